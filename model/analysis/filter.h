@@ -1,0 +1,48 @@
+#pragma once
+
+#include "model/core/progress.h"
+#include "model/trace/trace.h"
+
+namespace ks {
+
+/// The part of a trace that figures are about.
+struct Filter {
+    std::optional<TimeRange> range;  ///< Events that overlap it count whole; busy time is clipped to it.
+    std::optional<std::size_t> step; ///< GPU events that this step launched; host events in its window.
+    std::optional<std::size_t> device;
+    std::optional<CategoryId> category;
+    Pattern name;
+};
+
+/// The time that the filter covers: its range, else its step, else all activity.
+TimeRange windowOf(const Trace& trace, const Filter& filter);
+
+/// Remembers a pattern's verdict on each interned name.
+class NameMatcher {
+public:
+    NameMatcher(const Trace& trace, Pattern pattern);
+    bool matches(EventId event);
+
+private:
+    const Trace& m_trace;
+    Pattern m_pattern;
+    std::vector<std::optional<bool>> m_verdicts;
+};
+
+/// Calls `visit` for each GPU event that passes the filter, by start time.
+template <class Visit>
+void forEachGpuEvent(const Trace& trace, const Filter& filter, const Progress& progress, Visit visit) {
+    NameMatcher names(trace, filter.name);
+    std::size_t seen = 0;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        progress.checkCancelAt(seen++);
+        if (filter.device && gpu.device != *filter.device) continue;
+        if (filter.category && gpu.category != *filter.category) continue;
+        if (filter.step && gpu.step != static_cast<std::int32_t>(*filter.step)) continue;
+        if (filter.range && !filter.range->overlaps(trace.events.startNs[gpu.event], trace.events.endNs(gpu.event)))
+            continue;
+        if (names.matches(gpu.event)) visit(gpu);
+    }
+}
+
+} // namespace ks

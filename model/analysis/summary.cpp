@@ -1,0 +1,100 @@
+#include "model/analysis/summary.h"
+
+#include "model/core/text.h"
+
+#include <algorithm>
+
+namespace ks {
+namespace {
+
+/// The length of the union of intervals on each device. They must come by start time.
+class BusyTime {
+public:
+    explicit BusyTime(std::size_t devices) : m_coveredUntilNs(devices, INT64_MIN) {}
+
+    void add(std::size_t device, TimeRange range) {
+        std::int64_t& untilNs = m_coveredUntilNs[device];
+        m_totalNs += std::max<std::int64_t>(0, range.endNs - std::max(range.beginNs, untilNs));
+        untilNs = std::max(untilNs, range.endNs);
+    }
+
+    std::int64_t totalNs() const { return m_totalNs; }
+    std::size_t activeDevices() const {
+        return m_coveredUntilNs.size() - std::ranges::count(m_coveredUntilNs, INT64_MIN);
+    }
+
+private:
+    std::vector<std::int64_t> m_coveredUntilNs;
+    std::int64_t m_totalNs = 0;
+};
+
+std::optional<double> busyPercentInWindow(const Trace& trace, Filter filter, const Progress& progress) {
+    const TimeRange window = windowOf(trace, filter);
+    filter.range = window;
+    filter.step.reset();
+    BusyTime busy(trace.devices.size());
+    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) {
+        const TimeRange range = trace.events.range(gpu.event);
+        busy.add(gpu.device, {std::max(range.beginNs, window.beginNs), std::min(range.endNs, window.endNs)});
+    });
+    if (trace.devices.empty() || window.lengthNs() <= 0) return std::nullopt;
+    return percentOf(busy.totalNs(), window.lengthNs()) / static_cast<double>(filter.device ? 1 : trace.devices.size());
+}
+
+} // namespace
+
+Summary summarize(const Trace& trace, const Filter& filter, const Progress& progress) {
+    Summary summary{.wallNs = windowOf(trace, filter).lengthNs(),
+                    .busyPercent = busyPercentInWindow(trace, filter, progress)};
+    std::vector<GpuTotal> byCategory(trace.categories.size());
+    std::vector<GpuTotal> byStep(trace.steps.size());
+    GpuTotal outsideSteps;
+    BusyTime busy(trace.devices.size());
+    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) {
+        TimeRange range = trace.events.range(gpu.event);
+        summary.gpu.add(range.lengthNs());
+        byCategory[gpu.category].add(range.lengthNs());
+        (gpu.step == kOutsideSteps ? outsideSteps : byStep[gpu.step]).add(range.lengthNs());
+        if (filter.range)
+            range = {std::max(range.beginNs, filter.range->beginNs), std::min(range.endNs, filter.range->endNs)};
+        busy.add(gpu.device, range);
+    });
+    summary.busyNs = busy.totalNs();
+    summary.devices = busy.activeDevices();
+
+    for (std::size_t id = 0; id < byCategory.size(); ++id) {
+        if (byCategory[id].count == 0) continue;
+        summary.categories.push_back({byCategory[id], static_cast<CategoryId>(id), trace.categories[id],
+                                      percentOf(byCategory[id].timeNs, summary.gpu.timeNs)});
+    }
+    std::ranges::stable_sort(summary.categories, std::greater(), &CategoryTotal::timeNs);
+    for (std::size_t index = 0; index < byStep.size(); ++index) {
+        const Step& step = trace.steps[index];
+        const bool inRange =
+            !filter.range || byStep[index].count > 0 || filter.range->overlaps(step.range.beginNs, step.range.endNs);
+        if (inRange && filter.step.value_or(index) == index)
+            summary.steps.push_back({byStep[index], step.name, index, step.range.lengthNs()});
+    }
+    if (outsideSteps.count > 0) summary.steps.push_back({outsideSteps, "outside steps"});
+    return summary;
+}
+
+std::optional<double> busyPercentOfStep(const Trace& trace, const Filter& filter, double unprofiledNs) {
+    BusyTime busy(trace.devices.size());
+    forEachGpuEvent(trace, filter, {}, [&](const GpuEvent& gpu) {
+        if (gpu.step != kOutsideSteps) busy.add(gpu.device, trace.events.range(gpu.event));
+    });
+    if (busy.activeDevices() == 0) return std::nullopt;
+    const std::size_t shares = busy.activeDevices() * (filter.step ? 1 : trace.steps.size());
+    return 100 * static_cast<double>(busy.totalNs()) / static_cast<double>(shares) / unprofiledNs;
+}
+
+std::string describeSource(const Trace& trace) {
+    std::map<std::string, int> models;
+    for (const Device& device : trace.devices) ++models[device.name.empty() ? "unnamed device" : device.name];
+    std::string text = fmt::format("{} trace, {}", trace.dialect, counted(trace.eventsInFile, "event"));
+    for (const auto& [name, count] : models) text += count == 1 ? ", " + name : fmt::format(", {} × {}", count, name);
+    return text;
+}
+
+} // namespace ks

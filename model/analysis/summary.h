@@ -1,0 +1,56 @@
+#pragma once
+
+#include "model/analysis/filter.h"
+
+namespace ks {
+
+struct GpuTotal {
+    std::size_t count = 0;
+    std::int64_t timeNs = 0;
+
+    void add(std::int64_t durationNs) {
+        ++count;
+        timeNs += durationNs;
+    }
+};
+
+struct CategoryTotal : GpuTotal {
+    CategoryId id = 0;
+    Category category;
+    double percent = 0; ///< Of GPU time.
+};
+
+/// The GPU events that a step launched.
+struct StepTotal : GpuTotal {
+    std::string name;
+    std::optional<std::size_t> index;   ///< Nothing for the "outside steps" row.
+    std::optional<std::int64_t> wallNs; ///< Likewise.
+};
+
+struct Summary {
+    GpuTotal gpu;
+    std::int64_t busyNs = 0; ///< The union on each device, summed over devices.
+    std::int64_t wallNs = 0;
+    std::size_t devices = 0;
+
+    /// Of the wall time on each device that did any work. For a step or a range, whatever ran in its window counts.
+    std::optional<double> busyPercent;
+    std::vector<CategoryTotal> categories; ///< Most time first.
+    std::vector<StepTotal> steps;
+
+    std::size_t stepCount() const { return steps.size() - (!steps.empty() && !steps.back().index ? 1 : 0); }
+};
+
+Summary summarize(const Trace& trace, const Filter& filter, const Progress& progress = {});
+
+/// The busy time of the work that an average step launches, against a step's time as measured without the profiler.
+std::optional<double> busyPercentOfStep(const Trace& trace, const Filter& filter, double unprofiledNs);
+
+/// "PyTorch trace, 6,416 events, NVIDIA H200".
+std::string describeSource(const Trace& trace);
+
+inline double percentOf(std::int64_t part, std::int64_t whole) {
+    return whole > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+} // namespace ks

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace ks {
+
+/// Bad usage or input. The message says what failed, where, and what to do.
+class Error : public std::runtime_error {
+public:
+    template <class... Args>
+    explicit Error(fmt::format_string<Args...> format, Args&&... args)
+        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// No usable device, or the engine failed.
+class DeviceError : public Error {
+public:
+    using Error::Error;
+};
+
+/// Unwinds a job whose stop was requested. Not an Error, so that handlers of bad input let it pass.
+class Cancelled : public std::exception {
+public:
+    const char* what() const noexcept override { return "cancelled"; }
+};
+
+} // namespace ks

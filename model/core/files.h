@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace ks {
+
+using Path = std::filesystem::path;
+
+/// Owns a POSIX file descriptor.
+class Descriptor {
+public:
+    explicit Descriptor(int fd = -1) : m_fd(fd) {}
+    Descriptor(Descriptor&& other) noexcept;
+    Descriptor& operator=(Descriptor&& other) noexcept;
+    ~Descriptor() { close(); }
+
+    int get() const { return m_fd; }
+    void close();
+
+    /// False, with errno set, if not all of it could be written.
+    bool writeAll(std::string_view bytes) const;
+
+private:
+    int m_fd;
+};
+
+/// The text of the current errno.
+std::string systemError();
+
+/// The file's bytes as they are. Throws Error.
+std::string readFile(const Path& path);
+
+enum class Durability { SurvivesPowerLoss, SurvivesKill };
+
+/// Writes beside `path` and renames, so that a kill or a full disk leaves the earlier file whole. Throws Error.
+void writeAtomically(const Path& path, std::string_view bytes, Durability durability = Durability::SurvivesPowerLoss);
+
+/// Throws Error if `path` plainly cannot be written: called before long work, so that its result is not lost.
+void requireWritable(const Path& path);
+
+/// Throws Error.
+void createDirectories(const Path& path);
+
+/// A new private directory, removed with its contents.
+class TemporaryDirectory {
+public:
+    explicit TemporaryDirectory(const Path& parent = std::filesystem::temp_directory_path());
+    TemporaryDirectory(const TemporaryDirectory&) = delete;
+    TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+    ~TemporaryDirectory();
+
+    const Path& path() const { return m_path; }
+
+private:
+    Path m_path;
+};
+
+} // namespace ks

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/core/files.h"
+
+#include <vector>
+
+namespace ks {
+
+/// The variable's value; empty when it is not set.
+std::string environment(const char* name);
+
+/// The directory of the running program.
+Path programDirectory();
+
+/// Where categories.json, devices.json, the built-in workloads and the samples are. Throws Error.
+Path resourceDirectory();
+
+/// The copies of a settings file that exist, the user's before the bundled one.
+std::vector<Path> settingsFiles(std::string_view name);
+
+Path cacheDirectory();
+
+} // namespace ks

@@ -1,0 +1,42 @@
+#include "model/core/pattern.h"
+
+#include "model/core/error.h"
+
+#include <re2/re2.h>
+
+namespace ks {
+
+Pattern::Pattern(const std::string& expression, Case letterCase) {
+    if (expression.empty()) return;
+    RE2::Options options;
+    options.set_log_errors(false);
+    options.set_case_sensitive(letterCase == Case::Sensitive);
+    m_compiled = std::make_shared<const RE2>(expression, options);
+    if (!m_compiled->ok()) throw Error("'{}' is not a regular expression: {}", expression, m_compiled->error());
+}
+
+Pattern Pattern::lenient(const std::string& text) {
+    if (text.empty()) return {};
+    const std::string literal = RE2::QuoteMeta(text);
+    try {
+        return Pattern(literal + "|" + text, Case::Ignored);
+    } catch (const Error&) {
+        return Pattern(literal, Case::Ignored);
+    }
+}
+
+bool Pattern::foundIn(std::string_view text) const {
+    return empty() || RE2::PartialMatch({text.data(), text.size()}, *m_compiled);
+}
+
+bool Pattern::matchesWhole(std::string_view text) const {
+    return empty() || RE2::FullMatch({text.data(), text.size()}, *m_compiled);
+}
+
+std::string Pattern::capture(std::string_view text) const {
+    std::string group;
+    if (!empty()) RE2::PartialMatch({text.data(), text.size()}, *m_compiled, &group);
+    return group;
+}
+
+} // namespace ks

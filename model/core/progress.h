@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/core/error.h"
+
+#include <chrono>
+#include <functional>
+#include <stop_token>
+
+namespace ks {
+
+/// What a long job shares with its owner: a stop request one way, the fraction done the other.
+struct Progress {
+    std::stop_token stop;
+    std::function<void(double)> onFraction; ///< May be called from any of the job's threads.
+
+    void checkCancel() const {
+        if (stop.stop_requested()) throw Cancelled();
+    }
+
+    /// For tight loops: checks once in 65536 iterations.
+    void checkCancelAt(std::size_t iteration) const {
+        if ((iteration & 0xFFFF) == 0) checkCancel();
+    }
+
+    void report(double fraction) const {
+        checkCancel();
+        if (onFraction) onFraction(fraction);
+    }
+};
+
+class Stopwatch {
+public:
+    double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count(); }
+
+private:
+    std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
+};
+
+} // namespace ks

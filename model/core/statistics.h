@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace ks {
+
+/// Linear interpolation between ranks, as NumPy's default. `sorted` must not be empty.
+double quantile(std::span<const double> sorted, double fraction);
+
+struct Distribution {
+    std::size_t count = 0;
+    double min = 0, p10 = 0, p25 = 0, median = 0, p75 = 0, p90 = 0, max = 0, mean = 0;
+    /// A 95% confidence interval of the median, from order statistics, so it assumes no shape of distribution.
+    /// Under kSamplesForInterval samples none reaches 95%, and this is just the range.
+    double low = 0, high = 0;
+};
+
+constexpr std::size_t kSamplesForInterval = 6;
+
+/// `samples` must not be empty.
+Distribution describe(std::vector<double> samples);
+
+} // namespace ks

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ks {
+
+using StringId = std::uint32_t;
+constexpr StringId kEmptyString = 0;
+
+/// Stores each distinct string once. Ids are dense, so a vector indexed by id serves as a map.
+class StringPool {
+public:
+    StringPool();
+
+    /// Invalidates the views that operator[] gave earlier; `text` must not be one of them.
+    StringId intern(std::string_view text);
+
+    std::string_view operator[](StringId id) const {
+        return {m_text.data() + m_offsets[id], m_offsets[id + 1] - m_offsets[id]};
+    }
+    std::size_t size() const { return m_offsets.size() - 1; }
+    std::size_t memoryBytes() const;
+
+private:
+    struct Slot {
+        std::uint32_t hash = 0;
+        StringId id = kEmptyString; ///< The empty string has no slot, so its id marks a free one.
+    };
+    void grow();
+
+    std::string m_text;
+    std::vector<std::size_t> m_offsets;
+    std::vector<Slot> m_slots;
+};
+
+} // namespace ks

@@ -1,0 +1,128 @@
+#include "model/core/text.h"
+
+#include "model/core/units.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace ks {
+namespace {
+
+bool isContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+
+std::size_t offsetOfCharacter(std::string_view text, std::size_t character) {
+    for (std::size_t offset = 0; offset < text.size(); ++offset) {
+        if (!isContinuation(text[offset]) && character-- == 0) return offset;
+    }
+    return text.size();
+}
+
+} // namespace
+
+std::string_view trimmed(std::string_view text) {
+    const auto isSpace = [](char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; };
+    while (!text.empty() && isSpace(text.front())) text.remove_prefix(1);
+    while (!text.empty() && isSpace(text.back())) text.remove_suffix(1);
+    return text;
+}
+
+std::string lowercase(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) {
+        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    }
+    return result;
+}
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+        parts.push_back(text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    parts.push_back(text);
+    return parts;
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+    std::string result;
+    for (const std::string& part : parts) {
+        if (&part != parts.data()) result += separator;
+        result += part;
+    }
+    return result;
+}
+
+std::optional<double> parseNumber(std::string_view text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+    return value;
+}
+
+std::size_t utf8SequenceLength(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80) return 1;
+    if (lead < 0xC2 || lead > 0xF4) return 0;
+    const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    if (text.size() < length || !std::all_of(text.begin() + 1, text.begin() + length, isContinuation)) return 0;
+    const auto second = static_cast<unsigned char>(text[1]);
+    const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
+    const bool outOfRange = (lead == 0xED && second >= 0xA0) || (lead == 0xF4 && second >= 0x90);
+    return overlong || outOfRange ? 0 : length;
+}
+
+void appendUtf8(std::string& text, char32_t codePoint) {
+    const int extra = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+    constexpr unsigned kLead[] = {0x00, 0xC0, 0xE0, 0xF0};
+    text += static_cast<char>(kLead[extra] | (codePoint >> (6 * extra)));
+    for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((codePoint >> (6 * i)) & 0x3F));
+}
+
+std::size_t characterCount(std::string_view text) { return text.size() - std::ranges::count_if(text, isContinuation); }
+
+std::string validUtf8(std::string_view text) {
+    std::string result;
+    while (!text.empty()) {
+        const std::size_t length = utf8SequenceLength(text);
+        result += length > 0 ? text.substr(0, length) : "\uFFFD";
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return result;
+}
+
+std::string printable(std::string_view text, std::string_view kept) {
+    const std::string valid = validUtf8(text);
+    std::string result;
+    for (std::size_t i = 0; i < valid.size(); ++i) {
+        const auto byte = static_cast<unsigned char>(valid[i]);
+        if (byte == 0xC2 && static_cast<unsigned char>(valid[i + 1]) < 0xA0) { // The C1 controls.
+            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[++i]));
+        } else if ((byte < 0x20 || byte == 0x7F) && kept.find(valid[i]) == std::string_view::npos) {
+            result += fmt::format("\\x{:02x}", byte);
+        } else {
+            result += valid[i];
+        }
+    }
+    return result;
+}
+
+std::string elided(std::string_view text, std::size_t limit) {
+    const std::size_t length = characterCount(text);
+    if (length <= limit) return std::string(text);
+    const std::size_t tail = limit / 3;
+    return fmt::format("{}…{}", text.substr(0, offsetOfCharacter(text, limit - tail - 1)),
+                       text.substr(offsetOfCharacter(text, length - tail)));
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+    const char* plural = noun.ends_with("ch") || noun.ends_with('s') ? "es" : "s";
+    return fmt::format("{} {}{}", formatCount(static_cast<std::int64_t>(count)), noun, count == 1 ? "" : plural);
+}
+
+} // namespace ks

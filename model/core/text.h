@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ks {
+
+std::string_view trimmed(std::string_view text);
+std::string lowercase(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+/// A finite number that fills all of `text`, whatever the locale.
+std::optional<double> parseNumber(std::string_view text);
+
+/// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
+std::size_t utf8SequenceLength(std::string_view text);
+void appendUtf8(std::string& text, char32_t codePoint);
+std::size_t characterCount(std::string_view text);
+
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string validUtf8(std::string_view text);
+
+/// Safe to send to a terminal: control characters, other than those in `kept`, become visible escapes.
+std::string printable(std::string_view text, std::string_view kept = {});
+
+/// At most `limit` characters, with an ellipsis in the middle: kernels often differ only at the end.
+std::string elided(std::string_view text, std::size_t limit);
+
+/// "1 kernel", "1,200 kernels".
+std::string counted(std::size_t count, std::string_view noun);
+
+} // namespace ks

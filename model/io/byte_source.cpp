@@ -1,0 +1,178 @@
+#include "model/io/byte_source.h"
+
+#include "model/core/error.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/io/decompression.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace ks {
+namespace {
+
+/// Moves the front of `pending` into `buffer`.
+std::size_t drain(std::string& pending, char* buffer, std::size_t capacity) {
+    const std::size_t count = pending.copy(buffer, capacity);
+    pending.erase(0, count);
+    return count;
+}
+
+class FileSource : public ByteSource {
+public:
+    explicit FileSource(const Path& path) : m_file(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+        struct stat status = {};
+        if (m_file.get() < 0 || fstat(m_file.get(), &status) != 0) throw Error("cannot open: {}", systemError());
+        if (S_ISDIR(status.st_mode)) throw Error("is a directory; name a file in it");
+        m_size = status.st_size;
+    }
+
+    double fractionRead() const override {
+        return m_size > 0 ? std::min(1.0, static_cast<double>(m_offset) / static_cast<double>(m_size)) : 0;
+    }
+
+protected:
+    std::size_t readSome(char* buffer, std::size_t capacity) override {
+        ssize_t count = 0;
+        while ((count = ::read(m_file.get(), buffer, capacity)) < 0) {
+            if (errno != EINTR) throw Error("cannot read: {}", systemError());
+        }
+        m_offset += count;
+        return count;
+    }
+
+private:
+    Descriptor m_file;
+    std::size_t m_size = 0;
+    std::size_t m_offset = 0;
+};
+
+class MemorySource : public ByteSource {
+public:
+    explicit MemorySource(std::string bytes) : m_bytes(std::move(bytes)) {}
+
+    double fractionRead() const override {
+        return m_bytes.empty() ? 1 : static_cast<double>(m_offset) / static_cast<double>(m_bytes.size());
+    }
+
+protected:
+    std::size_t readSome(char* buffer, std::size_t capacity) override {
+        const std::size_t count = m_bytes.copy(buffer, capacity, m_offset);
+        m_offset += count;
+        return count;
+    }
+
+private:
+    std::string m_bytes;
+    std::size_t m_offset = 0;
+};
+
+class Utf16Source : public ByteSource {
+public:
+    Utf16Source(std::unique_ptr<ByteSource> inner, bool bigEndian)
+        : m_inner(std::move(inner)), m_bigEndian(bigEndian) {}
+
+    double fractionRead() const override { return m_inner->fractionRead(); }
+    std::string damage() const override { return m_inner->damage(); }
+
+protected:
+    std::size_t readSome(char* buffer, std::size_t capacity) override {
+        while (m_text.empty()) {
+            char block[1 << 14];
+            const std::size_t count = m_inner->read(block, sizeof block);
+            if (count == 0) return 0;
+            for (std::size_t i = 0; i + 1 < count; i += 2) {
+                const auto high = static_cast<unsigned char>(block[m_bigEndian ? i : i + 1]);
+                const auto low = static_cast<unsigned char>(block[m_bigEndian ? i + 1 : i]);
+                decode(high << 8 | low);
+            }
+        }
+        return drain(m_text, buffer, capacity);
+    }
+
+private:
+    void decode(char32_t unit) {
+        const char32_t lead = std::exchange(m_leadSurrogate, 0);
+        const bool isTrail = unit >= 0xDC00 && unit < 0xE000;
+        if (lead != 0 && isTrail) return appendUtf8(m_text, 0x10000 + ((lead - 0xD800) << 10) + (unit - 0xDC00));
+        if (lead != 0 || isTrail) m_text += '\xFF'; // Not UTF-8 either, so the reader notes it.
+        if (unit >= 0xD800 && unit < 0xDC00)
+            m_leadSurrogate = unit;
+        else if (!isTrail)
+            appendUtf8(m_text, unit);
+    }
+
+    std::unique_ptr<ByteSource> m_inner;
+    bool m_bigEndian;
+    char32_t m_leadSurrogate = 0;
+    std::string m_text;
+};
+
+} // namespace
+
+std::size_t ByteSource::read(char* buffer, std::size_t capacity) {
+    std::size_t filled = drain(m_peeked, buffer, capacity);
+    while (filled < capacity) {
+        const std::size_t count = readSome(buffer + filled, capacity - filled);
+        if (count == 0) break;
+        filled += count;
+    }
+    return filled;
+}
+
+std::string_view ByteSource::peek(std::size_t count) {
+    if (m_peeked.size() < count) {
+        std::string bytes(count, '\0');
+        bytes.resize(read(bytes.data(), count));
+        m_peeked = std::move(bytes);
+    }
+    return std::string_view(m_peeked).substr(0, count);
+}
+
+std::string ByteSource::readAll(std::size_t limitBytes) {
+    std::string text;
+    char block[1 << 16];
+    while (const std::size_t count = read(block, sizeof block)) {
+        text.append(block, count);
+        if (text.size() > limitBytes) {
+            throw Error("larger than {}, the limit for this kind of file",
+                        formatBytes(static_cast<double>(limitBytes)));
+        }
+    }
+    return text;
+}
+
+std::unique_ptr<ByteSource> fileSource(const Path& path) { return std::make_unique<FileSource>(path); }
+
+std::unique_ptr<ByteSource> memorySource(std::string bytes) { return std::make_unique<MemorySource>(std::move(bytes)); }
+
+std::unique_ptr<ByteSource> textSource(std::unique_ptr<ByteSource> source) {
+    source = decompressed(std::move(source));
+    const std::string head(source->peek(4));
+    // Without a byte-order mark, ASCII text in UTF-16 shows as every other byte zero.
+    const auto zeroesAt = [&](int i) {
+        return head.size() == 4 && head[i] == 0 && head[i + 2] == 0 && head[1 - i] != 0;
+    };
+    const bool little = head.starts_with("\xFF\xFE") || zeroesAt(1);
+    const bool big = head.starts_with("\xFE\xFF") || zeroesAt(0);
+    if (little || big) source = std::make_unique<Utf16Source>(std::move(source), big);
+    char mark[3];
+    if (source->peek(sizeof mark) == "\xEF\xBB\xBF") source->read(mark, sizeof mark);
+    return source;
+}
+
+std::string readText(const Path& path, std::size_t limitBytes) {
+    try {
+        const auto source = textSource(fileSource(path));
+        std::string text = source->readAll(limitBytes);
+        if (!source->damage().empty()) throw Error("{}", source->damage());
+        return text;
+    } catch (const Error& error) {
+        throw Error("{}: {}", path.string(), error.what());
+    }
+}
+
+} // namespace ks

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/io/byte_source.h"
+
+namespace ks {
+
+/// `source` itself, or its decompressed bytes if it starts as gzip or zstd does.
+std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> source);
+
+} // namespace ks

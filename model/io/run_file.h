@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/io/json_document.h"
+#include "model/run/run.h"
+
+namespace ks {
+
+constexpr int kRunFormatVersion = 1;
+
+/// Atomic. Throws Error.
+void saveRun(const Run& run, const Path& path);
+
+/// Reads a run file, or the output of `--json`. Throws an Error that names the file.
+Run loadRun(const Path& path);
+
+Params readParams(const JsonNode& node);
+Value readValue(const JsonNode& node);
+
+/// One case as text and back, for the cache of winners.
+std::string encodeCase(const Case& benchCase);
+Case readCase(const JsonNode& node);
+
+} // namespace ks

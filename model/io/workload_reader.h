@@ -1,0 +1,24 @@
+#pragma once
+
+#include "model/core/files.h"
+#include "model/workload/workload.h"
+
+#include <memory>
+
+namespace ks {
+
+constexpr int kWorkloadFormatVersion = 1;
+
+/// The workload files that `name` stands for, by back end. It is a file, a built-in's name, or a directory with
+/// workload.json, or with cuda.json and cpu.json. Throws Error.
+std::map<std::string, Path> locateWorkload(const std::string& name);
+
+std::vector<std::string> builtInWorkloads();
+
+/// Reads the file and all that it names. A mistake is an Error with its line and what was expected.
+std::shared_ptr<const Workload> loadWorkload(const Path& path);
+
+/// The same from files that another process read.
+std::shared_ptr<const Workload> loadWorkload(WorkloadFiles files);
+
+} // namespace ks

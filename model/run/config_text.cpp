@@ -1,0 +1,48 @@
+#include "model/run/config_text.h"
+
+#include "model/core/pattern.h"
+#include "model/core/text.h"
+#include "model/io/run_json.h"
+
+#include <fmt/core.h>
+
+namespace ks {
+
+std::string asTritonConfig(const Params& params) {
+    static const Pattern launchOption("num_warps|num_stages|num_ctas|maxnreg");
+    std::vector<std::string> constants;
+    std::string options;
+    for (const auto& [name, value] : params) {
+        std::string python = std::holds_alternative<std::string>(value) ? dumpJson(textOf(value)) : textOf(value);
+        if (const bool* flag = std::get_if<bool>(&value)) python = *flag ? "True" : "False";
+        if (launchOption.matchesWhole(name))
+            options += fmt::format(", {}={}", name, python);
+        else
+            constants.push_back(fmt::format("{}: {}", dumpJson(name), python));
+    }
+    return fmt::format("triton.Config({{{}}}{})", joined(constants, ", "), options);
+}
+
+std::string asCompilerDefines(const Params& params) {
+    std::vector<std::string> defines;
+    for (const auto& [name, value] : params)
+        defines.push_back(shellQuoted(fmt::format("-D{}={}", name, defineValue(value))));
+    return joined(defines, " ");
+}
+
+std::string asJsonText(const Params& params) { return dumpJson(Json(params)); }
+
+std::string shellQuoted(std::string_view word) {
+    static const Pattern plain("[A-Za-z0-9_=./:,+@%-]+");
+    if (plain.matchesWhole(word)) return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
+}
+
+std::string defineValue(const Value& value) {
+    if (const bool* flag = std::get_if<bool>(&value)) return *flag ? "1" : "0";
+    return textOf(value);
+}
+
+} // namespace ks

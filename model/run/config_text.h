@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/run/params.h"
+
+namespace ks {
+
+/// A config as people paste it elsewhere.
+std::string asTritonConfig(const Params& params);
+std::string asCompilerDefines(const Params& params);
+std::string asJsonText(const Params& params);
+
+/// One word for a POSIX shell.
+std::string shellQuoted(std::string_view word);
+
+/// The value as the C preprocessor needs it: flags are 1 and 0.
+std::string defineValue(const Value& value);
+
+} // namespace ks

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "model/trace/events.h"
+
+#include <string>
+
+namespace ks {
+
+/// Every event's "args" as JSON text, in compressed blocks: they are most of a file, and are read one at a time.
+class ArgumentStore {
+public:
+    /// `texts` holds one entry for each event from `first` on, each followed by a zero byte.
+    void addBlock(EventId first, std::string_view texts);
+
+    /// Takes the blocks of a batch whose event 0 is `first` here.
+    void append(ArgumentStore&& batch, EventId first);
+
+    /// Empty for an event with no arguments. Decompresses one block, in well under a millisecond.
+    std::string json(EventId event) const;
+
+    std::size_t memoryBytes() const { return m_bytes; }
+
+private:
+    struct Block {
+        EventId first;
+        std::string compressed;
+    };
+    std::vector<Block> m_blocks;
+    std::size_t m_bytes = 0;
+};
+
+} // namespace ks

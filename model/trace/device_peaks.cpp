@@ -1,0 +1,34 @@
+#include "model/trace/device_peaks.h"
+
+#include "model/core/error.h"
+#include "model/core/locations.h"
+#include "model/core/pattern.h"
+#include "model/io/json_document.h"
+
+namespace ks {
+
+std::optional<DevicePeaks> findDevicePeaks(const std::string& deviceName) {
+    for (const Path& file : settingsFiles("devices.json")) {
+        const JsonNode root = JsonNode::read(file);
+        root.requireFormat("kernelscope-devices", 1);
+        for (const JsonNode& device : root["devices"].items()) {
+            device.allowOnly({"name", "match", "gbps", "half_tflops"});
+            const std::string expression = device["match"].text();
+            Pattern pattern;
+            try {
+                pattern = Pattern(expression, Pattern::Case::Ignored);
+            } catch (const Error& error) {
+                device["match"].fail(error.what());
+            }
+            if (!pattern.foundIn(deviceName)) continue;
+            const auto rate = [&](std::string_view key) {
+                if (device.numberIf(key).value_or(1) <= 0) device[key].expected("a rate above zero");
+                return device.numberIf(key);
+            };
+            return DevicePeaks{device.textOr("name", deviceName), rate("gbps"), rate("half_tflops")};
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace ks

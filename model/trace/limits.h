@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// What a trace may not exceed. docs/traces.md lists these for users.
+namespace ks::limits {
+
+constexpr int kNesting = 200;
+constexpr std::size_t kEventBytes = 64'000'000;
+constexpr std::size_t kTracks = 100'000;
+constexpr std::size_t kEvents = 4'000'000'000;
+
+/// Real traces shrink 10 to 40 times. Small files are let through whatever their ratio.
+constexpr std::size_t kExpansionRatio = 200;
+constexpr std::size_t kExpansionAllowanceBytes = 256'000'000;
+
+/// Thirty days. A longer event is a counter that wrapped round.
+constexpr std::int64_t kDurationNs = 30LL * 24 * 3600 * 1'000'000'000;
+
+/// KERNELSCOPE_MEMORY_MB, or half of what the machine or its container allows.
+std::size_t memoryBytes();
+
+} // namespace ks::limits

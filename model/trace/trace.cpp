@@ -1,0 +1,38 @@
+#include "model/trace/trace.h"
+
+#include "model/core/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ks {
+
+const GpuEvent* Trace::gpuEventOf(EventId id) const {
+    if (!isGpuWork(events.role[id])) return nullptr;
+    const auto found =
+        std::ranges::lower_bound(gpuEvents, std::pair(events.startNs[id], id), {},
+                                 [&](const GpuEvent& gpu) { return std::pair(events.startNs[gpu.event], gpu.event); });
+    return found != gpuEvents.end() && found->event == id ? &*found : nullptr;
+}
+
+EventId Trace::eventAt(TrackId track, std::int64_t timeNs) const {
+    const std::vector<EventId>& sorted = tracks[track].events;
+    const auto after = std::ranges::upper_bound(sorted, timeNs, {}, [&](EventId id) { return events.startNs[id]; });
+    EventId id = after == sorted.begin() ? kNoEvent : *(after - 1);
+    while (id != kNoEvent && (events.endNs(id) < timeNs || events.role[id] == Role::Instant)) id = parents[id];
+    return id;
+}
+
+EventId Trace::enclosing(EventId id, Role role) const {
+    while (id != kNoEvent && events.role[id] != role) id = parents[id];
+    return id;
+}
+
+std::string Trace::describe(EventId id) const {
+    const std::int64_t ns = events.startNs[id];
+    return fmt::format("'{}', ts {}{}.{:03}", elided(nameOf(id), 60), ns < 0 ? "-" : "", std::abs(ns / 1000),
+                       std::abs(ns % 1000));
+}
+
+} // namespace ks

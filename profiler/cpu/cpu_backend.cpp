@@ -1,0 +1,248 @@
+#include "profiler/cpu/cpu_backend.h"
+
+#include "model/core/hash.h"
+#include "model/core/locations.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/run/run.h"
+#include "profiler/cpu/cpu_cache.h"
+#include "profiler/process/subprocess.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstring>
+#include <fstream>
+#include <mutex>
+
+namespace ks {
+namespace {
+
+/// Appended to every source: calls a kernel of any signature from an array of argument slots.
+constexpr std::string_view kCallShim = R"(
+#line 1 "kernelscope call shim"
+namespace kernelscope_shim {
+template <class T> T take(const unsigned long long* slot) { T value; __builtin_memcpy(&value, slot, sizeof value); return value; }
+template <class... A> struct Call {
+    Call(void (*kernel)(A...), A... arguments) { kernel(arguments...); }
+};
+template <class... A> void call(void (*kernel)(A...), const unsigned long long* slot) { (void)slot; Call<A...>{kernel, take<A>(slot++)...}; }
+template <class... A> const unsigned long* sizes(void (*)(A...)) { static const unsigned long all[] = {sizeof(A)..., 0}; return all; }
+}
+)";
+
+using Entry = void (*)(const std::uint64_t*);
+
+std::string symbolOf(std::string_view role, const std::string& entry) {
+    return fmt::format("kernelscope_{}_{:016x}", role, hash64(entry));
+}
+
+std::int64_t nowNs() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+/// The directories of compilations in progress.
+class Scratch {
+public:
+    Scratch() {
+        const std::lock_guard lock(mutex());
+        m_directory.emplace();
+        live().insert(path());
+    }
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch() {
+        const std::lock_guard lock(mutex());
+        live().erase(path());
+        m_directory.reset();
+    }
+    const Path& path() const { return m_directory->path(); }
+
+    static void removeAll() {
+        mutex().lock(); // Never unlocked: no compilation may start between this and the exit.
+        std::error_code ignored;
+        for (const Path& directory : live()) std::filesystem::remove_all(directory, ignored);
+    }
+
+private:
+    static std::mutex& mutex() {
+        static std::mutex instance;
+        return instance;
+    }
+    static std::set<Path>& live() {
+        static std::set<Path> instance;
+        return instance;
+    }
+    std::optional<TemporaryDirectory> m_directory;
+};
+
+class CpuBackend : public Backend {
+public:
+    CpuBackend()
+        : m_device(describeCpu()),
+          m_compiler(environment("KERNELSCOPE_CXX").empty() ? "c++" : environment("KERNELSCOPE_CXX")) {
+        try {
+            m_device.compiler = split(runCommand({m_compiler, "--version"}).output, '\n').front();
+        } catch (const DeviceError& error) {
+            throw DeviceError("the CPU back end needs a C++ compiler ({}); install g++, or name one in KERNELSCOPE_CXX",
+                              error.what());
+        }
+        m_device.timing = "clock";
+    }
+
+    const DeviceInfo& device() const override { return m_device; }
+    std::string_view binaryExtension() const override { return ".so"; }
+
+    std::string compile(const CompileJob& job) override {
+        const Scratch scratch;
+        std::string source = job.source + std::string(kCallShim);
+        for (const std::string& entry : job.entries) {
+            source += fmt::format(
+                "extern \"C\" void {}(const unsigned long long* slots) {{ kernelscope_shim::call({}, slots); }}\n"
+                "extern \"C\" const unsigned long* {}() {{ return kernelscope_shim::sizes({}); }}\n",
+                symbolOf("call", entry), entry, symbolOf("sizes", entry), entry);
+        }
+        writeAtomically(scratch.path() / "kernel.cpp", source, Durability::SurvivesKill);
+        for (const auto& [name, text] : job.headers)
+            writeAtomically(scratch.path() / name, text, Durability::SurvivesKill);
+        std::vector<std::string> command{m_compiler,
+                                         "-std=c++20",
+                                         "-O3",
+                                         "-march=native",
+                                         "-fPIC",
+                                         "-shared",
+                                         "-pipe",
+                                         "-Wl,-Bsymbolic",
+                                         scratch.path() / "kernel.cpp",
+                                         "-o",
+                                         scratch.path() / "kernel.so"};
+        command.insert(command.end(), job.options.begin(), job.options.end());
+        const CommandResult result = runCommand(command);
+        if (result.waitStatus == 0) return readFile(scratch.path() / "kernel.so");
+        throw Rejection(status::kCompile, result.output.empty() ? "the compiler " + describeExit(result.waitStatus)
+                                                                : validUtf8(trimmed(result.output).substr(0, 4000)));
+    }
+
+    Function load(const std::string& binary, const std::string& entry) override {
+        // The loader knows a library by its path, so each gets a new one.
+        const Scratch scratch;
+        const Path file = scratch.path() / fmt::format("kernel{}.so", m_libraries++);
+        writeAtomically(file, binary, Durability::SurvivesKill);
+        void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+        if (library == nullptr)
+            throw Rejection(status::kCompile, fmt::format("cannot load the compiled kernel: {}", dlerror()));
+        const auto sizesOf =
+            reinterpret_cast<const unsigned long* (*)()>(dlsym(library, symbolOf("sizes", entry).c_str()));
+        Function function{.handle = dlsym(library, symbolOf("call", entry).c_str()),
+                          .name = entry,
+                          .parameterSizes = std::vector<std::size_t>()};
+        if (sizesOf == nullptr || function.handle == nullptr)
+            throw Rejection(status::kCompile, fmt::format("the binary has no kernel {}", entry));
+        for (const unsigned long* size = sizesOf(); *size != 0; ++size) function.parameterSizes->push_back(*size);
+        return function;
+    }
+
+    std::optional<double> admit(const Launch& launch) override {
+        const double threads = static_cast<double>(launch.block[0]) * static_cast<double>(launch.block[1]) *
+                               static_cast<double>(launch.block[2]);
+        if (threads > m_device.limits.maxThreads || launch.sharedBytes > m_device.limits.maxSharedBytes) {
+            throw Rejection(
+                status::kResources,
+                fmt::format("asks for {} threads and {} bytes of shared memory; the CPU back end allows {} and {}",
+                            threads, launch.sharedBytes, m_device.limits.maxThreads, m_device.limits.maxSharedBytes));
+        }
+        return std::nullopt;
+    }
+
+    /// Between inaccessible pages, so that a write far out of bounds crashes and does not damage the engine.
+    Address allocate(std::size_t bytes) override {
+        auto* start =
+            static_cast<char*>(mmap(nullptr, bytes + 2 * kMoatBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        if (start != MAP_FAILED && mprotect(start + kMoatBytes, bytes, PROT_READ | PROT_WRITE) == 0)
+            return reinterpret_cast<Address>(start + kMoatBytes);
+        throw Rejection(status::kResources,
+                        fmt::format("cannot allocate {}: {}", formatBytes(static_cast<double>(bytes)), systemError()));
+    }
+    void release(Region region) noexcept override {
+        munmap(pointer(region.address - kMoatBytes), region.bytes + 2 * kMoatBytes);
+    }
+    void upload(Address to, const void* from, std::size_t bytes) override { std::memcpy(pointer(to), from, bytes); }
+    void download(void* to, Address from, std::size_t bytes) override { std::memcpy(to, pointer(from), bytes); }
+
+    void copy(Address to, Address from, std::size_t bytes) override {
+        timed("Memcpy", Role::Memcpy, bytes, [&] { std::memcpy(pointer(to), pointer(from), bytes); });
+    }
+    void set(Region region, std::uint8_t byte) override {
+        timed("Memset", Role::Memset, region.bytes, [&] { std::memset(pointer(region.address), byte, region.bytes); });
+    }
+    void launch(const Launch& launch) override {
+        timed(launch.function->name, Role::Kernel, 0,
+              [&] { reinterpret_cast<Entry>(launch.function->handle)(launch.arguments.data()); });
+    }
+    void gemm(const GemmCall&) override { throw Rejection(status::kResources, "the CPU back end has no GEMM library"); }
+    void flushCache(std::span<const Region> regions) override { evictFromCpuCaches(regions); }
+    void synchronize() override {}
+
+    std::vector<Sample> record(std::size_t count, const Step& before, const Step& work) override {
+        std::vector<Sample> samples;
+        for (std::size_t i = 0; i < count; ++i) {
+            before(i);
+            m_recording.emplace();
+            work(i);
+            samples.push_back(std::exchange(m_recording, std::nullopt));
+        }
+        return samples;
+    }
+
+private:
+    static constexpr std::size_t kMoatBytes = 64 << 20;
+    static void* pointer(Address address) { return reinterpret_cast<void*>(address); }
+
+    template <class Work>
+    void timed(std::string_view name, Role role, std::size_t bytes, Work work) {
+        if (!m_recording) return work();
+        const std::int64_t startNs = nowNs();
+        work();
+        const TimeRange range{startNs, std::max(nowNs(), startNs + 1)};
+        m_recording->push_back({.name = std::string(name),
+                                .role = role,
+                                .onDevice = range,
+                                .onHost = range,
+                                .bytes = static_cast<std::int64_t>(bytes)});
+    }
+
+    DeviceInfo m_device;
+    std::string m_compiler;
+    std::size_t m_libraries = 0;
+    Sample m_recording;
+};
+
+} // namespace
+
+DeviceInfo describeCpu() {
+    std::string name, features;
+    std::ifstream cpuinfo("/proc/cpuinfo");
+    for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
+        const std::string value(trimmed(line.substr(line.find(':') + 1)));
+        if (line.starts_with("model name")) name = value;
+        if (line.starts_with("flags") || line.starts_with("Features")) features = value;
+    }
+    utsname system = {};
+    uname(&system);
+    const auto cacheBytes = static_cast<int>(std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10));
+    return {.backend = "cpu",
+            .name = name.empty() ? fmt::format("{} CPU", system.machine) : name,
+            // Binaries are built for this very processor, so its features belong in their key.
+            .architecture = fmt::format("{}-{}", system.machine, digest(name + features).substr(0, 8)),
+            .driver = fmt::format("{} {}", system.sysname, split(system.release, '-').front()),
+            .memoryBytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+            .cacheBytes = static_cast<std::uint64_t>(cacheBytes),
+            .limits = {.maxSharedBytes = cacheBytes}};
+}
+
+std::unique_ptr<Backend> openCpuBackend() { return std::make_unique<CpuBackend>(); }
+
+void removeCpuScratch() noexcept { Scratch::removeAll(); }
+
+} // namespace ks

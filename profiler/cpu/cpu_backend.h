@@ -1,0 +1,18 @@
+#pragma once
+
+#include "profiler/engine/backend.h"
+
+#include <memory>
+
+namespace ks {
+
+DeviceInfo describeCpu();
+
+/// Compiles C++ kernels with the system's compiler, and runs each as one call on the calling thread.
+/// Throws DeviceError if there is no compiler.
+std::unique_ptr<Backend> openCpuBackend();
+
+/// For a process that is about to exit without unwinding: removes the files of compilations in progress.
+void removeCpuScratch() noexcept;
+
+} // namespace ks

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "profiler/engine/backend.h"
+
+namespace ks {
+
+/// Removes the regions from every level of the CPU's cache.
+void evictFromCpuCaches(std::span<const Region> regions);
+
+} // namespace ks

@@ -1,0 +1,313 @@
+#include "profiler/cuda/cuda_backend.h"
+
+#include "model/core/units.h"
+#include "model/run/run.h"
+#include "profiler/cuda/cublas_baseline.h"
+#include "profiler/cuda/driver.h"
+#include "profiler/cuda/nvml_monitor.h"
+#include "profiler/cuda/nvrtc_compiler.h"
+#include "profiler/cuda/timer.h"
+
+#include <algorithm>
+
+namespace ks {
+namespace {
+
+/// Reads 64 bytes a thread. Reading leaves the cache clean; writing would make the next kernel pay for the write-back.
+/// It is PTX so that a workload of cubins needs no compiler. The store never happens, but keeps the loads alive.
+constexpr const char* kFlushKernel = R"(
+.version 7.0
+.target sm_60
+.address_size 64
+.visible .entry kernelscope_flush_cache(.param .u64 buffer) {
+    .reg .b32 block, thread, a<4>, b<4>, c<4>, d<4>;
+    .reg .b64 address;
+    .reg .pred nonzero;
+    ld.param.u64 address, [buffer];
+    mov.u32 block, %ctaid.x;
+    mov.u32 thread, %tid.x;
+    mad.wide.u32 address, block, 16384, address;
+    mad.wide.u32 address, thread, 16, address;
+    ld.volatile.global.v4.u32 {a0, a1, a2, a3}, [address];
+    ld.volatile.global.v4.u32 {b0, b1, b2, b3}, [address + 4096];
+    ld.volatile.global.v4.u32 {c0, c1, c2, c3}, [address + 8192];
+    ld.volatile.global.v4.u32 {d0, d1, d2, d3}, [address + 12288];
+    or.b32 a0, a0, b1;
+    or.b32 c2, c2, d3;
+    or.b32 a0, a0, c2;
+    setp.ne.u32 nonzero, a0, 0;
+    @nonzero st.global.u32 [address], 0;
+    ret;
+})";
+constexpr std::int64_t kFlushThreads = 256;
+constexpr std::int64_t kFlushBlockBytes = 16384;
+
+int attributeOf(CUdevice device, CUdevice_attribute attribute) {
+    int value = 0;
+    Driver::get().check(Driver::get().deviceAttribute(&value, attribute, device), "read the GPU's properties");
+    return value;
+}
+
+CUdevice deviceAt(int index) {
+    const Driver& driver = Driver::get();
+    int count = 0;
+    driver.deviceCount(&count);
+    CUdevice device = 0;
+    if (driver.device(&device, index) != CUDA_SUCCESS)
+        throw DeviceError("there is no GPU {}; this machine has {}", index, count);
+    return device;
+}
+
+DeviceInfo describeDevice(int index) {
+    const Driver& driver = Driver::get();
+    const CUdevice device = deviceAt(index);
+    char name[256] = {};
+    driver.deviceName(name, sizeof name, device);
+    CUuuid uuid = {};
+    driver.deviceUuid(&uuid, device);
+    std::string uuidText = "GPU";
+    for (int i = 0; i < 16; ++i) {
+        uuidText += fmt::format("{}{:02x}", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+                                static_cast<unsigned char>(uuid.bytes[i]));
+    }
+    std::size_t memory = 0;
+    driver.deviceMemory(&memory, device);
+    int version = 0;
+    driver.version(&version);
+    return {.backend = "cuda",
+            .index = index,
+            .name = name,
+            .uuid = uuidText,
+            .architecture = fmt::format("sm_{}{}", attributeOf(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                                        attributeOf(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+            .driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10),
+            .memoryBytes = memory,
+            .cacheBytes = static_cast<std::uint64_t>(attributeOf(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+            .limits = {attributeOf(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                       attributeOf(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                       attributeOf(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                       attributeOf(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE)}};
+}
+
+class CudaBackend : public Backend {
+public:
+    CudaBackend(int index, bool useEventTimer) : m_device(describeDevice(index)), m_monitor(m_device.uuid) {
+        CUcontext context = nullptr;
+        m_driver.check(m_driver.retainContext(&context, deviceAt(index)), "open the GPU");
+        m_driver.check(m_driver.setContext(context), "open the GPU");
+        m_threadsPerMultiprocessor = attributeOf(deviceAt(index), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+        m_device.compiler = describeNvrtc();
+        if (const std::string version = m_monitor.driverVersion(); !version.empty())
+            m_device.driver = fmt::format("{} ({})", version, m_device.driver);
+        m_timer = makeEventTimer();
+        m_device.timing = "events";
+        prepareFlush();
+        if (!useEventTimer) tryCupti();
+    }
+
+    const DeviceInfo& device() const final { return m_device; }
+    Health health() final { return m_monitor.health(); }
+    std::string compile(const CompileJob& job) final { return compileCuda(job, m_device.architecture); }
+    std::string_view binaryExtension() const final { return ".cubin"; }
+
+    Function load(const std::string& binary, const std::string& entry) final {
+        CUmodule module = nullptr;
+        CUfunction handle = nullptr;
+        CUresult result = m_driver.loadModule(&module, binary.c_str());
+        if (result == CUDA_SUCCESS) result = m_driver.function(&handle, module, loweredName(binary, entry).c_str());
+        if (result != CUDA_SUCCESS)
+            throw Rejection(status::kCompile, fmt::format("cannot load {}: {}", entry, m_driver.describe(result)));
+        const auto attribute = [&](CUfunction_attribute which) {
+            int value = 0;
+            m_driver.check(m_driver.functionAttribute(&value, which, handle), "read a kernel's properties");
+            return value;
+        };
+        Function function{.handle = handle,
+                          .name = entry,
+                          .registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                          .spills = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) / 4, // As Triton counts them.
+                          .staticSharedBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                          .maxThreads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)};
+        if (m_driver.parameterInfo != nullptr) {
+            auto& sizes = function.parameterSizes.emplace();
+            for (std::size_t offset = 0, size = 0;
+                 m_driver.parameterInfo(handle, sizes.size(), &offset, &size) == CUDA_SUCCESS;)
+                sizes.push_back(size);
+        }
+        return function;
+    }
+
+    std::optional<double> admit(const Launch& launch) final {
+        const Function& function = *launch.function;
+        const auto refuse = [](const std::string& why) { throw Rejection(status::kResources, why); };
+        const double threads = static_cast<double>(launch.block[0]) * static_cast<double>(launch.block[1]) *
+                               static_cast<double>(launch.block[2]);
+        const std::int64_t sharedBytes = launch.sharedBytes + function.staticSharedBytes.value_or(0);
+        if (threads > function.maxThreads)
+            refuse(fmt::format("needs {} threads in a block; the limit for this kernel is {}", threads,
+                               function.maxThreads));
+        if (sharedBytes > m_device.limits.maxSharedBytes) {
+            refuse(fmt::format("needs {} bytes of shared memory; the device allows {}", sharedBytes,
+                               m_device.limits.maxSharedBytes));
+        }
+        if (launch.grid[0] > INT32_MAX || std::max(launch.grid[1], launch.grid[2]) > UINT16_MAX)
+            refuse("its grid is larger than the device allows");
+        auto* handle = static_cast<CUfunction>(function.handle);
+        int allowed = 0;
+        m_driver.functionAttribute(&allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, handle);
+        if (launch.sharedBytes > allowed) {
+            m_driver.check(m_driver.setFunctionAttribute(handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                         static_cast<int>(launch.sharedBytes)),
+                           "give a kernel its shared memory");
+        }
+        int blocks = 0;
+        if (m_driver.activeBlocks(&blocks, handle, static_cast<int>(threads), launch.sharedBytes) != CUDA_SUCCESS)
+            return std::nullopt;
+        const int warps = (static_cast<int>(threads) + m_device.limits.warpSize - 1) / m_device.limits.warpSize;
+        return 100.0 * blocks * warps * m_device.limits.warpSize / m_threadsPerMultiprocessor;
+    }
+
+    Address allocate(std::size_t bytes) final {
+        CUdeviceptr address = 0;
+        const CUresult result = m_driver.allocate(&address, bytes);
+        if (result == CUDA_ERROR_OUT_OF_MEMORY)
+            throw Rejection(status::kResources,
+                            fmt::format("the GPU has no room for {} more", formatBytes(static_cast<double>(bytes))));
+        m_driver.check(result, "allocate GPU memory");
+        return address;
+    }
+    void release(Region region) noexcept final { m_driver.release(region.address); }
+    void upload(Address to, const void* from, std::size_t bytes) final {
+        m_driver.check(m_driver.upload(to, from, bytes), "copy to the GPU");
+    }
+    void download(void* to, Address from, std::size_t bytes) final {
+        m_driver.check(m_driver.download(to, from, bytes), "copy from the GPU");
+    }
+
+    void copy(Address to, Address from, std::size_t bytes) final {
+        if (bytes == 0) return;
+        m_timer->queue(
+            [&] {
+                return Activity{.name = "Memcpy DtoD (Device -> Device)",
+                                .role = Role::Memcpy,
+                                .bytes = static_cast<std::int64_t>(bytes)};
+            },
+            [&] { m_driver.check(m_driver.copy(to, from, bytes, nullptr), "copy on the GPU"); });
+    }
+
+    void set(Region region, std::uint8_t byte) final {
+        if (region.bytes == 0) return;
+        m_timer->queue(
+            [&] {
+                return Activity{
+                    .name = "Memset (Device)", .role = Role::Memset, .bytes = static_cast<std::int64_t>(region.bytes)};
+            },
+            [&] { m_driver.check(m_driver.set(region.address, byte, region.bytes, nullptr), "set GPU memory"); });
+    }
+
+    void launch(const Launch& launch) final {
+        const auto describe = [&] {
+            Activity activity{.name = launch.function->name};
+            std::ranges::copy(launch.grid, activity.geometry.grid.begin());
+            std::ranges::copy(launch.block, activity.geometry.block.begin());
+            activity.geometry.registers = launch.function->registers.value_or(-1);
+            activity.geometry.sharedBytes =
+                static_cast<int>(launch.sharedBytes) + launch.function->staticSharedBytes.value_or(0);
+            return activity;
+        };
+        m_timer->queue(describe, [&] {
+            m_slots.clear();
+            for (const std::uint64_t& argument : launch.arguments)
+                m_slots.push_back(const_cast<std::uint64_t*>(&argument));
+            const auto& [grid, block] = std::tie(launch.grid, launch.block);
+            const CUresult result =
+                m_driver.launch(static_cast<CUfunction>(launch.function->handle), grid[0], grid[1], grid[2], block[0],
+                                block[1], block[2], launch.sharedBytes, nullptr, m_slots.data(), nullptr);
+            if (result == CUDA_SUCCESS) return;
+            synchronize(); // Throws if the cause is an earlier kernel's fault.
+            throw Rejection(status::kResources, "the driver refused the launch: " + m_driver.describe(result));
+        });
+    }
+
+    void gemm(const GemmCall& call) final {
+        try {
+            if (!m_cublas) m_cublas.emplace();
+        } catch (const DeviceError& error) {
+            throw Rejection(status::kResources, error.what());
+        }
+        m_timer->queue([] { return Activity{.name = "cuBLAS"}; }, [&] { m_cublas->gemm(call); });
+    }
+
+    void flushCache(std::span<const Region> /*regions*/) final { launch(m_flush); }
+    void synchronize() final { m_driver.check(m_driver.synchronize(nullptr), "wait for the GPU"); }
+
+    std::vector<Sample> record(std::size_t count, const Step& before, const Step& work) final {
+        m_timer->attribute(std::nullopt);
+        m_timer->start();
+        for (std::size_t i = 0; i < count; ++i) {
+            before(i);
+            m_timer->attribute(i);
+            work(i);
+            m_timer->attribute(std::nullopt);
+        }
+        synchronize();
+        return m_timer->finish(count);
+    }
+
+private:
+    /// Reading twice the size of L2 leaves nothing else in it.
+    void prepareFlush() {
+        const std::int64_t blocks = 2 * static_cast<std::int64_t>(m_device.cacheBytes) / kFlushBlockBytes + 1;
+        const auto bytes = static_cast<std::size_t>(blocks * kFlushBlockBytes);
+        try {
+            m_flushFunction = load(kFlushKernel, "kernelscope_flush_cache");
+            m_flush = {.function = &m_flushFunction,
+                       .grid = {blocks, 1, 1},
+                       .block = {kFlushThreads, 1, 1},
+                       .arguments = {allocate(bytes)}};
+        } catch (const Rejection& rejection) {
+            throw DeviceError("{}", rejection.what());
+        }
+        set({m_flush.arguments.front(), bytes}, 0);
+    }
+
+    void tryCupti() {
+        try {
+            m_timer = makeCuptiTimer();
+            const auto samples = record(3, [](std::size_t) {}, [&](std::size_t) { launch(m_flush); });
+            if (std::ranges::none_of(samples, &Sample::has_value)) throw DeviceError("CUPTI gives no records here");
+            m_device.timing = "cupti";
+        } catch (const DeviceError& error) {
+            m_timer = makeEventTimer();
+            m_device.timingNote = error.what();
+        }
+    }
+
+    const Driver& m_driver = Driver::get();
+    DeviceInfo m_device;
+    NvmlMonitor m_monitor;
+    int m_threadsPerMultiprocessor = 1;
+    std::unique_ptr<Timer> m_timer;
+    std::optional<CublasBaseline> m_cublas;
+    Function m_flushFunction;
+    Launch m_flush;
+    std::vector<void*> m_slots;
+};
+
+} // namespace
+
+std::vector<DeviceInfo> listCudaDevices() {
+    int count = 0;
+    Driver::get().deviceCount(&count);
+    if (count == 0) throw DeviceError("the NVIDIA driver is installed, but finds no GPU");
+    std::vector<DeviceInfo> devices;
+    devices.reserve(count);
+    for (int index = 0; index < count; ++index) devices.push_back(describeDevice(index));
+    return devices;
+}
+
+std::unique_ptr<Backend> openCudaBackend(int device, bool useEventTimer) {
+    return std::make_unique<CudaBackend>(device, useEventTimer);
+}
+
+} // namespace ks

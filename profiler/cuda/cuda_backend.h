@@ -1,0 +1,19 @@
+#pragma once
+
+#include "profiler/engine/backend.h"
+
+#include <memory>
+
+namespace ks {
+
+/// Throws a DeviceError that says in one sentence why there is none.
+std::vector<DeviceInfo> listCudaDevices();
+
+/// Compiles with NVRTC, launches with the driver API, and times with CUPTI or else with events.
+/// All are loaded at run time. Throws DeviceError.
+std::unique_ptr<Backend> openCudaBackend(int device, bool useEventTimer);
+
+/// A cubin for `architecture`, such as "sm_90". Needs no GPU. Throws Rejection, or DeviceError without NVRTC.
+std::string compileCuda(const CompileJob& job, const std::string& architecture);
+
+} // namespace ks

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "profiler/cuda/library.h"
+#include "profiler/engine/backend.h"
+
+#include <cupti.h>
+
+namespace ks {
+
+/// The CUPTI of the major version this was built for: its records' layouts change between versions.
+struct Cupti {
+    /// Throws DeviceError.
+    static const Cupti& get();
+    void check(CUptiResult result, const char* action) const;
+
+    Library library{fmt::format("libcupti.so.{}", CUDA_VERSION / 1000)};
+    KS_IMPORT(version, cuptiGetVersion);
+    KS_IMPORT(resultString, cuptiGetResultString);
+    KS_IMPORT(timestamp, cuptiGetTimestamp);
+    KS_IMPORT(subscribe, cuptiSubscribe);
+    KS_IMPORT(unsubscribe, cuptiUnsubscribe);
+    KS_IMPORT(enableDomain, cuptiEnableDomain);
+    KS_IMPORT(registerBuffers, cuptiActivityRegisterCallbacks);
+    KS_IMPORT(enable, cuptiActivityEnable);
+    KS_IMPORT(disable, cuptiActivityDisable);
+    KS_IMPORT(flush, cuptiActivityFlushAll);
+    KS_IMPORT(nextRecord, cuptiActivityGetNextRecord);
+};
+
+struct DeviceRecord {
+    Activity activity; ///< A kernel's name is still mangled.
+    std::uint32_t correlation = 0;
+    std::uint32_t device = 0;
+    std::uint32_t stream = 0;
+};
+
+/// Nothing unless it is a kernel, a copy or a memset.
+std::optional<DeviceRecord> readDeviceRecord(const CUpti_Activity& record);
+
+} // namespace ks

@@ -1,0 +1,17 @@
+// Takes the CUDA back end's place in a build made without the toolkit's headers.
+#include "profiler/cuda/cuda_backend.h"
+
+namespace ks {
+namespace {
+
+[[noreturn]] void refuse() {
+    throw DeviceError("this build has no CUDA back end, because the CUDA toolkit was not found when it was built");
+}
+
+} // namespace
+
+std::vector<DeviceInfo> listCudaDevices() { refuse(); }
+std::unique_ptr<Backend> openCudaBackend(int /*device*/, bool /*useEventTimer*/) { refuse(); }
+std::string compileCuda(const CompileJob& /*job*/, const std::string& /*architecture*/) { refuse(); }
+
+} // namespace ks

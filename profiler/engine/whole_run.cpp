@@ -1,0 +1,185 @@
+#include "profiler/engine/whole_run.h"
+
+#include "model/core/progress.h"
+#include "model/io/chrome_trace_writer.h"
+#include "model/io/json.h"
+#include "model/workload/config_space.h"
+#include "profiler/engine/plan.h"
+#include "profiler/engine/sampling.h"
+#include "profiler/engine/verification.h"
+
+namespace ks {
+namespace {
+
+class WholeRun {
+public:
+    WholeRun(Backend& backend, Binaries& binaries, const Workload& workload, const WholeRequest& request)
+        : m_backend(backend), m_workload(workload), m_request(request),
+          m_buffers(allocateBuffers(backend, workload, workload.order,
+                                    variablesFor(backend.device().limits, request.order.at(0).shape))) {
+        const PlanContext context{backend, binaries, workload, m_buffers};
+        for (const Candidate& candidate : request.order) {
+            Checked facts;
+            const bool hasReference = workload.kernels.at(candidate.kernel).reference.has_value();
+            m_plans.push_back(candidate.kind == Candidate::Kind::Reference ? makeReferencePlan(context, candidate)
+                                                                           : makePlan(context, candidate, facts));
+            m_references.push_back(hasReference ? makeReferencePlan(context, candidate) : m_plans.back());
+            m_allHaveReferences = m_allHaveReferences && hasReference;
+        }
+    }
+
+    void verify(WholeResult& result) {
+        std::map<Buffer*, Tolerance> outputs;
+        for (std::size_t i = 0; i < m_plans.size(); ++i) {
+            for (Buffer* buffer : m_plans[i].written) outputs[buffer] = kernelAt(i).toleranceFor(buffer->spec().type);
+        }
+        std::map<Buffer*, std::string> expected;
+        passFromStart(m_references);
+        for (const auto& output : outputs) output.first->download(expected[output.first]);
+        passFromStart(m_plans);
+        std::string actual;
+        for (const auto& buffer : m_buffers) {
+            if (!buffer) continue;
+            result.peakBytes += static_cast<double>(buffer->region().bytes);
+            if (std::string overrun = buffer->checkGuards(); !overrun.empty())
+                result.mismatches.push_back("a kernel " + overrun);
+            if (!outputs.contains(buffer.get())) continue;
+            buffer->download(actual);
+            const auto mismatch =
+                compareElements(buffer->spec().type, actual, expected[buffer.get()], outputs[buffer.get()]);
+            if (mismatch) result.mismatches.push_back(mismatch->describe(buffer->spec().name, buffer->shape()));
+        }
+        result.verified = m_allHaveReferences && result.mismatches.empty();
+    }
+
+    double timeBatchUs() {
+        restoreAll();
+        const Stopwatch stopwatch;
+        for (int i = 0; i < m_request.times; ++i) pass(m_plans);
+        m_backend.synchronize();
+        return stopwatch.seconds() * 1e6 / m_request.times;
+    }
+
+    std::string profile() {
+        constexpr int kMostAttempts = 5;
+        const std::size_t count = m_plans.size();
+        for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+            restoreAll();
+            const auto separateSteps = [&](std::size_t sample) {
+                if (sample % count == 0) m_backend.synchronize();
+            };
+            const std::vector<Sample> samples =
+                m_backend.record(count * m_request.times, separateSteps, [&](std::size_t sample) {
+                    m_plans[sample % count].zero(m_backend);
+                    m_plans[sample % count].run(m_backend);
+                });
+            if (std::ranges::all_of(samples, [](const Sample& sample) { return sample && !sample->empty(); }))
+                return writeTrace(samples);
+        }
+        throw DeviceError("the profiler lost records in each of {} attempts", kMostAttempts);
+    }
+
+private:
+    const KernelSpec& kernelAt(std::size_t position) const {
+        return m_workload.kernels[m_request.order[position].kernel];
+    }
+
+    void restoreAll() {
+        for (const auto& buffer : m_buffers) {
+            if (buffer) buffer->restore();
+        }
+        m_backend.synchronize();
+    }
+
+    void pass(const std::vector<Plan>& plans) {
+        for (const Plan& plan : plans) {
+            plan.zero(m_backend);
+            plan.run(m_backend);
+        }
+    }
+
+    void passFromStart(const std::vector<Plan>& plans) {
+        restoreAll();
+        pass(plans);
+        m_backend.synchronize();
+    }
+
+    static std::string workArguments(const Plan& plan, std::size_t launch) {
+        const bool alone = plan.steps.size() == 1;
+        const auto bytes = alone                        ? plan.facts.bytes
+                           : launch < plan.steps.size() ? plan.steps[launch].bytes
+                                                        : std::nullopt;
+        std::string arguments = bytes ? fmt::format(R"(,"kernel_num_gb":{})", *bytes / 1e9) : "";
+        return arguments + (alone && plan.facts.flops ? fmt::format(R"(,"kernel_flop":{})", *plan.facts.flops) : "");
+    }
+
+    std::string writeTrace(const std::vector<Sample>& samples) const {
+        constexpr ChromeTraceWriter::Row kHost{1, 1}, kStream{0, 7};
+        const DeviceInfo& device = m_backend.device();
+        ChromeTraceWriter writer;
+        writer.begin({{0, device.name}});
+        writer.nameProcess(kHost.process, m_workload.name, "CPU");
+        writer.nameThread(kHost, "engine");
+        writer.nameProcess(kStream.process, device.name, device.backend == "cpu" ? "CPU" : "GPU 0");
+        writer.nameThread(kStream, "kernels");
+        const std::size_t count = m_plans.size();
+        std::int64_t correlation = 0;
+        for (std::size_t i = 0; i < samples.size(); ++i) {
+            const std::vector<Activity>& activities = *samples[i];
+            if (i % count == 0) {
+                const Activity& last = samples[i + count - 1]->back();
+                std::int64_t endNs = std::max(last.onDevice.endNs, last.onHost.endNs);
+                if (i + count < samples.size()) endNs = std::min(endNs, samples[i + count]->front().onHost.beginNs);
+                writer.slice("user_annotation", fmt::format("ProfilerStep#{}", i / count), kHost,
+                             {activities.front().onHost.beginNs, endNs});
+            }
+            writer.slice("cpu_op", kernelAt(i % count).name, kHost,
+                         {activities.front().onHost.beginNs, activities.back().onHost.endNs},
+                         fmt::format(R"("External id":{},"config":{})", i + 1,
+                                     dumpJson(m_request.order[i % count].config.text())));
+            std::size_t launch = 0;
+            for (const Activity& activity : activities) {
+                const bool isKernel = activity.role == Role::Kernel;
+                const std::string ids = fmt::format(R"("External id":{},"correlation":{})", i + 1, ++correlation);
+                const char* call = device.backend == "cpu" ? "call" : isKernel ? "cuLaunchKernel" : "cuMemsetD8Async";
+                writer.slice("cuda_driver", call, kHost, activity.onHost, ids);
+                const std::string details = isKernel ? ChromeTraceWriter::geometryArguments(activity.geometry) +
+                                                           workArguments(m_plans[i % count], launch++)
+                                                     : fmt::format(R"(,"bytes":{})", activity.bytes);
+                writer.slice(isKernel ? "kernel" : "gpu_memset", activity.name, kStream, activity.onDevice,
+                             fmt::format(R"({},"device":0,"stream":7{})", ids, details));
+                writer.flow(true, correlation, kHost, activity.onHost.beginNs);
+                writer.flow(false, correlation, kStream, activity.onDevice.beginNs);
+            }
+        }
+        writer.end();
+        return std::move(writer.text);
+    }
+
+    Backend& m_backend;
+    const Workload& m_workload;
+    const WholeRequest& m_request;
+    BufferSet m_buffers;
+    std::vector<Plan> m_plans;
+    std::vector<Plan> m_references;
+    bool m_allHaveReferences = true;
+};
+
+} // namespace
+
+WholeResult runWholeWorkload(Backend& backend, Binaries& binaries, const Workload& workload,
+                             const WholeRequest& request, const EngineEvents& events, double timeoutSeconds) {
+    WholeRun run(backend, binaries, workload, request);
+    WholeResult result;
+    const double allowedSeconds = 6 * timeoutSeconds + 4 * request.expectedSeconds * request.times;
+    const LaunchDeadline deadline(events, allowedSeconds);
+    run.verify(result);
+    for (int batch = 0; batch < request.repeat; ++batch) {
+        events.onDeadline(allowedSeconds);
+        result.passUs.push_back(run.timeBatchUs());
+    }
+    if (request.profile) result.trace = run.profile();
+    return result;
+}
+
+} // namespace ks

@@ -1,0 +1,64 @@
+#pragma once
+
+// What a client and `kernelscope engine` say to each other. A message is one line of JSON; where it has a "bytes"
+// member, that many raw bytes follow the line. The engine speaks first, with its greeting. Each request is answered
+// by any number of events and then one "result" or "error".
+
+#include "model/io/run_json.h"
+#include "profiler/engine/engine.h"
+
+namespace ks {
+
+constexpr int kProtocolVersion = 1;
+constexpr const char* kGreetingKey = "kernelscope_engine";
+
+struct Message {
+    Json header;
+    std::string bytes;
+};
+
+/// Cuts a byte stream into messages. Lines that are not messages, such as a login banner, are set aside.
+class MessageReader {
+public:
+    void feed(std::string_view bytes) { m_pending += bytes; }
+    std::optional<Message> next();
+
+    std::string otherText;
+
+private:
+    std::string m_pending;
+    std::size_t m_searched = 0;
+    std::optional<Json> m_header;
+};
+
+/// The line that goes before `bytes`.
+std::string encodeHeader(Json header, std::string_view bytes = {});
+
+// nlohmann 3.11's own macro is tied to its unordered type.
+#define KS_JSON_MEMBERS(Type, ...)                                                                                     \
+    inline void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                                          \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                                       \
+    }                                                                                                                  \
+    inline void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) {                                        \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))                                     \
+    }
+
+// NOLINTBEGIN(readability-identifier-naming): the parameters' names are nlohmann's.
+KS_JSON_MEMBERS(DeviceLimits, multiprocessors, maxThreads, maxSharedBytes, warpSize)
+KS_JSON_MEMBERS(DeviceInfo, backend, index, name, uuid, architecture, driver, compiler, timing, timingNote, memoryBytes,
+                cacheBytes, limits)
+KS_JSON_MEMBERS(DeviceList, devices, whyNoGpu)
+KS_JSON_MEMBERS(Health, clockMhz, throttleReasons, otherProcesses)
+KS_JSON_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds)
+KS_JSON_MEMBERS(Peaks, copyGbps, tflops, tflopsMethod)
+KS_JSON_MEMBERS(Candidate, kernel, shape, config, kind)
+KS_JSON_MEMBERS(CheckRequest, candidate, maxSpills, dumpArguments, dumpBinary)
+KS_JSON_MEMBERS(Checked, status, message, verified, registers, spills, sharedBytes, occupancyPercent, bytes, flops,
+                seconds)
+KS_JSON_MEMBERS(MeasureRequest, candidates, rounds, warmCache, expectedSeconds)
+KS_JSON_MEMBERS(Measured, samplesUs, lostRecords, health)
+KS_JSON_MEMBERS(WholeRequest, order, times, repeat, profile, expectedSeconds)
+KS_JSON_MEMBERS(WholeResult, passUs, peakBytes, verified, mismatches, trace)
+// NOLINTEND(readability-identifier-naming)
+
+} // namespace ks

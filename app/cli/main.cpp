@@ -1,0 +1,85 @@
+#include "app/cli/command.h"
+#include "app/cli/terminal.h"
+#include "model/core/text.h"
+#include "profiler/process/engine_server.h"
+
+#include <csignal>
+
+namespace ks::cli {
+namespace {
+
+struct Command {
+    const char* name;
+    const char* purpose;
+    const char* example;
+    Action (*define)(CLI::App&);
+};
+
+constexpr Command kCommands[] = {
+    {"summary", "Where a trace's time goes", "kernelscope summary trace.json.gz", defineSummary},
+    {"kernels", "A trace's kernels, with their time and bandwidth",
+     "kernelscope kernels trace.json.gz --filter gemm --csv", defineKernels},
+    {"slices", "A trace's host slices, with their self and total time", "kernelscope slices trace.json --top 20",
+     defineSlices},
+    {"bench", "Time a workload's kernels, their configs, or all of it", "kernelscope bench suite -k -c -o run.json",
+     defineBench},
+    {"tune", "Find each kernel's best config", "kernelscope tune gemm --configs new -o new.json", defineTune},
+    {"compare", "Put runs side by side", "kernelscope compare old.json new.json", defineCompare},
+    {"devices", "List the devices, with their data-sheet and measured rates", "kernelscope devices", defineDevices},
+    {"init", "Write a workload file for your own kernel", "kernelscope init saxpy.cu", defineInit},
+    {"engine", "Serve the engine's protocol on standard input and output; other commands start this",
+     "kernelscope engine", [](CLI::App&) -> Action { return []() -> ExitCode { serveEngine(); }; }},
+};
+
+int run(int argc, char** argv) {
+    CLI::App app("Kernelscope: where a GPU program's time goes, and which kernel config wins.", "kernelscope");
+    app.set_version_flag("--version", "kernelscope " KERNELSCOPE_VERSION);
+    app.require_subcommand(0, 1);
+    std::map<const CLI::App*, Action> actions;
+    for (const Command& command : kCommands) {
+        CLI::App* subcommand = app.add_subcommand(command.name, command.purpose);
+        subcommand->footer(fmt::format("Example:\n  {}", command.example));
+        actions[subcommand] = command.define(*subcommand);
+    }
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        if (error.get_exit_code() == 0) return app.exit(error);
+        throw Error("{}; see --help", error.what());
+    }
+    if (app.get_subcommands().empty()) throw Error("expected a command; see --help");
+    return actions.at(app.get_subcommands().front())();
+}
+
+} // namespace
+
+const CLI::Validator& positive() {
+    static const CLI::Validator validator(
+        [](const std::string& text) {
+            return parseNumber(text).value_or(0) > 0 ? std::string() : "expected a number above zero, found " + text;
+        },
+        "");
+    return validator;
+}
+
+} // namespace ks::cli
+
+int main(int argc, char** argv) {
+    using namespace ks;
+    std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error to report, as a full disk is.
+    const auto fail = [](const std::exception& error, cli::ExitCode code) {
+        cli::printError(error.what());
+        return code;
+    };
+    try {
+        return cli::run(argc, argv);
+    } catch (const Cancelled& cancelled) {
+        return fail(cancelled, cli::kInterrupted);
+    } catch (const DeviceError& error) {
+        return fail(error, cli::kDeviceFailed);
+    } catch (const Error& error) {
+        return fail(error, cli::kBadInput);
+    } catch (const std::exception& error) {
+        return fail(error, cli::kDeviceFailed);
+    }
+}

@@ -1,0 +1,77 @@
+#include "app/cli/run_text.h"
+
+#include "app/cli/terminal.h"
+#include "model/analysis/bandwidth_colour.h"
+#include "model/analysis/run_table.h"
+#include "model/core/text.h"
+#include "model/io/table_writer.h"
+
+#include <algorithm>
+
+namespace ks::cli {
+namespace {
+
+void printRows(const std::vector<ConfigRow>& rows, const std::vector<Column<ConfigRow>>& columns) {
+    print(tableAsText({rows, columns}, SIZE_MAX, [&](std::size_t row, const Heading& heading, const std::string& cell) {
+        const auto& percent = rows[row].percentOfPeak;
+        return heading.key == "gbps" && percent ? highlighted(cell, viridis(*percent / 100)) : cell;
+    }));
+}
+
+/// A compiler's first error, rather than its first line.
+std::string firstProblem(const std::string& message) {
+    const auto lines = split(message, '\n');
+    const auto error = std::ranges::find_if(lines, [](std::string_view line) { return contains(line, "error"); });
+    return printable(error != lines.end() ? *error : lines.front());
+}
+
+void printCase(const RunTable& table, std::size_t index, RunDetail detail) {
+    constexpr std::size_t kLeaders = 5;
+    const Case& benchCase = table.run->cases[index];
+    const auto all = rowsOfCase(table, index);
+    std::vector<ConfigRow> rows;
+    for (const ConfigRow& row : all) {
+        const bool notable = rows.size() < kLeaders || row.standing.tiedWithBest || row.config->baseline;
+        if (detail == RunDetail::Configs || (row.config->ok() && notable)) rows.push_back(row);
+    }
+    printLine(fmt::format("{}  ({}; {})", printable(caseTitle(benchCase)), counted(all.size(), "config"),
+                          table.cases[index].outcome));
+    if (!rows.empty()) printRows(rows, configColumns());
+    for (const ConfigRow& row : all) {
+        const bool skipped = row.config->status == status::kUntried || row.config->status == status::kCancelled;
+        if (!row.config->ok() && !skipped)
+            printLine(
+                fmt::format("  {} [{}]: {}", printable(row.label), row.outcome, firstProblem(row.config->message)));
+    }
+    printLine();
+}
+
+} // namespace
+
+void printRun(const std::shared_ptr<const Run>& run, RunDetail detail) {
+    const RunTable table = tabulateRun(run);
+    printLine(printable(fmt::format("{} on {}", run->source, describeConditions(*run))) + '\n');
+    for (std::size_t index = 0; index < run->cases.size() && detail != RunDetail::Kernels; ++index)
+        printCase(table, index, detail);
+
+    std::vector<Column<ConfigRow>> columns = configColumns();
+    std::erase_if(columns, [](const auto& column) { return column.heading.key == "slowdown"; });
+    columns.front().heading.title = "Kernel";
+    columns.push_back({{"Best config"},
+                       [](const ConfigRow& row) { return row.config != nullptr ? Cell(row.config->name) : Cell(); }});
+    printRows(table.cases, columns);
+
+    for (const Case& benchCase : run->cases) {
+        if (!benchCase.message.empty())
+            printLine(fmt::format("{}: {}", printable(caseTitle(benchCase)), benchCase.message));
+    }
+    for (const WholeTiming& whole : run->whole) printLine(describeWhole(whole));
+    for (const std::string& warning : run->warnings) printLine("Warning: " + warning);
+    if (run->cancelled) printLine("Cancelled: this is what was measured until then.");
+    if (const Run::Seconds& seconds = run->seconds; seconds.total > 0) {
+        printLine(fmt::format("Took {:.2f} s: compiling {:.2f} s, checking {:.2f} s, measuring {:.2f} s", seconds.total,
+                              seconds.compiling, seconds.checking, seconds.measuring));
+    }
+}
+
+} // namespace ks::cli

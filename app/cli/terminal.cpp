@@ -1,0 +1,69 @@
+#include "app/cli/terminal.h"
+
+#include "model/core/locations.h"
+#include "model/core/text.h"
+#include "model/io/json.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+namespace ks::cli {
+
+void print(std::string_view text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+        throw Error("cannot write the output: {}", systemError());
+    }
+}
+
+void printLine(std::string_view text) { print(printable(text, "\n") + '\n'); }
+
+void printJson(const Json& json) {
+    print(json.dump(2, ' ', isatty(STDOUT_FILENO) != 0, Json::error_handler_t::replace) + '\n');
+}
+
+void printError(std::string_view message) noexcept {
+    std::fprintf(stderr, "kernelscope: %s\n", printable(message, "\n").c_str());
+}
+
+std::string highlighted(const std::string& text, std::uint32_t rgb) {
+    static const bool coloured =
+        isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+    if (!coloured) return text;
+    const unsigned red = rgb >> 16 & 0xFF, green = rgb >> 8 & 0xFF, blue = rgb & 0xFF;
+    const bool isBright = 299 * red + 587 * green + 114 * blue > 140'000;
+    return fmt::format("\x1b[{};48;2;{};{};{}m{}\x1b[0m", isBright ? 30 : 97, red, green, blue, text);
+}
+
+StatusLine::~StatusLine() {
+    if (m_isShown) std::fputs("\r\x1b[K", stderr);
+}
+
+void StatusLine::show(std::string_view activity, double fraction) {
+    static const bool onTerminal = isatty(STDERR_FILENO) != 0;
+    const std::lock_guard lock(m_mutex);
+    if (!onTerminal || m_sinceShown.seconds() < 0.1) return;
+    winsize size = {};
+    const std::size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 20 ? size.ws_col : 80;
+    std::fprintf(stderr, "\r\x1b[K%3.0f%% %s", 100 * fraction, elided(printable(activity), columns - 6).c_str());
+    m_sinceShown = {};
+    m_isShown = true;
+}
+
+std::stop_token stopOnInterrupt() {
+    const std::stop_source source;
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int number : {SIGINT, SIGTERM}) sigaddset(&signals, number);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    std::thread([source, signals] {
+        int number = 0;
+        sigwait(&signals, &number);
+        source.request_stop();
+    }).detach();
+    return source.get_token();
+}
+
+} // namespace ks::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "model/core/progress.h"
+#include "model/io/json_document.h"
+
+#include <mutex>
+
+namespace ks::cli {
+
+/// To stdout, as it is. Throws Error if it cannot be written.
+void print(std::string_view text);
+
+/// A line that may hold text from a file: control bytes are made visible.
+void printLine(std::string_view text = {});
+void printJson(const Json& json);
+void printError(std::string_view message) noexcept;
+
+/// `text` on a background of this colour, where stdout is a terminal and NO_COLOR is not set.
+std::string highlighted(const std::string& text, std::uint32_t rgb);
+
+/// One line on stderr that rewrites itself and is gone at the end. Silent unless stderr is a terminal.
+class StatusLine {
+public:
+    StatusLine() = default;
+    StatusLine(const StatusLine&) = delete;
+    StatusLine& operator=(const StatusLine&) = delete;
+    ~StatusLine();
+
+    void show(std::string_view activity, double fraction);
+
+private:
+    std::mutex m_mutex;
+    Stopwatch m_sinceShown;
+    bool m_isShown = false;
+};
+
+/// From now on, Ctrl-C and SIGTERM request this stop instead of ending the process.
+std::stop_token stopOnInterrupt();
+
+} // namespace ks::cli

@@ -91,6 +91,23 @@ std::vector<KernelRow> rankKernels(const Trace& trace, const Filter& filter, con
     return rows;
 }
 
+std::string explainBandwidth(const KernelRow& kernel, const PeakRates& peaks) {
+    if (!kernel.bytes) return "The trace does not say how many bytes this kernel moves.";
+    std::string text = fmt::format("{} in {}, from {}", formatBytes(*kernel.bytes),
+                                   formatTime(static_cast<double>(kernel.withBytes.timeNs)),
+                                   kernel.bytesSource == "copy" ? "the sizes in the file" : "the file's kernel_num_gb");
+    if (kernel.withBytes.count < kernel.count)
+        text += fmt::format(", for {} of its {}", kernel.withBytes.count, counted(kernel.count, "launch"));
+    text += fmt::format(". Peak: {}.", peaks.source);
+    if (contains(kernel.name, "HtoD") || contains(kernel.name, "DtoH"))
+        text += " A copy to or from the host is limited by the link, far below that peak.";
+    if (contains(kernel.name, "DtoD"))
+        text += " A copy within the device reads and writes each byte, so half the peak is its limit.";
+    if (kernel.percentOfPeak > 100)
+        text += " Above the peak, so its data was in the cache, or its bytes are overstated.";
+    return text;
+}
+
 std::vector<KernelRow> totalsByCategory(const std::vector<KernelRow>& kernels) {
     std::vector<KernelRow> rows;
     for (const KernelRow& kernel : kernels) {

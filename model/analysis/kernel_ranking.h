@@ -39,6 +39,9 @@ struct KernelRow : GpuTotal {
 std::vector<KernelRow> rankKernels(const Trace& trace, const Filter& filter, const PeakRates& peaks,
                                    const Progress& progress = {});
 
+/// Where a row's bytes and rate came from, or why it has none.
+std::string explainBandwidth(const KernelRow& kernel, const PeakRates& peaks);
+
 /// One row for each category of `kernels`, most time first, named by its label. Rates are left unknown: a
 /// category's launches with known bytes are seldom typical of it.
 std::vector<KernelRow> totalsByCategory(const std::vector<KernelRow>& kernels);

@@ -72,6 +72,12 @@ public:
     std::size_t rowCount() const { return m_rowCount; }
     Cell cell(std::size_t row, std::size_t column) const { return m_cell(row, column); }
 
+    Table firstRows(std::size_t count) const {
+        Table shorter = *this;
+        shorter.m_rowCount = std::min(m_rowCount, count);
+        return shorter;
+    }
+
 private:
     std::vector<Heading> m_headings;
     std::size_t m_rowCount = 0;

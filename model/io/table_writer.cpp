@@ -13,8 +13,7 @@ std::string csvField(const Cell& cell, Format format) {
     if (const double* number = cell.number())
         return fmt::format("{}", format == Format::Time ? *number / 1e3 : *number);
     if (!cell.known()) return {};
-    std::string text = printable(*cell.text());
-    if (!trimmed(text).empty() && contains("=+-@", trimmed(text).substr(0, 1))) text.insert(0, 1, '\'');
+    std::string text = inertInSpreadsheet(printable(*cell.text()));
     if (text.find_first_of(",;\"") == std::string::npos) return text;
     std::string quoted = "\"";
     for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
@@ -44,6 +43,11 @@ std::string tableAsText(const Table& table, std::size_t rowLimit, const CellDeco
     std::string text;
     for (const std::string& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
     if (rows < table.rowCount()) text += fmt::format("… and {} more\n", table.rowCount() - rows);
+    return text;
+}
+
+std::string inertInSpreadsheet(std::string text) {
+    if (!trimmed(text).empty() && contains("=+-@", trimmed(text).substr(0, 1))) text.insert(0, 1, '\'');
     return text;
 }
 

@@ -13,4 +13,6 @@ std::string tableAsText(const Table& table, std::size_t rowLimit = SIZE_MAX, con
 /// RFC 4180, with exact numbers and times in microseconds. Text that a spreadsheet would run gets a leading apostrophe.
 std::string tableAsCsv(const Table& table);
 
+std::string inertInSpreadsheet(std::string text);
+
 } // namespace ks

@@ -113,10 +113,11 @@ private:
         }
         const FilePlace place = placeOf(start);
         for (const Fault fault : m_reader.faults) m_result.faults.add(fault, place);
+        m_result.length = next;
+        if (m_reader.output == "{}") return; // Not an event, so it has no number.
         if (m_events++ > 0) m_result.json += ',';
         m_result.json.append(place.line - std::exchange(m_outputLine, place.line), '\n');
         m_result.json += m_reader.output;
-        m_result.length = next;
     }
 
     void skipDamage(std::size_t start) {

@@ -9,6 +9,13 @@ std::string asTritonConfig(const Params& params);
 std::string asCompilerDefines(const Params& params);
 std::string asJsonText(const Params& params);
 
+struct ConfigFormat {
+    const char* name;
+    std::string (*write)(const Params&);
+};
+constexpr ConfigFormat kConfigFormats[] = {
+    {"triton.Config", asTritonConfig}, {"compiler defines", asCompilerDefines}, {"JSON", asJsonText}};
+
 /// One word for a POSIX shell.
 std::string shellQuoted(std::string_view word);
 

@@ -11,8 +11,6 @@
 namespace ks {
 namespace {
 
-constexpr double kMostCombinations = 1'000'000;
-
 bool allHold(const std::vector<Expression>& restrictions, const Variables& variables) {
     return std::ranges::all_of(restrictions, [&](const Expression& rule) { return rule.evaluate(variables) != 0; });
 }
@@ -37,7 +35,7 @@ std::vector<Value> valuesOf(const ConfigList::Axis& axis, const Variables& varia
 }
 
 std::vector<Params> expand(const ConfigList& list, const KernelSpec& kernel, const Params& shape,
-                           const DeviceLimits& limits) {
+                           const DeviceLimits& limits, double mostCombinations) {
     Variables variables = variablesFor(limits, shape);
     std::vector<std::vector<Value>> values;
     double combinations = 1;
@@ -45,9 +43,9 @@ std::vector<Params> expand(const ConfigList& list, const KernelSpec& kernel, con
         values.push_back(valuesOf(axis, variables));
         combinations *= static_cast<double>(values.back().size());
     }
-    if (combinations > kMostCombinations) {
+    if (combinations > mostCombinations) {
         throw Error("{}: its product has {} combinations; the limit is {}", kernel.name, formatNumber(combinations),
-                    formatNumber(kMostCombinations));
+                    formatNumber(mostCombinations));
     }
     const bool tiled = std::ranges::any_of(list.axes, [](const auto& axis) { return axis.tileOf.has_value(); });
     std::vector<Params> configs;
@@ -111,14 +109,15 @@ Params dimensionsOf(const KernelSpec& kernel, const Params& shape) {
 }
 
 std::vector<Choice> enumerateConfigs(const KernelSpec& kernel, const Params& shape, const DeviceLimits& limits,
-                                     const std::vector<std::string>& listNames) {
+                                     const std::vector<std::string>& listNames, double mostCombinations) {
     const auto isNamed = [&](const ConfigList& list) { return std::ranges::count(listNames, list.name) > 0; };
     const bool takesAll = std::ranges::none_of(kernel.lists, isNamed);
     std::vector<Choice> choices;
     std::map<std::string, std::size_t> indexOf;
     for (const ConfigList& list : kernel.lists) {
         if (!takesAll && !isNamed(list)) continue;
-        for (const Params& params : list.axes.empty() ? list.written : expand(list, kernel, shape, limits)) {
+        for (const Params& params :
+             list.axes.empty() ? list.written : expand(list, kernel, shape, limits, mostCombinations)) {
             const auto [entry, isNew] = indexOf.try_emplace(params.key(), choices.size());
             if (isNew) choices.push_back({params});
             Choice& choice = choices[entry->second];

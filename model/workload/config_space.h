@@ -17,7 +17,7 @@ Params dimensionsOf(const KernelSpec& kernel, const Params& shape);
 
 /// The distinct configs of the named lists, or of every list when none is named. Throws Error.
 std::vector<Choice> enumerateConfigs(const KernelSpec& kernel, const Params& shape, const DeviceLimits& limits,
-                                     const std::vector<std::string>& listNames = {});
+                                     const std::vector<std::string>& listNames = {}, double mostCombinations = 1e6);
 
 /// The configs one step from `centre` in one parameter, within the kernel's restrictions and the device's limits.
 /// `known` shows how each parameter moves: by doubling, or by one.

@@ -31,6 +31,8 @@ struct BenchmarkOptions {
     std::vector<std::string> lists;
     std::vector<Params> configs; ///< Only the listed configs that include one of these; a whole new one is added.
 
+    std::map<std::string, std::set<std::string>> leftOut; ///< By kernel: configs to skip, as Params::key().
+
     bool timeWhole = false;
     bool profile = false;
     int times = 10;

@@ -67,6 +67,8 @@ void CaseTuner::listConfigs() {
         if (!wanted.empty() &&
             std::ranges::none_of(wanted, [&](const Params& part) { return choice.params.includes(part); }))
             continue;
+        const auto leftOut = m_context.options.leftOut.find(spec().name);
+        if (leftOut != m_context.options.leftOut.end() && leftOut->second.contains(choice.params.key())) continue;
         Config config = pendingConfig(choice.params);
         config.lists = choice.lists;
         addConfig(std::move(config), choice.written && !spec().maxSpills);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/analysis/run_table.h"
+#include "model/qt/job.h"
+#include "profiler/engine/benchmark.h"
+
+namespace ks {
+
+/// Drives the engine's child process from a worker thread, and hands the UI thread a new immutable run as it grows.
+class BenchmarkJob {
+public:
+    struct Finished {
+        std::shared_ptr<const RunTable> table;
+        std::string trace, failure;
+    };
+
+    ~BenchmarkJob() { stop(); }
+
+    /// Reads the workload's files afresh, so that edits take effect.
+    void start(const Path& workload, const BenchmarkOptions& options);
+
+    /// onFinished still comes, with what was measured.
+    void stop() { m_stop.request_stop(); }
+    bool isRunning() const { return m_job.isRunning(); }
+
+    std::function<void(const std::shared_ptr<const RunTable>&, const BenchmarkStatus&)> onUpdate;
+    std::function<void(Finished)> onFinished;
+
+private:
+    Job m_job;
+    std::stop_source m_stop;
+};
+
+} // namespace ks

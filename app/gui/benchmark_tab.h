@@ -1,0 +1,80 @@
+#pragma once
+
+#include "app/gui/benchmark_job.h"
+#include "app/gui/document_tab.h"
+
+class QProgressBar;
+class QPushButton;
+class QStackedWidget;
+
+namespace ks {
+
+class Banner;
+class BenchmarkForm;
+class ElidedLabel;
+class EmptyState;
+class RunView;
+
+/// The Benchmark page: a form, the engine that it starts, and the run that results.
+class BenchmarkTab : public DocumentTab {
+    Q_OBJECT
+public:
+    BenchmarkTab();
+
+    QString title() const override;
+    QString path() const override { return m_path; }
+    bool hasPage(Page page) const override { return page == Page::Benchmark; }
+    Page page() const override { return Page::Benchmark; }
+    void save() override;
+
+    void chooseWorkload(const QString& name);
+    void showRun(std::shared_ptr<const Run> run);
+
+    /// For the command line: runs as soon as the workload is read, with this config list if one is named.
+    void runWhenReady(const QString& list, const QString& savePath);
+
+    /// Null until a run has ended or been opened.
+    std::shared_ptr<const Run> run() const { return m_job.isRunning() ? nullptr : m_run; }
+
+signals:
+    void profiled(const QString& name, const std::string& trace);
+    void saved(const std::shared_ptr<const ks::Run>& unsaved, const std::shared_ptr<const ks::Run>& run);
+
+private:
+    struct Target {
+        Path file;
+        std::shared_ptr<const Workload> workload;
+        std::size_t device = 0;
+    };
+
+    void findDevices();
+    void loadTarget(bool mayChangeDevice);
+    void setTarget(Target target);
+    void writeTemplate();
+    void start(bool profile);
+    void update(const std::shared_ptr<const RunTable>& table, const BenchmarkStatus& status);
+    void finish(const BenchmarkJob::Finished& finished);
+    void display(const std::shared_ptr<const RunTable>& table);
+    void saveTo(const QString& path);
+    void updateButtons();
+
+    BenchmarkForm* m_form;
+    Banner* m_notice;
+    EmptyState* m_empty;
+    RunView* m_view;
+    QStackedWidget* m_results;
+    QPushButton *m_start, *m_profile, *m_cancel, *m_save, *m_compare;
+    QProgressBar* m_progress;
+    ElidedLabel* m_status;
+
+    DeviceList m_devices;
+    Target m_target;
+    std::shared_ptr<const Run> m_run;
+    QString m_path;
+    std::optional<QString> m_automaticList;
+    QString m_automaticSavePath;
+    Job m_finding, m_loading, m_tabulating, m_saving;
+    BenchmarkJob m_job;
+};
+
+} // namespace ks

@@ -1,0 +1,27 @@
+#include "app/gui/file_dialogs.h"
+
+#include <QFileDialog>
+
+namespace ks {
+
+void askForFiles(QWidget* parent, const QString& title, const QString& filter,
+                 const std::function<void(const QStringList&)>& chosen) {
+    auto* dialog = new QFileDialog(parent, title, {}, filter + ";;All files (*)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen);
+    dialog->open();
+}
+
+void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestedName,
+                    const std::function<void(const QString&)>& chosen) {
+    auto* dialog = new QFileDialog(parent, title, {}, "JSON (*.json)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("json");
+    dialog->selectFile(suggestedName);
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent, chosen);
+    dialog->open();
+}
+
+} // namespace ks

@@ -1,0 +1,18 @@
+#pragma once
+
+// File dialogs that return at once and call back, so that jobs and the window carry on behind them.
+
+#include <QStringList>
+
+#include <functional>
+
+class QWidget;
+
+namespace ks {
+
+void askForFiles(QWidget* parent, const QString& title, const QString& filter,
+                 const std::function<void(const QStringList&)>& chosen);
+void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestedName,
+                    const std::function<void(const QString&)>& chosen);
+
+} // namespace ks

@@ -1,0 +1,73 @@
+#include "app/gui/menus.h"
+
+#include "app/gui/document_tab.h"
+#include "app/gui/main_window.h"
+#include "app/gui/settings.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/theme.h"
+
+#include <QActionGroup>
+#include <QMenuBar>
+
+namespace ks {
+namespace {
+
+auto onCurrentTab(MainWindow& window, void (DocumentTab::*action)()) {
+    return [&window, action] {
+        if (DocumentTab* tab = window.currentTab()) (tab->*action)();
+    };
+}
+
+void addFileMenu(MainWindow& window) {
+    QMenu* menu = window.menuBar()->addMenu("&File");
+    menu->addAction("&Open…", QKeySequence::Open, &window, &MainWindow::browse);
+    QMenu* recent = named(menu->addMenu("Open &recent"), "Open recent");
+    QObject::connect(recent, &QMenu::aboutToShow, &window, [&window, recent] {
+        recent->clear();
+        for (const QString& path : settings::recentFiles())
+            recent->addAction(withoutMnemonic(path), &window, [&window, path] { window.open({path}); });
+        recent->addSeparator();
+        recent->addAction("Clear this list", &window, &MainWindow::clearRecentFiles);
+    });
+    menu->addAction("&Save run or profile…", QKeySequence::Save, &window, onCurrentTab(window, &DocumentTab::save));
+    menu->addSeparator();
+    menu->addAction("&Close tab", Qt::CTRL | Qt::Key_W, &window, &MainWindow::closeCurrentTab);
+    menu->addAction("&Quit", Qt::CTRL | Qt::Key_Q, &window, &QWidget::close);
+}
+
+void addViewMenu(MainWindow& window) {
+    QMenu* menu = window.menuBar()->addMenu("&View");
+    const QStringList titles = pageTitles();
+    for (int index = 0; index < titles.size(); ++index) {
+        menu->addAction(titles[index], QKeySequence(QString("Ctrl+%1").arg(index + 1)), &window,
+                        [&window, index] { window.showPage(static_cast<Page>(index)); });
+    }
+    menu->addSeparator();
+    menu->addAction("&Find or filter", QKeySequence::Find, &window, onCurrentTab(window, &DocumentTab::find));
+    menu->addAction("&Next tab", Qt::CTRL | Qt::Key_Tab, &window, [&window] { window.cycleTabs(1); });
+    menu->addAction("&Previous tab", Qt::CTRL | Qt::SHIFT | Qt::Key_Backtab, &window,
+                    [&window] { window.cycleTabs(-1); });
+    menu->addSeparator();
+    auto* themes = new QActionGroup(menu);
+    for (const auto& choice : {std::pair{"S&ystem theme", ""}, {"&Light theme", "light"}, {"&Dark theme", "dark"}}) {
+        QAction* action = themes->addAction(menu->addAction(choice.first, &window, [name = QString(choice.second)] {
+            settings::setTheme(name);
+            applyTheme(name);
+        }));
+        action->setCheckable(true);
+        action->setChecked(settings::theme() == choice.second);
+    }
+}
+
+} // namespace
+
+void addMenus(MainWindow& window) {
+    addFileMenu(window);
+    addViewMenu(window);
+}
+
+void applyTheme(const QString& name) {
+    Theme::apply(name == "dark" || (name != "light" && Theme::systemPrefersDark()));
+}
+
+} // namespace ks

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <QStringList>
+
+/// What the window remembers between runs, in ~/.config/kernelscope/window.ini.
+namespace ks::settings {
+
+QStringList recentFiles();
+void addRecentFile(const QString& path);
+void clearRecentFiles();
+
+/// "light", "dark", or empty to follow the system.
+QString theme();
+void setTheme(const QString& name);
+
+} // namespace ks::settings

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/core/text.h"
+#include "model/core/units.h"
+
+#include <QString>
+
+namespace ks {
+
+inline QString qs(std::string_view text) { return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size())); }
+
+inline QString timeText(double ns) { return qs(formatTime(ns)); }
+inline QString timeText(std::int64_t ns) { return timeText(static_cast<double>(ns)); }
+
+/// Text from a file, fit to stand inside HTML.
+inline QString escaped(std::string_view text) {
+    return qs(printable(text, "\n")).toHtmlEscaped().replace('\n', "<br>");
+}
+
+/// A tooltip that shows `text` as it is, wrapped. Qt would otherwise take anything like a tag for markup.
+QString plainToolTip(std::string_view text);
+
+} // namespace ks

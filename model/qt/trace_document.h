@@ -1,0 +1,111 @@
+#pragma once
+
+#include "model/analysis/bandwidth_colour.h"
+#include "model/analysis/kernel_ranking.h"
+#include "model/qt/job.h"
+#include "model/trace/zoom_index.h"
+
+#include <QObject>
+
+namespace ks {
+
+/// A Filter as the user set it.
+struct FilterChoice {
+    std::optional<TimeRange> range;
+    std::optional<std::size_t> step, device;
+    std::optional<CategoryId> category;
+    QString text;
+
+    Filter toFilter() const { return {range, step, device, category, Pattern::lenient(text.toStdString())}; }
+    bool operator==(const FilterChoice&) const = default;
+};
+
+/// What is highlighted. It changes no figure.
+struct Focus {
+    std::optional<StringId> name;
+    EventId event = kNoEvent;
+    bool isKernel = false; ///< `name` is that of GPU work.
+
+    bool operator==(const Focus&) const = default;
+};
+
+struct TraceAnalysis {
+    PeakRates peaks;
+    Summary summary;
+    std::vector<KernelRow> kernels;
+    std::vector<KernelRow> categories;
+};
+
+/// All that a load makes off the UI thread.
+struct LoadedTrace {
+    std::shared_ptr<const Trace> trace;
+    std::shared_ptr<const ZoomIndex> zoom;
+    std::shared_ptr<const TraceAnalysis> analysis;
+
+    static LoadedTrace from(std::shared_ptr<const Trace> trace, const Progress& progress);
+};
+
+/// An open trace, with the filter and the focus that all its pages share.
+class TraceDocument : public QObject {
+    Q_OBJECT
+public:
+    explicit TraceDocument(LoadedTrace loaded, QObject* parent = nullptr);
+    ~TraceDocument() override;
+
+    const Trace& trace() const { return *m_loaded.trace; }
+    const std::shared_ptr<const Trace>& sharedTrace() const { return m_loaded.trace; }
+    const ZoomIndex& zoom() const { return *m_loaded.zoom; }
+    /// Lags the filter until analysisChanged().
+    const std::shared_ptr<const TraceAnalysis>& analysis() const { return m_loaded.analysis; }
+
+    const FilterChoice& filter() const { return m_history[m_position].filter; }
+    void setFilter(const FilterChoice& filter);
+    template <class Member, class Value>
+    void setFilter(Member FilterChoice::* member, Value value) {
+        FilterChoice changed = filter();
+        changed.*member = std::move(value);
+        setFilter(changed);
+    }
+
+    const Focus& focus() const { return m_history[m_position].focus; }
+    void setFocus(const Focus& focus);
+    void focusEvent(EventId event);
+    /// For a focus that the user did not choose: it adds no step to the history.
+    void replaceFocus(const Focus& focus);
+
+    bool canGoBack() const { return m_position > 0; }
+    bool canGoForward() const { return m_position + 1 < m_history.size(); }
+    void goBack();
+    void goForward();
+
+    BandwidthScale scale() const { return m_scale; }
+    void setScale(BandwidthScale scale);
+    std::optional<double> userPeakGbps() const { return m_userPeakGbps; }
+    void setUserPeakGbps(std::optional<double> gbps);
+
+signals:
+    void filterChanged();
+    void analysisChanged();
+    void focusChanged();
+    void scaleChanged();
+    void historyChanged();
+    void failed(const QString& message);
+
+private:
+    struct State {
+        FilterChoice filter;
+        Focus focus;
+    };
+    void record(const State& state, bool replacesCurrent);
+    void announceChangeFrom(const State& previous);
+    void refresh();
+
+    LoadedTrace m_loaded;
+    std::vector<State> m_history{1};
+    std::size_t m_position = 0;
+    BandwidthScale m_scale = BandwidthScale::PercentOfPeak;
+    std::optional<double> m_userPeakGbps;
+    Job m_analysing;
+};
+
+} // namespace ks

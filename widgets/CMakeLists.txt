@@ -1,0 +1,10 @@
+file(GLOB model_sources CONFIGURE_DEPENDS ../model/qt/*)
+kernelscope_library(ks_model_qt ${model_sources})
+target_link_libraries(ks_model_qt PUBLIC ks_model Qt6::Core)
+
+find_library(QCUSTOMPLOT NAMES QCustomPlotQt6 qcustomplot-qt6 REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+kernelscope_library(ks_widgets ${sources})
+target_compile_definitions(ks_widgets PRIVATE QCUSTOMPLOT_USE_LIBRARY)
+target_link_libraries(ks_widgets PUBLIC ks_model_qt Qt6::Widgets PRIVATE Qt6::PrintSupport ${QCUSTOMPLOT})
+set_target_properties(ks_model_qt ks_widgets PROPERTIES AUTOMOC ON)

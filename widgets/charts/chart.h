@@ -1,0 +1,42 @@
+#pragma once
+
+#include <qcustomplot.h>
+
+namespace ks {
+
+/// A plot in the theme's colours, with plain-text tooltips. A subclass keeps its data and draws it in populate().
+class Chart : public QCustomPlot {
+public:
+    explicit Chart(const QString& name);
+
+protected:
+    /// Clears the plot, calls populate() and repaints.
+    void rebuild();
+    virtual void populate() = 0;
+
+    /// For the point under the mouse, in the axes' units.
+    virtual std::string toolTipAt(double /*x*/, double /*y*/) const { return {}; }
+    virtual void clickAt(double /*x*/, double /*y*/) {}
+
+    /// Ticks that carry their unit; the axis holds nanoseconds.
+    static void showTime(QCPAxis* axis, const QString& label);
+
+    /// Labels at 0, 1, 2…; on the y axis, from the top.
+    static void showNames(QCPAxis* axis, const QStringList& names, const QString& label = {});
+
+    void addRectangle(QRectF area, const QColor& fill, const QColor& outline = Qt::transparent);
+    void addLine(QPointF from, QPointF to, const QPen& pen);
+    void addText(QPointF at, const QString& text, Qt::Alignment alignment, const QColor& colour);
+
+    /// In the middle of an otherwise empty plot.
+    void showMessage(const QString& text);
+
+    /// The index of the name nearest a position on a showNames() axis.
+    static std::optional<std::size_t> indexAt(double position, std::size_t count);
+
+    bool event(QEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+};
+
+} // namespace ks

@@ -1,0 +1,196 @@
+#include "widgets/charts/plots.h"
+
+#include "model/qt/strings.h"
+#include "widgets/charts/chart.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/theme.h"
+
+#include <QScrollBar>
+
+#include <fmt/core.h>
+
+#include <ranges>
+
+namespace ks {
+
+class PlotView::Canvas : public Chart {
+public:
+    using Plot = std::variant<QString, BarPlot, HistogramPlot, HeatMapPlot, ScatterPlot>;
+
+    Canvas(const QString& name, PlotView& view) : Chart(name), m_view(view) {
+        m_scroll->hide();
+        connect(m_scroll, &QScrollBar::valueChanged, this, &Canvas::rebuild);
+    }
+
+    void setPlot(Plot plot) {
+        m_plot = std::move(plot);
+        if (isVisible()) rebuild();
+    }
+
+protected:
+    void wheelEvent(QWheelEvent* event) override {
+        m_scroll->setValue(m_scroll->value() - event->angleDelta().y() / 40);
+    }
+
+    void populate() override {
+        m_scroll->hide();
+        std::visit([this](const auto& plot) { drawPlot(plot); }, m_plot);
+    }
+
+    std::string toolTipAt(double x, double y) const override {
+        const auto index = itemAt(x, y);
+        if (!index) return {};
+        if (const auto* bars = std::get_if<BarPlot>(&m_plot)) return bars->rows[*index].toolTip;
+        if (const auto* map = std::get_if<HeatMapPlot>(&m_plot)) return map->tiles[*index].toolTip;
+        if (const auto* scatter = std::get_if<ScatterPlot>(&m_plot)) return scatter->points[*index].toolTip;
+        const auto& histogram = std::get<HistogramPlot>(m_plot);
+        const double fromNs = histogram.firstNs + static_cast<double>(*index) * histogram.binWidthNs;
+        return fmt::format("{} from {:.3f} to {:.3f} µs",
+                           counted(static_cast<std::size_t>(histogram.counts[*index]), "launch"), fromNs / 1e3,
+                           (fromNs + histogram.binWidthNs) / 1e3);
+    }
+
+    void clickAt(double x, double y) override {
+        if (const auto index = itemAt(x, y); index && m_view.onClicked) m_view.onClicked(*index);
+    }
+
+private:
+    std::optional<std::size_t> itemAt(double x, double y) const {
+        if (std::holds_alternative<BarPlot>(m_plot)) {
+            const auto row = indexAt(y, m_shownRows);
+            return row ? std::optional(*row + m_scroll->value()) : std::nullopt;
+        }
+        if (const auto* plot = std::get_if<HistogramPlot>(&m_plot))
+            return indexAt((x - plot->firstNs) / plot->binWidthNs - 0.5, plot->counts.size());
+        if (const auto* plot = std::get_if<HeatMapPlot>(&m_plot)) {
+            const auto column = indexAt(x, plot->columns.size()), row = indexAt(y, plot->rows.size());
+            return column && row ? std::optional(*row * plot->columns.size() + *column) : std::nullopt;
+        }
+        const auto* plot = std::get_if<ScatterPlot>(&m_plot);
+        std::optional<std::size_t> nearest;
+        double nearestPixels = 10;
+        for (std::size_t i = 0; plot != nullptr && i < plot->points.size(); ++i) {
+            const double pixels = std::hypot(xAxis->coordToPixel(plot->points[i].x) - xAxis->coordToPixel(x),
+                                             yAxis->coordToPixel(plot->points[i].timeNs) - yAxis->coordToPixel(y));
+            if (pixels < nearestPixels) std::tie(nearest, nearestPixels) = std::pair(i, pixels);
+        }
+        return nearest;
+    }
+
+    void drawPlot(const QString& message) { showMessage(message); }
+
+    void drawPlot(const BarPlot& plot) {
+        const Theme& theme = Theme::current();
+        const int lineHeight = fontMetrics().height();
+        std::size_t barsInRow = 1;
+        for (const BarPlot::Row& row : plot.rows) barsInRow = std::max(barsInRow, row.bars.size());
+        const int plotHeight = height() - 2 * lineHeight - 30;
+        m_shownRows = std::min(plot.rows.size(), std::max<std::size_t>(1, plotHeight / (barsInRow * (lineHeight - 1))));
+        const QSignalBlocker quiet(m_scroll);
+        m_scroll->setRange(0, static_cast<int>(plot.rows.size() - m_shownRows));
+        m_scroll->setPageStep(static_cast<int>(m_shownRows));
+        m_scroll->setGeometry(width() - m_scroll->sizeHint().width(), 0, m_scroll->sizeHint().width(), height());
+        m_scroll->setVisible(m_shownRows < plot.rows.size());
+        // A few rows in a tall plot keep a modest thickness.
+        const double rowPixels = plotHeight / (static_cast<double>(m_shownRows) + 0.2);
+        const double thickness = std::min(0.78 / static_cast<double>(barsInRow), 1.7 * lineHeight / rowPixels);
+
+        QStringList names;
+        double most = plot.reference.value_or(0);
+        int noteWidth = 0, nameWidth = 0;
+        for (std::size_t index = 0; index < m_shownRows; ++index) {
+            const BarPlot::Row& row = plot.rows[index + m_scroll->value()];
+            names << fontMetrics().elidedText(row.name, Qt::ElideMiddle, width() * 2 / 5);
+            nameWidth = std::max(nameWidth, fontMetrics().horizontalAdvance(names.back()));
+            double y = static_cast<double>(index) - thickness * (static_cast<double>(row.bars.size()) - 1) / 2;
+            for (const BarPlot::Bar& bar : row.bars) {
+                addRectangle({0, y - thickness / 2, bar.value, thickness}, bar.colour,
+                             row.isSelected ? theme.text : Qt::transparent);
+                const double end = std::min(std::max(bar.value, bar.spread ? bar.spread->second : 0), 1.5 * bar.value);
+                if (bar.spread) addLine({bar.spread->first, y}, {end, y}, QPen(theme.text, 1));
+                if (bar.interval)
+                    addLine({bar.interval->first, y}, {std::min(bar.interval->second, end), y}, QPen(theme.text, 4));
+                addText({end, y}, bar.note, Qt::AlignLeft, theme.text);
+                most = std::max(most, end);
+                noteWidth = std::max(noteWidth, fontMetrics().horizontalAdvance(bar.note));
+                y += thickness;
+            }
+        }
+        showNames(yAxis, names);
+        if (plot.valuesAreTimes)
+            showTime(xAxis, plot.valueAxis);
+        else
+            xAxis->setLabel(plot.valueAxis);
+        const double plotWidth = std::max(width() - nameWidth - 70, 2 * noteWidth + 10);
+        xAxis->setRange(0, std::max(most, 1e-9) * plotWidth / (plotWidth - noteWidth));
+        if (plot.reference)
+            addLine({*plot.reference, -1}, {*plot.reference, static_cast<double>(m_shownRows)},
+                    QPen(theme.muted, 1, Qt::DashLine));
+    }
+
+    void drawPlot(const HistogramPlot& plot) {
+        const auto bins = static_cast<double>(plot.counts.size());
+        for (std::size_t bin = 0; bin < plot.counts.size(); ++bin) {
+            addRectangle({plot.firstNs + (static_cast<double>(bin) + 0.06) * plot.binWidthNs, 0, 0.88 * plot.binWidthNs,
+                          plot.counts[bin]},
+                         plot.colour);
+        }
+        showTime(xAxis, "Duration");
+        xAxis->setRange(plot.firstNs - 0.5 * plot.binWidthNs, plot.firstNs + (bins + 0.5) * plot.binWidthNs);
+        const auto wholeNumbers = QSharedPointer<QCPAxisTickerFixed>::create();
+        wholeNumbers->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
+        wholeNumbers->setTickCount(3);
+        yAxis->setTicker(wholeNumbers);
+        yAxis->setRange(0, 1.08 * std::ranges::max(plot.counts));
+        yAxis->setLabel("Launches");
+    }
+
+    void drawPlot(const HeatMapPlot& plot) {
+        showNames(xAxis, plot.columns, plot.columnAxis);
+        showNames(yAxis, plot.rows, plot.rowAxis);
+        const bool hasRoomForText =
+            width() / (plot.columns.size() + 2) > 52 && (height() - 60) / plot.rows.size() > fontMetrics().height();
+        for (std::size_t i = 0; i < plot.tiles.size(); ++i) {
+            const HeatMapPlot::Tile& tile = plot.tiles[i];
+            const auto [row, column] = std::div(static_cast<long long>(i), plot.columns.size());
+            const QPointF centre(static_cast<double>(column), static_cast<double>(row));
+            const QColor fill = tile.colour.value_or(Theme::current().window);
+            addRectangle({centre - QPointF(0.48, 0.46), QSizeF(0.96, 0.92)}, fill,
+                         tile.isMarked ? Theme::current().text : Qt::transparent);
+            if (hasRoomForText) addText(centre, tile.text, Qt::AlignHCenter, labelColourOn(fill));
+        }
+    }
+
+    void drawPlot(const ScatterPlot& plot) {
+        std::map<QRgb, QCPCurve*> byColour;
+        for (const ScatterPlot::Point& point :
+             plot.points | std::views::reverse) { // The best come first, and go on top.
+            QCPCurve*& curve = byColour[point.colour.rgb()];
+            if (curve == nullptr) {
+                curve = new QCPCurve(xAxis, yAxis);
+                curve->setLineStyle(QCPCurve::lsNone);
+                curve->setScatterStyle({QCPScatterStyle::ssCircle, Theme::current().base, point.colour, 10});
+            }
+            curve->addData(point.x, point.timeNs);
+        }
+        xAxis->setLabel(plot.xAxis);
+        showTime(yAxis, "Median time");
+        xAxis->setRange(0, 1.06 * std::max(1.0, std::ranges::max(plot.points, {}, &ScatterPlot::Point::x).x));
+        yAxis->setRange(0, 1.08 * std::ranges::max(plot.points, {}, &ScatterPlot::Point::timeNs).timeNs);
+    }
+
+    PlotView& m_view;
+    QScrollBar* m_scroll = new QScrollBar(Qt::Vertical, this);
+    Plot m_plot;
+    std::size_t m_shownRows = 0;
+};
+
+PlotView::PlotView(const QString& name) : m_canvas(new Canvas(name, *this)) { setLayout(rowOf({m_canvas})); }
+
+void PlotView::display(BarPlot plot) { m_canvas->setPlot(std::move(plot)); }
+void PlotView::display(HistogramPlot plot) { m_canvas->setPlot(std::move(plot)); }
+void PlotView::display(HeatMapPlot plot) { m_canvas->setPlot(std::move(plot)); }
+void PlotView::display(ScatterPlot plot) { m_canvas->setPlot(std::move(plot)); }
+void PlotView::display(const QString& message) { m_canvas->setPlot(message); }
+
+} // namespace ks

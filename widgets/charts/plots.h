@@ -1,0 +1,82 @@
+#pragma once
+
+// Charts described by plain values, so that pages need not know the plotting library.
+
+#include <QColor>
+#include <QStringList>
+#include <QWidget>
+
+#include <functional>
+#include <optional>
+
+namespace ks {
+
+/// Horizontal bars, a row for each item. Scrolls when the rows do not fit.
+struct BarPlot {
+    struct Bar {
+        double value = 0;
+        QColor colour;
+        QString note;                                      ///< After the bar.
+        std::optional<std::pair<double, double>> spread;   ///< A thin line.
+        std::optional<std::pair<double, double>> interval; ///< A thick one.
+    };
+    struct Row {
+        QString name;
+        std::vector<Bar> bars;
+        std::string toolTip;
+        bool isSelected = false;
+    };
+    std::vector<Row> rows;
+    QString valueAxis;
+    bool valuesAreTimes = true; ///< In nanoseconds.
+    std::optional<double> reference;
+};
+
+struct HistogramPlot {
+    double firstNs = 0, binWidthNs = 1;
+    std::vector<double> counts;
+    QColor colour;
+};
+
+struct HeatMapPlot {
+    struct Tile {
+        std::optional<QColor> colour;
+        QString text;
+        std::string toolTip;
+        bool isMarked = false;
+    };
+    QStringList columns, rows;
+    QString columnAxis, rowAxis;
+    std::vector<Tile> tiles; ///< Row by row.
+};
+
+struct ScatterPlot {
+    struct Point {
+        double x = 0, timeNs = 0;
+        QColor colour;
+        std::string toolTip;
+    };
+    std::vector<Point> points;
+    QString xAxis;
+};
+
+class PlotView : public QWidget {
+public:
+    explicit PlotView(const QString& name);
+
+    void display(BarPlot plot);
+    void display(HistogramPlot plot);
+    void display(HeatMapPlot plot);
+    void display(ScatterPlot plot);
+    /// Says why there is nothing to draw.
+    void display(const QString& message);
+
+    /// With the index of the row, tile or point.
+    std::function<void(std::size_t)> onClicked;
+
+private:
+    class Canvas;
+    Canvas* m_canvas;
+};
+
+} // namespace ks

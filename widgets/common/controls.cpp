@@ -1,0 +1,86 @@
+#include "widgets/common/controls.h"
+
+#include "model/qt/strings.h"
+
+#include <QPainter>
+
+namespace ks {
+namespace {
+
+void styleLabel(QLabel& label, TextRole role) {
+    label.setTextFormat(Qt::PlainText);
+    if (role == TextRole::Muted) label.setForegroundRole(QPalette::PlaceholderText);
+    if (role != TextRole::Heading && role != TextRole::Title) return;
+    QFont font = label.font();
+    font.setBold(true);
+    if (role == TextRole::Title) font.setPointSizeF(font.pointSizeF() * 1.7);
+    label.setFont(font);
+}
+
+QBoxLayout* boxOf(QBoxLayout::Direction direction, std::initializer_list<LayoutItem> items, int margin) {
+    auto* box = new QBoxLayout(direction);
+    box->setContentsMargins(margin, margin, margin, margin);
+    box->setSpacing(6);
+    for (const LayoutItem& entry : items) {
+        if (const auto* widget = std::get_if<QWidget*>(&entry.item))
+            box->addWidget(*widget, entry.stretch);
+        else if (const auto* layout = std::get_if<QLayout*>(&entry.item))
+            box->addLayout(*layout, entry.stretch);
+        else
+            box->addStretch(1);
+    }
+    return box;
+}
+
+} // namespace
+
+QLabel* makeLabel(const QString& text, TextRole role, bool wraps) {
+    auto* label = new QLabel;
+    styleLabel(*label, role);
+    label->setText(text);
+    label->setWordWrap(wraps);
+    return label;
+}
+
+QPushButton* makeButton(const QString& text, const std::function<void()>& onClick) {
+    auto* button = named(new QPushButton(withoutMnemonic(text)), text);
+    QObject::connect(button, &QPushButton::clicked, button, onClick);
+    return button;
+}
+
+QComboBox* makeComboBox(const QString& name, const QStringList& items) {
+    auto* box = named(new QComboBox, name);
+    box->addItems(items);
+    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    return box;
+}
+
+QString withoutMnemonic(QString text) { return text.replace('&', "&&"); }
+
+QBoxLayout* rowOf(std::initializer_list<LayoutItem> items, int margin) {
+    return boxOf(QBoxLayout::LeftToRight, items, margin);
+}
+QBoxLayout* columnOf(std::initializer_list<LayoutItem> items, int margin) {
+    return boxOf(QBoxLayout::TopToBottom, items, margin);
+}
+
+QWidget* widgetOf(QLayout* layout) {
+    auto* widget = new QWidget;
+    widget->setLayout(layout);
+    return widget;
+}
+
+ElidedLabel::ElidedLabel(TextRole role) { styleLabel(*this, role); }
+
+void ElidedLabel::setLine(const QString& line) {
+    setText(qs(printable(line.toStdString())));
+    setToolTip(plainToolTip(line.toStdString()));
+}
+
+void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    painter.drawText(rect(), static_cast<int>(alignment()),
+                     fontMetrics().elidedText(text(), Qt::ElideRight, width() + 1));
+}
+
+} // namespace ks

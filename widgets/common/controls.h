@@ -1,0 +1,58 @@
+#pragma once
+
+// Small builders, so that every page's labels, buttons and spacing are alike.
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QPushButton>
+
+#include <functional>
+#include <variant>
+
+namespace ks {
+
+enum class TextRole { Body, Muted, Heading, Title };
+
+/// Shows its text as it is, never as markup.
+QLabel* makeLabel(const QString& text = {}, TextRole role = TextRole::Body, bool wraps = false);
+
+/// `name` identifies a control to tests and to screen readers.
+template <class Widget>
+Widget* named(Widget* widget, const QString& name) {
+    widget->setObjectName(name);
+    widget->setAccessibleName(name);
+    return widget;
+}
+
+QPushButton* makeButton(const QString& text, const std::function<void()>& onClick);
+QComboBox* makeComboBox(const QString& name, const QStringList& items = {});
+
+/// For buttons, tabs and menus, where an ampersand would mark a shortcut.
+QString withoutMnemonic(QString text);
+
+struct Stretch {};
+struct LayoutItem {
+    LayoutItem(QWidget* widget, int share = 0) : item(widget), stretch(share) {}
+    LayoutItem(QLayout* layout, int share = 0) : item(layout), stretch(share) {}
+    LayoutItem(Stretch space) : item(space) {}
+
+    std::variant<QWidget*, QLayout*, Stretch> item;
+    int stretch = 0;
+};
+QBoxLayout* rowOf(std::initializer_list<LayoutItem> items, int margin = 0);
+QBoxLayout* columnOf(std::initializer_list<LayoutItem> items, int margin = 0);
+QWidget* widgetOf(QLayout* layout);
+
+/// One line that is cut with an ellipsis where it does not fit, and is whole in its tooltip.
+class ElidedLabel : public QLabel {
+public:
+    explicit ElidedLabel(TextRole role = TextRole::Muted);
+    void setLine(const QString& line);
+    QSize minimumSizeHint() const override { return {40, QLabel::minimumSizeHint().height()}; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
+
+} // namespace ks

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QTextBrowser>
+
+namespace ks {
+
+/// Sections of named values. Everything given to it is shown as text, never as markup.
+class FactSheet : public QTextBrowser {
+public:
+    FactSheet();
+
+    void begin();
+    void addHeading(std::string_view text);
+    void addFact(std::string_view name, std::string_view value);
+    void addLink(std::string_view name, std::string_view value, std::function<void()> action);
+    void addText(std::string_view text);
+    void finish();
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void addRow(std::string_view name, const QString& html);
+
+    QString m_rows;
+    std::vector<std::function<void()>> m_actions;
+};
+
+} // namespace ks

@@ -1,0 +1,68 @@
+#include "widgets/common/messages.h"
+
+#include "model/qt/strings.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/theme.h"
+
+#include <QPainter>
+#include <QToolButton>
+
+namespace ks {
+
+Banner::Banner(Kind kind) : m_kind(kind), m_label(makeLabel({}, TextRole::Body, true)) {
+    auto* icon = new QLabel;
+    icon->setPixmap(
+        style()
+            ->standardIcon(kind == Kind::Error ? QStyle::SP_MessageBoxCritical : QStyle::SP_MessageBoxWarning)
+            .pixmap(16));
+    auto* dismiss = named(new QToolButton, "Dismiss");
+    dismiss->setText("×");
+    dismiss->setAutoRaise(true);
+    connect(dismiss, &QToolButton::clicked, this, [this] { setMessage({}); });
+    m_label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_label->setMinimumWidth(1); // A long path must not widen the window.
+    setLayout(rowOf({icon, {m_label, 1}, dismiss}));
+    layout()->setContentsMargins(8, 3, 4, 3);
+    hide();
+}
+
+void Banner::setMessage(const QString& message) {
+    constexpr qsizetype kMostLines = 6;
+    QStringList lines = qs(printable(elided(message.toStdString(), 1200), "\n")).split('\n');
+    if (lines.size() > kMostLines)
+        lines = lines.first(kMostLines - 1) << QString("… and %1 more lines").arg(lines.size() - kMostLines + 1);
+    m_label->setText(lines.join('\n'));
+    m_label->setToolTip(plainToolTip(message.toStdString()));
+    setVisible(!message.isEmpty());
+}
+
+void Banner::paintEvent(QPaintEvent* /*event*/) {
+    const Theme& theme = Theme::current();
+    QPainter(this).fillRect(rect(), m_kind == Kind::Error ? QColor(blend(theme.base.rgb(), theme.trouble.rgb(), 44))
+                                                          : theme.warningFill);
+}
+
+EmptyState::EmptyState()
+    : m_icon(new QLabel), m_title(makeLabel({}, TextRole::Heading)),
+      m_explanation(makeLabel({}, TextRole::Muted, true)), m_button(makeButton("Next action", [this] { m_action(); })) {
+    for (QLabel* label : {m_icon, m_title, m_explanation}) label->setAlignment(Qt::AlignCenter);
+    m_explanation->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    setLayout(columnOf({Stretch(), m_icon, m_title, rowOf({Stretch(), {m_explanation, 3}, Stretch()}),
+                        rowOf({Stretch(), m_button, Stretch()}), Stretch()},
+                       12));
+    m_button->hide();
+}
+
+void EmptyState::setReason(QStyle::StandardPixmap icon, const QString& title, const QString& explanation) {
+    m_icon->setPixmap(style()->standardIcon(icon).pixmap(32));
+    m_title->setText(title);
+    m_explanation->setText(explanation);
+}
+
+void EmptyState::setAction(const QString& text, std::function<void()> action) {
+    m_action = std::move(action);
+    named(m_button, text)->setText(text);
+    m_button->setVisible(!text.isEmpty());
+}
+
+} // namespace ks

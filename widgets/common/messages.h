@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QFrame>
+#include <QLabel>
+#include <QPushButton>
+#include <QStyle>
+
+#include <functional>
+
+namespace ks {
+
+/// A strip above a page's content. It never blocks the window, and is hidden while it has nothing to say.
+class Banner : public QFrame {
+public:
+    enum class Kind { Warning, Error };
+    explicit Banner(Kind kind);
+
+    void setMessage(const QString& message);
+    QString message() const { return m_label->text(); }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    Kind m_kind;
+    QLabel* m_label;
+};
+
+/// What a page shows when it has nothing: an icon, the reason and the next action.
+class EmptyState : public QWidget {
+public:
+    EmptyState();
+
+    void setReason(QStyle::StandardPixmap icon, const QString& title, const QString& explanation);
+    /// Empty `text` hides the button.
+    void setAction(const QString& text, std::function<void()> action = {});
+
+private:
+    QLabel* m_icon;
+    QLabel* m_title;
+    QLabel* m_explanation;
+    QPushButton* m_button;
+    std::function<void()> m_action;
+};
+
+} // namespace ks

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/qt/trace_document.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QLineEdit;
+class QPushButton;
+class QToolButton;
+
+namespace ks {
+
+/// Shows and edits the filter that a trace's pages share.
+class FilterBar : public QWidget {
+public:
+    explicit FilterBar(TraceDocument& document);
+    void focusText();
+
+private:
+    void refresh();
+
+    TraceDocument& m_document;
+    QToolButton* m_back;
+    QToolButton* m_forward;
+    QComboBox* m_step;
+    QComboBox* m_device;
+    QLineEdit* m_text;
+    QPushButton* m_category;
+    QPushButton* m_range;
+};
+
+} // namespace ks

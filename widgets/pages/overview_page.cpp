@@ -1,0 +1,87 @@
+#include "widgets/pages/overview_page.h"
+
+#include "model/analysis/trace_tables.h"
+#include "model/qt/strings.h"
+#include "widgets/charts/plots.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/theme.h"
+#include "widgets/tables/kernel_table.h"
+
+namespace ks {
+
+OverviewPage::OverviewPage(TraceDocument& document)
+    : TracePage(document), m_chart(new PlotView("Category chart")), m_categories(new DataTable("Categories")) {
+    constexpr std::size_t kTopKernels = 20;
+    auto* kernels = new KernelTable(document, "Top kernels");
+    kernels->setRowLimit(kTopKernels);
+    setContent(columnOf({
+        rowOf({makeHeadline("Wall time", "From the first event to the last, or the length of the chosen step or range. "
+                                         "The profiler slows the host, so this is longer than without it."),
+               makeHeadline("GPU time", "The sum of the durations of kernels, copies and memsets"),
+               makeHeadline("GPU busy", "The share of the wall time in which any work ran, averaged over devices"),
+               makeHeadline("Launches", "Kernels, copies and memsets"),
+               makeHeadline("Steps", "Ranges such as ProfilerStep#N")}),
+        rowOf({makeLabel("GPU time by category", TextRole::Heading),
+               makeLabel("Click one to open its kernels", TextRole::Muted), Stretch()}),
+        {rowOf({{m_chart, 5}, {m_categories, 4}}), 6},
+        makeLabel("Top kernels", TextRole::Heading),
+        {kernels, 5},
+    }));
+    m_chart->onClicked = [this](std::size_t row) { openCategory(row); };
+    for (const auto signal : {&DataTable::rowClicked, &DataTable::rowActivated}) {
+        connect(m_categories, signal, this, [this](RowRef row) { openCategory(row.index); });
+        connect(kernels, signal, this, [this] { emit pageRequested(Page::Kernels); });
+    }
+    connect(&document, &TraceDocument::analysisChanged, this, &OverviewPage::refresh);
+    refresh();
+}
+
+QWidget* OverviewPage::makeHeadline(const QString& caption, const QString& help) {
+    QLabel* value = m_headlines.emplace_back(named(makeLabel({}, TextRole::Title), caption));
+    auto* tile = new QFrame;
+    tile->setFrameShape(QFrame::StyledPanel);
+    tile->setBackgroundRole(QPalette::Base);
+    tile->setAutoFillBackground(true);
+    tile->setToolTip(plainToolTip(help.toStdString()));
+    tile->setLayout(columnOf({makeLabel(caption, TextRole::Muted), value}, 8));
+    tile->layout()->setSpacing(0);
+    return tile;
+}
+
+void OverviewPage::openCategory(std::size_t row) {
+    document().setFilter(&FilterChoice::category, document().analysis()->summary.categories.at(row).id);
+    emit pageRequested(Page::Kernels);
+}
+
+void OverviewPage::refresh() {
+    showContentIfGpuWork();
+    const auto summary = sharedMember(document().analysis(), &TraceAnalysis::summary);
+    const Cell steps = document().trace().marksSteps ? Cell(summary->stepCount()) : Cell("not marked");
+    const std::string values[] = {Cell(summary->wallNs).shown(Format::Time),
+                                  Cell(summary->gpu.timeNs).shown(Format::Time),
+                                  Cell(summary->busyPercent).shown(Format::Percent),
+                                  Cell(summary->gpu.count).shown(Format::Count), steps.shown(Format::Count)};
+    for (std::size_t i = 0; i < m_headlines.size(); ++i) m_headlines[i]->setText(qs(values[i]));
+
+    BarPlot plot{.valueAxis = "GPU time"};
+    for (const CategoryTotal& total : summary->categories) {
+        plot.rows.push_back(
+            {qs(total.category.label),
+             {{static_cast<double>(total.timeNs), colourOf(total.category.rgb), qs(formatPercent(total.percent))}},
+             fmt::format("{}: {:.3f} µs in {}", total.category.label, toMicroseconds(total.timeNs),
+                         counted(total.count, "launch"))});
+    }
+    m_chart->display(std::move(plot));
+    m_categories->setContent({.rows = {sharedMember(summary, &Summary::categories), categoryColumns()},
+                              .style =
+                                  [summary](RowRef row, const Heading& heading) {
+                                      const CategoryTotal& total = summary->categories[row.index];
+                                      CellStyle style;
+                                      if (heading.title == "Category") style.swatchRgb = total.category.rgb;
+                                      if (heading.key == "percent") style.barFraction = total.percent / 100;
+                                      return style;
+                                  },
+                              .identity = [summary](RowRef row) { return summary->categories[row.index].id; }});
+}
+
+} // namespace ks

@@ -1,0 +1,171 @@
+#include "widgets/timeline/lane_painter.h"
+
+#include "model/qt/strings.h"
+#include "widgets/common/theme.h"
+
+#include <QPainter>
+
+namespace ks {
+
+constexpr int kNarrowestLabel = 30;
+
+void LanePainter::beginFrame(const QFont& font, double pixelRatio) {
+    m_labels.beginFrame(font, pixelRatio);
+    if (m_line.width() != m_window.width())
+        m_marks = (m_line = QImage(m_window.width(), 1, QImage::Format_RGB32)).copy();
+    const bool isDark = Theme::current().isDark;
+    if (m_hostColours.empty() || m_hostColoursAreDark != isDark) {
+        // Muted, so that the GPU's categories stand out.
+        m_hostColours.clear();
+        for (int hue = 0; hue < 360; hue += 360 / 16)
+            m_hostColours.push_back(QColor::fromHsl(hue, isDark ? 40 : 62, isDark ? 84 : 206).rgb());
+        m_hostColoursAreDark = isDark;
+    }
+    if (std::exchange(m_analysis, m_document.analysis()) == m_analysis) return;
+    m_passesFilter.assign(m_document.filter().text.isEmpty() ? 0 : m_document.trace().strings.size(), false);
+    if (m_passesFilter.empty()) return;
+    for (const KernelRow& kernel : m_analysis->kernels) m_passesFilter[kernel.nameId] = true;
+}
+
+QRgb LanePainter::baseColourOf(const Lane& lane, std::uint32_t position, StringId name, bool& isFilteredOut) const {
+    const Trace& trace = m_document.trace();
+    if (lane.gpuIndices.empty()) {
+        const QRgb tint = m_hostColours[name * 2654435761U >> 28];
+        if (m_colouring.byBandwidth) return blend(tint, m_hostColoursAreDark ? 0x4a4e56 : 0xd9dce1, 210);
+        const auto& category = m_document.zoom().categoryOfOperator[name];
+        return category ? blend(m_hostColoursAreDark ? 0x202329 : 0xffffff, trace.categories[*category].rgb, 140)
+                        : tint;
+    }
+    const GpuEvent& gpu = trace.gpuEvents[lane.gpuIndices[position]];
+    const FilterChoice& filter = m_document.filter();
+    isFilteredOut = filter.category.value_or(gpu.category) != gpu.category ||
+                    filter.device.value_or(gpu.device) != gpu.device ||
+                    (!m_passesFilter.empty() && !m_passesFilter[name]);
+    if (!m_colouring.byBandwidth) return 0xFF000000 | trace.categories[gpu.category].rgb;
+    const Bandwidth rate = bandwidthOf(trace, gpu, m_analysis->peaks);
+    return 0xFF000000 | bandwidthRgb(m_document.scale(), static_cast<double>(trace.events.durationNs[gpu.event]),
+                                     rate.gbps, rate.percentOfPeak);
+}
+
+QRgb LanePainter::colourOf(const Lane& lane, std::uint32_t position, StringId name, QRgb background) const {
+    bool isFilteredOut = false;
+    const QRgb colour = baseColourOf(lane, position, name, isFilteredOut);
+    if (m_colouring.search ? !m_colouring.search->matchingNames[name] : isFilteredOut)
+        return blend(background, colour, 50);
+    return m_colouring.hoveredName == name ? blend(colour, m_hostColoursAreDark ? 0xffffff : 0, 48) : colour;
+}
+
+void LanePainter::gather(const Lane& lane) {
+    const int width = m_window.width();
+    const TimeRange range = m_window.range();
+    const double pixelNs = m_window.nsPerPixel();
+    const double pixelsPerNs = 1 / pixelNs;
+    const double origin = m_window.xOf(range.beginNs) - m_window.left();
+    m_pixels.assign(width, {});
+    m_wide.clear();
+    const auto pixelAt = [&](std::int64_t timeNs) {
+        return static_cast<int>(std::clamp(origin + static_cast<double>(timeNs - range.beginNs) * pixelsPerNs, 0.0,
+                                           static_cast<double>(width)));
+    };
+    lane.forEachBlock(m_document.trace().events, range, static_cast<std::int64_t>(pixelNs),
+                      [&](const Lane::Block& block, std::size_t count) {
+                          const int left = pixelAt(block.beginNs);
+                          if (left == width) return;
+                          if (block.longestNs > pixelNs)
+                              return m_wide.push_back(
+                                  {left, std::max(pixelAt(block.endNs), left + 1), block.longest, block.name});
+                          Pixel& pixel = m_pixels[left];
+                          if (block.longestNs >= pixel.longestNs)
+                              pixel = {pixel.busyNs, block.longestNs, block.longest, pixel.count, block.name};
+                          pixel.busyNs += block.busyNs;
+                          pixel.count += count;
+                      });
+}
+
+void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int height, QRgb background) {
+    gather(lane);
+    const int width = m_window.width();
+    auto* line = reinterpret_cast<QRgb*>(m_line.bits());
+    auto* marks = reinterpret_cast<QRgb*>(m_marks.bits());
+    const QRgb ink = Theme::current().text.rgb();
+    const std::optional<StringId> focused = m_document.focus().name;
+    const auto coverage = static_cast<float>(256 / m_window.nsPerPixel());
+    // Short events are never hidden, but a pixel that is mostly idle is paler. Where several share one, its foot is
+    // marked.
+    for (int x = 0; x < width; ++x) {
+        const Pixel& pixel = m_pixels[x];
+        line[x] = marks[x] = background;
+        if (pixel.count == 0) continue;
+        const auto share =
+            static_cast<unsigned>(std::min(256.0F, (pixel.busyNs == 0 ? 256 : 140) + pixel.busyNs * coverage / 2));
+        line[x] = blend(background, colourOf(lane, pixel.longest, pixel.name, background), share);
+        marks[x] = pixel.name == focused ? ink : pixel.count > 1 ? blend(line[x], ink, 70) : line[x];
+    }
+    for (const WideSlice& slice : m_wide) {
+        const QRgb colour = colourOf(lane, slice.position, slice.name, background);
+        const int right = slice.right - (slice.right - slice.left > 3 ? 1 : 0); // A gap tells neighbours apart.
+        std::fill(line + slice.left, line + right, colour);
+        std::fill(marks + slice.left, marks + right, slice.name == focused ? ink : colour);
+    }
+    constexpr int kFoot = 2;
+    painter.drawImage(QRect(m_window.left(), top, width, height - kFoot), m_line);
+    painter.drawImage(QRect(m_window.left(), top + height - kFoot, width, kFoot), m_marks);
+    for (const WideSlice& slice : m_wide) {
+        if (slice.right - slice.left < kNarrowestLabel) continue;
+        const QRect area(m_window.left() + slice.left + 3, top, slice.right - slice.left - 6, height);
+        m_labels.draw(painter, lane.events[slice.position], area, isBright(line[slice.left + 1]));
+    }
+    drawCounts(painter, top, height);
+}
+
+/// A long stretch of merged events says how many it holds.
+void LanePainter::drawCounts(QPainter& painter, int top, int height) const {
+    constexpr int kShortestStretch = 260;
+    for (int x = 0; x < m_window.width(); ++x) {
+        const int first = x;
+        std::size_t count = 0;
+        for (; x < m_window.width() && m_pixels[x].count > 0; ++x) count += m_pixels[x].count;
+        if (x - first < kShortestStretch) continue;
+        const QString text = qs(counted(count, "event"));
+        const int width = painter.fontMetrics().horizontalAdvance(text) + 8;
+        const QRect area(m_window.left() + (first + x - width) / 2, top + 1, width, height - 3);
+        painter.fillRect(area, Theme::current().base);
+        painter.setPen(Theme::current().muted);
+        painter.drawText(area, Qt::AlignCenter, text);
+    }
+}
+
+void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int height) const {
+    const std::vector<Track::Sample>& samples = m_document.trace().tracks[track].samples;
+    const CounterIndex& index = m_document.zoom().tracks[track].counter;
+    const Theme& theme = Theme::current();
+    const QColor fill(blend(theme.base.rgb(), theme.accent.rgb(), 120));
+    const double span = index.most / 2 - index.least / 2;
+    const auto yOf = [&](double value) {
+        return top + height - 1 -
+               (span > 0 ? static_cast<int>((value / 2 - index.least / 2) / span * (height - 1)) : 0);
+    };
+    const int right = static_cast<int>(
+        std::min<double>(m_window.left() + m_window.width(), m_window.xOf(m_document.trace().extent.endNs) + 1));
+    auto next = samples.begin();
+    for (int x = m_window.left(); x < right;) {
+        // A value holds until the next sample, so a stretch with none is one rectangle.
+        const auto first =
+            std::ranges::upper_bound(next, samples.end(), m_window.timeAt(x), {}, &Track::Sample::timeNs);
+        next = std::ranges::lower_bound(first, samples.end(), m_window.timeAt(x + 1), {}, &Track::Sample::timeNs);
+        const int until = next != first ? x + 1
+                          : next == samples.end()
+                              ? right
+                              : static_cast<int>(std::clamp<double>(m_window.xOf(next->timeNs), x + 1, right));
+        if (next != samples.begin()) {
+            const int y = yOf(index.largest(samples, std::max<std::ptrdiff_t>(first - samples.begin() - 1, 0),
+                                            next - samples.begin() - 1));
+            painter.fillRect(x, std::min(y, yOf(0)), until - x, std::abs(y - yOf(0)) + 1, fill);
+        }
+        x = until;
+    }
+    painter.setPen(theme.text);
+    painter.drawText(QRect(m_window.left() + 4, top, 200, height), Qt::AlignTop, "max " + qs(formatNumber(index.most)));
+}
+
+} // namespace ks

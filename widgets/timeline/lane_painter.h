@@ -1,0 +1,60 @@
+#pragma once
+
+#include "model/analysis/event_details.h"
+#include "model/qt/trace_document.h"
+#include "widgets/timeline/label_cache.h"
+#include "widgets/timeline/time_window.h"
+
+namespace ks {
+
+/// What decides the slices' colours, beyond the document.
+struct SliceColouring {
+    bool byBandwidth = false;
+    std::shared_ptr<const SearchResult> search; ///< All else is faded.
+    std::optional<StringId> hoveredName;
+};
+
+/// Draws lanes and counters. A lane becomes one line of pixels, which is then stretched to its height.
+class LanePainter {
+public:
+    LanePainter(const TraceDocument& document, const TimeWindow& window, const SliceColouring& colouring)
+        : m_document(document), m_window(window), m_colouring(colouring), m_labels(document.trace()) {}
+
+    void beginFrame(const QFont& font, double pixelRatio);
+    void drawLane(QPainter& painter, const Lane& lane, int top, int height, QRgb background);
+    void drawCounter(QPainter& painter, TrackId track, int top, int height) const;
+
+    bool needsAnotherFrame() const { return m_labels.isBehind(); }
+
+private:
+    /// The events too short to fill a pixel that start in it.
+    struct Pixel {
+        float busyNs = 0, longestNs = 0;
+        std::uint32_t longest = 0, count = 0;
+        StringId name = kEmptyString;
+    };
+    struct WideSlice {
+        int left, right;
+        std::uint32_t position;
+        StringId name;
+    };
+
+    QRgb colourOf(const Lane& lane, std::uint32_t position, StringId name, QRgb background) const;
+    QRgb baseColourOf(const Lane& lane, std::uint32_t position, StringId name, bool& isFilteredOut) const;
+    void gather(const Lane& lane);
+    void drawCounts(QPainter& painter, int top, int height) const;
+
+    const TraceDocument& m_document;
+    const TimeWindow& m_window;
+    const SliceColouring& m_colouring;
+    LabelCache m_labels;
+    std::vector<Pixel> m_pixels;
+    std::vector<WideSlice> m_wide;
+    QImage m_line, m_marks;
+    std::vector<QRgb> m_hostColours;
+    bool m_hostColoursAreDark = false;
+    std::shared_ptr<const TraceAnalysis> m_analysis;
+    std::vector<bool> m_passesFilter; ///< By StringId, for kernels; empty while no text filters them.
+};
+
+} // namespace ks

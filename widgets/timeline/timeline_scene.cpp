@@ -1,0 +1,123 @@
+#include "widgets/timeline/timeline_scene.h"
+
+#include "model/core/text.h"
+#include "model/core/units.h"
+
+#include <QFontMetrics>
+
+namespace ks {
+namespace {
+
+std::string describeEvent(const TraceDocument& document, TimelineScene::Hit hit) {
+    const Trace& trace = document.trace();
+    std::string text = hit.count > 1 ? fmt::format("{} here; the longest:\n", counted(hit.count, "event")) : "";
+    text += fmt::format("{}\n{:.3f} µs", elided(trace.nameOf(hit.event), 600),
+                        toMicroseconds(trace.events.durationNs[hit.event]));
+    if (const GpuEvent* gpu = trace.gpuEventOf(hit.event)) {
+        text += ", " + trace.categories[gpu->category].label;
+        const Bandwidth rate = bandwidthOf(trace, *gpu, document.analysis()->peaks);
+        if (rate.gbps) text += fmt::format(", {} GB/s", formatNumber(*rate.gbps));
+        if (rate.percentOfPeak) text += fmt::format(" ({} of peak)", formatPercent(*rate.percentOfPeak));
+    }
+    return text;
+}
+
+} // namespace
+
+TimelineScene::TimelineScene(const TraceDocument& shown, const QFontMetrics& metrics)
+    : document(shown), window(shown.trace().extent), layout(shown.trace(), shown.zoom(), metrics.height() + 4),
+      headerWidth(27 * metrics.averageCharWidth()) {}
+
+QRect TimelineScene::pinnedArea() const {
+    const int top = stepArea().top() + stepArea().height() + 1;
+    return {0, top, size.width(), std::min(TrackLayout::heightOf(layout.pinnedRows()), (size.height() - top) * 2 / 3)};
+}
+
+QRect TimelineScene::scrollingArea() const {
+    const int top = pinnedArea().top() + pinnedArea().height();
+    return {0, top, size.width(), size.height() - top};
+}
+
+std::optional<QRectF> TimelineScene::areaOf(EventId event) const {
+    const EventColumns& events = document.trace().events;
+    const Row* row = layout.rowOf(events.track[event]);
+    if (row == nullptr || row->lanes == 0 || !document.trace().isPlaced(event)) return std::nullopt;
+    const auto xOf = [&](std::int64_t timeNs) { return std::clamp(window.xOf(timeNs), -1e5, 1e5); };
+    const double left = xOf(events.startNs[event]);
+    const int top = laneTop(*row, std::min<std::size_t>(document.zoom().laneOf[event], row->lanes - 1));
+    return QRectF(left, top, std::max(xOf(events.endNs(event)) - left, 1.0), layout.laneHeight() - 1);
+}
+
+const TimelineScene::Row* TimelineScene::rowAt(int y) const {
+    if (y < pinnedArea().top()) return nullptr;
+    const bool isPinned = y < scrollingArea().top();
+    const int offset = y - (isPinned ? pinnedArea().top() : scrollingArea().top() - scroll);
+    const auto rows =
+        TrackLayout::rowsBetween(isPinned ? layout.pinnedRows() : layout.scrollingRows(), offset, offset + 1);
+    return rows.empty() ? nullptr : &rows.front();
+}
+
+std::optional<std::size_t> TimelineScene::stepAt(double x) const {
+    const std::vector<Step>& steps = document.trace().steps;
+    const auto after =
+        std::ranges::upper_bound(steps, window.timeAt(x), {}, [](const Step& step) { return step.range.beginNs; });
+    if (after == steps.begin() || (after - 1)->range.endNs < window.timeAt(x)) return std::nullopt;
+    return after - steps.begin() - 1;
+}
+
+TimelineScene::Hit TimelineScene::hitAt(QPoint point) const {
+    const Row* row = rowAt(point.y());
+    if (row == nullptr || point.x() < headerWidth) return {};
+    const auto laneIndex = static_cast<std::size_t>(std::max(0, point.y() - laneTop(*row, 0)) / layout.laneHeight());
+    if (laneIndex >= row->lanes) return {};
+    const Lane& lane = document.zoom().tracks[row->track].lanes[laneIndex];
+    Hit hit;
+    // The pixel itself first; then a little to each side, for events too thin to aim at.
+    for (const int reach : {0, 3}) {
+        float longestNs = -1;
+        const TimeRange range{window.timeAt(point.x() - reach), window.timeAt(point.x() + 1 + reach)};
+        lane.forEachBlock(document.trace().events, range, static_cast<std::int64_t>(window.nsPerPixel() / 4),
+                          [&](const Lane::Block& block, std::size_t count) {
+                              hit.count += count;
+                              if (block.longestNs > longestNs)
+                                  std::tie(longestNs, hit.event) =
+                                      std::pair(block.longestNs, lane.events[block.longest]);
+                          });
+        if (hit.count > 0) break;
+    }
+    return hit;
+}
+
+std::optional<TimeRange> TimelineScene::selectedRange() const {
+    const FilterChoice& filter = document.filter();
+    if (measuring || filter.range) return measuring ? measuring : filter.range;
+    return filter.step ? std::optional(document.trace().steps[*filter.step].range) : std::nullopt;
+}
+
+std::string TimelineScene::toolTipAt(QPoint point) const {
+    const Trace& trace = document.trace();
+    if (stripArea().contains(point)) return "The whole trace. Click to move there, or drag to zoom to a part.";
+    if (rulerArea().contains(point))
+        return "Drag here, or with Shift anywhere, to measure a range and filter every page to it.";
+    if (const auto step = stepArea().contains(point) ? stepAt(point.x()) : std::nullopt) {
+        return fmt::format("{}: {}\nClick to filter every page to it.", trace.steps[*step].name,
+                           formatTime(static_cast<double>(trace.steps[*step].range.lengthNs())));
+    }
+    const Row* row = rowAt(point.y());
+    if (row == nullptr) return {};
+    const Track& track = trace.tracks[row->track];
+    if (point.x() < headerWidth) {
+        if (row->isHeading) return track.process + "\nClick to collapse or expand; drag to reorder.";
+        if (pinButton(*row).contains(point)) return row->isPinned ? "Unpin" : "Pin to the top";
+        return fmt::format("{}: {}\nClick to collapse or expand; drag to reorder.", track.process, track.name);
+    }
+    if (track.kind == TrackKind::Counter && !row->isHeading) {
+        const auto after =
+            std::ranges::upper_bound(track.samples, window.timeAt(point.x()), {}, &Track::Sample::timeNs);
+        return after == track.samples.begin() ? "" : fmt::format("{}\n{}", track.name, (after - 1)->value);
+    }
+    const Hit hit = hitAt(point);
+    return hit.event != kNoEvent ? describeEvent(document, hit) : "";
+}
+
+} // namespace ks

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "widgets/timeline/timeline_scene.h"
+
+#include <QAbstractScrollArea>
+#include <QElapsedTimer>
+#include <QTimer>
+
+#include <set>
+
+namespace ks {
+
+/// Turns the mouse and keys into changes of the scene and the document.
+class TimelineView : public QAbstractScrollArea {
+    Q_OBJECT
+public:
+    explicit TimelineView(TraceDocument& document);
+
+    const TimelineScene& scene() const { return m_scene; }
+
+    void setColourByBandwidth(bool byBandwidth);
+    void setSearch(std::shared_ptr<const SearchResult> search);
+    void showRange(TimeRange range, double margin = 0.01);
+
+    /// Scrolls, and zooms if need be, until the event can be seen.
+    void reveal(EventId event);
+
+    /// The selected event, else the selected range or step, else everything.
+    void fitSelection();
+
+signals:
+    void searchRequested();
+    void nextMatchRequested(int direction);
+
+protected:
+    bool viewportEvent(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void scrollContentsBy(int dx, int dy) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void keyReleaseEvent(QKeyEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
+
+private:
+    enum class Drag { None, Pan, Measure, Strip, Reorder };
+
+    void layoutChanged();
+    void dragTo(QPoint point);
+    void click(QPoint point);
+    void hover(QPoint point);
+    void moveByKey(int key, double seconds);
+    void clearSelection();
+    std::int64_t stripTimeAt(int x) const;
+
+    TraceDocument& m_document;
+    TimelineScene m_scene;
+    LanePainter m_lanes;
+    Drag m_drag = Drag::None;
+    bool m_hasMoved = false;
+    QPoint m_pressed, m_lastPoint;
+    std::optional<int> m_cursorX;
+    std::set<int> m_heldKeys;
+    QTimer m_keyTimer;
+    QElapsedTimer m_sinceKeyTick;
+};
+
+} // namespace ks

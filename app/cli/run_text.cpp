@@ -37,6 +37,11 @@ void printCase(const RunTable& table, std::size_t index, RunDetail detail) {
     printLine(fmt::format("{}  ({}; {})", printable(caseTitle(benchCase)), counted(all.size(), "config"),
                           table.cases[index].outcome));
     if (!rows.empty()) printRows(rows, configColumns());
+    if (const auto& best = table.cases[index].standing.samples) {
+        printLine(fmt::format("  Best, {} in µs: min {:.3f}, quartiles {:.3f} {:.3f} {:.3f}, max {:.3f}, mean {:.3f}",
+                              counted(best->count, "sample"), best->min, best->p25, best->median, best->p75, best->max,
+                              best->mean));
+    }
     for (const ConfigRow& row : all) {
         const bool skipped = row.config->status == status::kUntried || row.config->status == status::kCancelled;
         if (!row.config->ok() && !skipped)

@@ -3,7 +3,7 @@
 #include "model/io/workload_reader.h"
 #include "profiler/process/engine_client.h"
 
-#include <atomic>
+#include <mutex>
 
 namespace ks {
 namespace {
@@ -12,35 +12,54 @@ std::shared_ptr<const RunTable> tableOf(Run run) {
     return std::make_shared<const RunTable>(tabulateRun(std::make_shared<const Run>(std::move(run))));
 }
 
+/// The newest state of a benchmark. Its thread leaves it here, and the window takes it at its own pace.
+class Mailbox {
+public:
+    void put(const Run& run, const BenchmarkStatus& status) {
+        // Snapshots may take a tenth of the thread's time; a huge run gets fewer of them.
+        const Stopwatch copying;
+        const bool affordable = !run.cases.empty() && m_copyingSeconds < 0.05 + 0.1 * m_age.seconds();
+        std::shared_ptr<const RunTable> table = affordable ? tableOf(run) : nullptr;
+        m_copyingSeconds += copying.seconds();
+        const std::lock_guard lock(m_mutex);
+        m_status = status;
+        if (table) m_table.swap(table);
+    }
+
+    std::pair<std::shared_ptr<const RunTable>, BenchmarkStatus> take() {
+        const std::lock_guard lock(m_mutex);
+        return {std::exchange(m_table, nullptr), m_status};
+    }
+
+private:
+    Stopwatch m_age;
+    double m_copyingSeconds = 0;
+    std::mutex m_mutex;
+    std::shared_ptr<const RunTable> m_table;
+    BenchmarkStatus m_status;
+};
+
 } // namespace
 
 void BenchmarkJob::start(const Path& workload, const BenchmarkOptions& options) {
+    constexpr int kRefreshMs = 50;
     m_stop = {};
-    m_job.onFailure = [this](const QString& message) { onFinished({.failure = message.toStdString()}); };
-    const auto work = [this, workload, options, stop = m_stop.get_token()](const Progress& progress) {
-        // Snapshots take at most a tenth of this thread's time, and are never queued faster than the window draws them.
-        constexpr double kShortestPauseSeconds = 0.04;
-        const auto isQueued = std::make_shared<std::atomic<bool>>(false);
-        Stopwatch sinceSnapshot;
-        double pauseSeconds = 0;
-        const auto observe = [&](const Run& run, const BenchmarkStatus& status) {
-            std::shared_ptr<const RunTable> table;
-            if (sinceSnapshot.seconds() >= pauseSeconds && !run.cases.empty() && !isQueued->exchange(true)) {
-                const Stopwatch copying;
-                table = tableOf(run);
-                pauseSeconds = std::max(kShortestPauseSeconds, 10 * copying.seconds());
-                sinceSnapshot = {};
-            }
-            Job::post(progress.stop, [this, table, status, isQueued] {
-                onUpdate(table, status);
-                if (table) *isQueued = false;
-            });
-        };
+    const auto mailbox = std::make_shared<Mailbox>();
+    m_refresh.disconnect();
+    m_refresh.callOnTimeout([this, mailbox] { std::apply(onUpdate, mailbox->take()); });
+    m_refresh.start(kRefreshMs);
+    const auto finish = [this](Finished finished) {
+        m_refresh.stop();
+        onFinished(std::move(finished));
+    };
+    m_job.onFailure = [finish](const QString& message) { finish({.failure = message.toStdString()}); };
+    const auto work = [workload, options, mailbox, stop = m_stop.get_token()](const Progress&) {
         EngineClient engine(stop);
-        BenchmarkResult result = runBenchmark(engine, *loadWorkload(workload), options, observe);
+        BenchmarkResult result =
+            runBenchmark(engine, *loadWorkload(workload), options, std::bind_front(&Mailbox::put, mailbox));
         return Finished{tableOf(std::move(result.run)), std::move(result.trace), std::move(result.failure)};
     };
-    m_job.start(work, [this](Finished finished) { onFinished(std::move(finished)); });
+    m_job.start(work, finish);
 }
 
 } // namespace ks

@@ -4,6 +4,8 @@
 #include "model/qt/job.h"
 #include "profiler/engine/benchmark.h"
 
+#include <QTimer>
+
 namespace ks {
 
 /// Drives the engine's child process from a worker thread, and hands the UI thread a new immutable run as it grows.
@@ -14,6 +16,9 @@ public:
         std::string trace, failure;
     };
 
+    BenchmarkJob() = default;
+    BenchmarkJob(const BenchmarkJob&) = delete;
+    BenchmarkJob& operator=(const BenchmarkJob&) = delete;
     ~BenchmarkJob() { stop(); }
 
     /// Reads the workload's files afresh, so that edits take effect.
@@ -28,6 +33,7 @@ public:
 
 private:
     Job m_job;
+    QTimer m_refresh;
     std::stop_source m_stop;
 };
 

@@ -7,6 +7,7 @@
 
 #include <QFileInfo>
 #include <QProgressBar>
+#include <QTimer>
 
 namespace ks {
 
@@ -46,9 +47,13 @@ void TraceTab::display(LoadedTrace trace) {
     delete m_loadingPanel;
     layout()->addWidget(m_view);
     m_view->show();
-    showPage(first);
-    emit changed();
-    emit loaded();
+    m_page = first;
+    // In a turn of its own: building the frame and the first page together would be a noticeable pause.
+    QTimer::singleShot(1, this, [this] {
+        showPage(page());
+        emit changed();
+        emit loaded();
+    });
 }
 
 QString TraceTab::title() const {

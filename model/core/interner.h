@@ -2,7 +2,6 @@
 
 #include "model/core/string_pool.h"
 
-#include <cstring>
 #include <type_traits>
 
 namespace ks {
@@ -18,7 +17,7 @@ public:
 
     T operator[](std::uint32_t id) const {
         T value{};
-        if (id != 0) std::memcpy(&value, m_pool[id].data(), sizeof value);
+        m_pool[id].copy(reinterpret_cast<char*>(&value), sizeof value);
         return value;
     }
 

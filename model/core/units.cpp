@@ -47,6 +47,16 @@ std::optional<std::int64_t> parseScaled(std::string_view text, int digits) {
         if (!exponent) return std::nullopt;
         digits += *exponent;
     }
+    // Nearly every time in a trace needs no rounding and has too few digits to overflow.
+    constexpr std::ptrdiff_t kSafeDigits = 18;
+    if (digits >= std::ssize(fraction) && std::ssize(whole) + digits <= kSafeDigits) {
+        std::int64_t value = 0;
+        for (const std::string_view part : {whole, fraction}) {
+            for (const char c : part) value = value * 10 + (c - '0');
+        }
+        for (std::ptrdiff_t i = std::ssize(fraction); i < digits; ++i) value *= 10;
+        return negative ? -value : value;
+    }
     const auto digitAt = [&](std::size_t index) -> unsigned {
         if (index < whole.size()) return whole[index] - '0';
         return index - whole.size() < fraction.size() ? fraction[index - whole.size()] - '0' : 0;

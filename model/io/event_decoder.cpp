@@ -25,6 +25,14 @@ std::string_view withoutTrailingSpace(std::string_view token) {
     return token;
 }
 
+/// Keys are short and rarely escaped, and reading one in place is faster than simdjson's copy.
+std::string_view readKey(json::field& field) {
+    const char* begin = field.key().raw();
+    const char* end = begin;
+    while (*end != '"' && *end != '\\') ++end;
+    return *end == '"' ? std::string_view(begin, end) : std::string_view(field.unescaped_key());
+}
+
 /// Validates a value, since On Demand does not check what it skips. Returns a scalar's text; a container gives a null
 /// view.
 std::string_view readValue(json::value& value, int depth) {
@@ -34,7 +42,7 @@ std::string_view readValue(json::value& value, int depth) {
     case '{':
         if (depth >= limits::kNesting) refuseNesting();
         for (json::field field : value.get_object()) {
-            field.unescaped_key().value();
+            readKey(field);
             readValue(field.value(), depth + 1);
         }
         return {};
@@ -61,7 +69,7 @@ public:
         m_arguments.clear();
         for (json::field field : event) {
             fields.hasMembers = true;
-            const std::string_view key = field.unescaped_key();
+            const std::string_view key = readKey(field);
             json::value& value = field.value();
             if (key == "args" && startsWith(value, '{'))
                 readArguments(value, fields);
@@ -121,7 +129,7 @@ private:
     void readArguments(json::value& object, EventFields& fields) {
         const char* begin = object.raw_json_token().data();
         for (json::field field : object.get_object()) {
-            const std::string_view key = field.unescaped_key();
+            const std::string_view key = readKey(field);
             json::value& value = field.value();
             if ((key == "grid" || key == "block") && startsWith(value, '[')) {
                 readExtents(value, key == "grid" ? fields.grid : fields.block);

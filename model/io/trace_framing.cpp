@@ -67,7 +67,7 @@ MembersEnd readMembers(JsonRepairer& reader, std::string_view text, bool first, 
 class EventListRepairer {
 public:
     EventListRepairer(std::string_view text, bool endsFile, bool inObject)
-        : m_text(text), m_reader(text, endsFile), m_lines(text), m_inObject(inObject) {}
+        : m_text(text), m_reader(text, endsFile), m_lines(text), m_endsFile(endsFile), m_inObject(inObject) {}
 
     RepairedEvents run() {
         m_result.json = "[";
@@ -138,14 +138,23 @@ private:
         return (startsLine || (m_text[previous] != ':' && m_text[previous] != '[')) && m_reader.looksLikeEvent(index);
     }
 
-    /// A bracket followed by more events is damage, not the end.
+    /// Only if the file's end, or what may lead up to it, follows. Otherwise the bracket is part of a damaged event.
     bool closesList(std::size_t index) const {
         if (m_reader.at(index) != ']') return false;
-        std::size_t next = m_reader.afterSpace(index + 1);
-        if (m_reader.at(next) == '}') next = m_reader.afterSpace(next + 1);
-        if (m_reader.at(next) == '}' || m_reader.at(next) == ']') return false;
-        if (m_reader.at(next) == ',') next = m_reader.afterSpace(next + 1);
-        return !m_reader.looksLikeEvent(next);
+        constexpr std::size_t kLookahead = 1 << 16;
+        const std::string_view rest = m_text.substr(index + 1, kLookahead);
+        JsonRepairer probe(rest, rest.size() == kLookahead || m_endsFile);
+        if (m_inObject) {
+            TraceProperties properties;
+            FaultTally faults;
+            if (readMembers(probe, rest, false, properties, faults) != MembersEnd::Brace) {
+                probe.at(kLookahead - 1); // Decides on all of the lookahead, wherever the chunk ends.
+                return !contains(rest, "\"ph\"");
+            }
+            ++probe.position;
+        }
+        const std::size_t next = probe.afterSpace(probe.position);
+        return probe.isEnd(next) || (!contains(",}]", rest.substr(next, 1)) && !probe.looksLikeEvent(next));
     }
 
     FilePlace placeOf(std::size_t position) { return {m_events, m_lines.lineAt(position)}; }
@@ -153,6 +162,7 @@ private:
     std::string_view m_text;
     JsonRepairer m_reader;
     LineCounter m_lines;
+    bool m_endsFile;
     bool m_inObject;
     RepairedEvents m_result;
     std::size_t m_events = 0;

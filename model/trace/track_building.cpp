@@ -84,6 +84,8 @@ void sortAndNest(Trace& trace, Track& track, const Progress& progress) {
     }
 }
 
+bool isOnDevice(TrackKind kind) { return kind == TrackKind::Stream || kind == TrackKind::StreamMarkers; }
+
 void nameTrack(Track& track, const TrackLabels& labels, std::string_view process, std::string_view thread) {
     const bool labelNamesDevice = labels.processLabel.starts_with("GPU");
     if (labelNamesDevice)
@@ -94,12 +96,12 @@ void nameTrack(Track& track, const TrackLabels& labels, std::string_view process
         track.process = fmt::format("{} ({})", labels.processName, process);
     if (track.process.empty()) track.process = "Global";
 
-    const bool onDevice = track.kind == TrackKind::Stream || track.kind == TrackKind::StreamMarkers;
     const bool numbered = parseNumber(thread) && track.kind != TrackKind::Counter && track.kind != TrackKind::Async;
     if (!labels.threadName.empty())
         track.name = labels.threadName;
     else
-        track.name = numbered ? fmt::format("{} {}", onDevice ? "stream" : "thread", thread) : std::string(thread);
+        track.name =
+            numbered ? fmt::format("{} {}", isOnDevice(track.kind) ? "stream" : "thread", thread) : std::string(thread);
     if (track.name.empty()) track.name = "events";
     if (track.kind == TrackKind::StreamMarkers) track.name += " ranges";
     if (track.kind == TrackKind::Async) track.name += " (async)";
@@ -122,7 +124,7 @@ void orderTracks(Assembly& assembly) {
         Rank& rank = ranks.try_emplace(track.process, Quiet).first->second;
         rank = std::min(rank, track.kind == TrackKind::Stream ? HasGpuWork : active ? HasActivity : Quiet);
     }
-    using Key = std::tuple<Rank, double, std::string_view, TrackKind, double, std::string_view>;
+    using Key = std::tuple<Rank, double, std::string_view, int, double, std::string_view>;
     std::vector<Key> keys(trace.tracks.size());
     for (const TrackId id : trace.trackOrder) {
         const Track& track = trace.tracks[id];
@@ -131,7 +133,7 @@ void orderTracks(Assembly& assembly) {
         keys[id] = {ranks[track.process],
                     labels.processOrder.value_or(0),
                     track.process,
-                    track.kind == TrackKind::StreamMarkers ? TrackKind::Stream : track.kind,
+                    isOnDevice(track.kind) ? -1 : static_cast<int>(track.kind),
                     labels.threadOrder.value_or(threadNumber),
                     track.name};
     }

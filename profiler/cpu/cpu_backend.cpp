@@ -21,16 +21,25 @@
 namespace ks {
 namespace {
 
-/// Appended to every source: calls a kernel of any signature from an array of argument slots.
+/// Appended to every source: calls a kernel of any signature from an array of argument slots. Every name has a
+/// prefix, since a config's parameters are macros and may be called anything.
 constexpr std::string_view kCallShim = R"(
 #line 1 "kernelscope call shim"
-namespace kernelscope_shim {
-template <class T> T take(const unsigned long long* slot) { T value; __builtin_memcpy(&value, slot, sizeof value); return value; }
-template <class... A> struct Call {
-    Call(void (*kernel)(A...), A... arguments) { kernel(arguments...); }
+typedef const unsigned long long* ks_Slot;
+template <class ks_T> ks_T ks_take(ks_Slot ks_slot) {
+    ks_T ks_value;
+    __builtin_memcpy(&ks_value, ks_slot, sizeof ks_value);
+    return ks_value;
+}
+template <class... ks_T> struct ks_Call {
+    ks_Call(void (*ks_kernel)(ks_T...), ks_T... ks_arguments) { ks_kernel(ks_arguments...); }
 };
-template <class... A> void call(void (*kernel)(A...), const unsigned long long* slot) { (void)slot; Call<A...>{kernel, take<A>(slot++)...}; }
-template <class... A> const unsigned long* sizes(void (*)(A...)) { static const unsigned long all[] = {sizeof(A)..., 0}; return all; }
+template <class... ks_T> void ks_call(void (*ks_kernel)(ks_T...), [[maybe_unused]] ks_Slot ks_slot) {
+    ks_Call<ks_T...>{ks_kernel, ks_take<ks_T>(ks_slot++)...};
+}
+template <class... ks_T> const unsigned long* ks_sizes(void (*)(ks_T...)) {
+    static const unsigned long ks_all[] = {sizeof(ks_T)..., 0};
+    return ks_all;
 }
 )";
 
@@ -98,10 +107,9 @@ public:
         const Scratch scratch;
         std::string source = job.source + std::string(kCallShim);
         for (const std::string& entry : job.entries) {
-            source += fmt::format(
-                "extern \"C\" void {}(const unsigned long long* slots) {{ kernelscope_shim::call({}, slots); }}\n"
-                "extern \"C\" const unsigned long* {}() {{ return kernelscope_shim::sizes({}); }}\n",
-                symbolOf("call", entry), entry, symbolOf("sizes", entry), entry);
+            source += fmt::format("extern \"C\" void {}(ks_Slot ks_slots) {{ ks_call({}, ks_slots); }}\n"
+                                  "extern \"C\" const unsigned long* {}() {{ return ks_sizes({}); }}\n",
+                                  symbolOf("call", entry), entry, symbolOf("sizes", entry), entry);
         }
         writeAtomically(scratch.path() / "kernel.cpp", source, Durability::SurvivesKill);
         for (const auto& [name, text] : job.headers)

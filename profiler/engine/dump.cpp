@@ -11,7 +11,11 @@ std::string gather(const Plan::View& view) {
     view.buffer->download(whole);
     const std::size_t size = sizeOf(view.buffer->spec().type);
     std::size_t count = 1;
-    for (const std::int64_t extent : view.shape) count *= extent;
+    bool isContiguous = true;
+    for (std::size_t axis = view.shape.size(); axis-- > 0; count *= view.shape[axis]) {
+        isContiguous = isContiguous && view.strides[axis] == static_cast<std::int64_t>(count);
+    }
+    if (isContiguous) return whole.substr(view.offset * size, count * size);
     std::string elements;
     elements.reserve(count * size);
     for (std::size_t index = 0; index < count; ++index) {

@@ -80,7 +80,7 @@ void ElidedLabel::setLine(const QString& line) {
 void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.drawText(rect(), static_cast<int>(alignment()),
-                     fontMetrics().elidedText(text(), Qt::ElideRight, width() + 1));
+                     fontMetrics().elidedText(text(), font().bold() ? Qt::ElideMiddle : Qt::ElideRight, width() + 1));
 }
 
 } // namespace ks

@@ -20,7 +20,7 @@ QColor outcomeColour(const ConfigRow& row) {
     if (row.config->baseline) return colourOf(0xe69f00);
     return colourOf(row.isBest                   ? 0x009e73
                     : row.standing.tiedWithBest  ? 0x7fd1b0
-                    : row.config->droppedInRound ? 0xa9afb8
+                    : row.config->droppedInRound ? 0x858c97
                                                  : 0x6f9bdc);
 }
 

@@ -17,6 +17,11 @@ void LabelCache::beginFrame(const QFont& font, double pixelRatio) {
         m_font = unkerned;
         m_pixelRatio = pixelRatio;
         m_ellipses = {render("…", false), render("…", true)};
+        for (const bool bright : {false, true}) {
+            std::vector<Label>& parts = m_countParts[bright ? 1 : 0] = {};
+            for (const QString& part : QString("0|1|2|3|4|5|6|7|8|9|,| events").split('|'))
+                parts.push_back(render(part, bright));
+        }
     }
     m_renderingSeconds = 0;
     m_isBehind = false;
@@ -38,6 +43,24 @@ LabelCache::Label LabelCache::render(const QString& text, bool onBrightFill) con
     return label;
 }
 
+int LabelCache::topIn(QRect area, const Label& label) const {
+    return area.top() + (area.height() - qRound(label.image.height() / m_pixelRatio) + 1) / 2;
+}
+
+void LabelCache::drawCount(QPainter& painter, std::size_t count, QRect area) const {
+    const Theme& theme = Theme::current();
+    const std::vector<Label>& parts = m_countParts[theme.isDark ? 0 : 1];
+    std::vector<const Label*> shown;
+    for (const char c : formatCount(static_cast<std::int64_t>(count))) shown.push_back(&parts[c == ',' ? 10 : c - '0']);
+    shown.push_back(&parts.back());
+    int width = 0;
+    for (const Label* part : shown) width += part->edges.back();
+    int x = area.center().x() - width / 2;
+    painter.fillRect(x - 4, area.top(), width + 8, area.height(), theme.base);
+    for (const Label* part : shown)
+        painter.drawImage(std::exchange(x, x + part->edges.back()), topIn(area, *part), part->image);
+}
+
 void LabelCache::draw(QPainter& painter, EventId event, QRect area, bool onBrightFill) {
     constexpr double kRenderingSecondsPerFrame = 0.002;
     const std::uint64_t key = std::uint64_t{m_trace.events.name[event]} << 2 |
@@ -51,7 +74,7 @@ void LabelCache::draw(QPainter& painter, EventId event, QRect area, bool onBrigh
         m_renderingSeconds += stopwatch.seconds();
     }
     const Label& label = found->second;
-    const int top = area.top() + (area.height() - qRound(label.image.height() / m_pixelRatio) + 1) / 2;
+    const int top = topIn(area, label);
     if (label.edges.back() <= area.width())
         return painter.drawImage(area.left() + (area.width() - label.edges.back()) / 2, top, label.image);
     const Label& ellipsis = m_ellipses[onBrightFill ? 1 : 0];

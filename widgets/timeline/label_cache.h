@@ -22,6 +22,9 @@ public:
     /// Centred in `area`, or cut to it with an ellipsis.
     void draw(QPainter& painter, EventId event, QRect area, bool onBrightFill);
 
+    /// "1,200 events" on a plain patch in the middle of `area`.
+    void drawCount(QPainter& painter, std::size_t count, QRect area) const;
+
     /// True if new labels were left for the next frame, to keep this one short.
     bool isBehind() const { return m_isBehind; }
 
@@ -31,12 +34,14 @@ private:
         std::vector<int> edges; ///< Where each character ends.
     };
     Label render(const QString& text, bool onBrightFill) const;
+    int topIn(QRect area, const Label& label) const;
 
     const Trace& m_trace;
     QFont m_font;
     double m_pixelRatio = 0;
     std::unordered_map<std::uint64_t, Label> m_labels;
     std::array<Label, 2> m_ellipses;
+    std::array<std::vector<Label>, 2> m_countParts; ///< The digits, a comma, and the word.
     double m_renderingSeconds = 0;
     bool m_isBehind = false;
 };

@@ -11,8 +11,7 @@ constexpr int kNarrowestLabel = 30;
 
 void LanePainter::beginFrame(const QFont& font, double pixelRatio) {
     m_labels.beginFrame(font, pixelRatio);
-    if (m_line.width() != m_window.width())
-        m_marks = (m_line = QImage(m_window.width(), 1, QImage::Format_RGB32)).copy();
+
     const bool isDark = Theme::current().isDark;
     if (m_hostColours.empty() || m_hostColoursAreDark != isDark) {
         // Muted, so that the GPU's categories stand out.
@@ -61,7 +60,7 @@ void LanePainter::gather(const Lane& lane) {
     const double pixelNs = m_window.nsPerPixel();
     const double pixelsPerNs = 1 / pixelNs;
     const double origin = m_window.xOf(range.beginNs) - m_window.left();
-    m_pixels.assign(width, {});
+    if (std::exchange(m_hasShortEvents, false) || std::ssize(m_pixels) != width) m_pixels.assign(width, {});
     m_wide.clear();
     const auto pixelAt = [&](std::int64_t timeNs) {
         return static_cast<int>(std::clamp(origin + static_cast<double>(timeNs - range.beginNs) * pixelsPerNs, 0.0,
@@ -74,6 +73,7 @@ void LanePainter::gather(const Lane& lane) {
                           if (block.longestNs > pixelNs)
                               return m_wide.push_back(
                                   {left, std::max(pixelAt(block.endNs), left + 1), block.longest, block.name});
+                          m_hasShortEvents = true;
                           Pixel& pixel = m_pixels[left];
                           if (block.longestNs >= pixel.longestNs)
                               pixel = {pixel.busyNs, block.longestNs, block.longest, pixel.count, block.name};
@@ -85,16 +85,20 @@ void LanePainter::gather(const Lane& lane) {
 void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int height, QRgb background) {
     gather(lane);
     const int width = m_window.width();
-    auto* line = reinterpret_cast<QRgb*>(m_line.bits());
-    auto* marks = reinterpret_cast<QRgb*>(m_marks.bits());
+    constexpr int kFoot = 2;
+    const int body = height - kFoot - 1; // The last line is the gap to the next lane.
+    if (m_image.size() != QSize(width, height)) m_image = QImage(width, height, QImage::Format_RGB32);
+    const auto lineAt = [&](int y) { return reinterpret_cast<QRgb*>(m_image.scanLine(y)); };
+    QRgb* line = lineAt(0);
+    QRgb* marks = lineAt(body);
+    for (QRgb* cleared : {line, marks, lineAt(height - 1)}) std::fill_n(cleared, width, background);
     const QRgb ink = Theme::current().text.rgb();
     const std::optional<StringId> focused = m_document.focus().name;
     const auto coverage = static_cast<float>(256 / m_window.nsPerPixel());
     // Short events are never hidden, but a pixel that is mostly idle is paler. Where several share one, its foot is
     // marked.
-    for (int x = 0; x < width; ++x) {
+    for (int x = 0; x < width && m_hasShortEvents; ++x) {
         const Pixel& pixel = m_pixels[x];
-        line[x] = marks[x] = background;
         if (pixel.count == 0) continue;
         const auto share =
             static_cast<unsigned>(std::min(256.0F, (pixel.busyNs == 0 ? 256 : 140) + pixel.busyNs * coverage / 2));
@@ -107,15 +111,17 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
         std::fill(line + slice.left, line + right, colour);
         std::fill(marks + slice.left, marks + right, slice.name == focused ? ink : colour);
     }
-    constexpr int kFoot = 2;
-    painter.drawImage(QRect(m_window.left(), top, width, height - kFoot), m_line);
-    painter.drawImage(QRect(m_window.left(), top + height - kFoot, width, kFoot), m_marks);
+    // Copying lines is several times faster than having QPainter stretch one.
+    for (int y = 1; y < height - 1; ++y) {
+        if (y != body) std::copy_n(y < body ? line : marks, width, lineAt(y));
+    }
+    painter.drawImage(m_window.left(), top, m_image);
     for (const WideSlice& slice : m_wide) {
         if (slice.right - slice.left < kNarrowestLabel) continue;
-        const QRect area(m_window.left() + slice.left + 3, top, slice.right - slice.left - 6, height);
+        const QRect area(m_window.left() + slice.left + 3, top, slice.right - slice.left - 6, height - 1);
         m_labels.draw(painter, lane.events[slice.position], area, isBright(line[slice.left + 1]));
     }
-    drawCounts(painter, top, height);
+    if (m_hasShortEvents) drawCounts(painter, top, height - 1);
 }
 
 /// A long stretch of merged events says how many it holds.
@@ -126,12 +132,7 @@ void LanePainter::drawCounts(QPainter& painter, int top, int height) const {
         std::size_t count = 0;
         for (; x < m_window.width() && m_pixels[x].count > 0; ++x) count += m_pixels[x].count;
         if (x - first < kShortestStretch) continue;
-        const QString text = qs(counted(count, "event"));
-        const int width = painter.fontMetrics().horizontalAdvance(text) + 8;
-        const QRect area(m_window.left() + (first + x - width) / 2, top + 1, width, height - 3);
-        painter.fillRect(area, Theme::current().base);
-        painter.setPen(Theme::current().muted);
-        painter.drawText(area, Qt::AlignCenter, text);
+        m_labels.drawCount(painter, count, {m_window.left() + first, top + 1, x - first, height - 3});
     }
 }
 

@@ -14,7 +14,7 @@ struct SliceColouring {
     std::optional<StringId> hoveredName;
 };
 
-/// Draws lanes and counters. A lane becomes one line of pixels, which is then stretched to its height.
+/// Draws lanes and counters. A lane becomes one line of pixels, which is then repeated to its height.
 class LanePainter {
 public:
     LanePainter(const TraceDocument& document, const TimeWindow& window, const SliceColouring& colouring)
@@ -50,7 +50,8 @@ private:
     LabelCache m_labels;
     std::vector<Pixel> m_pixels;
     std::vector<WideSlice> m_wide;
-    QImage m_line, m_marks;
+    bool m_hasShortEvents = false;
+    QImage m_image;
     std::vector<QRgb> m_hostColours;
     bool m_hostColoursAreDark = false;
     std::shared_ptr<const TraceAnalysis> m_analysis;

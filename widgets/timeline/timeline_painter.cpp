@@ -76,8 +76,12 @@ private:
         const int laneHeight = m_scene.layout.laneHeight();
         for (const Row& row : TrackLayout::rowsBetween(rows, scroll, scroll + area.height())) {
             const int top = m_scene.topOf(row);
-            m_painter.fillRect(QRect(0, top, area.width(), row.height) & area,
-                               row.isHeading ? m_theme.window : m_theme.base);
+            // Lanes paint their own background, and filling twice would be a fifth of the frame.
+            const int lanesEnd = m_scene.laneTop(row, row.lanes);
+            for (const QRect part : {QRect(0, top, m_scene.headerWidth, row.height), QRect(0, top, area.width(), 2),
+                                     QRect(0, lanesEnd, area.width(), top + row.height - lanesEnd)}) {
+                m_painter.fillRect(part & area, row.isHeading ? m_theme.window : m_theme.base);
+            }
             m_painter.fillRect(0, top + row.height - 1, area.width(), 1, m_theme.line);
             drawHeader(row, std::clamp(area.top(), top, top + std::max(0, row.height - laneHeight - 5)));
             if (row.isHeading) continue;
@@ -86,7 +90,7 @@ private:
             for (std::size_t lane = std::max(0, area.top() - top - 2) / laneHeight;
                  lane < row.lanes && m_scene.laneTop(row, lane) <= area.bottom(); ++lane) {
                 m_lanes.drawLane(m_painter, m_scene.document.zoom().tracks[row.track].lanes[lane],
-                                 m_scene.laneTop(row, lane), laneHeight - 1, m_theme.base.rgb());
+                                 m_scene.laneTop(row, lane), laneHeight, m_theme.base.rgb());
             }
         }
         const int end = area.top() - scroll + TrackLayout::heightOf(rows);

@@ -16,6 +16,7 @@ constexpr std::size_t kMostArrows = 60;
 TimelineView::TimelineView(TraceDocument& document)
     : m_document(document), m_scene(document, fontMetrics()), m_lanes(document, m_scene.window, m_scene.colouring) {
     named(this, "Timeline");
+    m_scene.window.show(document.trace().activity);
     setFocusPolicy(Qt::StrongFocus);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     viewport()->setMouseTracking(true);

@@ -1,0 +1,29 @@
+# Sourced by the other scripts, from the repository's root.
+
+build_packages=(g++ cmake ninja-build pkgconf ccache qt6-base-dev qt6-qpa-plugins libqcustomplot-dev
+    nlohmann-json3-dev libsimdjson-dev libisal-dev libzstd-dev libxxhash-dev libre2-dev libmuparser-dev
+    libcli11-dev libfmt-dev fonts-dejavu-core)
+
+# Installs those of the given Debian packages that are missing, and says so first.
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "Not a Debian system: install the equivalents of these yourself: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing with apt-get: ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Builds the given targets, or everything, into build/bin.
+build() {
+    install_missing "${build_packages[@]}"
+    [[ -f build/build.ninja && -z ${CI:-} ]] || cmake --preset release >&2
+    cmake --build --preset release --parallel "$(nproc)" ${1:+--target "$@"} >&2
+}

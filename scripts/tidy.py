@@ -1,0 +1,56 @@
+"""Run clang-tidy on the release build's sources, skipping those that have passed as they now are."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "kernelscope-tidy"
+TIDY = ["clang-tidy-22", "-p", str(BUILD), "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+
+
+@cache
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def inputs_by_source() -> dict[Path, list[Path]]:
+    """Each source and all that it includes, as Ninja recorded them."""
+    listing = subprocess.check_output(["ninja", "-C", BUILD, "-t", "deps"], text=True)
+    blocks = [[(BUILD / line.strip()).resolve() for line in block.splitlines()[1:]] for block in listing.split("\n\n")]
+    return {inputs[0]: inputs for inputs in blocks if inputs}
+
+
+def passes(source: Path, inputs: list[Path]) -> bool:
+    # A moc file names the checkout's path, and holds nothing that its source does not.
+    read = [ROOT / ".clang-tidy", *(path for path in inputs if BUILD not in path.parents)]
+    stamp = PASSED / hashlib.sha256("".join(map(digest, read)).encode()).hexdigest()
+    if stamp.exists():
+        return True
+    result = subprocess.run([*TIDY, source], capture_output=True, text=True, check=False)
+    if result.returncode == 0:
+        stamp.touch()
+    else:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    PASSED.mkdir(parents=True, exist_ok=True)
+    inputs = inputs_by_source()
+    compiled = {Path(entry["file"]).resolve() for entry in json.loads((BUILD / "compile_commands.json").read_text())}
+    sources = sorted(source for source in compiled if BUILD not in source.parents)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda source: passes(source, inputs[source]), sources))
+    print(f"clang-tidy: {results.count(False)} of {len(results)} files have findings")
+    return int(not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

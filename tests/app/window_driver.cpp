@@ -1,0 +1,103 @@
+#include "tests/app/window_driver.h"
+
+#include "widgets/common/theme.h"
+
+#include <QComboBox>
+#include <QFileDialog>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QMimeData>
+
+namespace ks::testing {
+
+WindowDriver::WindowDriver() {
+    Theme::apply(false);
+    window = std::make_unique<MainWindow>();
+    window->resize(1280, 720);
+    window->show();
+    if (!QTest::qWaitForWindowActive(window.get())) throw Error("the window did not open");
+}
+
+WindowDriver::~WindowDriver() {
+    window.reset();
+    Job::waitForThreads();
+}
+
+bool WindowDriver::shows(const QString& name) const {
+    return errorOf([&] { find<QWidget>(name); }).empty();
+}
+
+void WindowDriver::settle() {
+    for (int turn = 0; turn < 3; ++turn) {
+        QTest::qWait(2);
+        if (!QTest::qWaitFor([] { return !Job::anyRunning(); }, 120'000)) throw Error("a job did not end");
+    }
+}
+
+void WindowDriver::drop(const std::vector<Path>& files) const {
+    QList<QUrl> urls;
+    for (const Path& file : files) urls << QUrl::fromLocalFile(qs(file.string()));
+    QMimeData data;
+    data.setUrls(urls);
+    QDragEnterEvent enter({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, Qt::NoModifier);
+    QDropEvent dropped({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, Qt::NoModifier);
+    QCoreApplication::sendEvent(window.get(), &enter);
+    QCoreApplication::sendEvent(window.get(), &dropped);
+    settle();
+}
+
+void WindowDriver::goTo(const QString& page) const {
+    auto& pages = find<QListWidget>("Pages");
+    QTest::mouseClick(pages.viewport(), Qt::LeftButton, {},
+                      pages.visualItemRect(pages.findItems(page, Qt::MatchExactly).at(0)).center());
+    settle();
+}
+
+void WindowDriver::click(const QString& name, bool waits) const {
+    auto& widget = find<QWidget>(name);
+    QTest::mouseClick(&widget, Qt::LeftButton, {}, {8, widget.height() / 2});
+    if (waits) settle();
+}
+
+void WindowDriver::type(const QString& name, const QString& text) const {
+    auto& edit = find<QLineEdit>(name);
+    edit.selectAll();
+    QTest::keyClick(&edit, Qt::Key_Delete);
+    QTest::keyClicks(&edit, text);
+    settle();
+}
+
+void WindowDriver::choose(const QString& name, const QString& item) const {
+    auto& box = find<QComboBox>(name);
+    const int index = box.findText(item, Qt::MatchStartsWith);
+    if (index < 0) throw Error("{} has no item '{}'", name.toStdString(), item.toStdString());
+    box.setCurrentIndex(index);
+    settle();
+}
+
+void WindowDriver::answerFileDialog(const Path& file) const {
+    auto& name = find<QLineEdit>("fileNameEdit");
+    name.setText(qs(file.string()));
+    QTest::keyClick(&name, Qt::Key_Return);
+    settle();
+    window->activateWindow();
+    settle();
+}
+
+QString WindowDriver::cell(const DataTable& table, int row, const char* column, const QModelIndex& parent) {
+    return table.tableModel().index(row, table.tableModel().columnTitled(column), parent).data().toString();
+}
+
+void WindowDriver::clickRow(DataTable& table, int row) {
+    QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(table.model()->index(row, 0)).center());
+    settle();
+}
+
+void WindowDriver::clickHeader(DataTable& table, const char* column) {
+    QTest::mouseClick(table.header()->viewport(), Qt::LeftButton, {},
+                      {table.header()->sectionViewportPosition(table.tableModel().columnTitled(column)) + 15, 8});
+    settle();
+}
+
+} // namespace ks::testing

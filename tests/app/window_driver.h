@@ -1,0 +1,45 @@
+#pragma once
+
+#include "app/gui/main_window.h"
+#include "tests/support/fixtures.h"
+#include "widgets/tables/data_table.h"
+
+namespace ks::testing {
+
+/// The real window, worked as a person would: by clicks and keys on what is visible.
+class WindowDriver {
+public:
+    WindowDriver();
+    ~WindowDriver();
+    WindowDriver(const WindowDriver&) = delete;
+    WindowDriver& operator=(const WindowDriver&) = delete;
+
+    /// Throws Error unless a visible widget has this name.
+    template <class Widget>
+    Widget& find(const QString& name) const {
+        for (Widget* widget : window->findChildren<Widget*>(name)) {
+            if (widget->isVisible()) return *widget;
+        }
+        throw Error("no visible widget is named '{}'", name.toStdString());
+    }
+    bool shows(const QString& name) const;
+
+    /// Waits until no job is running.
+    static void settle();
+
+    void drop(const std::vector<Path>& files) const;
+    void goTo(const QString& page) const;
+    void click(const QString& name, bool waits = true) const;
+    void type(const QString& name, const QString& text) const;
+    void choose(const QString& name, const QString& item) const;
+    void answerFileDialog(const Path& file) const;
+
+    DataTable& table(const QString& name) const { return find<DataTable>(name); }
+    static QString cell(const DataTable& table, int row, const char* column, const QModelIndex& parent = {});
+    static void clickRow(DataTable& table, int row);
+    static void clickHeader(DataTable& table, const char* column);
+
+    std::unique_ptr<MainWindow> window;
+};
+
+} // namespace ks::testing

@@ -1,0 +1,152 @@
+#!/usr/bin/env python3
+"""Time the loading of large traces beside its peers, and hold the figures against their targets.
+
+It needs the release build, and a folder of recordings with tools/big_trace.py and tools/scan_floor.cpp.
+It writes about 14 GB of traces into the work directory, and uses them again if they are there.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = ROOT / "build/bin"
+SOURCES = ["gpt2_train_eager", "resnet18_stacks_memory", "gpt2_train.module_profile"]
+Command = list[str | Path]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_mb: float
+
+
+def run_once(command: Command) -> Cost:
+    start = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"failed: {command}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+
+
+def side_by_side(commands: list[Command], repeats: int) -> list[Cost]:
+    """Medians, with the commands taking turns so that a noisy moment hits them alike."""
+    rounds = [[run_once(command) for command in commands] for _ in range(repeats)]
+    return [
+        Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_mb for cost in costs))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
+def summary(trace: Path) -> Command:
+    return [BIN / "kernelscope", "summary", trace, "--json"]
+
+
+class Benchmark:
+    def __init__(self, shared: Path, work: Path, repeats: int) -> None:
+        self.shared, self.work, self.repeats = shared, work, repeats
+        self.misses = 0
+
+    def report(self, what: str, value: float, limit: float) -> None:
+        self.misses += value > limit
+        print(f"  {'ok  ' if value <= limit else 'MISS'} {what}: {value:.2f} (at most {limit:.2f})", flush=True)
+
+    def trace(self, source: str, megabytes: int) -> Path:
+        path = self.work / f"{source}.{megabytes}.json"
+        if not path.exists():
+            tool, recording = self.shared / "tools/big_trace.py", self.shared / f"traces/{source}.json.gz"
+            run_once([sys.executable, tool, str(megabytes), path, recording])
+        return path
+
+    def floor(self, trace: Path) -> Command:
+        program = self.work / "scan_floor"
+        if not program.exists():
+            source = self.shared / "tools/scan_floor.cpp"
+            run_once(["g++", "-O2", "-march=native", "-std=c++20", source, "-lsimdjson", "-o", program])
+        return [program, trace]
+
+    @staticmethod
+    def minified(trace: Path) -> Path:
+        path = trace.with_suffix(".min.json")
+        if not path.exists():
+            with trace.open("rb") as source, path.open("wb") as out:
+                while lines := source.readlines(1 << 20):
+                    text = b"".join(map(bytes.strip, lines))
+                    out.write(re.sub(rb'(?<=[":,]) (?=["\d\[{])', b"", text))
+        return path
+
+    def formats(self) -> None:
+        for source in SOURCES:
+            plain = self.trace(source, 1000)
+            packed = plain.with_suffix(".json.gz")
+            if not packed.exists():
+                run_once(["gzip", "--keep", plain])
+            small = self.minified(plain)
+            inflating: Command = [BIN / "benchmark_peers", "inflate", packed]
+            commands = [self.floor(plain), summary(plain), summary(packed), inflating, summary(small)]
+            floor, ours, gzipped, inflate, minified = side_by_side(commands, self.repeats)
+            print(f"{source}, 1 GB: floor {floor.seconds:.2f} s, summary {ours.seconds:.2f} s, {ours.peak_mb:.0f} MB")
+            self.report("time over the floor's", ours.seconds / floor.seconds, 4)
+            self.report("minified, over the floor's", minified.seconds / floor.seconds, 4)
+            self.report("gzipped, s", gzipped.seconds, ours.seconds + inflate.seconds)
+            self.report("memory over size", ours.peak_mb * 1e6 / plain.stat().st_size, 0.35)
+            self.report("minified, memory over size", minified.peak_mb * 1e6 / small.stat().st_size, 0.35)
+
+    def peers(self) -> None:
+        trace = self.trace(SOURCES[0], 1000)
+        load = "import gc, json, os, sys; gc.disable(); trace = json.load(open(sys.argv[1])); os._exit(0)"
+        commands: dict[str, Command] = {
+            "Kernelscope": summary(trace),
+            "Python json.load": [sys.executable, "-c", load, trace],
+            "nlohmann": [BIN / "benchmark_peers", "nlohmann", trace],
+        }
+        for name, cost in zip(commands, side_by_side(list(commands.values()), 1), strict=True):
+            print(f"{name}, 1 GB: {cost.seconds:.2f} s, {cost.peak_mb:.0f} MB", flush=True)
+
+    def scaling(self) -> None:
+        small, large = side_by_side([summary(self.trace(SOURCES[0], size)) for size in (500, 5000)], self.repeats)
+        print(f"500 MB: {small.seconds:.2f} s, {small.peak_mb:.0f} MB", end="; ")
+        print(f"5 GB: {large.seconds:.2f} s, {large.peak_mb:.0f} MB")
+        self.report("time, ten times the input", large.seconds / small.seconds, 11)
+        self.report("memory, ten times the input", large.peak_mb / small.peak_mb, 11)
+
+    def window(self) -> None:
+        environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": str(self.work)}
+        for source, megabytes in [(SOURCES[0], 1000), (SOURCES[1], 1000), (SOURCES[0], 5000)]:
+            trace = self.trace(source, megabytes)
+            figures = json.loads(subprocess.check_output([BIN / "benchmark_window", trace], env=environment))
+            print(f"window, {source}, {megabytes} MB, {figures['events']:,} events: opens in {figures['load_s']} s")
+            self.report("frame at the worst zoom, 95th percentile, ms", figures["frame_p95_ms"], 16)
+            for activity in ("load", "page", "filter", "sort"):
+                self.report(f"longest stall, {activity}, ms", figures[f"{activity}_stall_ms"], 50)
+            self.report("cancel, ms", figures["cancel_ms"], 200)
+            if megabytes == 1000:
+                self.report("memory beyond summary's, MB", figures["peak_mb"] - run_once(summary(trace)).peak_mb, 200)
+
+
+def main() -> int:
+    parts = ["formats", "peers", "scaling", "window"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", choices=parts, action="append")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    benchmark = Benchmark(options.shared, options.work, options.repeats)
+    for part in options.only or parts:
+        getattr(benchmark, part)()
+    return int(benchmark.misses > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

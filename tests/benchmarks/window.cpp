@@ -1,0 +1,131 @@
+// `benchmark_window TRACE` works the real window at 1920x1080, and prints frame times, stalls and memory as JSON.
+#include "app/gui/main_window.h"
+#include "model/core/statistics.h"
+#include "widgets/common/theme.h"
+#include "widgets/tables/data_table.h"
+#include "widgets/timeline/timeline_view.h"
+
+#include <QApplication>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QTimer>
+
+#include <sys/resource.h>
+
+#include <random>
+
+namespace {
+
+using namespace ks;
+
+/// The longest time between two turns of the event loop, from `action` until its jobs have ended.
+double longestStallMs(const std::function<void()>& action) {
+    QEventLoop loop;
+    QTimer heartbeat;
+    heartbeat.setTimerType(Qt::PreciseTimer);
+    Stopwatch sinceBeat;
+    double longest = 0;
+    int idleBeats = 0;
+    QObject::connect(&heartbeat, &QTimer::timeout, &loop, [&] {
+        longest = std::max(longest, std::exchange(sinceBeat, {}).seconds());
+        idleBeats = Job::anyRunning() ? 0 : idleBeats + 1;
+        if (idleBeats > 50) loop.quit();
+    });
+    action();
+    heartbeat.start(1);
+    loop.exec();
+    return 1e3 * longest;
+}
+
+template <class Widget>
+Widget& find(MainWindow& window, const char* name) {
+    auto* widget = window.findChild<Widget*>(name);
+    if (widget == nullptr) throw Error("the window has no {}", name);
+    return *widget;
+}
+
+/// Zoom levels from the whole trace down to a microsecond, each at random places; the worst level's 95th percentile.
+double frameMs(TimelineView& view) {
+    const TimeRange extent = view.scene().document.trace().extent;
+    std::mt19937_64 random(1);
+    double worst = 0;
+    for (std::int64_t lengthNs = extent.lengthNs(); lengthNs >= 1000; lengthNs /= 3) {
+        std::vector<double> frames;
+        for (int frame = 0; frame < 60; ++frame) {
+            const std::int64_t beginNs =
+                extent.beginNs + static_cast<std::int64_t>(random() % (extent.lengthNs() - lengthNs + 1));
+            view.showRange({beginNs, beginNs + lengthNs});
+            const Stopwatch stopwatch;
+            view.viewport()->repaint();
+            frames.push_back(1e3 * stopwatch.seconds());
+        }
+        std::ranges::sort(frames);
+        worst = std::max(worst, quantile(frames, 0.95));
+    }
+    return worst;
+}
+
+/// From the click until the load's threads are gone; the worst of several moments in the load.
+double cancelMs(MainWindow& window, const QString& path, double loadSeconds) {
+    double worst = 0;
+    for (const double share : {0.1, 0.5, 0.75, 0.85, 0.95}) {
+        window.open({path});
+        QEventLoop loop;
+        QTimer::singleShot(static_cast<int>(1e3 * share * loadSeconds), &loop, &QEventLoop::quit);
+        loop.exec();
+        const Stopwatch stopwatch;
+        window.closeCurrentTab();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        Job::waitForThreads();
+        worst = std::max(worst, 1e3 * stopwatch.seconds());
+    }
+    return worst;
+}
+
+void run(const QString& path) {
+    Theme::apply(false);
+    MainWindow window;
+    window.resize(1920, 1080);
+    longestStallMs([&] { window.show(); });
+    const Stopwatch loading;
+    const double loadStall = longestStallMs([&] { window.open({path}); });
+    const double loadSeconds = loading.seconds();
+
+    double pageStall = 0, filterStall = 0, sortStall = 0;
+    for (const auto& [page, name] : {std::pair{Page::Kernels, "Kernels"}, {Page::Slices, "Slices"}}) {
+        pageStall = std::max(pageStall, longestStallMs([&window, shown = page] { window.showPage(shown); }));
+        QHeaderView* header = find<DataTable>(window, name).header();
+        for (int column = 0; column < header->count(); ++column)
+            sortStall = std::max(sortStall, longestStallMs([&] { emit header->sectionClicked(column); }));
+        for (const char* text : {"e", "elementwise|gemm", ""}) {
+            filterStall =
+                std::max(filterStall, longestStallMs([&] { find<QLineEdit>(window, "Filter").setText(text); }));
+        }
+    }
+    pageStall = std::max(pageStall, longestStallMs([&] { window.showPage(Page::Timeline); }));
+    auto& view = find<TimelineView>(window, "Timeline");
+    const double frame = frameMs(view);
+    const std::size_t events = view.scene().document.trace().eventsInFile;
+    rusage usage = {};
+    getrusage(RUSAGE_SELF, &usage);
+    longestStallMs([&] { window.closeCurrentTab(); });
+    fmt::print(
+        R"({{"events": {}, "load_s": {:.2f}, "frame_p95_ms": {:.1f}, "load_stall_ms": {:.1f}, "page_stall_ms": {:.1f}, "filter_stall_ms": {:.1f}, )"
+        R"("sort_stall_ms": {:.1f}, "cancel_ms": {:.1f}, "peak_mb": {:.0f}}})"
+        "\n",
+        events, loadSeconds, frame, loadStall, pageStall, filterStall, sortStall, cancelMs(window, path, loadSeconds),
+        static_cast<double>(usage.ru_maxrss) * 1024 / 1e6);
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    const QApplication application(argc, argv);
+    if (argc != 2) throw Error("usage: benchmark_window TRACE");
+    run(argv[1]);
+    Job::waitForThreads();
+    return 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+}

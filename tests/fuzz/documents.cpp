@@ -1,0 +1,35 @@
+// The readers of the JSON that people write or keep: workloads, and the cases of a run.
+#include "model/analysis/run_table.h"
+#include "model/core/error.h"
+#include "model/io/run_file.h"
+#include "model/io/table_writer.h"
+#include "model/io/workload_reader.h"
+#include "model/workload/config_space.h"
+
+namespace {
+
+void readAsWorkload(const std::string& text) {
+    const auto workload = ks::loadWorkload(
+        {"fuzz.json", text, {{"kernel.cpp", "#include \"kernel.h\"\n"}, {"kernel.cu", ""}, {"kernel.h", ""}}});
+    for (const ks::KernelSpec& kernel : workload->kernels) ks::enumerateConfigs(kernel, workload->shapes.front(), {});
+}
+
+void readAsCase(const std::string& text) {
+    const auto run =
+        std::make_shared<const ks::Run>(ks::Run{.cases = {ks::readCase(ks::JsonNode::parse(text, "fuzz.json"))}});
+    ks::encodeCase(run->cases.front());
+    ks::tableAsText({ks::tabulateRun(run).configs, ks::configColumns()});
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    for (const auto read : {readAsWorkload, readAsCase}) {
+        try {
+            read({data, data + size});
+        } catch (const ks::Error&) {
+            continue;
+        }
+    }
+    return 0;
+}

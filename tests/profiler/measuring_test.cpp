@@ -1,0 +1,163 @@
+// The engine's logic, on simulated times and on a CPU back end that is made to misbehave.
+#include "model/io/workload_reader.h"
+#include "model/run/ranking.h"
+#include "profiler/cpu/cpu_backend.h"
+#include "profiler/engine/benchmark.h"
+#include "profiler/engine/dump.h"
+#include "profiler/engine/local_engine.h"
+#include "profiler/engine/race.h"
+#include "profiler/engine/verification.h"
+#include "tests/support/fixtures.h"
+
+#include <numeric>
+#include <random>
+
+using namespace ks;
+using namespace ks::testing;
+
+class Measuring : public QObject {
+    Q_OBJECT
+private slots:
+    void theRaceFindsTheBestWithFewSamples();
+    void lostRecordsAreMeasuredAgain();
+    void generatedConfigsMayNotSpill();
+    void comparisonHandlesNanAndInfinity();
+    void npyIsAsNumPyDefinesIt();
+};
+
+const bool isMeasuringRegistered = registerSuite<Measuring>();
+
+namespace {
+
+/// The CPU back end with a GPU's troubles: lost records, spills and throttling. Each sample reads 7 us.
+class TroubledBackend : public Backend {
+public:
+    const DeviceInfo& device() const override { return m_cpu->device(); }
+    Health health() override { return {900, {"its temperature"}, 1}; }
+    std::string compile(const CompileJob& job) override { return m_cpu->compile(job); }
+    std::string_view binaryExtension() const override { return m_cpu->binaryExtension(); }
+    Function load(const std::string& binary, const std::string& entry) override {
+        Function function = m_cpu->load(binary, entry);
+        function.spills = 17;
+        return function;
+    }
+    std::optional<double> admit(const Launch& launch) override { return m_cpu->admit(launch); }
+    Address allocate(std::size_t bytes) override { return m_cpu->allocate(bytes); }
+    void release(Region region) noexcept override { m_cpu->release(region); }
+    void upload(Address to, const void* from, std::size_t bytes) override { m_cpu->upload(to, from, bytes); }
+    void download(void* to, Address from, std::size_t bytes) override { m_cpu->download(to, from, bytes); }
+    void copy(Address to, Address from, std::size_t bytes) override { m_cpu->copy(to, from, bytes); }
+    void set(Region region, std::uint8_t byte) override { m_cpu->set(region, byte); }
+    void launch(const Launch& launch) override { m_cpu->launch(launch); }
+    void gemm(const GemmCall& call) override { m_cpu->gemm(call); }
+    void flushCache(std::span<const Region> regions) override { m_cpu->flushCache(regions); }
+    void synchronize() override {}
+    std::vector<Sample> record(std::size_t count, const Step& before, const Step& work) override {
+        std::vector<Sample> samples = m_cpu->record(count, before, work);
+        for (Sample& sample : samples) {
+            for (Activity& activity : *sample) activity.onDevice = {0, 7000};
+            if (++m_samples % 3 == 0) sample.reset();
+        }
+        return samples;
+    }
+
+private:
+    std::unique_ptr<Backend> m_cpu = openCpuBackend();
+    int m_samples = 0;
+};
+
+Run runTroubled(const std::string& configs, int maxSpills = 16) {
+    // The kernel traps if its in-out argument was not restored, or its accumulator not zeroed.
+    const auto workload = loadWorkload({"w.json",
+                                        R"({"format": "kernelscope-workload", "version": 1, "backend": "cpu",
+        "buffers": {"x": {"type": "i32", "size": 4, "fill": 5}, "sum": {"type": "i32", "size": 1, "fill": 9}},
+        "kernels": [{"name": "k", "source": "k.cpp", "args": [{"buffer": "x", "access": "inout"}, {"buffer": "sum", "access": "accumulate"}],
+                     "launches": [{}, {"entry": "second"}], "configs": )" +
+                                            configs + "}]}",
+                                        {{"k.cpp", "void k(int* x, int* sum) { if (x[3]++ != 5 || (*sum)++ != 0) "
+                                                   "__builtin_trap(); } void second(int*, int*) {}"}}});
+    LocalEngine engine([](const OpenRequest&) { return std::make_unique<TroubledBackend>(); });
+    return runBenchmark(engine, *workload,
+                        {.strategy = BenchmarkOptions::Strategy::Exhaustive, .samples = 12, .maxSpills = maxSpills})
+        .run;
+}
+
+template <class T>
+std::string bytesOf(std::initializer_list<T> values) {
+    return {reinterpret_cast<const char*>(values.begin()), values.size() * sizeof(T)};
+}
+
+} // namespace
+
+void Measuring::theRaceFindsTheBestWithFewSamples() {
+    std::size_t taken = 0, configCount = 0;
+    for (unsigned seed = 0; seed < 100; ++seed) {
+        std::mt19937 random(seed);
+        std::vector<double> trueUs(seed % 2 == 0 ? 35 : 200);
+        for (double& us : trueUs) us = 10 * std::exp(std::uniform_real_distribution(0.0, 1.5)(random));
+        Case raced{.configs = std::vector<Config>(trueUs.size(), {.status = status::kOk})};
+        std::vector<std::size_t> entrants(trueUs.size());
+        std::iota(entrants.begin(), entrants.end(), 0);
+        configCount += trueUs.size();
+        runRace(raced, entrants, [&](const std::vector<std::size_t>& configs, int samples) {
+            for (const std::size_t i : configs) {
+                for (int n = 0; n < samples; ++n, ++taken) {
+                    const double outlier = random() % 50 == 0 ? 1.5 : 1;
+                    raced.configs[i].samplesUs.push_back(trueUs[i] * outlier *
+                                                         std::normal_distribution(1.0, 0.015)(random));
+                }
+            }
+            return true;
+        });
+        QVERIFY2(trueUs[*rankConfigs(raced).best] <= 1.02 * std::ranges::min(trueUs), std::to_string(seed).c_str());
+    }
+    QVERIFY(taken < 10 * configCount); // A third of what `bench -c` takes.
+}
+
+void Measuring::lostRecordsAreMeasuredAgain() {
+    const Run run = runTroubled(R"([{"A": 1}])");
+    const Config& config = run.cases[0].configs[0];
+    QCOMPARE(config.status, "ok");
+    QVERIFY(config.samplesUs == std::vector<double>(12, 14)); // Two launches, timed together; no reset among them.
+    QCOMPARE(config.bytes, 2 * 16 + 2 * 4);
+    QCOMPARE(run.cases[0].reference, "unverified");
+    QCOMPARE(run.cases[0].clockMhz, 900);
+    for (const char* warning : {"records were lost", "its temperature", "Another process"})
+        VERIFY_CONTAINS(joined(run.warnings, " "), warning);
+}
+
+void Measuring::generatedConfigsMayNotSpill() {
+    const Run run = runTroubled(R"({"product": {"A": [1]}})");
+    QCOMPARE(run.cases[0].configs[0].status, "spills");
+    VERIFY_CONTAINS(run.cases[0].message, "every config failed (1 spills): spills 17 registers; the limit is 16");
+    QCOMPARE(runTroubled(R"({"product": {"A": [1]}})", 17).cases[0].configs[0].status, "ok");
+}
+
+void Measuring::comparisonHandlesNanAndInfinity() {
+    const float nan = std::nanf(""), inf = HUGE_VALF;
+    const Tolerance tolerance{0.01, 0};
+    QVERIFY(!compareElements(DataType::F32, bytesOf({nan, inf, 100.9F, 0.0F}), bytesOf({-nan, inf, 100.0F, -0.0F}),
+                             tolerance));
+    for (const auto& [actual, expected] : {std::pair{nan, 1.0F}, {1.0F, nan}, {inf, -inf}, {3e38F, inf}}) {
+        QVERIFY(compareElements(DataType::F32, bytesOf({actual}), bytesOf({expected}), tolerance));
+    }
+    QCOMPARE(
+        compareElements(DataType::F32, bytesOf({1.5F, 2.0F, 7.0F, 4.0F}), bytesOf({1.0F, 2.0F, 3.0F, 4.0F}), tolerance)
+            ->describe("c", {2, 2}),
+        "2 of 4 elements of c differ; the largest error is 4 at c[1, 0]: 7, expected 3");
+    QVERIFY(compareElements(DataType::I64, bytesOf({INT64_MAX}), bytesOf({INT64_MAX - 1}), {}));
+    const auto half = [](DataType type, std::uint16_t a, std::uint16_t b) {
+        return compareElements(type, bytesOf({a}), bytesOf({b}), defaultTolerance(type)).has_value();
+    };
+    QVERIFY(!half(DataType::Bf16, 0x4101, 0x4100) && half(DataType::Bf16, 0x4104, 0x4100));
+    QVERIFY(!half(DataType::F16, 0x4801, 0x4800) && half(DataType::F16, 0x4804, 0x4800));
+}
+
+void Measuring::npyIsAsNumPyDefinesIt() {
+    const std::string file = encodeNpy(DataType::Bf16, {1, 2}, bytesOf<std::uint16_t>({0x3F80, 0xC000}));
+    QCOMPARE(file.substr(0, 10), std::string("\x93NUMPY\x01\x00\x76\x00", 10));
+    VERIFY_CONTAINS(file, "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2, ), }");
+    QCOMPARE(file.substr(127), '\n' + bytesOf({1.0F, -2.0F}));
+}
+
+#include "measuring_test.moc"

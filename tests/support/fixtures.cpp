@@ -1,0 +1,82 @@
+#include "tests/support/fixtures.h"
+
+#include "model/core/locations.h"
+
+#include <QProcess>
+
+#include <fstream>
+
+namespace ks::testing {
+
+Path dataFile(const Path& name) { return KERNELSCOPE_SOURCE_DIR / Path("tests/data") / name; }
+Path sampleFile(const Path& name) { return resourceDirectory() / "samples" / name; }
+
+Path sharedFile(const Path& name) {
+    const std::string chosen = environment("KERNELSCOPE_SHARED");
+    return (chosen.empty() ? Path(KERNELSCOPE_SOURCE_DIR).parent_path() / "shared" : Path(chosen)) / name;
+}
+
+Path scratchPath(const Path& name) {
+    static const TemporaryDirectory directory;
+    createDirectories((directory.path() / name).parent_path());
+    return directory.path() / name;
+}
+
+Path scratchFile(const Path& name, std::string_view contents) {
+    writeAtomically(scratchPath(name), contents, Durability::SurvivesKill);
+    return scratchPath(name);
+}
+
+std::vector<std::map<std::string, std::string>> readTsv(const Path& path) {
+    const std::string text = readFile(path);
+    const auto lines = split(trimmed(text), '\n');
+    const auto names = split(lines.front(), '\t');
+    std::vector<std::map<std::string, std::string>> rows(lines.size() - 1);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        const auto fields = split(lines[row + 1], '\t');
+        for (std::size_t i = 0; i < fields.size(); ++i) rows[row][std::string(names.at(i))] = fields[i];
+    }
+    return rows;
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+    if (!contains(text, from)) throw Error("the test's text has no '{}'", from);
+    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+        text.replace(at, from.size(), to);
+    return text;
+}
+
+std::string errorOf(const std::function<void()>& work) try {
+    work();
+    return {};
+} catch (const Error& error) {
+    return error.what();
+}
+
+ProgramResult runProgram(const std::string& program, const std::vector<std::string>& arguments) {
+    QStringList words;
+    for (const std::string& argument : arguments) words << qs(argument);
+    QProcess process;
+    process.start(qs((programDirectory() / program).string()), words);
+    process.waitForFinished(300'000);
+    return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
+            process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
+}
+
+int countEngines() {
+    int count = 0;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        const auto slurp = [&](const char* name) {
+            std::string text;
+            std::getline(std::ifstream(entry.path() / name), text, '\1');
+            return text;
+        };
+        // Those of a test program running beside this one have another cache.
+        if (slurp("cmdline").ends_with(std::string("\0engine\0", 8)) &&
+            contains(slurp("environ"), cacheDirectory().string()))
+            ++count;
+    }
+    return count;
+}
+
+} // namespace ks::testing

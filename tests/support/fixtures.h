@@ -1,0 +1,68 @@
+#pragma once
+
+#include "model/core/error.h"
+#include "model/core/files.h"
+#include "model/io/json_document.h"
+#include "model/qt/strings.h"
+
+#include <QTest>
+
+#include <map>
+
+namespace ks::testing {
+
+using SuiteFactory = std::unique_ptr<QObject> (*)();
+bool registerSuite(SuiteFactory factory) noexcept;
+
+/// Declare a suite's class before any raw string in its file: moc cannot read those, and would miss tests.
+template <class Suite>
+bool registerSuite() noexcept {
+    return registerSuite([]() -> std::unique_ptr<QObject> { return std::make_unique<Suite>(); });
+}
+
+Path dataFile(const Path& name);
+Path sampleFile(const Path& name);
+
+/// In the folder of recordings that are kept outside the repository: KERNELSCOPE_SHARED, or ../shared.
+Path sharedFile(const Path& name);
+
+/// Writes a file into a directory that lasts as long as the test program.
+Path scratchFile(const Path& name, std::string_view contents);
+Path scratchPath(const Path& name);
+
+/// The rows of a tab-separated file, by the header's names.
+std::vector<std::map<std::string, std::string>> readTsv(const Path& path);
+
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
+/// What `work` throws as an Error; empty if it throws nothing.
+std::string errorOf(const std::function<void()>& work);
+
+struct ProgramResult {
+    int exitCode = 0;
+    std::string output, errors;
+    JsonNode json() const { return JsonNode::parse(output, "stdout"); }
+};
+ProgramResult runProgram(const std::string& program, const std::vector<std::string>& arguments);
+inline ProgramResult runKernelscope(const std::vector<std::string>& arguments) {
+    return runProgram("kernelscope", arguments);
+}
+
+/// The engine processes of this build that are running now.
+int countEngines();
+
+} // namespace ks::testing
+
+#define SKIP_WITHOUT(path)                                                                                             \
+    if (!std::filesystem::exists(path)) QSKIP("needs the recordings in ../shared, which are not in the repository")
+
+#define VERIFY_CONTAINS(text, part)                                                                                    \
+    do {                                                                                                               \
+        const std::string searchedText(text);                                                                          \
+        QVERIFY2(ks::contains(searchedText, part), ("found instead: " + searchedText).c_str());                        \
+    } while (false)
+
+template <>
+inline char* QTest::toString(const std::string& text) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+    return qstrdup(text.c_str());
+}

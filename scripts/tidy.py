@@ -29,7 +29,8 @@ def inputs_by_source() -> dict[Path, list[Path]]:
 
 def passes(source: Path, inputs: list[Path]) -> bool:
     # A moc file names the checkout's path, and holds nothing that its source does not.
-    read = [ROOT / ".clang-tidy", *(path for path in inputs if BUILD not in path.parents)]
+    settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
+    read = [*filter(Path.exists, settings), *(path for path in inputs if BUILD not in path.parents)]
     stamp = PASSED / hashlib.sha256("".join(map(digest, read)).encode()).hexdigest()
     if stamp.exists():
         return True

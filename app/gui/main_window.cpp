@@ -101,13 +101,13 @@ void MainWindow::open(const QStringList& paths, std::optional<Page> page, const 
             for (const QString& path : paths) opened.add(path);
             return opened;
         },
-        [this, page, then](Opened opened) {
-            display(std::move(opened), page);
+        [this, page, then](const Opened& opened) {
+            display(opened, page);
             if (then) then();
         });
 }
 
-void MainWindow::display(Opened opened, std::optional<Page> page) {
+void MainWindow::display(const Opened& opened, std::optional<Page> page) {
     for (const QString& message : opened.errors) showError(message);
     for (const QString& path : opened.traces) openTrace(path);
     for (const QString& name : opened.workloads) {

@@ -52,7 +52,7 @@ protected:
 
 private:
     struct Opened;
-    void display(Opened opened, std::optional<Page> page);
+    void display(const Opened& opened, std::optional<Page> page);
     void openTrace(const QString& path, std::optional<std::string> contents = std::nullopt);
     void openRun(const std::shared_ptr<const Run>& run);
     BenchmarkTab& addBenchmarkTab();

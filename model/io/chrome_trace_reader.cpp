@@ -177,7 +177,9 @@ private:
         if (text == m_header.properties.end()) return;
         try {
             for (const JsonNode& device : JsonNode::parse(text->second, "deviceProperties").items()) {
-                m_raw.deviceNames[static_cast<int>(device["id"].integer())] = device.textOr("name");
+                const double id =
+                    device["id"].isText() ? parseNumber(device["id"].text()).value_or(-1) : device["id"].number();
+                m_raw.deviceNames[static_cast<int>(std::clamp<double>(id, -1, INT32_MAX))] = device.textOr("name");
             }
         } catch (const Error& error) {
             m_raw.notes.push_back(

@@ -83,10 +83,9 @@ private:
 
         const std::string name = validUtf8(m_csv.text(m_name));
         if (name != m_csv.text(m_name)) m_raw.faults.add(Fault::InvalidUtf8, place);
-        const std::string lower = lowercase(name);
-        const Role role = contains(lower, "[cuda memcpy")   ? Role::Memcpy
-                          : contains(lower, "[cuda memset") ? Role::Memset
-                                                            : Role::Kernel;
+        static const Pattern copy(R"(\[CUDA.memcpy)", Pattern::Case::Ignored),
+            set(R"(\[CUDA.memset)", Pattern::Case::Ignored);
+        const Role role = copy.foundIn(name) ? Role::Memcpy : set.foundIn(name) ? Role::Memset : Role::Kernel;
         const int device = readDevice();
         std::string stream = validUtf8(m_csv.text(m_stream));
         if (stream.empty()) stream = m_csv.text(m_core) == "HCCL" ? "collectives" : "kernels";

@@ -196,8 +196,8 @@ std::optional<RawTrace> EventDecoder::decode(std::string_view list) try {
         const char* begin = item.raw_json_token().data();
         const auto fault = recorder.record(decoder.readEvent(item.get_object()));
         if (fault && batch.faults.count(*fault)) {
-            batch.faults.setFirst(
-                *fault, {batch.end.event - 1, static_cast<std::size_t>(std::count(list.data(), begin, '\n'))});
+            batch.faults.setFirst(*fault, {batch.end.event - 1, static_cast<std::size_t>(std::ranges::count(
+                                                                    list.substr(0, begin - list.data()), '\n'))});
         }
     }
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) return std::nullopt; // Text follows the list.

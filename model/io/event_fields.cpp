@@ -3,6 +3,7 @@
 #include "model/core/hash.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/io/json_repair.h"
 #include "model/trace/limits.h"
 
 #include <fmt/core.h>
@@ -15,8 +16,14 @@ namespace {
 
 using FlowPhase = RawTrace::FlowPhase;
 
+/// A trace that has been through a data frame has "7.0" for 7.
+std::string_view withoutZeroFraction(std::string_view text) {
+    return text.ends_with(".0") && isJsonNumber(text) ? text.substr(0, text.size() - 2) : text;
+}
+
 template <class Integer>
 std::optional<Integer> parseInteger(std::string_view text) {
+    text = withoutZeroFraction(text);
     Integer value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
@@ -144,13 +151,14 @@ TrackId EventRecorder::trackOf(const EventFields& fields) {
     for (const RecentTrack& recent : m_recentTracks) {
         if (recent.id != 0 && recent.thread == fields.thread && recent.process == fields.process) return recent.id;
     }
-    const TrackId id = namedTrack(fields, TrackKind::Thread, fields.thread);
+    const TrackId id = namedTrack(fields, TrackKind::Thread, withoutZeroFraction(fields.thread));
     m_recentTracks[m_nextRecent++ % m_recentTracks.size()] = {fields.process, fields.thread, id};
     return id;
 }
 
 TrackId EventRecorder::namedTrack(const EventFields& fields, TrackKind kind, std::string_view name) {
-    return m_batch.tracks.intern({m_batch.strings.intern(fields.process), m_batch.strings.intern(name), kind});
+    return m_batch.tracks.intern(
+        {m_batch.strings.intern(withoutZeroFraction(fields.process)), m_batch.strings.intern(name), kind});
 }
 
 EventId EventRecorder::addEvent(const EventFields& fields, std::int64_t startNs, std::int64_t durationNs, TrackId track,

@@ -161,7 +161,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
     if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
     const Heading& heading = headingAt(section);
-    if (role == Qt::DisplayRole) return qs(heading.title);
+    if (role == Qt::DisplayRole) return ' ' + qs(heading.title) + ' '; // As far from the edge as the cells are.
     if (role == Qt::ToolTipRole) return plainToolTip(heading.help);
     if (role == Qt::TextAlignmentRole)
         return static_cast<int>(Qt::AlignVCenter | (heading.format == Format::Text ? Qt::AlignLeft : Qt::AlignRight));

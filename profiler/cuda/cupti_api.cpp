@@ -9,12 +9,9 @@ using CopyRecord = CUpti_ActivityMemcpy5;
 using SetRecord = CUpti_ActivityMemset4;
 
 template <class Record>
-DeviceRecord commonFields(const Record& record, Role role, std::string name) {
+DeviceRecord commonFields(const Record& record, Role role, const std::string& name) {
     const TimeRange range{static_cast<std::int64_t>(record.start), static_cast<std::int64_t>(record.end)};
-    return {{.name = std::move(name), .role = role, .onDevice = range},
-            record.correlationId,
-            record.deviceId,
-            record.streamId};
+    return {{.name = name, .role = role, .onDevice = range}, record.correlationId, record.deviceId, record.streamId};
 }
 
 const char* memoryName(std::uint8_t kind) {

@@ -143,8 +143,8 @@ private:
         std::uint64_t nowNs = 0;
         self.m_cupti.timestamp(&nowNs);
         if (call.callbackSite == CUPTI_API_EXIT) {
-            if (self.m_depth > 0 && --self.m_depth == 0)
-                self.m_calls.back().range.endNs = static_cast<std::int64_t>(nowNs);
+            if (self.m_depth == 1) self.m_calls.back().range.endNs = static_cast<std::int64_t>(nowNs);
+            self.m_depth = std::max(0, self.m_depth - 1);
             return;
         }
         if (self.m_depth++ == 0)

@@ -34,6 +34,7 @@ private:
 // Declares `member` as the function of this name in `library`. NVIDIA's headers turn many names into versioned
 // ones by macros; expanding the name first asks for exactly the symbol that linking would.
 #define KS_STRINGIFY(name) #name
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name being declared.
 #define KS_IMPORT(member, name)                                                                                        \
     decltype(&::name) member = reinterpret_cast<decltype(&::name)>(library.require(KS_STRINGIFY(name)))
+// NOLINTEND(bugprone-macro-parentheses)

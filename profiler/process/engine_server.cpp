@@ -107,7 +107,7 @@ private:
         if (name == "open") {
             m_files.origin = with.at("origin");
             m_files.text = std::move(bytes);
-            const DeviceInfo device = m_engine.open(with.at("options"), std::exchange(m_files, {}));
+            Json device = m_engine.open(with.at("options"), std::exchange(m_files, {}));
             m_isOpen = true;
             return device;
         }

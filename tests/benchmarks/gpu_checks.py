@@ -65,7 +65,7 @@ class Checks:
 
     def regret(self, repeats: list[list[str]]) -> float:
         return max(
-            config_of(case, name)["median_us"] / case["best_us"] - 1
+            float(config_of(case, name)["median_us"] / case["best_us"]) - 1
             for winners in repeats
             for case, name in zip(self.exhaustive["cases"], winners, strict=True)
         )

@@ -1,10 +1,12 @@
-// The readers of the JSON that people write or keep: workloads, and the cases of a run.
+// The smaller readers: workloads, the cases of a run, the engine's messages, and names.
 #include "model/analysis/run_table.h"
+#include "model/analysis/short_name.h"
 #include "model/core/error.h"
 #include "model/io/run_file.h"
 #include "model/io/table_writer.h"
 #include "model/io/workload_reader.h"
 #include "model/workload/config_space.h"
+#include "profiler/process/protocol.h"
 
 namespace {
 
@@ -21,10 +23,24 @@ void readAsCase(const std::string& text) {
     ks::tableAsText({ks::tabulateRun(run).configs, ks::configColumns()});
 }
 
+void readAsMessages(const std::string& text) {
+    ks::MessageReader reader;
+    for (std::size_t at = 0; at < text.size(); at += 50) {
+        reader.feed(std::string_view(text).substr(at, 50));
+        while (reader.next()) {
+        }
+    }
+}
+
+void readAsName(const std::string& text) {
+    ks::shortName(text);
+    ks::Params::parse(text);
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    for (const auto read : {readAsWorkload, readAsCase}) {
+    for (const auto read : {readAsWorkload, readAsCase, readAsMessages, readAsName}) {
         try {
             read({data, data + size});
         } catch (const ks::Error&) {

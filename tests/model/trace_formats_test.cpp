@@ -17,6 +17,7 @@ private slots:
     void aFileCutAnywhereGivesItsWholeEvents();
     void everyKindOfEventIsKept();
     void gpuWorkBelongsToTheStepThatLaunchedIt();
+    void idsMayBeWrittenAsReals();
     void doubtfulRecordingsAreNoted();
     void nsightCsvAsSpreadsheetsSaveIt();
     void limitsAreRefusedByName();
@@ -142,6 +143,16 @@ void TraceFormats::gpuWorkBelongsToTheStepThatLaunchedIt() {
     QCOMPARE(summarize(*trace, {.step = 1}).busyPercent, 30);
     QCOMPARE(summarize(*trace, {.range = TimeRange{20'000, 160'000}}).busyNs, 20'000);
     QCOMPARE(ZoomIndex(*trace, {}).arrowsThrough(4, 10).size(), 2U);
+}
+
+void TraceFormats::idsMayBeWrittenAsReals() {
+    const auto trace =
+        traceFrom(fileOf({slice("cuda_runtime", "cudaLaunchKernel", 0, 1, R"("correlation":5)"),
+                          slice("kernel", "k", 2, 4, R"("device":0.0,"correlation":5.0)"),
+                          replaced(slice("kernel", "k", 2, 4, R"("device":1.0)"), R"("tid":7)", R"("tid":7.0)")}));
+    QCOMPARE(summarize(*trace, {}).busyNs, 8000);
+    QCOMPARE(trace->gpuEvents[0].launch, 0U);
+    QCOMPARE(trace->events.track[1], trace->events.track[2]);
 }
 
 void TraceFormats::doubtfulRecordingsAreNoted() {

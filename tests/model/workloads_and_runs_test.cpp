@@ -25,7 +25,7 @@ const bool isWorkloadsAndRunsRegistered = registerSuite<WorkloadsAndRuns>();
 
 namespace {
 
-const std::string tiled = R"json({
+constexpr const char* kTiled = R"json({
   "format": "kernelscope-workload", "version": 1, "backend": "cuda",
   "shapes": [{"M": 40, "N": 1000}, {"M": 40, "N": 7}],
   "buffers": {"x": {"type": "fp32", "size": "M"}},
@@ -59,7 +59,7 @@ void WorkloadsAndRuns::expressions() {
 }
 
 void WorkloadsAndRuns::tilesFollowTheShapeAndTheDevice() {
-    const auto workload = parse(tiled);
+    const auto workload = parse(kTiled);
     const KernelSpec& kernel = workload->kernels[0];
     const auto listed = [&](int sharedBytes) {
         std::string text;
@@ -86,7 +86,7 @@ void WorkloadsAndRuns::mistakesAreReportedWithTheirPlace() {
         {"\"k\",", "\"k\"", "w.json:6: not valid JSON"},
         {"\"version\": 1", "\"version\": 2", "w.json:2: version: version 2 needs a newer Kernelscope"}};
     for (const auto& mistake : mistakes)
-        VERIFY_CONTAINS(errorOf([&] { parse(replaced(tiled, mistake[0], mistake[1])); }), mistake[2]);
+        VERIFY_CONTAINS(errorOf([&] { parse(replaced(kTiled, mistake[0], mistake[1])); }), mistake[2]);
 }
 
 void WorkloadsAndRuns::gemmHasInductorsListsAndShapes() {

@@ -58,7 +58,7 @@ int countEngines();
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const std::string searchedText(text);                                                                          \
+        const std::string& searchedText = (text);                                                                      \
         QVERIFY2(ks::contains(searchedText, part), ("found instead: " + searchedText).c_str());                        \
     } while (false)
 

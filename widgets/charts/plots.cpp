@@ -110,7 +110,7 @@ private:
                 if (bar.spread) addLine({bar.spread->first, y}, {end, y}, QPen(theme.text, 1));
                 if (bar.interval)
                     addLine({bar.interval->first, y}, {std::min(bar.interval->second, end), y}, QPen(theme.text, 4));
-                addText({end, y}, bar.note, Qt::AlignLeft, theme.text);
+                addText({std::max(end, plot.reference.value_or(0)), y}, bar.note, Qt::AlignLeft, theme.text);
                 most = std::max(most, end);
                 noteWidth = std::max(noteWidth, fontMetrics().horizontalAdvance(bar.note));
                 y += thickness;

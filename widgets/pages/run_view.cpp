@@ -73,7 +73,7 @@ RunView::RunView()
     splitter->setChildrenCollapsible(false);
     splitter->setSizes({900, 1100});
     setLayout(columnOf({rowOf({{m_conditions, 1}, new BandwidthLegend}), m_whole, m_warnings, {splitter, 1}}));
-    m_table->setOptionalColumns({"vs best", "±"});
+    m_table->setOptionalColumns({"±", "vs best"});
     m_table->extendMenu = [this](QMenu& menu) { addCopyActions(menu); };
     connect(m_table, &DataTable::rowSelected, this, &RunView::showCharts);
     m_charts->onConfigClicked = [this](std::size_t config) {

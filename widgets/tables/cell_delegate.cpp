@@ -1,5 +1,6 @@
 #include "widgets/tables/cell_delegate.h"
 
+#include "model/analysis/bandwidth_colour.h"
 #include "model/qt/table_model.h"
 #include "widgets/common/theme.h"
 
@@ -37,7 +38,7 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
         painter->drawRoundedRect(inner, 2, 2);
     } else if (style.fillRgb) {
         QColor fill = colourOf(*style.fillRgb);
-        if (style.muted)
+        if (style.fillRgb == kUnknownRgb)
             fill.setAlpha(60);
         else
             textColour = labelColourOn(fill);

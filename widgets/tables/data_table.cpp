@@ -24,7 +24,7 @@ DataTable::DataTable(const QString& name) {
     setAllColumnsShowFocus(true);
     setIndentation(14);
     header()->setStretchLastSection(false);
-    header()->setResizeContentsPrecision(40);
+
     header()->setSortIndicator(-1, Qt::DescendingOrder);
     header()->setSortIndicatorShown(true);
     header()->setSectionsClickable(true);
@@ -93,10 +93,33 @@ void DataTable::currentChanged(const QModelIndex& current, const QModelIndex& pr
 }
 
 void DataTable::measureColumns() {
+    // Rows inside closed groups count too, so that opening one clips nothing.
+    constexpr int kMostMeasuredRows = 240;
+    const int topRows = std::min(m_model.rowCount(), kMostMeasuredRows);
+    QModelIndexList rows;
+    for (int top = 0; top < topRows; ++top) {
+        const QModelIndex parent = rows.emplace_back(m_model.index(top, 0));
+        for (int child = 0; child < std::min(m_model.rowCount(parent), kMostMeasuredRows / topRows); ++child)
+            rows << m_model.index(child, 0, parent);
+    }
+    QStyleOptionViewItem option;
+    initViewItemOption(&option);
     m_widths.clear();
     for (int column = 0; column < m_model.columnCount(); ++column) {
         const int titleWidth = fontMetrics().horizontalAdvance(qs(m_model.headingAt(column).title)) + 24;
-        m_widths.push_back(std::max(sizeHintForColumn(column), titleWidth));
+        int width = titleWidth;
+        qsizetype longest = 0;
+        for (const QModelIndex& row : rows) {
+            // Measuring is slow, so only text about as long as the longest so far is measured.
+            const QModelIndex cell = row.siblingAtColumn(column);
+            const qsizetype length = cell.data().toString().size();
+            if (length <= longest && !(length + 2 > longest && (m_model.rowAt(row).isGroup || row.row() < 2))) continue;
+            longest = std::max(longest, length);
+            const int indent = column == 0 && rootIsDecorated() ? indentation() * (row.parent().isValid() ? 2 : 1) : 0;
+            width =
+                std::max(width, itemDelegate()->sizeHint(option, cell).width() + indent + static_cast<int>(length) / 2);
+        }
+        m_widths.push_back(width);
     }
     fitColumns();
 }

@@ -58,7 +58,9 @@ RunTable tabulateRun(std::shared_ptr<const Run> run) {
         const bool waiting = std::ranges::any_of(
             benchCase.configs, [](const Config& config) { return config.status == status::kPending || config.ok(); });
         if (!ranking.best)
-            row.outcome = waiting ? status::kPending : "no winner";
+            row.outcome = waiting                                             ? status::kPending
+                          : table.run->cancelled && benchCase.message.empty() ? status::kCancelled
+                                                                              : "no winner";
         else if (row.config->verified)
             row.outcome = benchCase.cached ? "verified, cached" : "verified";
         else

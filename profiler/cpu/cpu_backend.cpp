@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -50,6 +51,19 @@ std::string symbolOf(std::string_view role, const std::string& entry) {
 }
 
 std::int64_t nowNs() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+struct ThreadUsage {
+    std::int64_t runningNs = 0;
+    long preemptions = 0;
+
+    static ThreadUsage now() {
+        rusage usage = {};
+        getrusage(RUSAGE_THREAD, &usage);
+        timespec running = {};
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &running);
+        return {running.tv_sec * 1'000'000'000 + running.tv_nsec, usage.ru_nivcsw};
+    }
+};
 
 /// The directories of compilations in progress.
 class Scratch {
@@ -210,9 +224,15 @@ private:
     template <class Work>
     void timed(std::string_view name, Role role, std::size_t bytes, Work work) {
         if (!m_recording) return work();
+        const ThreadUsage before = ThreadUsage::now();
         const std::int64_t startNs = nowNs();
         work();
-        const TimeRange range{startNs, std::max(nowNs(), startNs + 1)};
+        std::int64_t durationNs = nowNs() - startNs;
+        // The time that the scheduler gave to another program is not the kernel's.
+        const ThreadUsage after = ThreadUsage::now();
+        if (after.preemptions != before.preemptions)
+            durationNs = std::min(durationNs, after.runningNs - before.runningNs);
+        const TimeRange range{startNs, startNs + std::max<std::int64_t>(durationNs, 1)};
         m_recording->push_back({.name = std::string(name),
                                 .role = role,
                                 .onDevice = range,

@@ -52,14 +52,15 @@ std::string statuses(const Case& tuned) {
 
 std::string winner(const Case& tuned) { return tuned.configs.at(rankConfigs(tuned).best.value()).name; }
 
-/// Its time grows with the distance of SIZE from 32, and it prints, which must not disturb the protocol.
+/// Its time grows with the square of SIZE's ratio to 32, and it prints, which must not disturb the protocol.
 Path valleyWorkload(const std::string& name, const std::string& configs) {
     scratchFile(name + "/shape.h", "constexpr int kBest = 32;\n");
     scratchFile(name + "/k.cpp", R"(#include "shape.h"
         extern "C" long write(int, const void*, unsigned long);
         extern "C" void k(int* out, int n) {
             write(1, "{\"result\": 0}\n", 14);
-            for (volatile int i = 0; i < 100000 * (SIZE > kBest ? SIZE / kBest : kBest / SIZE);) i = i + 1;
+            const int ratio = SIZE > kBest ? SIZE / kBest : kBest / SIZE;
+        for (volatile int i = 0; i < 100000 * ratio * ratio;) i = i + 1;
             for (int i = 0; i < n; ++i) out[i] = i;
         })");
     return scratchFile(name + "/workload.json",

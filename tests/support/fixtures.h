@@ -35,6 +35,11 @@ std::vector<std::map<std::string, std::string>> readTsv(const Path& path);
 
 std::string replaced(std::string text, std::string_view from, std::string_view to);
 
+/// `part` if `text` holds it, and otherwise all of `text`, for the failure's message.
+inline std::string partOrWhole(std::string_view text, std::string_view part) {
+    return std::string(contains(text, part) ? part : text);
+}
+
 /// What `work` throws as an Error; empty if it throws nothing.
 std::string errorOf(const std::function<void()>& work);
 
@@ -56,11 +61,7 @@ int countEngines();
 #define SKIP_WITHOUT(path)                                                                                             \
     if (!std::filesystem::exists(path)) QSKIP("needs the recordings in ../shared, which are not in the repository")
 
-#define VERIFY_CONTAINS(text, part)                                                                                    \
-    do {                                                                                                               \
-        const std::string& searchedText = (text);                                                                      \
-        QVERIFY2(ks::contains(searchedText, part), ("found instead: " + searchedText).c_str());                        \
-    } while (false)
+#define VERIFY_CONTAINS(text, part) QCOMPARE(ks::testing::partOrWhole(text, part), part)
 
 template <>
 inline char* QTest::toString(const std::string& text) { // NOLINT(readability-inconsistent-declaration-parameter-name)

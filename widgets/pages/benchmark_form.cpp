@@ -102,7 +102,10 @@ QString BenchmarkForm::workloadName() const { return m_workload->currentData().t
 void BenchmarkForm::setDevices(const QStringList& names, int chosen) {
     const QSignalBlocker quiet(m_device);
     m_device->clear();
-    m_device->addItems(names);
+    for (const QString& name : names) {
+        m_device->addItem(qs(elided(QString(name).remove("NVIDIA ").remove("(R)").toStdString(), 17)));
+        m_device->setItemData(m_device->count() - 1, plainToolTip(name.toStdString()), Qt::ToolTipRole);
+    }
     m_device->setCurrentIndex(chosen);
 }
 

@@ -102,7 +102,10 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
         if (pixel.count == 0) continue;
         const auto share =
             static_cast<unsigned>(std::min(256.0F, (pixel.busyNs == 0 ? 256 : 140) + pixel.busyNs * coverage / 2));
-        line[x] = blend(background, colourOf(lane, pixel.longest, pixel.name, background), share);
+        const QRgb colour = colourOf(lane, pixel.longest, pixel.name, background);
+        // The host's muted tints need more ink to show in a single pixel.
+        line[x] =
+            blend(background, lane.gpuIndices.empty() && !m_colouring.search ? blend(colour, ink, 48) : colour, share);
         marks[x] = pixel.name == focused ? ink : pixel.count > 1 ? blend(line[x], ink, 70) : line[x];
     }
     for (const WideSlice& slice : m_wide) {

@@ -32,8 +32,12 @@ std::vector<Lane::Block> mergeGroups(std::size_t count, std::size_t groupSize, B
 void Lane::summarise(const EventColumns& columns, const Progress& progress) {
     if (events.empty()) return;
     events.shrink_to_fit();
-    m_levels.push_back(
-        mergeGroups(events.size(), kLeafEvents, [&](std::size_t i) { return blockAt(columns, i); }, progress));
+    m_slices.reserve(events.size());
+    for (const EventId id : events) {
+        progress.checkCancelAt(m_slices.size());
+        m_slices.push_back({columns.startNs[id], columns.endNs(id), columns.name[id]});
+    }
+    m_levels.push_back(mergeGroups(events.size(), kLeafEvents, [&](std::size_t i) { return blockAt(i); }, progress));
     while (m_levels.back().size() > kFanOut) {
         const std::vector<Block>& below = m_levels.back();
         m_levels.push_back(mergeGroups(below.size(), kFanOut, [&](std::size_t i) { return below[i]; }, progress));

@@ -26,24 +26,28 @@ public:
 
     /// Calls `visit(block, count)` in time order for all that touches `range`.
     template <class Visit>
-    void forEachBlock(const EventColumns& columns, TimeRange range, std::int64_t pixelNs, Visit visit) const {
-        if (!m_levels.empty()) descend(columns, range, pixelNs, m_levels.size() - 1, 0, visit);
+    void forEachBlock(TimeRange range, std::int64_t pixelNs, Visit visit) const {
+        if (!m_levels.empty()) descend(range, pixelNs, m_levels.size() - 1, 0, visit);
     }
 
 private:
     static constexpr std::size_t kLeafEvents = 4;
     static constexpr std::size_t kFanOut = 4;
 
-    Block blockAt(const EventColumns& columns, std::size_t position) const {
-        const EventId id = events[position];
-        const auto durationNs = static_cast<float>(columns.durationNs[id]);
-        return {columns.startNs[id], columns.endNs(id), durationNs, durationNs, static_cast<std::uint32_t>(position),
-                columns.name[id]};
+    /// A copy of an event's columns. A lane's events lie far apart in those, and fetching them was half of a frame.
+    struct Slice {
+        std::int64_t beginNs, endNs;
+        StringId name;
+    };
+
+    Block blockAt(std::size_t position) const {
+        const Slice& slice = m_slices[position];
+        const auto durationNs = static_cast<float>(slice.endNs - slice.beginNs);
+        return {slice.beginNs, slice.endNs, durationNs, durationNs, static_cast<std::uint32_t>(position), slice.name};
     }
 
     template <class Visit>
-    void descend(const EventColumns& columns, TimeRange range, std::int64_t pixelNs, std::size_t level,
-                 std::size_t first, Visit& visit) const {
+    void descend(TimeRange range, std::int64_t pixelNs, std::size_t level, std::size_t first, Visit& visit) const {
         const std::vector<Block>& nodes = m_levels[level];
         const std::size_t span = kLeafEvents << (2 * level);
         for (std::size_t index = first; index < std::min(first + kFanOut, nodes.size()); ++index) {
@@ -54,16 +58,17 @@ private:
             if (node.endNs - node.beginNs <= pixelNs) {
                 visit(node, end - index * span);
             } else if (level > 0) {
-                descend(columns, range, pixelNs, level - 1, index * kFanOut, visit);
+                descend(range, pixelNs, level - 1, index * kFanOut, visit);
             } else {
                 for (std::size_t position = index * span; position < end; ++position) {
-                    const Block block = blockAt(columns, position);
+                    const Block block = blockAt(position);
                     if (block.beginNs <= range.endNs && block.endNs >= range.beginNs) visit(block, 1);
                 }
             }
         }
     }
 
+    std::vector<Slice> m_slices;
     std::vector<std::vector<Block>> m_levels; ///< Leaves first.
 };
 

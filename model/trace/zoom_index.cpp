@@ -106,18 +106,17 @@ void ZoomIndex::measureActivity(const Trace& trace) {
     for (const TrackId id : trace.trackOrder) {
         if (trace.tracks[id].kind != (trace.gpuEvents.empty() ? TrackKind::Thread : TrackKind::Stream)) continue;
         for (const Lane& lane : tracks[id].lanes) {
-            lane.forEachBlock(trace.events, trace.extent, static_cast<std::int64_t>(partNs),
-                              [&](const Lane::Block& block, std::size_t) {
-                                  const double from = partAt(block.beginNs), to = partAt(block.endNs);
-                                  if (to <= from) return;
-                                  const double density = block.busyNs / partNs / (to - from);
-                                  for (auto part = static_cast<std::size_t>(from);
-                                       part < kParts && static_cast<double>(part) < to; ++part) {
-                                      activity[part] +=
-                                          static_cast<float>(density * (std::min(to, static_cast<double>(part + 1)) -
+            lane.forEachBlock(
+                trace.extent, static_cast<std::int64_t>(partNs), [&](const Lane::Block& block, std::size_t) {
+                    const double from = partAt(block.beginNs), to = partAt(block.endNs);
+                    if (to <= from) return;
+                    const double density = block.busyNs / partNs / (to - from);
+                    for (auto part = static_cast<std::size_t>(from); part < kParts && static_cast<double>(part) < to;
+                         ++part) {
+                        activity[part] += static_cast<float>(density * (std::min(to, static_cast<double>(part + 1)) -
                                                                         std::max(from, static_cast<double>(part))));
-                                  }
-                              });
+                    }
+                });
         }
     }
     const float full =

@@ -1,6 +1,7 @@
 // `benchmark_window TRACE` works the real window at 1920x1080, and prints frame times, stalls and memory as JSON.
 #include "app/gui/main_window.h"
 #include "model/core/statistics.h"
+#include "model/core/units.h"
 #include "widgets/common/theme.h"
 #include "widgets/tables/data_table.h"
 #include "widgets/timeline/timeline_view.h"
@@ -60,6 +61,8 @@ double frameMs(TimelineView& view) {
             frames.push_back(1e3 * stopwatch.seconds());
         }
         std::ranges::sort(frames);
+        fmt::print(stderr, "{:>8} on screen: median {:.1f} ms, 95th percentile {:.1f} ms\n",
+                   formatTime(static_cast<double>(lengthNs)), quantile(frames, 0.5), quantile(frames, 0.95));
         worst = std::max(worst, quantile(frames, 0.95));
     }
     return worst;

@@ -168,12 +168,11 @@ void TraceProperties::theZoomIndexHidesNothing() {
             std::size_t events = 0, blocks = 0;
             for (const Lane& lane : zoom.tracks[track].lanes) {
                 std::int64_t endNs = INT64_MIN;
-                lane.forEachBlock(trace->events, trace->extent, pixelNs,
-                                  [&](const Lane::Block& block, std::size_t count) {
-                                      QVERIFY(block.beginNs >= std::exchange(endNs, block.endNs));
-                                      events += count;
-                                      ++blocks;
-                                  });
+                lane.forEachBlock(trace->extent, pixelNs, [&](const Lane::Block& block, std::size_t count) {
+                    QVERIFY(block.beginNs >= std::exchange(endNs, block.endNs));
+                    events += count;
+                    ++blocks;
+                });
             }
             QCOMPARE(events, trace->tracks[track].events.size());
             if (pixelNs == 1'000'000'000) QVERIFY(blocks <= 4 * zoom.tracks[track].lanes.size());

@@ -66,20 +66,25 @@ void LanePainter::gather(const Lane& lane) {
         return static_cast<int>(std::clamp(origin + static_cast<double>(timeNs - range.beginNs) * pixelsPerNs, 0.0,
                                            static_cast<double>(width)));
     };
-    lane.forEachBlock(m_document.trace().events, range, static_cast<std::int64_t>(pixelNs),
-                      [&](const Lane::Block& block, std::size_t count) {
-                          const int left = pixelAt(block.beginNs);
-                          if (left == width) return;
-                          if (block.longestNs > pixelNs)
-                              return m_wide.push_back(
-                                  {left, std::max(pixelAt(block.endNs), left + 1), block.longest, block.name});
-                          m_hasShortEvents = true;
-                          Pixel& pixel = m_pixels[left];
-                          if (block.longestNs >= pixel.longestNs)
-                              pixel = {pixel.busyNs, block.longestNs, block.longest, pixel.count, block.name};
-                          pixel.busyNs += block.busyNs;
-                          pixel.count += count;
-                      });
+    const auto add = [&](const Lane::Block& block, std::size_t count) {
+        const int left = pixelAt(block.beginNs), right = pixelAt(block.endNs);
+        if (left == width) return;
+        if (block.longestNs > pixelNs)
+            return m_wide.push_back({left, std::max(right, left + 1), block.longest, block.name});
+        m_hasShortEvents = true;
+        const auto covered = static_cast<std::uint32_t>(count == 1 ? 1 : std::min(right, width - 1) - left + 1);
+        const float busyNs = block.busyNs / static_cast<float>(covered);
+        const std::uint32_t each = static_cast<std::uint32_t>(count) / covered;
+        m_pixels[left].count += count - each * covered;
+        for (Pixel& pixel : std::span(m_pixels).subspan(left, covered)) {
+            if (block.longestNs >= pixel.longestNs)
+                pixel = {pixel.busyNs, block.longestNs, block.longest, pixel.count, block.name};
+            pixel.busyNs += busyNs;
+            pixel.count += each;
+        }
+    };
+    // Blocks of up to two pixels halve the work of a dense lane, and still put no event over a pixel or two off.
+    lane.forEachBlock(range, static_cast<std::int64_t>(2 * pixelNs), add);
 }
 
 void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int height, QRgb background) {
@@ -95,6 +100,9 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
     const QRgb ink = Theme::current().text.rgb();
     const std::optional<StringId> focused = m_document.focus().name;
     const auto coverage = static_cast<float>(256 / m_window.nsPerPixel());
+    const bool onHost = lane.gpuIndices.empty();
+    std::optional<StringId> colouredName;
+    QRgb colour = 0;
     // Short events are never hidden, but a pixel that is mostly idle is paler. Where several share one, its foot is
     // marked.
     for (int x = 0; x < width && m_hasShortEvents; ++x) {
@@ -102,14 +110,16 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
         if (pixel.count == 0) continue;
         const auto share =
             static_cast<unsigned>(std::min(256.0F, (pixel.busyNs == 0 ? 256 : 140) + pixel.busyNs * coverage / 2));
-        const QRgb colour = colourOf(lane, pixel.longest, pixel.name, background);
-        // The host's muted tints need more ink to show in a single pixel.
-        line[x] =
-            blend(background, lane.gpuIndices.empty() && !m_colouring.search ? blend(colour, ink, 48) : colour, share);
+        if (!onHost || std::exchange(colouredName, pixel.name) != pixel.name) { // A host slice's colour goes by name.
+            colour = colourOf(lane, pixel.longest, pixel.name, background);
+            // The host's muted tints need more ink to show in a single pixel.
+            if (onHost && !m_colouring.search) colour = blend(colour, ink, 48);
+        }
+        line[x] = blend(background, colour, share);
         marks[x] = pixel.name == focused ? ink : pixel.count > 1 ? blend(line[x], ink, 70) : line[x];
     }
     for (const WideSlice& slice : m_wide) {
-        const QRgb colour = colourOf(lane, slice.position, slice.name, background);
+        colour = colourOf(lane, slice.position, slice.name, background);
         const int right = slice.right - (slice.right - slice.left > 3 ? 1 : 0); // A gap tells neighbours apart.
         std::fill(line + slice.left, line + right, colour);
         std::fill(marks + slice.left, marks + right, slice.name == focused ? ink : colour);

@@ -76,7 +76,7 @@ TimelineScene::Hit TimelineScene::hitAt(QPoint point) const {
     for (const int reach : {0, 3}) {
         float longestNs = -1;
         const TimeRange range{window.timeAt(point.x() - reach), window.timeAt(point.x() + 1 + reach)};
-        lane.forEachBlock(document.trace().events, range, static_cast<std::int64_t>(window.nsPerPixel() / 4),
+        lane.forEachBlock(range, static_cast<std::int64_t>(window.nsPerPixel() / 4),
                           [&](const Lane::Block& block, std::size_t count) {
                               hit.count += count;
                               if (block.longestNs > longestNs)

@@ -118,8 +118,10 @@ Case readCase(const JsonNode& node) {
 }
 
 void saveRun(const Run& run, const Path& path) {
+    Json json = runAsJson(run);
+    json["source"] = path.filename().string(); // Runs get shared, and a directory says nothing about one.
     // One config to a line: small enough to keep, and still fit for diff and grep.
-    std::string text = dumpJson(runAsJson(run));
+    const std::string text = dumpJson(json);
     std::string lines;
     std::size_t copied = 0;
     for (std::size_t at = text.find("{\""); at != std::string::npos; at = text.find("{\"", at + 1)) {

@@ -77,6 +77,15 @@ std::size_t JsonRepairer::afterSpace(std::size_t index) const {
     return index;
 }
 
+JsonRepairer::Separator JsonRepairer::skipSeparator(bool first, char closer) {
+    int commas = 0;
+    for (position = afterSpace(position); at(position) == ','; position = afterSpace(position + 1)) ++commas;
+    const bool closes = at(position) == closer;
+    const int wanted = first || closes ? 0 : 1;
+    if (commas == wanted) return {closes};
+    return {closes, commas > wanted ? Fault::StrayComma : Fault::MissingComma};
+}
+
 std::string_view JsonRepairer::keyAt(std::size_t index) const {
     if (at(index) != '"') return {};
     std::size_t end = index + 1;
@@ -103,11 +112,8 @@ bool JsonRepairer::copyObject(Context memberContext, int depth) {
     if (depth > limits::kNesting) refuseNesting();
     output += m_text[position++];
     for (bool first = true;; first = false) {
-        int commas = 0;
-        for (position = afterSpace(position); at(position) == ','; position = afterSpace(position + 1)) ++commas;
-        const bool closes = at(position) == '}';
-        const int wanted = first || closes ? 0 : 1;
-        if (commas != wanted) faults.push_back(commas > wanted ? Fault::StrayComma : Fault::MissingComma);
+        const auto [closes, fault] = skipSeparator(first, '}');
+        if (fault) faults.push_back(*fault);
         if (closes) break;
         if (!first) output += ',';
         if (at(position) != '"' || !copyString(Context::Key)) return false;
@@ -131,12 +137,9 @@ bool JsonRepairer::copyArray(int depth) {
     output += m_text[position++];
     std::size_t nestedEvents = 0;
     for (bool first = true;; first = false) {
-        int commas = 0;
-        for (position = afterSpace(position); at(position) == ','; position = afterSpace(position + 1)) ++commas;
-        const bool closes = at(position) == ']';
-        const int wanted = first || closes ? 0 : 1;
-        if (commas < wanted) return false;
-        if (commas > wanted) faults.push_back(Fault::StrayComma);
+        const auto [closes, fault] = skipSeparator(first, ']');
+        if (fault == Fault::MissingComma) return false;
+        if (fault) faults.push_back(*fault);
         if (closes) break;
         if (!first) output += ',';
         const std::size_t itemStart = output.size();

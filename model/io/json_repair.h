@@ -2,6 +2,7 @@
 
 #include "model/trace/notes.h"
 
+#include <optional>
 #include <string_view>
 
 namespace ks {
@@ -37,6 +38,13 @@ public:
     }
     bool isEnd(std::size_t index) const { return at(index) == '\0' && index >= m_text.size(); }
     std::size_t afterSpace(std::size_t index) const;
+
+    struct Separator {
+        bool closes = false;        ///< The container ends here.
+        std::optional<Fault> fault; ///< Too many commas, or too few.
+    };
+    /// Moves past the commas and space before a container's next entry, or before its `closer`.
+    Separator skipSeparator(bool first, char closer);
 
     /// Whether an object opens at `index` with one of an event's keys.
     bool looksLikeEvent(std::size_t index) const;

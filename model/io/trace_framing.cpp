@@ -38,16 +38,11 @@ MembersEnd readMembers(JsonRepairer& reader, std::string_view text, bool first, 
                        FaultTally& faults) {
     LineCounter lines(text);
     for (;; first = false) {
-        int commas = 0;
+        const auto [closes, separatorFault] = reader.skipSeparator(first, '}');
         std::size_t& position = reader.position;
-        for (position = reader.afterSpace(position); reader.at(position) == ',';
-             position = reader.afterSpace(position + 1))
-            ++commas;
         const FilePlace place{0, lines.lineAt(position)};
-        const bool closes = reader.at(position) == '}';
         if (!closes && reader.at(position) != '"') return MembersEnd::Damage;
-        const int wanted = first || closes ? 0 : 1;
-        if (commas != wanted) faults.add(commas > wanted ? Fault::StrayComma : Fault::MissingComma, place);
+        if (separatorFault) faults.add(*separatorFault, place);
         if (closes) return MembersEnd::Brace;
 
         reader.output.clear();

@@ -1,5 +1,5 @@
 kernelscope_library(ks_test_support support/test_main.cpp support/fixtures.cpp support/trace_fingerprint.cpp)
-target_link_libraries(ks_test_support PUBLIC ks_model Qt6::Test Qt6::Widgets)
+target_link_libraries(ks_test_support PUBLIC ks_profiler Qt6::Test Qt6::Widgets)
 target_compile_definitions(ks_test_support PRIVATE KERNELSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Few, large programs: each costs a link. `test_model TraceFormats` runs one class.
@@ -19,7 +19,7 @@ function(kernelscope_test name directory)
 endfunction()
 
 kernelscope_test(test_model model PkgConfig::ZSTD PkgConfig::ISAL)
-kernelscope_test(test_profiler profiler ks_profiler)
+kernelscope_test(test_profiler profiler)
 kernelscope_test(test_app app ks_gui)
 add_dependencies(test_app kernelscope-ui manual_and_completions)
 

@@ -5,6 +5,7 @@
 #include "model/core/pattern.h"
 #include "model/core/text.h"
 #include "model/io/workload_reader.h"
+#include "model/run/config_text.h"
 
 namespace ks::cli {
 namespace {
@@ -40,13 +41,6 @@ std::string wordsOf(const CLI::App& command) {
     return positionals.empty() ? "" : choicesOf(*positionals.front());
 }
 
-/// One word, in all three shells.
-std::string quotedWord(std::string_view text) {
-    std::string word = "'";
-    for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return word + '\'';
-}
-
 std::string forBash(const std::vector<const CLI::App*>& commands) {
     std::string names, cases;
     for (const CLI::App* command : commands) {
@@ -76,7 +70,7 @@ complete -o default -F _kernelscope kernelscope
 std::string forZsh(const std::vector<const CLI::App*>& commands) {
     std::string names, cases;
     for (const CLI::App* command : commands) {
-        names += "        " + quotedWord(command->get_name() + ':' + command->get_description()) + '\n';
+        names += "        " + shellQuoted(command->get_name() + ':' + command->get_description()) + '\n';
         cases += "    " + command->get_name() + ") _arguments";
         for (const Flag& flag : flagsOf(*command)) {
             std::string help = flag.help;
@@ -85,7 +79,7 @@ std::string forZsh(const std::vector<const CLI::App*>& commands) {
                                       : flag.choices.empty() ? ":value:_files"
                                                              : ":value:(" + flag.choices + ')';
             for (const std::string& name : flag.names)
-                cases += " \\\n        " + quotedWord(fmt::format("*{}[{}]{}", name, help, value));
+                cases += " \\\n        " + shellQuoted(fmt::format("*{}[{}]{}", name, help, value));
         }
         cases += fmt::format(" \\\n        '*:file:{{compadd {}; _files}}' ;;\n", wordsOf(*command));
     }
@@ -108,7 +102,7 @@ std::string forFish(const std::vector<const CLI::App*>& commands) {
     std::string script;
     for (const CLI::App* command : commands) {
         script += fmt::format("complete -c kernelscope -f -n __fish_use_subcommand -a {} -d {}\n", command->get_name(),
-                              quotedWord(command->get_description()));
+                              shellQuoted(command->get_description()));
         const std::string within =
             fmt::format("complete -c kernelscope -n '__fish_seen_subcommand_from {}'", command->get_name());
         if (const std::string words = wordsOf(*command); !words.empty())
@@ -117,8 +111,8 @@ std::string forFish(const std::vector<const CLI::App*>& commands) {
             script += within;
             for (const std::string& name : flag.names)
                 script += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
-            if (flag.takesValue) script += flag.choices.empty() ? " -r" : " -x -a " + quotedWord(flag.choices);
-            script += " -d " + quotedWord(flag.help) + '\n';
+            if (flag.takesValue) script += flag.choices.empty() ? " -r" : " -x -a " + shellQuoted(flag.choices);
+            script += " -d " + shellQuoted(flag.help) + '\n';
         }
     }
     return script;

@@ -76,8 +76,9 @@ void MainWindow::connectStartPage() {
     connect(m_start, &StartPage::benchmarkRequested, this, [this] { showPage(Page::Benchmark); });
     connect(m_start, &StartPage::discardRequested, this, [this](const QStringList& paths) {
         for (const QString& path : paths) unsaved::release(path);
-        m_start->setUnsavedFiles(unsaved::all());
+        synchronise();
     });
+    connect(&m_unsaved, &UnsavedListing::listed, m_start, &StartPage::setUnsavedFiles);
     m_start->setRecentFiles(settings::recentFiles());
 }
 
@@ -133,7 +134,6 @@ void MainWindow::closeTab(DocumentTab* tab) {
     tab->disconnect(this);
     m_stack->removeWidget(tab);
     tab->deleteLater();
-    QTimer::singleShot(1000, this, &MainWindow::synchronise); // By then, a run that this stops has been kept.
     linkTraces();
     if (!wasCurrent)
         synchronise();
@@ -154,7 +154,7 @@ void MainWindow::synchronise() {
     const QSignalBlocker quiet(m_pages);
     DocumentTab* current = currentTab();
     m_documents->refresh(current);
-    if (m_stack->currentWidget() == m_start) m_start->setUnsavedFiles(unsaved::all());
+    m_unsaved.setWanted(m_stack->currentWidget() == m_start);
     m_pages->setCurrentRow(static_cast<int>(current != nullptr ? current->page() : m_pageWithoutDocument));
     m_notices->showChangedFiles(current != nullptr ? current->watch().changedFiles() : QStringList());
     setWindowTitle(current != nullptr ? qs(printable(current->title().toStdString())) + " – Kernelscope"

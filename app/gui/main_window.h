@@ -1,14 +1,13 @@
 #pragma once
 
 #include "app/gui/opened_files.h"
+#include "app/gui/unsaved_listing.h"
 #include "app/gui/workspace.h"
-#include "model/qt/job.h"
+#include "model/qt/job_list.h"
 #include "model/run/run.h"
 
 #include <QMainWindow>
 #include <QPointer>
-
-#include <list>
 
 class QListWidget;
 class QStackedWidget;
@@ -95,7 +94,8 @@ private:
     EmptyState* m_noDocument;
     Page m_pageWithoutDocument = Page::Start;
     bool m_isRestoring = false;
-    std::list<Job> m_opening;
+    JobList m_opening;
+    UnsavedListing m_unsaved;
 };
 
 } // namespace ks

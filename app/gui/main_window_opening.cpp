@@ -69,12 +69,10 @@ void MainWindow::open(const QStringList& paths, std::optional<Page> page, const 
 
 void MainWindow::openKeepingErrors(const QStringList& paths, std::optional<Page> page,
                                    const std::function<void()>& then, const ImportChoices& choices) {
-    m_opening.remove_if([](const Job& job) { return !job.isRunning(); });
-    Job& job = m_opening.emplace_back();
-    job.onFailure = [this, then](const QString& message) {
+    Job& job = m_opening.add([this, then](const QString& message) {
         showError(message);
         if (then) then();
-    };
+    });
     job.start(
         [paths, choices](const Progress&) {
             OpenedFiles opened;

@@ -26,6 +26,7 @@ std::vector<StartPage::Sample> bundledSamples() {
             {"Which line of a ResNet launched each kernel", {resnet}, Page::Operators},
             {"Where the host's time goes in a ResNet", {resnet}, Page::Slices},
             {"What fills a ResNet's memory at its peak", {resnet}, Page::Memory},
+            {"Which rank holds the others up, in a simulated job", {sampleFile("simulated_job")}, Page::Ranks},
             {"GEMM configs raced on six shapes", {sampleFile("gemm_new.json")}, Page::Benchmark},
             {"One kernel of each kind, against the peak", {sampleFile("suite.json")}, Page::Benchmark},
             {"Two GEMM config lists", sampleRuns(), Page::Compare},

@@ -4,19 +4,15 @@
 #include "model/qt/strings.h"
 
 #include <QDateTime>
-#include <QDir>
 #include <QRegularExpression>
 #include <QSet>
 
 namespace ks::unsaved {
-namespace {
-
 QDir directory() { return QDir(qs((dataDirectory() / "unsaved").string())).absolutePath(); }
-
-} // namespace
 
 QString freshPath(const QString& name) {
     static QSet<QString> givenOut; // Their files may be still to come.
+    directory().mkpath(".");       // So that it can be watched from now on.
     const QString stem = QString(name).replace(QRegularExpression(R"([^\w -])"), "_").left(40) +
                          QDateTime::currentDateTime().toString(" yyyy-MM-dd HH.mm.ss");
     QString path = directory().filePath(stem + ".json");

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <QStringList>
+#include <QDir>
 
 /// Every run and profile is written to ~/.local/share/kernelscope/unsaved as it is made, and stays there until the
 /// user saves or discards it. So closing asks nothing, and a crash loses at most the last seconds.
 namespace ks::unsaved {
 
+QDir directory();
 /// For a file that does not exist yet: "gemm 2026-03-01 14.05.09.json".
 QString freshPath(const QString& name);
 bool holds(const QString& path);

@@ -13,6 +13,7 @@ namespace {
 
 /// A straggler keeps the others waiting for this share of a step, and for most of all the waiting.
 constexpr double kLeastDelayShare = 0.03, kLeastBlameShare = 2.0 / 3;
+constexpr double kNearlyAll = 0.95;
 
 bool isPointToPoint(const Collective& collective) {
     const std::string name = lowercase(collective.name);
@@ -137,6 +138,13 @@ private:
     mutable std::map<std::string, bool> m_inEveryRank;
 };
 
+/// Waiting under compute costs nothing. What costs is the exposed communication that the straggler itself is spared.
+double exposedWaitNs(const JobAnalysis& job, const RankSummary& straggler) {
+    double excessNs = 0;
+    for (const RankSummary& rank : job.ranks) excessNs += rank.mean.communicationNs - straggler.mean.communicationNs;
+    return std::clamp(excessNs / static_cast<double>(job.ranks.size() - 1), 0.0, straggler.delaysOthersNs.value_or(0));
+}
+
 void nameStraggler(JobAnalysis& job) {
     const RankSummary& worst = *std::ranges::max_element(job.ranks, {}, &RankSummary::delaysOthersNs);
     double allNs = 0;
@@ -147,15 +155,18 @@ void nameStraggler(JobAnalysis& job) {
         return;
     }
     job.straggler = worst.rank;
-    job.verdict =
-        fmt::format("Rank {} is the straggler: the others wait {} a step for it.", *worst.rank, formatTime(delayNs));
+    const double lostNs = exposedWaitNs(job, worst);
+    const std::string exposed =
+        lostNs < kNearlyAll * delayNs ? ", " + formatTime(lostNs) + " of it not under compute" : "";
+    job.verdict = fmt::format("Rank {} is the straggler: the others wait {} a step for it{}.", *worst.rank,
+                              formatTime(delayNs), exposed);
     job.findings.push_back(
         {"straggler", job.verdict,
          fmt::format("It reaches the collectives last, which accounts for {:.0f}% of all waiting in them.",
                      100 * delayNs / allNs),
          fmt::format("Open rank {} and diff it against another: look for more data, a late host or a slower GPU.",
                      *worst.rank),
-         delayNs});
+         lostNs});
 }
 
 /// Those of a typical rank: the straggler's own would hide the wait, and the wait is already counted once.

@@ -3,9 +3,10 @@
 #include "model/core/error.h"
 
 #include <fcntl.h>
+#include <sys/random.h>
 #include <unistd.h>
 
-#include <random>
+#include <utility>
 
 namespace ks {
 
@@ -54,8 +55,9 @@ AtomicFile::AtomicFile(const Path& path) : m_path(path) {
         return;
     }
     m_target = exists ? fs::canonical(path) : path; // Keeps a symbolic link.
-    const Path partial =
-        m_target.parent_path() / fmt::format(".kernelscope-{}-{:08x}", getpid(), std::random_device()());
+    std::uint32_t unique = 0; // Not by std::random_device, with which the recorder would need glibc 2.36.
+    if (getrandom(&unique, sizeof unique, 0) < 0) fail();
+    const Path partial = m_target.parent_path() / fmt::format(".kernelscope-{}-{:08x}", getpid(), unique);
     m_file = Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (m_file.get() < 0) fail();
     m_partial = partial;

@@ -3,10 +3,12 @@
 #include "model/core/hash.h"
 #include "model/core/locations.h"
 #include "model/core/progress.h"
+#include "model/core/scope_exit.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/run/run.h"
 #include "profiler/cpu/cpu_cache.h"
+#include "profiler/engine/scratch_directory.h"
 #include "profiler/process/subprocess.h"
 
 #include <dlfcn.h>
@@ -18,7 +20,7 @@
 #include <chrono>
 #include <cstring>
 #include <fstream>
-#include <mutex>
+#include <map>
 
 namespace ks {
 namespace {
@@ -64,41 +66,6 @@ struct ThreadUsage {
     }
 };
 
-/// The directories of compilations in progress.
-class Scratch {
-public:
-    Scratch() {
-        const std::lock_guard lock(mutex());
-        m_directory.emplace();
-        live().insert(path());
-    }
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    ~Scratch() {
-        const std::lock_guard lock(mutex());
-        live().erase(path());
-        m_directory.reset();
-    }
-    const Path& path() const { return m_directory->path(); }
-
-    static void removeAll() {
-        mutex().lock(); // Never unlocked: no compilation may start between this and the exit.
-        std::error_code ignored;
-        for (const Path& directory : live()) std::filesystem::remove_all(directory, ignored);
-    }
-
-private:
-    static std::mutex& mutex() {
-        static std::mutex instance;
-        return instance;
-    }
-    static std::set<Path>& live() {
-        static std::set<Path> instance;
-        return instance;
-    }
-    std::optional<TemporaryDirectory> m_directory;
-};
-
 class CpuBackend : public Backend {
 public:
     CpuBackend()
@@ -117,7 +84,7 @@ public:
     std::string_view binaryExtension() const override { return ".so"; }
 
     std::string compile(const CompileJob& job) override {
-        const Scratch scratch;
+        const ScratchDirectory scratch;
         std::string source = job.source + std::string(kCallShim);
         for (const std::string& entry : job.entries) {
             source += fmt::format("extern \"C\" void {}(ks_Slot ks_slots) {{ ks_call({}, ks_slots); }}\n"
@@ -146,13 +113,7 @@ public:
     }
 
     Function load(const std::string& binary, const std::string& entry) override {
-        // The loader knows a library by its path, so each gets a new one.
-        const Scratch scratch;
-        const Path file = scratch.path() / fmt::format("kernel{}.so", m_libraries++);
-        writeAtomically(file, binary, Durability::SurvivesKill);
-        void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-        if (library == nullptr)
-            throw Rejection(status::kCompile, fmt::format("cannot load the compiled kernel: {}", dlerror()));
+        void* library = libraryOf(binary);
         const auto sizesOf =
             reinterpret_cast<const unsigned long* (*)()>(dlsym(library, symbolOf("sizes", entry).c_str()));
         Function function{.handle = dlsym(library, symbolOf("call", entry).c_str()),
@@ -208,6 +169,7 @@ public:
     void synchronize() override {}
 
     std::vector<Sample> record(std::size_t count, const Step& before, const Step& work) override {
+        const ScopeExit stopRecording([&] { m_recording.reset(); });
         std::vector<Sample> samples;
         for (std::size_t i = 0; i < count; ++i) {
             before(i);
@@ -221,6 +183,18 @@ public:
 private:
     static constexpr std::size_t kMoatBytes = 64 << 20;
     static void* pointer(Address address) { return reinterpret_cast<void*>(address); }
+
+    void* libraryOf(const std::string& binary) {
+        const std::string key = digest(binary);
+        if (const auto loaded = m_libraries.find(key); loaded != m_libraries.end()) return loaded->second;
+        const ScratchDirectory scratch;
+        const Path file = scratch.path() / (key + ".so"); // The loader knows a library by its path.
+        writeAtomically(file, binary, Durability::SurvivesKill);
+        void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+        if (library == nullptr)
+            throw Rejection(status::kCompile, fmt::format("cannot load the compiled kernel: {}", dlerror()));
+        return m_libraries[key] = library;
+    }
 
     template <class Work>
     void timed(std::string_view name, Role role, std::size_t bytes, Work work) {
@@ -243,7 +217,7 @@ private:
 
     DeviceInfo m_device;
     std::string m_compiler;
-    std::size_t m_libraries = 0;
+    std::map<std::string, void*> m_libraries; ///< By digest: the kernels of one binary share its variables.
     Sample m_recording;
 };
 
@@ -271,7 +245,5 @@ DeviceInfo describeCpu() {
 }
 
 std::unique_ptr<Backend> openCpuBackend() { return std::make_unique<CpuBackend>(); }
-
-void removeCpuScratch() noexcept { Scratch::removeAll(); }
 
 } // namespace ks

@@ -12,7 +12,4 @@ DeviceInfo describeCpu();
 /// Throws DeviceError if there is no compiler.
 std::unique_ptr<Backend> openCpuBackend();
 
-/// For a process that is about to exit without unwinding: removes the files of compilations in progress.
-void removeCpuScratch() noexcept;
-
 } // namespace ks

@@ -1,5 +1,7 @@
 #include "profiler/cuda/cuda_backend.h"
 
+#include "model/core/hash.h"
+#include "model/core/scope_exit.h"
 #include "model/core/units.h"
 #include "model/run/run.h"
 #include "profiler/cuda/cublas_baseline.h"
@@ -9,6 +11,7 @@
 #include "profiler/cuda/timer.h"
 
 #include <algorithm>
+#include <map>
 
 namespace ks {
 namespace {
@@ -153,9 +156,9 @@ public:
     std::string_view binaryExtension() const final { return ".cubin"; }
 
     Function load(const std::string& binary, const std::string& entry) final {
-        CUmodule module = nullptr;
+        CUmodule& module = m_modules[digest(binary)];
         CUfunction handle = nullptr;
-        CUresult result = m_driver.loadModule(&module, binary.c_str());
+        CUresult result = module != nullptr ? CUDA_SUCCESS : m_driver.loadModule(&module, binary.c_str());
         if (result == CUDA_SUCCESS) result = m_driver.function(&handle, module, loweredName(binary, entry).c_str());
         if (result != CUDA_SUCCESS)
             throw Rejection(status::kCompile, fmt::format("cannot load {}: {}", entry, m_driver.describe(result)));
@@ -313,13 +316,12 @@ public:
     }
 
     std::vector<Sample> record(std::size_t count, const Step& before, const Step& work) final {
-        m_timer->attribute(std::nullopt);
         m_timer->start();
         for (std::size_t i = 0; i < count; ++i) {
             before(i);
             m_timer->attribute(i);
+            const ScopeExit endSample([&] { m_timer->attribute(std::nullopt); });
             work(i);
-            m_timer->attribute(std::nullopt);
         }
         synchronize();
         return m_timer->finish(count);
@@ -360,6 +362,7 @@ private:
     int m_threadsPerMultiprocessor = 1;
     std::unique_ptr<Timer> m_timer;
     std::optional<CublasBaseline> m_cublas;
+    std::map<std::string, CUmodule> m_modules; ///< By digest: the kernels of one binary share its __device__ variables.
     Function m_flushFunction, m_touchFunction;
     Launch m_flush;
     std::vector<void*> m_slots;

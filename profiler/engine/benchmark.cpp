@@ -1,5 +1,6 @@
 #include "profiler/engine/benchmark.h"
 
+#include "model/core/scope_exit.h"
 #include "model/core/text.h"
 #include "model/io/ncu_csv.h"
 #include "model/run/ranking.h"
@@ -137,8 +138,8 @@ private:
             report({fmt::format("Compiled {} of {}", done, total), kCompilingShare * fraction,
                     compiling.seconds() * (1 - fraction) / fraction});
         };
+        const ScopeExit stopListening([&] { m_engine.events = {}; });
         m_engine.compile(candidates);
-        m_engine.events = {};
         m_result.run.seconds.compiling += compiling.seconds();
     }
 

@@ -1,5 +1,6 @@
 #include "profiler/process/engine_client.h"
 
+#include "model/core/scope_exit.h"
 #include "profiler/process/engine_connection.h"
 
 #include <utility>
@@ -53,10 +54,9 @@ WholeResult EngineClient::runWhole(const WholeRequest& request) { return connect
 
 CounterReport EngineClient::collectCounters(const std::vector<Candidate>& candidates) {
     CounterReport counted;
-    const auto earlier =
-        std::exchange(events.onFile, [&](const std::string&, std::string_view bytes) { counted.report = bytes; });
+    events.onFile = [&](const std::string&, std::string_view bytes) { counted.report = bytes; };
+    const ScopeExit stopListening([&] { events = {}; });
     const Json result = connection().request("counters", candidates);
-    events.onFile = earlier;
     counted.csv = result.at("csv");
     counted.launches = result.at("launches").get<std::vector<int>>();
     return counted;

@@ -3,6 +3,7 @@
 #include "profiler/cpu/cpu_backend.h"
 #include "profiler/cuda/cuda_backend.h"
 #include "profiler/engine/local_engine.h"
+#include "profiler/engine/scratch_directory.h"
 #include "profiler/process/nsight_compute.h"
 #include "profiler/process/server_channel.h"
 #include "profiler/record/remote_recording.h"
@@ -12,6 +13,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <future>
 #include <map>
 #include <thread>
 
@@ -39,7 +41,7 @@ std::unique_ptr<Backend> openBackend(const OpenRequest& request) {
         std::signal(SIGTERM, SIG_IGN);
         kill(0, SIGTERM);
     }
-    removeCpuScratch();
+    ScratchDirectory::removeAll();
     _exit(0);
 }
 
@@ -106,11 +108,7 @@ private:
         if (name == "check") return m_engine.check(with);
         if (name == "measure") return m_engine.measure(with);
         if (name == "whole") return m_engine.runWhole(with);
-        if (name == "counters") {
-            const CounterReport counted = runUnderNsightCompute(*m_open, m_files, with);
-            m_engine.events.onFile("report.ncu-rep", counted.report);
-            return {{"csv", counted.csv}, {"launches", counted.launches}};
-        }
+        if (name == "counters") return collectCounters(with);
         if (name == "compile")
             m_engine.compile(with);
         else if (name == "prepare")
@@ -118,6 +116,15 @@ private:
         else
             throw DeviceError("unknown request '{}'", name);
         return {};
+    }
+
+    /// The engine under ncu has deadlines of its own, so any wait for it is fine.
+    Json collectCounters(const std::vector<Candidate>& candidates) {
+        auto counting = std::async(std::launch::async, runUnderNsightCompute, *m_open, std::cref(m_files), candidates);
+        while (counting.wait_for(kHeartbeatPeriod) == std::future_status::timeout) send({{"event", "alive"}});
+        const CounterReport counted = counting.get();
+        m_engine.events.onFile("report.ncu-rep", counted.report);
+        return {{"csv", counted.csv}, {"launches", counted.launches}};
     }
 
     Json open(const Json& with, std::string text) {

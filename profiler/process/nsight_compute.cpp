@@ -2,6 +2,7 @@
 
 #include "model/core/locations.h"
 #include "model/core/text.h"
+#include "profiler/engine/scratch_directory.h"
 #include "profiler/process/engine_client.h"
 #include "profiler/process/subprocess.h"
 
@@ -41,7 +42,7 @@ CounterReport runUnderNsightCompute(OpenRequest request, const WorkloadFiles& wo
     // ncu replays a launch some tens of times, saving and restoring memory round each.
     constexpr double kReplayFactor = 30;
     const Path ncu = findNcu();
-    const TemporaryDirectory directory;
+    const ScratchDirectory directory;
     const Path report = directory.path() / "report.ncu-rep", log = directory.path() / "log";
     EngineClient engine({}, Launcher::under({ncu, "--clock-control", "none", "--profile-from-start", "off", "--set",
                                              "detailed", "--metrics", "dram__bytes_read.sum,dram__bytes_write.sum",
@@ -51,8 +52,12 @@ CounterReport runUnderNsightCompute(OpenRequest request, const WorkloadFiles& wo
     CounterReport counted;
     try {
         engine.open(request, workload);
-        for (const Candidate& candidate : candidates)
-            counted.launches.push_back(engine.check({.candidate = candidate, .underProfiler = true}).launches);
+        for (const Candidate& candidate : candidates) {
+            const Checked checked = engine.check({.candidate = candidate, .underProfiler = true});
+            if (checked.status != status::kOk)
+                throw DeviceError("a config that ran before fails under Nsight Compute: {}", checked.message);
+            counted.launches.push_back(checked.launches);
+        }
     } catch (const DeviceError&) {
         engine.finish(5);
         throwIfLogHasError(log);

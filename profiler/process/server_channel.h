@@ -3,9 +3,13 @@
 #include "model/core/files.h"
 #include "profiler/process/protocol.h"
 
+#include <chrono>
 #include <mutex>
 
 namespace ks {
+
+/// The client takes a long silence for a hang, so open-ended work says "alive" this often.
+constexpr std::chrono::duration<double> kHeartbeatPeriod(5);
 
 /// The engine's end of the protocol. It takes standard input and output for itself: kernels and libraries print there.
 class ServerChannel {

@@ -32,6 +32,14 @@ Path requireDestination(const Path& directory) {
     return directory;
 }
 
+/// Whatever `to` has of that name goes, even if `from` has none.
+void replaceEntry(const Path& from, const Path& to, const char* name) {
+    std::error_code failure;
+    fs::remove_all(to / name, failure);
+    if (!failure && fs::exists(from / name)) fs::rename(from / name, to / name, failure);
+    if (failure) throw Error("{}: cannot write: {}", (to / name).string(), failure.message());
+}
+
 Path pythonDirectory() {
     const Path installed = resourceDirectory() / "python";
     return fs::exists(installed) ? installed : fs::canonical(resourceDirectory()).parent_path() / "profiler/python";
@@ -140,7 +148,7 @@ Export::Result Export::finish() {
             result.problems.emplace_back(
                 "The command launched no Triton kernel. Eager PyTorch runs none: use torch.compile or @triton.jit.");
         if (fs::exists(staging / "memory_snapshot.pickle")) {
-            fs::rename(staging / "memory_snapshot.pickle", m_request.directory / "memory_snapshot.pickle");
+            replaceEntry(staging, m_request.directory, "memory_snapshot.pickle");
             result.problems.push_back("The memory snapshot is in " + m_request.directory.string());
         }
         throw Error("nothing was exported.\n{}", joined(result.problems, "\n"));
@@ -157,10 +165,9 @@ Export::Result Export::finish() {
         result.problems.push_back(fmt::format("The program's other kernels are unknown: {}", error.what()));
     }
     writeAtomically(staging / "workload.json", dumpJson(workload, 1) + '\n');
-    for (const char* entry : kExportedEntries) {
-        fs::remove_all(m_request.directory / entry);
-        if (fs::exists(staging / entry)) fs::rename(staging / entry, m_request.directory / entry);
-    }
+    std::error_code ignored;
+    fs::remove(m_request.directory / "workload.json", ignored); // An earlier export's files are about to go.
+    for (const char* entry : kExportedEntries) replaceEntry(staging, m_request.directory, entry);
     result.workload = loadWorkload(m_request.directory / "workload.json");
     return result;
 }

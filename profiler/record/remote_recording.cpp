@@ -35,7 +35,6 @@ public:
                                                           .directory = request.directory}) {}
 
     int run() {
-        constexpr double kHeartbeatSeconds = 5; // The client takes a long silence for a hang.
         for (Stopwatch sinceHeartbeat; !m_channel.isClosed();) {
             const std::optional<int> status = m_program.wait(0);
             const bool sent = sendOutput() + sendParts() > 0;
@@ -43,7 +42,7 @@ public:
             if (status && (!sent || ++m_roundsSinceExit > 10'000)) return *status;
             if (auto message = m_channel.receive(sent ? 0 : 10)) obey(*message);
             feedInput();
-            if (sinceHeartbeat.seconds() < kHeartbeatSeconds) continue;
+            if (sinceHeartbeat.seconds() < kHeartbeatPeriod.count()) continue;
             m_channel.send({{"event", "alive"}});
             sinceHeartbeat = {};
         }
@@ -63,14 +62,19 @@ private:
         return sent;
     }
 
+    /// A part is open only while it is read: a job can start more processes than there may be descriptors.
     std::size_t sendParts() {
         std::size_t sent = 0;
         for (const auto& entry : std::filesystem::directory_iterator(m_parts.path())) {
-            const auto [part, isNew] = m_opened.try_emplace(entry.path().filename());
-            if (isNew) part->second = Descriptor(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));
-            for (auto bytes = readAvailable(part->second.get()); bytes && !bytes->empty();
-                 bytes = readAvailable(part->second.get())) {
-                m_channel.send({{"event", "part"}, {"name", part->first}}, *bytes);
+            const std::string name = entry.path().filename();
+            std::uintmax_t& offset = m_sentBytes[name];
+            if (entry.file_size() <= offset) continue;
+            const Descriptor part(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));
+            if (part.get() < 0 || lseek(part.get(), static_cast<off_t>(offset), SEEK_SET) < 0)
+                throw DeviceError("{}: cannot read: {}", entry.path().string(), systemError());
+            for (auto bytes = readAvailable(part.get()); bytes && !bytes->empty(); bytes = readAvailable(part.get())) {
+                m_channel.send({{"event", "part"}, {"name", name}}, *bytes);
+                offset += bytes->size();
                 sent += bytes->size();
                 if (sent > 16 * kBlockBytes) return sent; // Signals must get a turn.
             }
@@ -98,7 +102,7 @@ private:
     ServerChannel& m_channel;
     TemporaryDirectory m_parts;
     Subprocess m_program;
-    std::map<std::string, Descriptor> m_opened;
+    std::map<std::string, std::uintmax_t> m_sentBytes;
     std::string m_input;
     bool m_inputIsDue = true;
     int m_roundsSinceExit = 0;

@@ -1,10 +1,11 @@
 #include "model/core/locations.h"
 #include "model/io/run_file.h"
 #include "model/io/run_import.h"
+#include "profiler/process/subprocess.h"
 #include "tests/support/fixtures.h"
 
 #include <QImage>
-#include <QProcess>
+#include <sys/wait.h>
 
 #include <csignal>
 
@@ -110,14 +111,13 @@ void CommandLine::interruptKeepsTheRunAndLeavesNoProcess() {
         "kernels": [{"name": "quick", "source": "k.cpp"}, {"name": "hang", "source": "k.cpp"}]})");
     for (const int signal : {SIGINT, SIGKILL}) {
         std::filesystem::remove(mark);
-        QProcess process;
-        process.start(qs((programDirectory() / "kernelscope").string()),
-                      {"tune", workload.c_str(), "--timeout", "100", "-o", run.c_str()});
+        Subprocess process({programDirectory() / "kernelscope", "tune", workload, "--timeout", "100", "-o", run}, {});
         QTRY_VERIFY_WITH_TIMEOUT(std::filesystem::exists(mark), 60'000);
         QCOMPARE(countEngines(), 1);
-        kill(static_cast<pid_t>(process.processId()), signal);
-        QVERIFY(process.waitForFinished());
-        if (signal == SIGINT) QCOMPARE(process.exitCode(), 130);
+        process.signal(signal);
+        const std::optional<int> status = process.wait(30);
+        QVERIFY(status);
+        if (signal == SIGINT) QCOMPARE(WEXITSTATUS(*status), 130);
         QTRY_COMPARE(countEngines(), 0);
         const Run saved = importRun(run);
         QVERIFY(saved.cancelled && !saved.cases[0].configs[0].samplesUs.empty());

@@ -4,6 +4,7 @@
 #include "app/gui/unsaved_files.h"
 #include "model/io/run_import.h"
 #include "model/io/trace_loader.h"
+#include "profiler/process/subprocess.h"
 #include "tests/app/window_driver.h"
 #include "widgets/common/theme.h"
 #include "widgets/timeline/timeline_view.h"
@@ -14,7 +15,6 @@
 #include <QDBusVariant>
 #include <QHeaderView>
 #include <QMenu>
-#include <QProcess>
 #include <QSplitter>
 #include <QStandardPaths>
 #include <QTabWidget>
@@ -209,6 +209,7 @@ void DesktopHabits::unsavedRunsStayUntilSavedOrDiscarded() {
     ui.answerFileDialog(scratchPath("third.json"));
     QCOMPARE(ui.documents().tabText(0), "third");
     ui.window->closeCurrentTab();
+    ui.settle();
     auto& list = ui.find<QTreeWidget>("Unsaved runs");
     QCOMPARE(list.topLevelItemCount(), 2);
     QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, {9, 9});
@@ -308,14 +309,12 @@ void DesktopHabits::aStepAndItsReportAreSaved() {
 
 void DesktopHabits::theThemeFollowsTheDesktop() {
     if (QStandardPaths::findExecutable("dbus-daemon").isEmpty()) QSKIP("needs dbus-daemon, for a private bus");
-    QProcess daemon;
-    daemon.start("dbus-daemon", {"--session", "--nofork", "--print-address"});
-    QVERIFY(daemon.waitForReadyRead());
-    const QString address = daemon.readLine().trimmed();
-    const auto stop = qScopeGuard([&] {
+    const Subprocess daemon({"dbus-daemon", "--session", "--nofork", "--print-address"}, {});
+    QFile printed;
+    QVERIFY(printed.open(daemon.output.get(), QIODevice::ReadOnly | QIODevice::Unbuffered));
+    const QString address = printed.readLine().trimmed();
+    const auto stop = qScopeGuard([] {
         for (const char* name : {"desktop", "window"}) QDBusConnection::disconnectFromBus(name);
-        daemon.terminate();
-        daemon.waitForFinished();
     });
     QDBusConnection desktop = QDBusConnection::connectToBus(address, "desktop");
     SettingsPortal portal;

@@ -3,10 +3,10 @@
 #include "app/gui/unsaved_files.h"
 #include "model/core/locations.h"
 #include "model/io/run_import.h"
+#include "profiler/process/subprocess.h"
 #include "tests/app/monkey.h"
 
 #include <QApplication>
-#include <QProcess>
 
 using namespace ks;
 using namespace ks::testing;
@@ -75,12 +75,11 @@ void Endurance::closingDuringARunKeepsWhatWasMeasured() {
 void Endurance::aKilledWindowComesBackWithItsRun() {
     WindowDriver ui;
     ui.window.reset();
-    QProcess other;
-    other.start(qs((programDirectory() / "kernelscope-ui").string()), {qs(slowWorkload().string()), "--run"});
+    Subprocess other({programDirectory() / "kernelscope-ui", slowWorkload(), "--run"}, {.sharesStreams = true});
     QTRY_VERIFY_WITH_TIMEOUT(keepsAMeasuredKernel(), 60'000);
     QTRY_VERIFY(contains(readFile(scratchPath("config/kernelscope/window.ini")), "/unsaved/"));
     other.kill();
-    QVERIFY(other.waitForFinished());
+    QVERIFY(other.wait(0));
     ui.restart();
     QVERIFY(ui.documents().tabText(0).endsWith("(unsaved)"));
     QCOMPARE(ui.cell(ui.table("Results"), 0, "Result"), "unverified");

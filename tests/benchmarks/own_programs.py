@@ -192,6 +192,23 @@ class OwnPrograms(Checks):
         sound = victim.wait() == -signal.SIGTERM and killed["gpu"]["events"] > 100
         self.report(sound, f"killed: {killed['gpu']['events']} events, {[note['kind'] for note in killed['notes']]}")
 
+    def manual(self) -> None:
+        """The manual's examples, as printed."""
+        directory = self.work / "manual"
+        directory.mkdir(exist_ok=True)
+        blocks = {
+            page: re.findall(r"```(\w*)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+            for page in ("own-programs.md", "workloads.md", "tuning.md")
+        }
+        (directory / "model.py").write_text(blocks["own-programs.md"][0][1])
+        for name, (_, text) in zip(("saxpy.cu", "saxpy.json"), blocks["workloads.md"], strict=False):
+            (directory / name).write_text(text)
+        loop = [text for kind, text in blocks["own-programs.md"] if kind == "sh" and "--launcher" not in text]
+        script = "".join([*loop, blocks["tuning.md"][0][1], "kernelscope tune saxpy.json"])
+        path = {"PATH": f"{Path(self.program).parent}:{os.environ['PATH']}"}
+        status = subprocess.run(["sh", "-exc", script], cwd=directory, env=os.environ | path, check=False).returncode
+        self.report(status == 0, f"the manual's {script.count('kernelscope')} commands")
+
     def overhead(self) -> None:
         launches, trace = 200_000, self.work / "loop.json"
         commands: dict[str, list[Any]] = {
@@ -214,7 +231,7 @@ class OwnPrograms(Checks):
 
 
 def main() -> int:
-    everything = ["record", "counters", "export", "model", "module", "kernels", "overhead"]
+    everything = ["record", "counters", "export", "model", "module", "kernels", "manual", "overhead"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=everything, help=" ".join(everything))
     parser.add_argument("--program", default=str(ROOT / "build/bin/kernelscope"))

@@ -21,6 +21,7 @@ private slots:
     void timelinesEqualThePublished();
     void findingsReachWhatAnExpertDoes();
     void theStragglerIsTheRankThatOthersWaitFor();
+    void waitingUnderComputeIsNotRecoverable();
     void missingRanksNameNobody();
     void memoryPeaks();
     void aPickleThatCallsCodeIsRefused();
@@ -213,6 +214,15 @@ void Analysis::theStragglerIsTheRankThatOthersWaitFor() {
     std::filesystem::remove(directory / "1.json");
     QVERIFY(!loadJob(directory).straggler);
     VERIFY_CONTAINS(loadJob(directory).verdict, "3 of 4 ranks");
+}
+
+/// The sample's late rank loses its time in the data loader, where its GPU idles; that much, and no more, can be saved.
+void Analysis::waitingUnderComputeIsNotRecoverable() {
+    const JobAnalysis job = loadJob(sampleFile("simulated_job"));
+    QCOMPARE(job.straggler.value_or(-1), 5);
+    const double lateNs = job.ranks[5].mean.idleTotalNs() - job.ranks[0].mean.idleTotalNs();
+    QVERIFY(job.ranks[0].waitsNs > 2 * lateNs);
+    QVERIFY(std::abs(job.findings.at(0).recoverableNs / lateNs - 1) < 0.01);
 }
 
 void Analysis::missingRanksNameNobody() {

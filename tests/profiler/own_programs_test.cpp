@@ -30,9 +30,11 @@ class OwnPrograms : public QObject {
 private slots:
     void recordPassesEverythingThrough();
     void cutPartsAreMergedWithWhatWasLost();
+    void moreProcessesThanDescriptorsAreRecorded();
     void binariesAreCheckedAgainstSavedOutputs();
     void benchPrintsInductorsLayout();
     void nsightComputeFailuresAreExplained();
+    void interruptingNsightComputeLeavesNoFiles();
     void exportRefusesWhatItCannotDo();
     void theExportersLogicHolds();
 };
@@ -233,6 +235,29 @@ void OwnPrograms::nsightComputeFailuresAreExplained() {
     VERIFY_CONTAINS(failure(), "Nsight Compute failed: ==ERROR== Unknown metric");
     mock("", R"(exec "$@")");
     VERIFY_CONTAINS(failure(), "wrote no report");
+}
+
+void OwnPrograms::interruptingNsightComputeLeavesNoFiles() {
+    const Path started = scratchPath("slow/started"), temporary = scratchPath("slow/tmp/file").parent_path();
+    const Path ncu = script("slow/bin/ncu", fmt::format("touch '{}'; exec cat", started.string()));
+    Subprocess bench({programDirectory() / "kernelscope", "bench", exportedWorkload(), "--ncu"},
+                     {.environment = {"PATH=" + ncu.parent_path().string() + ':' + environment("PATH"),
+                                      "TMPDIR=" + temporary.string()}});
+    QTRY_VERIFY_WITH_TIMEOUT(fs::exists(started), 60'000);
+    QVERIFY(!fs::is_empty(temporary));
+    bench.signal(SIGINT);
+    QCOMPARE(describeExit(bench.wait(30).value()), "exited with code 130");
+    QTRY_VERIFY(fs::is_empty(temporary));
+}
+
+void OwnPrograms::moreProcessesThanDescriptorsAreRecorded() {
+    SKIP_WITHOUT_RECORDER();
+    const Path launcher = script("few-descriptors", R"(ulimit -n 40; exec "$@")");
+    const std::string writeParts = fmt::format(
+        R"(for i in $(seq 60); do printf '[\n%s\n' "$0" > "${}/part-$i.json"; done)", part::kDirectoryVariable);
+    runCommand(recordCommand(shellLine({launcher, programDirectory() / "kernelscope"}),
+                             {"sh", "-c", writeParts, kKernelLine}));
+    QCOMPARE(loadTrace(scratchPath("recorded.json"))->gpuEvents.size(), 60U);
 }
 
 void OwnPrograms::exportRefusesWhatItCannotDo() {

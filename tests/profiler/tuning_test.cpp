@@ -31,6 +31,8 @@ private slots:
     void argumentsAndBinariesAreSavedOnRequest();
     void builtInKernelsCompileForHopper();
     void plantedConfigsOnTheGpu();
+    void launchesShareTheirVariables();
+    void launchesShareTheirVariablesOnTheGpu();
 };
 
 const bool isTuningRegistered = registerSuite<Tuning>();
@@ -70,6 +72,21 @@ Path valleyWorkload(const std::string& name, const std::string& configs) {
         "kernels": [{"name": "k", "source": "k.cpp", "args": [{"buffer": "out", "access": "out"}, {"type": "i32", "value": "N"}],
                      "grid": "SIZE != 3", "shared": "SIZE == 5 ? 1e9 : 0", "configs": )" +
                            configs + "}]}");
+}
+
+/// One launch leaves a number in a variable of the source, and the next one reads it there.
+Path relayWorkload(const std::string& backend, const std::string& prelude) {
+    scratchFile(backend + "-relay/k.cu", prelude + R"(
+        __device__ int baton;
+        extern "C" __global__ void give(int* out) { baton = 7; }
+        extern "C" __global__ void take(int* out) { *out = baton; }
+        extern "C" __global__ void direct(int* out) { *out = 7; })");
+    return scratchFile(backend + "-relay/workload.json",
+                       R"({"format": "kernelscope-workload", "version": 1, "backend": ")" + backend + R"(",
+        "buffers": {"out": {"type": "i32", "size": 1}},
+        "kernels": [{"name": "relay", "source": "k.cu", "args": [{"buffer": "out", "access": "out"}], "grid": 1, "block": 1,
+                     "launches": [{"entry": "give"}, {"entry": "take"}],
+                     "reference": {"entry": "direct", "grid": 1, "block": 1}}]})");
 }
 
 } // namespace
@@ -215,6 +232,15 @@ void Tuning::plantedConfigsOnTheGpu() {
     const Case tuned = tune(dataFile("planted/cuda.json")).cases.at(0);
     QCOMPARE(statuses(tuned), "compile wrong fault ok ok overrun resources");
     QCOMPARE(winner(tuned), "MODE=0 THREADS=256");
+}
+
+void Tuning::launchesShareTheirVariables() {
+    QVERIFY(tune(relayWorkload("cpu", "#define __device__\n#define __global__")).cases.at(0).configs.at(0).verified);
+}
+
+void Tuning::launchesShareTheirVariablesOnTheGpu() {
+    if (const std::string why = EngineClient().listDevices().whyNoGpu; !why.empty()) QSKIP(why.c_str());
+    QVERIFY(tune(relayWorkload("cuda", "")).cases.at(0).configs.at(0).verified);
 }
 
 #include "tuning_test.moc"

@@ -1,8 +1,11 @@
 #include "tests/support/fixtures.h"
 
 #include "model/core/locations.h"
+#include "profiler/process/subprocess.h"
 
-#include <QProcess>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -64,13 +67,27 @@ std::string errorOf(const std::function<void()>& work) try {
 }
 
 ProgramResult runProgram(const std::string& program, const std::vector<std::string>& arguments) {
-    QStringList words;
-    for (const std::string& argument : arguments) words << qs(argument);
-    QProcess process;
-    process.start(qs((programDirectory() / program).string()), words);
-    process.waitForFinished(300'000);
-    return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
-            process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
+    constexpr int kMostSilentSeconds = 300;
+    std::vector<std::string> command{programDirectory() / program};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    Subprocess child(command, {}); // Not QProcess, whose vfork() TSan cannot follow.
+    ProgramResult result;
+    pollfd streams[] = {{child.output.get(), POLLIN, 0}, {child.errors.get(), POLLIN, 0}};
+    const auto take = [](pollfd& stream, std::string& text) {
+        if (stream.revents == 0) return;
+        char block[1 << 14];
+        if (const ssize_t count = read(stream.fd, block, sizeof block); count > 0)
+            text.append(block, count);
+        else
+            stream.fd = -1;
+    };
+    while ((streams[0].fd >= 0 || streams[1].fd >= 0) && poll(streams, 2, 1000 * kMostSilentSeconds) > 0) {
+        take(streams[0], result.output);
+        take(streams[1], result.errors);
+    }
+    const std::optional<int> status = child.wait(10);
+    result.exitCode = status && WIFEXITED(*status) ? WEXITSTATUS(*status) : -1;
+    return result;
 }
 
 int countDescriptors() {

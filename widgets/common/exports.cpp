@@ -45,10 +45,7 @@ Exporter& Exporter::instance() {
 }
 
 Job& Exporter::freshJob() {
-    m_jobs.remove_if([](const Job& job) { return !job.isRunning(); });
-    Job& job = m_jobs.emplace_back();
-    job.onFailure = [this](const QString& message) { emit failed(message); };
-    return job;
+    return m_jobs.add([this](const QString& message) { emit failed(message); });
 }
 
 void Exporter::save(QWidget* parent, const QString& title, const QString& suggestedName,

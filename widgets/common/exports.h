@@ -5,11 +5,9 @@
 
 #include "model/core/files.h"
 #include "model/core/table.h"
-#include "model/qt/job.h"
+#include "model/qt/job_list.h"
 
 #include <QWidget>
-
-#include <list>
 
 namespace ks {
 
@@ -32,7 +30,7 @@ private:
     using QObject::QObject;
     Job& freshJob();
 
-    std::list<Job> m_jobs;
+    JobList m_jobs;
 };
 
 /// Copying and saving, as CSV and as Markdown.

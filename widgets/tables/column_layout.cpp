@@ -79,10 +79,13 @@ void ColumnLayout::applyOrder() {
     }
 }
 
+int ColumnLayout::chosenWidth(int column) const {
+    return std::clamp(m_chosen.widths.value(titleOf(column)).toInt(), 0, 4000);
+}
+
 std::vector<bool> ColumnLayout::chooseShown(int roomForFirst) const {
     std::vector<bool> shown(m_needed.size(), true);
     int room = m_view.viewport()->width() - roomForFirst;
-    const auto widthOf = [&](int column) { return m_chosen.widths.value(titleOf(column), m_needed[column]).toInt(); };
     for (int column = 1; column < std::ssize(shown); ++column) {
         shown[column] =
             m_chosen.shown.value(titleOf(column), !m_hidden.contains(m_model.headingAt(column).title)).toBool();
@@ -100,14 +103,10 @@ std::vector<bool> ColumnLayout::chooseShown(int roomForFirst) const {
 void ColumnLayout::fit() {
     if (m_needed.empty() || std::ssize(m_needed) != m_model.columnCount()) return;
     const int letter = m_view.fontMetrics().averageCharWidth();
-    const auto chosenWidth = [&](int column) {
-        return std::clamp(m_chosen.widths.value(titleOf(column)).toInt(), 0, 4000);
-    };
     const int narrowestFirst = chosenWidth(0) > 0 ? chosenWidth(0) : std::min(m_needed[0], 46 * letter);
     const std::vector<bool> shown = chooseShown(narrowestFirst);
     int room = m_view.viewport()->width();
-    for (int column = 1; column < std::ssize(shown); ++column)
-        room -= !shown[column] ? 0 : chosenWidth(column) > 0 ? chosenWidth(column) : m_needed[column];
+    for (int column = 1; column < std::ssize(shown); ++column) room -= shown[column] ? widthOf(column) : 0;
 
     // On a wide screen, spare room is shared, so that a name stays near its numbers. Sentences that were cut get it
     // all.
@@ -119,9 +118,9 @@ void ColumnLayout::fit() {
     for (int column = 1; column < std::ssize(shown); ++column) {
         m_view.setColumnHidden(column, !shown[column]);
         if (!shown[column]) continue;
-        m_view.setColumnWidth(column,
-                              chosenWidth(column) > 0 ? chosenWidth(column) : m_needed[column] + spareFor(column));
-        if (chosenWidth(column) == 0) room -= spareFor(column);
+        const int spare = chosenWidth(column) > 0 ? 0 : spareFor(column);
+        m_view.setColumnWidth(column, widthOf(column) + spare);
+        room -= spare;
     }
     m_view.setColumnWidth(0,
                           chosenWidth(0) > 0 ? chosenWidth(0) : std::max(room, std::min(narrowestFirst, 28 * letter)));

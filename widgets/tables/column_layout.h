@@ -45,6 +45,9 @@ private:
     };
 
     QString titleOf(int column) const;
+    /// Zero where the user has chosen none.
+    int chosenWidth(int column) const;
+    int widthOf(int column) const { return chosenWidth(column) > 0 ? chosenWidth(column) : m_needed[column]; }
     std::vector<bool> chooseShown(int roomForFirst) const;
     void applyOrder();
     void cycleSort(int column);

@@ -136,9 +136,11 @@ class Hooks:
         launch = Launch(self.kernels.get(handle), (int(x), int(y), int(z)), rest[_LAUNCHER_ARGUMENTS:])
         if self.state.withheld is not None:
             return self.state.withheld.append(launch)
-        if self.state.ignoring or launch.kernel is None or 0 in launch.grid or not self.writer.claim():
+        if self.state.ignoring or launch.kernel is None or 0 in launch.grid:
             return launch_with(launch.values)
         with self.lock:
+            if not self.writer.claim():
+                return launch_with(launch.values)
             layout = launch.layout()
             if layout in self.known:
                 launch_with(launch.values)

@@ -5,6 +5,7 @@
 #include "profiler/record/injected/part_writer.h"
 #include "profiler/record/part_format.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -85,6 +86,7 @@ private:
             followSchedule();
             m_writer->flush();
         });
+        pthread_atfork(nullptr, nullptr, [] { instance->forgetParentsBuffers(); });
         std::atexit([] { instance->stop(); }); // After CUPTI's own, so that it runs before them.
     }
 
@@ -100,6 +102,13 @@ private:
         } catch (const std::exception& error) {
             std::fprintf(stderr, "kernelscope: %s\n", error.what());
         }
+    }
+
+    /// The fork may have caught another thread with the lock held and the lists half changed, so none is destroyed.
+    void forgetParentsBuffers() noexcept {
+        std::construct_at(&m_mutex);
+        std::construct_at(&m_free);
+        std::construct_at(&m_filled);
     }
 
     void becomeChild() {

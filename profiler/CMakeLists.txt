@@ -29,7 +29,9 @@ if(has_cuda)
     kernelscope_configure(kernelscope_record)
     target_include_directories(kernelscope_record SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})
     target_link_libraries(kernelscope_record PRIVATE fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
-    target_link_options(kernelscope_record PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined LINKER:-z,nodelete
+    # Unused parts of libstdc++ would ask for a newer glibc than the command does.
+    target_link_options(kernelscope_record PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
+        LINKER:--no-undefined LINKER:-z,nodelete
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/record/injected/exports.map)
     add_dependencies(ks_profiler kernelscope_record)
 else()

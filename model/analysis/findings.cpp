@@ -15,12 +15,10 @@ constexpr double kLeastShare = 0.04;
 /// Some idle time is in every trace; the host is blamed from here on.
 constexpr double kHostBoundShare = 0.15;
 constexpr std::size_t kMostFindings = 6;
+constexpr std::size_t kFewPauses = 5;
 
-std::string named(const std::string& name) {
-    // Inductor names this range after a hash of 52 letters.
-    static const Pattern compiledGraph(R"(^## Call CompiledFxGraph (\w{1,6})\w* ##$)");
-    if (const std::string hash = compiledGraph.capture(name); !hash.empty()) return "the compiled graph " + hash;
-    return name.starts_with('(') ? "Python between operators" : '`' + elided(name, 70) + '`';
+bool hasOperators(const Trace& trace) {
+    return std::ranges::any_of(trace.gpuEvents, [](const GpuEvent& gpu) { return gpu.launcher != kNoEvent; });
 }
 
 bool runsMostlyGraphs(const Trace& trace) {
@@ -35,7 +33,8 @@ class Situation {
 public:
     Situation(const Trace& trace, const StepBreakdown& steps, std::optional<double> unprofiledNs)
         : m_steps(steps), m_mean(steps.mean), m_unit(trace.marksSteps ? "each step" : "the trace"),
-          m_unprofiledNs(unprofiledNs), m_usesGraphs(runsMostlyGraphs(trace)) {
+          m_unprofiledNs(unprofiledNs), m_usesGraphs(runsMostlyGraphs(trace)), m_hasOperators(hasOperators(trace)),
+          m_mayHoldStartUp(!trace.marksSteps && trace.gpuEvents.size() > 10 * kFewPauses) {
         if (unprofiledNs && m_mean.idleTotalNs() > 0)
             m_idleScale = std::clamp((*unprofiledNs - m_mean.busyNs()) / m_mean.idleTotalNs(), 0.0, 1.0);
     }
@@ -89,7 +88,7 @@ public:
     std::vector<Finding> idleFindings() const {
         std::vector<Finding> findings;
         double unexplainedNs = idle(IdleCause::HostLate) + idle(IdleCause::LaunchOverhead);
-        std::vector<std::string> others;
+        std::vector<std::string> others, explained;
         EventId worst = kNoEvent;
         for (const IdleOwner& owner : m_steps.owners) {
             const double ns = m_idleScale * owner.nsPerStep;
@@ -97,6 +96,7 @@ public:
             if (owner.cause != IdleCause::HostLate && !isInLaunch) continue;
             if (owner.isRange && ns >= (isDataLoader(owner.name) ? kLeastShare : kHostBoundShare) * stepNs()) {
                 findings.push_back(rangeFinding(owner, ns));
+                explained.push_back(owner.name);
                 unexplainedNs -= ns;
             } else if (others.size() < 3) {
                 others.push_back(
@@ -105,18 +105,16 @@ public:
             }
         }
         if (unexplainedNs >= kHostBoundShare * stepNs() && !others.empty()) {
-            findings.push_back(
-                {"host_bound",
-                 fmt::format("The host launches work too slowly: the GPU waits for {} of {}.", share(unexplainedNs),
-                             m_unit),
-                 "The largest parts are " + joined(others, ", ") + '.',
-                 m_usesGraphs ? "It already replays graphs: give each more work, or prepare the next while one runs."
-                              : "Launch less often: use CUDA graphs (torch.compile's mode=\"reduce-overhead\"), fuse "
-                                "operators, or use a larger batch.",
-                 unexplainedNs,
-                 {},
-                 {},
-                 worst});
+            const bool pauses = m_mayHoldStartUp && longestPausesNs(explained) > unexplainedNs / 2;
+            const auto [message, action] = pauses ? describePauses(unexplainedNs) : describeSlowLaunches(unexplainedNs);
+            findings.push_back({"host_bound",
+                                message,
+                                "The largest parts are " + joined(others, ", ") + '.',
+                                action,
+                                unexplainedNs,
+                                {},
+                                {},
+                                worst});
         }
         const auto wait = std::ranges::find(m_steps.owners, IdleCause::Synchronisation, &IdleOwner::cause);
         if (wait != m_steps.owners.end()) {
@@ -139,6 +137,38 @@ private:
     double idle(IdleCause cause) const { return m_idleScale * m_mean.idleFor(cause); }
     std::string share(double ns) const { return fmt::format("{:.0f}%", std::min(100.0, 100 * ns / stepNs())); }
 
+    std::string named(const std::string& name) const {
+        // Inductor names this range after a hash of 52 letters.
+        static const Pattern compiledGraph(R"(^## Call CompiledFxGraph (\w{1,6})\w* ##$)");
+        if (const std::string hash = compiledGraph.capture(name); !hash.empty()) return "the compiled graph " + hash;
+        if (!name.starts_with('(')) return '`' + elided(name, 70) + '`';
+        return m_hasOperators ? "Python between operators" : "the program's own code";
+    }
+
+    /// Of the host's few longest, apart from those in the ranges `leftOut`.
+    double longestPausesNs(const std::vector<std::string>& leftOut) const {
+        double totalNs = 0;
+        std::size_t pauses = 0;
+        for (const IdleGap& gap : m_steps.longestGaps) {
+            const bool isHosts = gap.cause == IdleCause::HostLate || gap.cause == IdleCause::LaunchOverhead;
+            if (isHosts && std::ranges::count(leftOut, gap.owner) == 0 && pauses++ < kFewPauses)
+                totalNs += static_cast<double>(gap.range.lengthNs());
+        }
+        return m_idleScale * totalNs / static_cast<double>(m_steps.deviceCount);
+    }
+
+    std::pair<std::string, std::string> describePauses(double ns) const {
+        return {fmt::format("The GPU waits for {} of the trace, mostly in a few long pauses of the host.", share(ns)),
+                "If those are start-up or compiling, choose the steady part on the timeline, or record with --delay."};
+    }
+
+    std::pair<std::string, std::string> describeSlowLaunches(double ns) const {
+        return {fmt::format("The host launches work too slowly: the GPU waits for {} of {}.", share(ns), m_unit),
+                m_usesGraphs ? "It already replays graphs: give each more work, or prepare the next while one runs."
+                             : "Launch less often: use CUDA graphs (torch.compile's mode=\"reduce-overhead\"), fuse "
+                               "operators, or use a larger batch."};
+    }
+
     Finding rangeFinding(const IdleOwner& owner, double ns) const {
         const bool loads = isDataLoader(owner.name);
         return {loads ? "data_loading" : "host_bound",
@@ -159,14 +189,17 @@ private:
     const TimeSplit& m_mean;
     const char* m_unit;
     std::optional<double> m_unprofiledNs;
-    bool m_usesGraphs;
+    bool m_usesGraphs, m_hasOperators;
+    bool m_mayHoldStartUp; ///< It is a whole program's, with enough launches for a few gaps to be the exception.
     double m_idleScale = 1;
 };
 
 std::string adviceFor(const Trace& trace, const RateBasis& basis) {
     const bool hasShapes = std::ranges::any_of(trace.works, [](const Work& work) { return !work.shapes.empty(); });
-    if (trace.dialect == "PyTorch" && !hasShapes && trace.works.size() > 1)
-        return "Shapes were not recorded, so most kernels have no bytes or FLOPs: give torch.profiler.profile "
+    const bool lacksBytes =
+        std::ranges::find(trace.gpuEvents, WorkSource::None, &GpuEvent::source) != trace.gpuEvents.end();
+    if (trace.dialect == "PyTorch" && !hasShapes && trace.works.size() > 1 && lacksBytes)
+        return "Shapes were not recorded, so bytes and FLOPs cannot be estimated: give torch.profiler.profile "
                "record_shapes=True.";
     return basis.lacksPeaks() && hasShapes
                ? "The device's peaks are unknown, so no kernel is judged against them: give its GB/s and TFLOP/s."

@@ -91,7 +91,10 @@ std::optional<double> busyPercentOfStep(const Trace& trace, const Filter& filter
 std::string describeSource(const Trace& trace) {
     std::map<std::string, int> models;
     for (const Device& device : trace.devices) ++models[device.name.empty() ? "unnamed device" : device.name];
-    std::string text = fmt::format("{} trace, {}", trace.dialect, counted(trace.eventsInFile, "event"));
+    // `record` writes in PyTorch's vocabulary, whatever the program.
+    const bool lacksOperators = trace.dialect == "PyTorch" && trace.works.size() <= 1 && !trace.gpuEvents.empty();
+    std::string text =
+        fmt::format("{} trace, {}", lacksOperators ? "GPU" : trace.dialect, counted(trace.eventsInFile, "event"));
     for (const auto& [name, count] : models) text += count == 1 ? ", " + name : fmt::format(", {} × {}", count, name);
     return text;
 }

@@ -5,6 +5,7 @@
 #include "model/io/memory_snapshot.h"
 #include "model/io/trace_loader.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/trace_fingerprint.h"
 
 #include <algorithm>
 #include <cmath>
@@ -20,6 +21,8 @@ private slots:
     void tritonBytesAreNearTheCounters();
     void timelinesEqualThePublished();
     void findingsReachWhatAnExpertDoes();
+    void aPauseIsToldFromSlowLaunching();
+    void statedBytesNeedNoShapes();
     void theStragglerIsTheRankThatOthersWaitFor();
     void waitingUnderComputeIsNotRecoverable();
     void missingRanksNameNobody();
@@ -46,6 +49,15 @@ std::int64_t flopsOf(const Trace& trace, const std::string& operators) {
             total += gpu.flops;
     }
     return static_cast<std::int64_t>(total);
+}
+
+std::string launchAndKernel(int id, int startUs) {
+    return fmt::format(
+        R"({{"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":9,"tid":9,"ts":{1},"dur":3,
+             "args":{{"correlation":{0}}}}},
+           {{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":{2},"dur":10,
+             "args":{{"correlation":{0},"device":0,"stream":7}}}})",
+        id, startUs, startUs + 5);
 }
 
 /// Three steps of 2 ms. Each computes and then joins an all-reduce, which ends on all four ranks together.
@@ -200,6 +212,30 @@ void Analysis::findingsReachWhatAnExpertDoes() {
     VERIFY_CONTAINS(analyse(*module).diagnosis.headline, "The host is the limit");
     VERIFY_CONTAINS(analyse(*module, {}, {.unprofiledNs = 100 * 3.976e6}).diagnosis.headline, "The GPU is the limit");
     VERIFY_CONTAINS(analyse(*module, {}, {.unprofiledNs = 3.976e6}).diagnosis.caveat, "was not used");
+}
+
+void Analysis::aPauseIsToldFromSlowLaunching() {
+    const auto recording = [](int pauseUs) {
+        std::vector<std::string> events;
+        for (int id = 1; id <= 100; ++id) events.push_back(launchAndKernel(id, 100 * id + (id > 1 ? pauseUs : 0)));
+        return traceFrom('[' + joined(events, ",") + ']');
+    };
+    const Finding compiling = findingOf(analyse(*recording(900'000)).diagnosis, "host_bound");
+    VERIFY_CONTAINS(compiling.message, "a few long pauses");
+    VERIFY_CONTAINS(compiling.evidence, "the program's own code");
+    VERIFY_CONTAINS(findingOf(analyse(*recording(0)).diagnosis, "host_bound").action, "CUDA graphs");
+    QVERIFY(describeSource(*recording(0)).starts_with("GPU trace"));
+}
+
+void Analysis::statedBytesNeedNoShapes() {
+    const auto adviceWith = [](std::string_view facts) {
+        const auto trace = traceFrom(
+            fmt::format(R"([{{"ph":"X","cat":"cpu_op","name":"op","pid":9,"tid":9,"ts":0,"dur":30,"args":{{{}}}}},{}])",
+                        facts, launchAndKernel(1, 5)));
+        return analyse(*trace).diagnosis.advice;
+    };
+    VERIFY_CONTAINS(adviceWith(""), "record_shapes=True");
+    QCOMPARE(adviceWith(R"("kernel_num_gb":0.001)"), "");
 }
 
 void Analysis::theStragglerIsTheRankThatOthersWaitFor() {

@@ -58,6 +58,17 @@ HeatMapPlot heatMapOf(const JobAnalysis& job, std::size_t measure) {
     return plot;
 }
 
+/// The bars are shares of the rank's step.
+CellStyle styleOf(const JobAnalysis& job, RowRef row, const Heading& heading) {
+    const RankSummary& rank = job.ranks[row.index];
+    CellStyle style{.strong = job.straggler && rank.rank == job.straggler};
+    const std::optional<double> ns = heading.key == "waits_us"           ? rank.waitsNs
+                                     : heading.key == "delays_others_us" ? rank.delaysOthersNs
+                                                                         : std::nullopt;
+    if (ns && rank.mean.wallNs > 0) style.barFraction = *ns / rank.mean.wallNs;
+    return style;
+}
+
 } // namespace
 
 RanksView::RanksView(const std::shared_ptr<const JobAnalysis>& job) {
@@ -78,10 +89,8 @@ RanksView::RanksView(const std::shared_ptr<const JobAnalysis>& job) {
     };
 
     auto *ranks = new DataTable("Ranks"), *collectives = new DataTable("Collectives");
-    ranks->setContent(
-        {.rows = {sharedMember(job, &JobAnalysis::ranks), rankColumns()}, .style = [job](RowRef row, const Heading&) {
-             return CellStyle{.strong = job->straggler && job->ranks[row.index].rank == job->straggler};
-         }});
+    ranks->setContent({.rows = {sharedMember(job, &JobAnalysis::ranks), rankColumns()},
+                       .style = [job](RowRef row, const Heading& heading) { return styleOf(*job, row, heading); }});
     for (const auto signal : {&DataTable::rowClicked, &DataTable::rowActivated})
         connect(ranks, signal, this, [this, job](RowRef row) { onRankRequested(qs(job->ranks[row.index].path)); });
     collectives->setContent({.rows = {sharedMember(job, &JobAnalysis::collectives), collectiveColumns()}});

@@ -1,6 +1,9 @@
+#include "profiler/process/subprocess.h"
 #include "tests/support/fixtures.h"
 
 #include <QApplication>
+
+#include <cmath>
 
 namespace ks::testing {
 namespace {
@@ -8,6 +11,29 @@ namespace {
 std::vector<SuiteFactory>& suites() {
     static std::vector<SuiteFactory> all;
     return all;
+}
+
+int runSuite(const std::string& name, const QStringList& arguments) {
+    for (const SuiteFactory factory : suites()) {
+        const auto suite = factory();
+        if (suite->metaObject()->className() == name) return QTest::qExec(suite.get(), arguments) > 0 ? 1 : 0;
+    }
+    throw Error("there is no test class {}", name);
+}
+
+/// A process each: Qt Test silently runs nothing more in one whose initTestCase() has skipped, and a crash ends it.
+int runEverySuite(const std::vector<std::string>& options) {
+    int failures = 0;
+    for (const SuiteFactory factory : suites()) {
+        std::vector<std::string> command{std::filesystem::canonical("/proc/self/exe"),
+                                         factory()->metaObject()->className()};
+        command.insert(command.end(), options.begin(), options.end());
+        const int status = Subprocess(command, {.sharesStreams = true}).wait(HUGE_VAL).value();
+        if (status == 0) continue;
+        fmt::print(stderr, "FAIL!  : {} {}\n", command[1], describeExit(status));
+        ++failures;
+    }
+    return failures > 0 || suites().empty() ? 1 : 0;
 }
 
 } // namespace
@@ -25,15 +51,9 @@ int main(int argc, char** argv) try {
     isolateFromTheUser();
     const QApplication application(argc, argv);
     QStringList arguments = QApplication::arguments();
-    const QString only = arguments.size() > 1 && arguments[1].front().isUpper() ? arguments.takeAt(1) : QString();
-    int failures = 0, ran = 0;
-    for (const SuiteFactory factory : suites()) {
-        const auto suite = factory();
-        if (!QString(suite->metaObject()->className()).endsWith(only)) continue;
-        failures += QTest::qExec(suite.get(), arguments);
-        ++ran;
-    }
-    return failures > 0 || ran == 0 ? 1 : 0;
+    if (arguments.size() < 2 || arguments[1].startsWith('-')) return runEverySuite({argv + 1, argv + argc});
+    const std::string name = arguments.takeAt(1).toStdString();
+    return runSuite(name, arguments);
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

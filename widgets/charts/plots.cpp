@@ -249,6 +249,9 @@ void PlotView::display(BarPlot plot) {
 void PlotView::display(HistogramPlot plot) { m_canvas->setPlot(std::move(plot)); }
 void PlotView::display(HeatMapPlot plot) { m_canvas->setPlot(std::move(plot)); }
 void PlotView::display(ScatterPlot plot) { m_canvas->setPlot(std::move(plot)); }
-void PlotView::display(const QString& message) { m_canvas->setPlot(message); }
+void PlotView::display(const QString& message) {
+    m_key->hide();
+    m_canvas->setPlot(message);
+}
 
 } // namespace ks

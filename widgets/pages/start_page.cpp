@@ -52,7 +52,8 @@ StartPage::StartPage(const std::vector<Sample>& samples)
                makeButton("Record a program…", [this] { emit recordRequested(); }),
                makeButton("Benchmark a workload", [this] { emit benchmarkRequested(); }), Stretch()}),
         {rowOf({{columnOf({makeLabel("Recent files", TextRole::Heading), {m_recent, 1}, {m_unsavedPanel, 1}}), 1},
-                {columnOf({makeLabel("Samples, recorded on an H200", TextRole::Heading), sampleList}), 1}}),
+                {columnOf({makeLabel("Samples, recorded on an H200 unless simulated", TextRole::Heading), sampleList}),
+                 1}}),
          1},
         makeRecipe("To record a trace in PyTorch, with operators and shapes",
                    "with torch.profiler.profile(record_shapes=True) as profile:\n"

@@ -62,11 +62,8 @@ StepsPage::StepsPage(TraceDocument& document)
             [this, reveal](RowRef row) { reveal(m_shown->owners.at(row.index).event); });
     connect(m_gaps, &DataTable::rowActivated, this,
             [this, reveal](RowRef row) { reveal(m_shown->longestGaps.at(row.index).event); });
-    m_chart->onClicked = [this](std::size_t row) {
-        this->document().setFilter(&FilterChoice::step, m_shown->steps.at(row).step);
-    };
     connect(m_steps, &DataTable::rowActivated, this, [this](RowRef row) {
-        m_chart->onClicked(row.index);
+        filterTo(m_shown->steps.at(row.index));
         emit pageRequested(Page::Timeline);
     });
     connect(&document, &TraceDocument::analysisChanged, this, &StepsPage::refresh);
@@ -83,12 +80,17 @@ void StepsPage::refresh() {
     if (!isVisible() || m_shown.get() == &document().analysis()->steps) return;
     showContentIfGpuWork();
     m_shown = sharedMember(document().analysis(), &TraceAnalysis::steps);
-    if (m_shown->steps.empty())
-        m_chart->display("No step is in this range.");
-    else
-        m_chart->display(plotOf(document().trace(), *m_shown));
+    m_plotting.start(
+        [trace = document().sharedTrace(), shown = m_shown](const Progress&) { return plotOf(*trace, *shown); },
+        [this, shown = m_shown](BarPlot plot) {
+            m_chart->onClicked = [this, shown](std::size_t row) { filterTo(shown->steps.at(row)); };
+            if (plot.rows.empty()) return m_chart->display("No step is in this range.");
+            m_chart->display(std::move(plot));
+        });
     fillTableInView();
 }
+
+void StepsPage::filterTo(const StepSplit& split) { document().setFilter(&FilterChoice::step, split.step); }
 
 void StepsPage::fillTableInView() {
     if (!m_shown) return;

@@ -20,10 +20,12 @@ protected:
 private:
     void refresh();
     void fillTableInView();
+    void filterTo(const StepSplit& split);
 
     std::shared_ptr<const StepBreakdown> m_shown;
     PlotView* m_chart;
     DataTable *m_steps, *m_owners, *m_gaps;
+    Job m_plotting;
 };
 
 } // namespace ks

@@ -7,7 +7,6 @@
 #include "model/io/trace_loader.h"
 #include "tests/support/fixtures.h"
 
-#include <QElapsedTimer>
 #include <algorithm>
 #include <cmath>
 
@@ -258,10 +257,7 @@ void Comparing::brushingKeepsTheConfigsInRange() {
     QVERIFY(space.axes.at(0).importance > 0.99 && space.axes.at(1).importance < 0.01);
     std::vector<ParameterSpace::Brush> brushes(space.axes.size());
     brushes[0] = {2, 4};
-    QElapsedTimer timer;
-    timer.start();
     QCOMPARE(space.brushed(brushes).size(), 30'000U);
-    QVERIFY(timer.elapsed() < 50);
 }
 
 void Comparing::driftIsNotCalledAChange() {

@@ -5,7 +5,6 @@
 #include "tests/support/fixtures.h"
 
 #include <QImage>
-#include <sys/wait.h>
 
 #include <csignal>
 
@@ -117,7 +116,7 @@ void CommandLine::interruptKeepsTheRunAndLeavesNoProcess() {
         process.signal(signal);
         const std::optional<int> status = process.wait(30);
         QVERIFY(status);
-        if (signal == SIGINT) QCOMPARE(WEXITSTATUS(*status), 130);
+        if (signal == SIGINT) QCOMPARE(describeExit(*status), "exited with code 130");
         QTRY_COMPARE(countEngines(), 0);
         const Run saved = importRun(run);
         QVERIFY(saved.cancelled && !saved.cases[0].configs[0].samplesUs.empty());

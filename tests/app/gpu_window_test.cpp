@@ -1,12 +1,9 @@
 // The window on a real GPU. KERNELSCOPE_SCREENSHOTS names a directory for a picture of each result.
 
 #include "model/core/locations.h"
-#include "profiler/process/engine_client.h"
 #include "profiler/process/subprocess.h"
 #include "tests/app/window_driver.h"
-
-#include <QApplication>
-#include <QLineEdit>
+#include "tests/support/gpu.h"
 
 using namespace ks;
 using namespace ks::testing;
@@ -35,17 +32,12 @@ std::string errorIn(const WindowDriver& ui) { return ui.shows("Error") ? ui.text
 
 } // namespace
 
-void GpuWindow::initTestCase() {
-    if (const std::string why = EngineClient().listDevices().whyNoGpu; !why.empty()) QSKIP(why.c_str());
-}
+void GpuWindow::initTestCase() { SKIP_WITHOUT_GPU(); }
 
 void GpuWindow::aSavedMachineRunsAndProfiles() {
     const WindowDriver ui;
     ui.goTo("Benchmark");
-    ui.choose("Machine", "Add a machine");
-    QTest::keyClicks(QApplication::activeModalWidget()->findChild<QLineEdit*>(),
-                     "env " + qs((programDirectory() / "kernelscope").string()));
-    ui.acceptDialog();
+    ui.addMachine("env " + qs((programDirectory() / "kernelscope").string()));
     ui.choose("Workload", "suite");
     ui.click("Run");
     photograph(ui, "run");

@@ -168,17 +168,12 @@ void WindowAnswers::aKernelIsTunedFromItsRow() {
 void WindowAnswers::aSavedMachineRunsTheEngine() {
     const WindowDriver ui;
     ui.goTo("Benchmark");
-    const auto add = [&](const QString& launcher) {
-        ui.choose("Machine", "Add a machine");
-        QTest::keyClicks(QApplication::activeModalWidget()->findChild<QLineEdit*>(), launcher);
-        ui.acceptDialog();
-    };
-    add("env PATH=/absent");
+    ui.addMachine("env PATH=/absent");
     VERIFY_CONTAINS(ui.text("Error"), "env PATH=/absent");
     QVERIFY(!ui.find<QPushButton>("Run").isEnabled());
     ui.choose("Machine", "Forget");
     const QString working = "env " + qs((programDirectory() / "kernelscope").string());
-    add(working);
+    ui.addMachine(working);
     QCOMPARE(settings::machines(), QStringList{working});
     QVERIFY(ui.find<QPushButton>("Run").isEnabled());
 }

@@ -132,6 +132,12 @@ void WindowDriver::acceptDialog() const {
     settle();
 }
 
+void WindowDriver::addMachine(const QString& launcher) const {
+    choose("Machine", "Add a machine");
+    QTest::keyClicks(QApplication::activeModalWidget()->findChild<QLineEdit*>(), launcher);
+    acceptDialog();
+}
+
 void WindowDriver::showTab(const QString& tabs, const QString& title) const {
     QTabBar* bar = find<QTabWidget>(tabs).tabBar();
     for (int index = 0; index < bar->count(); ++index) {

@@ -40,6 +40,7 @@ public:
     void choose(const QString& name, const QString& item) const;
     void answerFileDialog(const Path& file) const;
     void acceptDialog() const;
+    void addMachine(const QString& launcher) const;
     void showTab(const QString& tabs, const QString& title) const;
     /// Clicks the first link of a sheet, by keys.
     void followLink(const QString& sheet) const;

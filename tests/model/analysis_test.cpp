@@ -51,13 +51,13 @@ std::int64_t flopsOf(const Trace& trace, const std::string& operators) {
     return static_cast<std::int64_t>(total);
 }
 
-std::string launchAndKernel(int id, int startUs) {
+std::string launchAndKernel(int id, int calledUs, const char* name, int startUs, int durationUs) {
     return fmt::format(
         R"({{"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":9,"tid":9,"ts":{1},"dur":3,
              "args":{{"correlation":{0}}}}},
-           {{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":{2},"dur":10,
+           {{"ph":"X","cat":"kernel","name":"{2}","pid":0,"tid":7,"ts":{3},"dur":{4},
              "args":{{"correlation":{0},"device":0,"stream":7}}}})",
-        id, startUs, startUs + 5);
+        id, calledUs, name, startUs, durationUs);
 }
 
 /// Three steps of 2 ms. Each computes and then joins an all-reduce, which ends on all four ranks together.
@@ -68,12 +68,8 @@ Path writeJob(const std::string& name, int lateRank) {
             const int start = 50'000 * (rank + 1) + 2000 * step; // The ranks' clocks differ.
             const int computeUs = rank == lateRank ? 1500 : 500 + rank, endUs = lateRank < 0 ? 750 : 1750;
             const auto launch = [&](const char* kernel, int id, int fromUs, int toUs) {
-                events.push_back(fmt::format(
-                    R"({{"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":9,"tid":9,"ts":{0},"dur":3,
-                         "args":{{"correlation":{1}}}}},
-                       {{"ph":"X","cat":"kernel","name":"{2}","pid":0,"tid":7,"ts":{3},"dur":{4},
-                         "args":{{"correlation":{1},"device":0,"stream":7}}}})",
-                    start + 5 * id, 10 * step + id, kernel, start + fromUs, toUs - fromUs));
+                events.push_back(
+                    launchAndKernel(10 * step + id, start + 5 * id, kernel, start + fromUs, toUs - fromUs));
             };
             events.push_back(fmt::format(
                 R"({{"ph":"X","cat":"user_annotation","name":"ProfilerStep#{}","pid":9,"tid":9,"ts":{},"dur":2000}})",
@@ -217,7 +213,10 @@ void Analysis::findingsReachWhatAnExpertDoes() {
 void Analysis::aPauseIsToldFromSlowLaunching() {
     const auto recording = [](int pauseUs) {
         std::vector<std::string> events;
-        for (int id = 1; id <= 100; ++id) events.push_back(launchAndKernel(id, 100 * id + (id > 1 ? pauseUs : 0)));
+        for (int id = 1; id <= 100; ++id) {
+            const int calledUs = 100 * id + (id > 1 ? pauseUs : 0);
+            events.push_back(launchAndKernel(id, calledUs, "k", calledUs + 5, 10));
+        }
         return traceFrom('[' + joined(events, ",") + ']');
     };
     const Finding compiling = findingOf(analyse(*recording(900'000)).diagnosis, "host_bound");
@@ -231,7 +230,7 @@ void Analysis::statedBytesNeedNoShapes() {
     const auto adviceWith = [](std::string_view facts) {
         const auto trace = traceFrom(
             fmt::format(R"([{{"ph":"X","cat":"cpu_op","name":"op","pid":9,"tid":9,"ts":0,"dur":30,"args":{{{}}}}},{}])",
-                        facts, launchAndKernel(1, 5)));
+                        facts, launchAndKernel(1, 5, "k", 10, 10)));
         return analyse(*trace).diagnosis.advice;
     };
     VERIFY_CONTAINS(adviceWith(""), "record_shapes=True");

@@ -9,6 +9,7 @@
 #include "profiler/engine/plan.h"
 #include "profiler/process/engine_client.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/gpu.h"
 
 #include <future>
 
@@ -228,7 +229,7 @@ void Tuning::builtInKernelsCompileForHopper() {
 }
 
 void Tuning::plantedConfigsOnTheGpu() {
-    if (const std::string why = EngineClient().listDevices().whyNoGpu; !why.empty()) QSKIP(why.c_str());
+    SKIP_WITHOUT_GPU();
     const Case tuned = tune(dataFile("planted/cuda.json")).cases.at(0);
     QCOMPARE(statuses(tuned), "compile wrong fault ok ok overrun resources");
     QCOMPARE(winner(tuned), "MODE=0 THREADS=256");
@@ -239,7 +240,7 @@ void Tuning::launchesShareTheirVariables() {
 }
 
 void Tuning::launchesShareTheirVariablesOnTheGpu() {
-    if (const std::string why = EngineClient().listDevices().whyNoGpu; !why.empty()) QSKIP(why.c_str());
+    SKIP_WITHOUT_GPU();
     QVERIFY(tune(relayWorkload("cuda", "")).cases.at(0).configs.at(0).verified);
 }
 

@@ -1,11 +1,11 @@
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 kernelscope_program(kernelscope ${cli_sources})
 target_link_libraries(kernelscope PRIVATE ks_profiler CLI11::CLI11)
 # CLI11 is most of what these files compile to, and none of it is hot.
 target_compile_options(kernelscope PRIVATE -O1)
 
 if(KERNELSCOPE_WINDOW)
-    file(GLOB gui_sources CONFIGURE_DEPENDS gui/*)
+    file(GLOB_RECURSE gui_sources CONFIGURE_DEPENDS gui/*)
     list(FILTER gui_sources EXCLUDE REGEX /main.cpp$)
     kernelscope_library(ks_gui ${gui_sources})
     target_link_libraries(ks_gui PUBLIC ks_widgets ks_profiler Qt6::DBus)

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp trace/*.cpp workload/*.cpp run/*.cpp io/*.cpp analysis/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /model/qt/)
 kernelscope_library(ks_model ${sources})
 target_link_libraries(ks_model
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads

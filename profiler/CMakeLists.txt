@@ -11,7 +11,8 @@ if(KERNELSCOPE_CUDA)
     endif()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp cpu/*.cpp process/*.cpp record/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp cpu/*.cpp process/*.cpp record/*.cpp export/*.cpp)
+list(FILTER sources EXCLUDE REGEX /record/injected/)
 kernelscope_library(ks_profiler ${sources})
 target_link_libraries(ks_profiler PUBLIC ks_model PRIVATE ${CMAKE_DL_LIBS})
 
@@ -24,7 +25,7 @@ if(has_cuda)
 
     # It is loaded into other people's programs, so it brings its own C++ runtime and shows them two symbols.
     file(GLOB injected CONFIGURE_DEPENDS record/injected/*.cpp)
-    add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/library.cpp ../model/io/chrome_trace_writer.cpp
+    add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/library.cpp ../model/io/chrome/chrome_trace_writer.cpp
         ../model/core/files.cpp ../model/core/locations.cpp ../model/core/text.cpp ../model/core/units.cpp)
     kernelscope_configure(kernelscope_record)
     target_include_directories(kernelscope_record SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})

@@ -1,5 +1,5 @@
 #include "app/cli/command.h"
-#include "app/cli/terminal.h"
+#include "app/cli/support/terminal.h"
 #include "model/core/text.h"
 #include "profiler/process/engine_server.h"
 

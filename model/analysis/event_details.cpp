@@ -1,9 +1,9 @@
 #include "model/analysis/event_details.h"
 
-#include "model/analysis/short_name.h"
 #include "model/core/block_sort.h"
 #include "model/core/text.h"
-#include "model/io/event_decoder.h"
+#include "model/io/chrome/event_decoder.h"
+#include "model/trace/short_name.h"
 
 namespace ks {
 

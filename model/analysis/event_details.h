@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/kernel_ranking.h"
+#include "model/analysis/kernels/kernel_ranking.h"
 
 namespace ks {
 

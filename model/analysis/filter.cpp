@@ -1,6 +1,6 @@
 #include "model/analysis/filter.h"
 
-#include "model/analysis/short_name.h"
+#include "model/trace/short_name.h"
 
 namespace ks {
 

@@ -4,8 +4,8 @@
 #include "model/core/error.h"
 #include "model/core/pattern.h"
 #include "model/core/text.h"
-#include "model/io/run_import.h"
-#include "model/io/workload_reader.h"
+#include "model/io/runs/run_import.h"
+#include "model/io/workloads/workload_reader.h"
 
 namespace ks {
 

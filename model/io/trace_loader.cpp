@@ -1,10 +1,10 @@
 #include "model/io/trace_loader.h"
 
 #include "model/core/text.h"
-#include "model/io/csv_trace_reader.h"
 #include "model/io/file_kind.h"
-#include "model/io/ncu_trace.h"
-#include "model/trace/assembly.h"
+#include "model/io/nsight/csv_trace_reader.h"
+#include "model/io/nsight/ncu_trace.h"
+#include "model/trace/assembly/assembly.h"
 
 namespace ks {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/io/chrome_trace_reader.h"
+#include "model/io/chrome/chrome_trace_reader.h"
 #include "model/trace/trace.h"
 
 namespace ks {

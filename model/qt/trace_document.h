@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/analysis/bandwidth_colour.h"
 #include "model/analysis/trace_analysis.h"
 #include "model/qt/job.h"
-#include "model/trace/zoom_index.h"
+#include "model/report/bandwidth_colour.h"
+#include "model/trace/index/zoom_index.h"
 
 #include <QObject>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/trace/categories.h"
-#include "model/trace/raw_trace.h"
-#include "model/trace/work.h"
+#include "model/interpretation/categories.h"
+#include "model/interpretation/work/work.h"
+#include "model/trace/assembly/raw_trace.h"
 
 #include <span>
 

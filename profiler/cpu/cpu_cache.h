@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/engine/backend.h"
+#include "profiler/engine/device/backend.h"
 
 namespace ks {
 

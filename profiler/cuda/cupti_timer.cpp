@@ -1,5 +1,5 @@
-#include "model/analysis/short_name.h"
 #include "model/core/text.h"
+#include "model/trace/short_name.h"
 #include "profiler/cuda/cupti_api.h"
 #include "profiler/cuda/timer.h"
 

@@ -1,7 +1,7 @@
 #include "profiler/cuda/driver.h"
 
 #include "model/core/text.h"
-#include "profiler/engine/backend.h"
+#include "profiler/engine/device/backend.h"
 
 namespace ks {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiler/cuda/library.h"
-#include "profiler/engine/backend.h"
+#include "profiler/engine/device/backend.h"
 
 namespace ks {
 

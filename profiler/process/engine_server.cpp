@@ -2,7 +2,7 @@
 
 #include "profiler/cpu/cpu_backend.h"
 #include "profiler/cuda/cuda_backend.h"
-#include "profiler/engine/local_engine.h"
+#include "profiler/engine/device/local_engine.h"
 #include "profiler/engine/scratch_directory.h"
 #include "profiler/process/nsight_compute.h"
 #include "profiler/process/server_channel.h"

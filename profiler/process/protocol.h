@@ -4,7 +4,7 @@
 // member, that many raw bytes follow the line. The engine speaks first, with its greeting. Each request is answered
 // by any number of events and then one "result" or "error".
 
-#include "model/io/run_json.h"
+#include "model/io/runs/run_json.h"
 #include "profiler/engine/engine.h"
 
 namespace ks {

@@ -5,7 +5,7 @@
 #include "model/core/json.h"
 #include "model/core/locations.h"
 #include "model/core/text.h"
-#include "model/io/chrome_trace_writer.h"
+#include "model/io/chrome/chrome_trace_writer.h"
 #include "model/io/compressed_file.h"
 #include "model/run/config_text.h"
 #include "profiler/record/part_format.h"

@@ -1,6 +1,6 @@
 #include "model/core/locations.h"
-#include "model/io/run_file.h"
-#include "model/io/run_import.h"
+#include "model/io/runs/run_file.h"
+#include "model/io/runs/run_import.h"
 #include "profiler/process/subprocess.h"
 #include "tests/support/fixtures.h"
 

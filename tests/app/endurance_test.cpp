@@ -1,8 +1,8 @@
-#include "app/gui/document_bar.h"
-#include "app/gui/samples.h"
-#include "app/gui/unsaved_files.h"
+#include "app/gui/session/samples.h"
+#include "app/gui/session/unsaved_files.h"
+#include "app/gui/window/document_bar.h"
 #include "model/core/locations.h"
-#include "model/io/run_import.h"
+#include "model/io/runs/run_import.h"
 #include "profiler/process/subprocess.h"
 #include "tests/app/monkey.h"
 

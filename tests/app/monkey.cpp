@@ -1,8 +1,8 @@
 #include "tests/app/monkey.h"
 
-#include "app/gui/commands.h"
-#include "app/gui/document_bar.h"
-#include "app/gui/samples.h"
+#include "app/gui/session/samples.h"
+#include "app/gui/window/commands.h"
+#include "app/gui/window/document_bar.h"
 
 #include <QAbstractScrollArea>
 #include <QApplication>

@@ -1,4 +1,4 @@
-#include "app/gui/settings.h"
+#include "app/gui/session/settings.h"
 #include "model/core/locations.h"
 #include "profiler/record/part_format.h"
 #include "tests/app/window_driver.h"

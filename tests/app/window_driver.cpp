@@ -1,6 +1,6 @@
 #include "tests/app/window_driver.h"
 
-#include "app/gui/unsaved_files.h"
+#include "app/gui/session/unsaved_files.h"
 #include "widgets/common/settings_file.h"
 #include "widgets/common/theme.h"
 

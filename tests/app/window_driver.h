@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/main_window.h"
+#include "app/gui/window/main_window.h"
 #include "tests/support/fixtures.h"
 #include "widgets/tables/data_table.h"
 

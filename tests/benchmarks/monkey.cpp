@@ -2,7 +2,7 @@
 // heap. Exits with 1 if that grows, and aborts if the window hangs.
 
 #include "tests/app/monkey.h"
-#include "app/gui/unsaved_files.h"
+#include "app/gui/session/unsaved_files.h"
 
 #include <QApplication>
 

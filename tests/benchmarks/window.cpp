@@ -1,6 +1,6 @@
 // `benchmark_window TRACE` works the real window at 1920x1080, and prints frame times, stalls and memory as JSON.
 // `benchmark_window --brush` does the same for brushing a generated run of 100,000 configs.
-#include "app/gui/main_window.h"
+#include "app/gui/window/main_window.h"
 #include "model/core/statistics.h"
 #include "model/core/units.h"
 #include "widgets/charts/parallel_coordinates.h"

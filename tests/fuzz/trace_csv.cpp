@@ -1,5 +1,5 @@
-#include "model/io/csv_trace_reader.h"
-#include "model/trace/assembly.h"
+#include "model/io/nsight/csv_trace_reader.h"
+#include "model/trace/assembly/assembly.h"
 #include "tests/support/trace_fingerprint.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {

@@ -1,8 +1,8 @@
 // Work, steps, findings, ranks and memory, against figures that are published, counted or planted.
-#include "model/analysis/operator_tree.h"
-#include "model/analysis/ranks.h"
-#include "model/io/job_loader.h"
-#include "model/io/memory_snapshot.h"
+#include "model/analysis/host/operator_tree.h"
+#include "model/analysis/ranks/ranks.h"
+#include "model/documents/job_loader.h"
+#include "model/io/torch/memory_snapshot.h"
 #include "model/io/trace_loader.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/trace_fingerprint.h"

@@ -1,10 +1,10 @@
 // Other tuners' files against what they recorded, and verdicts against changes that were planted.
-#include "model/analysis/comparison_tables.h"
-#include "model/analysis/config_lists.h"
-#include "model/analysis/parameter_space.h"
-#include "model/analysis/trace_diff.h"
-#include "model/io/run_import.h"
+#include "model/analysis/diff/trace_diff.h"
+#include "model/analysis/runs/config_lists.h"
+#include "model/analysis/runs/parameter_space.h"
+#include "model/io/runs/run_import.h"
 #include "model/io/trace_loader.h"
+#include "model/report/tables/comparison_tables.h"
 #include "tests/support/fixtures.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "model/core/block_sort.h"
 #include "model/core/statistics.h"
-#include "model/io/table_writer.h"
+#include "model/report/render/table_writer.h"
 #include "model/workload/data_type.h"
 #include "tests/support/fixtures.h"
 

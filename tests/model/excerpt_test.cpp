@@ -1,5 +1,5 @@
 #include "model/analysis/summary.h"
-#include "model/io/excerpt_writer.h"
+#include "model/io/chrome/excerpt_writer.h"
 #include "model/io/trace_loader.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/trace_fingerprint.h"

@@ -17,13 +17,17 @@ namespace {
 
 /// docs/architecture.md, as what each directory may include beside itself, model/core and the standard library.
 const std::map<std::string, std::string>& allowed() {
-    static const std::string data = "model/(trace|run|workload)", model = data + "|model/(io|analysis)";
+    static const std::string data = "model/(trace|run|workload)",
+                             model = data + "|model/(io|interpretation|analysis|report|documents)";
     static const std::map<std::string, std::string> layers = {
         {"model/core", ""},
-        {"model/trace", ""},
+        {"model/trace", "model/interpretation"},
         {"model/run", ""},
         {"model/workload", "model/run"},
         {"model/io", model},
+        {"model/interpretation", model},
+        {"model/report", model},
+        {"model/documents", model},
         {"model/analysis", model},
         {"model/qt", model + "|Q"},
         {"profiler/engine", model},
@@ -31,12 +35,13 @@ const std::map<std::string, std::string>& allowed() {
         {"profiler/cuda", model + "|profiler/engine|cuda|cupti|nvrtc|nvml|cublas"},
         {"profiler/process", model + "|profiler/"},
         {"profiler/record", model + "|profiler/|cuda|cupti"},
+        {"profiler/export", model + "|profiler/"},
         {"widgets/common", "model/|Q"},
         {"widgets/tables", "model/|Q|widgets/common"},
         {"widgets/charts", "model/|Q|widgets/common|qcustomplot"},
         {"widgets/timeline", "model/|Q|widgets/common"},
         {"widgets/pages", "model/|Q|widgets/"},
-        {"app/cli", model + "|profiler/(engine|process|record)|CLI"},
+        {"app/cli", model + "|profiler/(engine|process|record|export)|CLI"},
         {"app/gui", "model/|Q|widgets/|profiler/(engine|process|record)"}};
     return layers;
 }

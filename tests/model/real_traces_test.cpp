@@ -1,9 +1,9 @@
 // Recordings against figures that other programs computed.
-#include "model/analysis/inductor_report.h"
-#include "model/analysis/kernel_details.h"
-#include "model/analysis/short_name.h"
-#include "model/analysis/slice_ranking.h"
+#include "model/analysis/host/slice_ranking.h"
+#include "model/analysis/kernels/kernel_details.h"
 #include "model/io/trace_loader.h"
+#include "model/report/inductor_report.h"
+#include "model/trace/short_name.h"
 #include "tests/support/fixtures.h"
 
 using namespace ks;

@@ -1,8 +1,8 @@
 // Small hand-made traces, one feature or fault each.
 #include "model/analysis/event_details.h"
-#include "model/analysis/slice_ranking.h"
+#include "model/analysis/host/slice_ranking.h"
 #include "model/io/trace_loader.h"
-#include "model/trace/zoom_index.h"
+#include "model/trace/index/zoom_index.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/trace_fingerprint.h"
 

@@ -1,13 +1,13 @@
 // The engine's logic, on simulated times and on a CPU back end that is made to misbehave.
 #include "model/core/text.h"
-#include "model/io/workload_reader.h"
+#include "model/io/workloads/workload_reader.h"
 #include "model/run/ranking.h"
 #include "profiler/cpu/cpu_backend.h"
-#include "profiler/engine/benchmark.h"
-#include "profiler/engine/dump.h"
-#include "profiler/engine/local_engine.h"
-#include "profiler/engine/race.h"
-#include "profiler/engine/verification.h"
+#include "profiler/engine/device/local_engine.h"
+#include "profiler/engine/device/verification.h"
+#include "profiler/engine/tuning/benchmark.h"
+#include "profiler/engine/tuning/dump.h"
+#include "profiler/engine/tuning/race.h"
 #include "tests/support/fixtures.h"
 
 #include <numeric>

@@ -1,9 +1,9 @@
 #include "tests/support/trace_fingerprint.h"
 
-#include "model/analysis/trace_tables.h"
-#include "model/io/event_decoder.h"
-#include "model/io/table_writer.h"
+#include "model/io/chrome/event_decoder.h"
 #include "model/io/trace_loader.h"
+#include "model/report/render/table_writer.h"
+#include "model/report/tables/trace_tables.h"
 
 namespace ks::testing {
 

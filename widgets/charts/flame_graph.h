@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/operator_tree.h"
+#include "model/analysis/host/operator_tree.h"
 
 #include <QAbstractScrollArea>
 

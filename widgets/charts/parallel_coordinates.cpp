@@ -1,7 +1,7 @@
 #include "widgets/charts/parallel_coordinates.h"
 
-#include "model/analysis/bandwidth_colour.h"
 #include "model/qt/strings.h"
+#include "model/report/bandwidth_colour.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
 #include "widgets/common/theme.h"

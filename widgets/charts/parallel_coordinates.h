@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/parameter_space.h"
+#include "model/analysis/runs/parameter_space.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
 #include "widgets/common/exports.h"
 
-#include "model/io/table_writer.h"
 #include "model/qt/strings.h"
+#include "model/report/render/table_writer.h"
 #include "widgets/common/file_dialogs.h"
 
 #include <QAction>

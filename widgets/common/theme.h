@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/bandwidth_colour.h"
+#include "model/report/bandwidth_colour.h"
 
 #include <QColor>
 

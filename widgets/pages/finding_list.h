@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/findings.h"
+#include "model/analysis/findings/findings.h"
 #include "widgets/common/fact_sheet.h"
 
 namespace ks {

@@ -1,7 +1,7 @@
 #include "widgets/tables/cell_delegate.h"
 
-#include "model/analysis/bandwidth_colour.h"
 #include "model/qt/table_model.h"
+#include "model/report/bandwidth_colour.h"
 #include "widgets/common/theme.h"
 
 #include <QPainter>

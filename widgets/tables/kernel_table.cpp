@@ -1,7 +1,7 @@
 #include "widgets/tables/kernel_table.h"
 
-#include "model/analysis/trace_tables.h"
 #include "model/qt/strings.h"
+#include "model/report/tables/trace_tables.h"
 
 #include <QApplication>
 #include <QClipboard>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace/zoom_index.h"
+#include "model/trace/index/zoom_index.h"
 
 #include <QString>
 

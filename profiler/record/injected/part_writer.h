@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/io/chrome_trace_writer.h"
+#include "model/io/chrome/chrome_trace_writer.h"
 #include "profiler/cuda/cupti_api.h"
 
 #include <map>

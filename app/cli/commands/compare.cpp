@@ -1,0 +1,116 @@
+#include "app/cli/support/gate.h"
+#include "app/cli/support/run_text.h"
+#include "app/cli/support/terminal.h"
+#include "model/analysis/runs/config_lists.h"
+#include "model/analysis/runs/run_table.h"
+#include "model/core/text.h"
+#include "model/io/runs/run_import.h"
+#include "model/report/comparison_json.h"
+#include "model/report/tables/comparison_tables.h"
+
+#include <algorithm>
+#include <set>
+
+namespace ks::cli {
+namespace {
+
+struct Options : GateOptions {
+    std::vector<std::string> paths, pairs;
+    std::size_t baseline = 1;
+    double minimumPercent = 100 * kUsualMinimumEffect;
+    bool noControls = false;
+    std::optional<double> listsWithin;
+    ImportChoices choices;
+};
+
+CompareOptions compareOptions(const Options& options) {
+    if (options.baseline > options.paths.size())
+        throw Error("--baseline is {}, but there are {}", options.baseline, counted(options.paths.size(), "run"));
+    if (options.failAbove && options.paths.size() < 2) throw Error("--fail-above needs two runs");
+    CompareOptions chosen{options.baseline - 1, options.minimumPercent / 100, !options.noControls};
+    for (std::size_t i = 0; i + 1 < options.pairs.size(); i += 2) chosen.pairs[options.pairs[i + 1]] = options.pairs[i];
+    return chosen;
+}
+
+void printLists(const Options& options, const Comparison& comparison) {
+    std::set<std::string> seen;
+    for (const Comparison::Row& row : comparison.rows) {
+        if (!seen.insert(row.kernel).second) continue;
+        const ConfigMatrix matrix = configMatrix(comparison, row.kernel);
+        const SmallestList list = smallestList(matrix, *options.listsWithin);
+        options.printTable({standingsOfLists(matrix), listColumns()});
+        options.printSentences({fmt::format("For {}, {} stay within {:g}% of the best on every shape{}:", row.kernel,
+                                            counted(list.configs.size(), "config"), *options.listsWithin,
+                                            list.isProven ? "" : " (a shorter list may exist)")});
+        printLine(options.markdown ? "\n````python\n" + list.python() + "````" : list.python());
+    }
+}
+
+void printComparison(const Options& options, const std::shared_ptr<const Comparison>& comparison) {
+    std::vector<std::string> conditions;
+    conditions.reserve(comparison->runs.size());
+    for (std::size_t i = 0; i < comparison->runs.size(); ++i)
+        conditions.push_back(comparison->labels[i] + ": " + describeConditions(*comparison->runs[i]));
+    options.printSentences(conditions);
+    options.printTable(comparisonTable(comparison));
+    options.printSentences(describeSpeedups(*comparison));
+    options.printSentences(describeDoubts(*comparison), "Unclear: ");
+    options.printSentences(describeUnpaired(*comparison), "No partner: ");
+    options.printSentences(comparison->warnings, "Warning: ");
+}
+
+ExitCode run(const Options& options) {
+    const CompareOptions chosen = compareOptions(options);
+    std::vector<std::shared_ptr<const Run>> runs;
+    runs.reserve(options.paths.size());
+    for (const std::string& path : options.paths)
+        runs.push_back(std::make_shared<const Run>(importRun(path, options.choices)));
+    const auto comparison = std::make_shared<const Comparison>(compareRuns(runs, chosen));
+    if (options.json)
+        printJson(comparisonAsJson(*comparison, options.listsWithin));
+    else if (runs.size() == 1 && !options.markdown)
+        printRun(runs.front(), RunDetail::Configs);
+    else
+        printComparison(options, comparison);
+    if (options.listsWithin && !options.json) printLists(options, *comparison);
+    if (!options.failAbove) return kDone;
+    const auto regressions = regressionsAbove(*comparison, *options.failAbove);
+    // A gate that judged nothing must not pass in silence.
+    if (regressions.empty() &&
+        std::ranges::count(comparison->totals, std::size_t{0}, &Comparison::Total::sharedCases) > 0)
+        throw Error("--fail-above: a run has no timed case in common with the baseline; --pair pairs them by hand");
+    return GateOptions::conclude(regressions);
+}
+
+} // namespace
+
+Action defineCompare(CLI::App& command) {
+    const auto options = std::make_shared<Options>();
+    command
+        .add_option("RUN", options->paths,
+                    "Runs of ours, other tuners' files or cache directories, or CSV; one alone is just shown")
+        ->required();
+    command.add_option("--baseline", options->baseline, "Which run the others are measured against, from 1")
+        ->check(positive());
+    options->addTo(command);
+    command
+        .add_option("--min-effect", options->minimumPercent, "A change under this percent is the same; 2 by default")
+        ->check(positive(true));
+    command.add_flag("--no-controls", options->noControls,
+                     "The kernel itself changed, so a shift in every config is real and not drift");
+    command
+        .add_option("--pair", options->pairs,
+                    "Pair two kernels, or two cases by their titles: the baseline's, then the other's; may be repeated")
+        ->type_size(2)
+        ->allow_extra_args(false);
+    command
+        .add_option("--lists", options->listsWithin,
+                    "Also judge the config lists, and print the smallest that stays within this percent")
+        ->check(positive(true));
+    command.add_option("--time-column", options->choices.timeColumn, "For a CSV: the column that has the time");
+    command.add_option("--time-unit", options->choices.timeUnit, "For a CSV: the unit, where it gives none")
+        ->check(CLI::IsMember({"ns", "us", "ms", "s"}));
+    return [options] { return run(*options); };
+}
+
+} // namespace ks::cli

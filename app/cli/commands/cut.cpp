@@ -1,0 +1,44 @@
+#include "app/cli/command.h"
+#include "app/cli/support/terminal.h"
+#include "app/cli/support/trace_options.h"
+#include "model/core/text.h"
+#include "model/io/chrome/excerpt_writer.h"
+
+namespace ks::cli {
+namespace {
+
+struct Options : TraceOptions {
+    std::optional<double> fromMs, toMs;
+    std::string output;
+};
+
+ExitCode run(const Options& options) {
+    if (options.step.empty() && !options.fromMs && !options.toMs) throw Error("expected --step, --from-ms or --to-ms");
+    if (options.toMs && options.fromMs >= options.toMs) throw Error("--to-ms must be after --from-ms");
+    requireWritable(options.output);
+    const auto trace = options.load();
+    Filter filter = options.filterFor(*trace);
+    const auto timeAt = [extent = trace->extent](double ms) {
+        return extent.beginNs + std::llround(std::min(ms * 1e6, static_cast<double>(extent.lengthNs() + 1)));
+    };
+    if (!filter.step) filter.range = {timeAt(options.fromMs.value_or(0)), timeAt(options.toMs.value_or(HUGE_VAL))};
+    const Excerpt excerpt = excerptOf(*trace, filter);
+    saveExcerpt(*trace, excerpt, options.output);
+    printError(fmt::format("wrote {}: {}", options.output, counted(excerpt.events.size(), "event")));
+    return kDone;
+}
+
+} // namespace
+
+Action defineCut(CLI::App& command) {
+    const auto options = std::make_shared<Options>();
+    command.add_option("TRACE", options->path, "A trace of any format")->required();
+    command.add_option("-o,--output", options->output, "The trace to write; compressed if it ends in .gz or .zst")
+        ->required();
+    command.add_option("--from-ms", options->fromMs, "From this time after the trace's start")->check(positive(true));
+    command.add_option("--to-ms", options->toMs, "Until this time after the trace's start")->check(positive());
+    command.add_option("--step", options->step, "This step, by its name or number")->excludes("--from-ms", "--to-ms");
+    return [options] { return run(*options); };
+}
+
+} // namespace ks::cli

@@ -1,0 +1,61 @@
+#include "app/cli/command.h"
+#include "app/cli/support/terminal.h"
+#include "app/cli/support/trace_options.h"
+#include "model/io/file_kind.h"
+#include "model/io/runs/run_import.h"
+#include "model/io/torch/memory_snapshot.h"
+#include "model/report/html_report.h"
+
+namespace ks::cli {
+namespace {
+
+struct Options : TraceOptions {
+    std::vector<std::string> others;
+    std::string output;
+};
+
+std::string reportOnRuns(const std::vector<std::string>& paths) {
+    std::vector<std::shared_ptr<const Run>> runs;
+    runs.reserve(paths.size());
+    for (const std::string& path : paths) runs.push_back(std::make_shared<const Run>(importRun(path)));
+    return runReport(std::make_shared<const Comparison>(compareRuns(runs)));
+}
+
+std::string reportOn(const Options& options, const std::vector<std::string>& paths) {
+    const FileKind kind = kindOf(options.path);
+    const bool isOneTrace = kind == FileKind::Trace && paths.size() == 1;
+    if (!isOneTrace && options.needsOneTrace())
+        throw Error("{}: --step, --device and --with need one trace", options.path);
+    if (kind == FileKind::Run) return reportOnRuns(paths);
+    if (paths.size() > (kind == FileKind::Trace ? 2 : 1))
+        throw Error("{}: a report is of one file or directory, of two traces, or of runs", paths.back());
+    if (kind == FileKind::Job) return jobReport(options.loadRanks());
+    if (kind == FileKind::Snapshot) return snapshotReport(options.path, loadMemorySnapshot(options.path));
+    const auto trace = options.load();
+    if (!isOneTrace) return diffReport(diffTraces(*trace, *TraceOptions{.path = paths.back()}.load()));
+    const Filter filter = options.filterFor(*trace);
+    return traceReport(*trace, filter, analyse(*trace, filter, options.settingsFor(*trace)));
+}
+
+} // namespace
+
+Action defineReport(CLI::App& command) {
+    const auto options = std::make_shared<Options>();
+    command.add_option("FILE", options->path, "A trace, a directory of ranks, a memory snapshot or a run")->required();
+    command.add_option("OTHERS", options->others, "A second trace to diff it with, or runs to compare it with");
+    command.add_option("-o,--output", options->output, "The HTML file to write")->required();
+    options->addAnalysisOptionsTo(command);
+    return [options] {
+        std::vector<std::string> paths = options->others;
+        paths.insert(paths.begin(), options->path);
+        for (const std::string& path : paths) {
+            if (std::error_code absent; std::filesystem::equivalent(path, options->output, absent))
+                throw Error("{}: is an input; choose another name for the report", options->output);
+        }
+        requireWritable(options->output);
+        writeAtomically(options->output, reportOn(*options, paths));
+        return kDone;
+    };
+}
+
+} // namespace ks::cli

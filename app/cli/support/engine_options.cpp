@@ -1,0 +1,156 @@
+#include "app/cli/support/engine_options.h"
+
+#include "app/cli/support/terminal.h"
+#include "app/cli/support/trace_text.h"
+#include "model/core/locations.h"
+#include "model/core/units.h"
+#include "model/io/runs/run_file.h"
+#include "model/io/runs/run_json.h"
+#include "model/io/trace_loader.h"
+#include "model/io/workloads/workload_reader.h"
+#include "model/report/inductor_report.h"
+#include "model/report/trace_json.h"
+#include "model/run/ranking.h"
+#include "profiler/process/engine_client.h"
+
+namespace ks::cli {
+namespace {
+
+BenchmarkResult runWithStatus(const Workload& workload, const BenchmarkOptions& options, const std::string& launcher,
+                              bool hasCpuVersion) {
+    EngineClient engine(stopOnInterrupt(), Launcher::parse(launcher));
+    if (options.open.backend == "cuda") {
+        const std::string whyNoGpu = engine.listDevices().whyNoGpu;
+        if (!whyNoGpu.empty())
+            throw DeviceError("no usable GPU: {}{}", whyNoGpu,
+                              hasCpuVersion ? "; --backend cpu runs this workload on the CPU" : "");
+    }
+    StatusLine line;
+    return runBenchmark(engine, workload, options, [&](const Run&, const BenchmarkStatus& status) {
+        line.show(status.activity +
+                      (status.secondsLeft ? fmt::format(", about {:.0f} s left", *status.secondsLeft) : ""),
+                  status.fraction);
+    });
+}
+
+Json otherKernelsAsJson(const ExportedProgram& program) {
+    if (!program.otherKernels) return {};
+    Json kernels = Json::array();
+    for (const auto& [name, count, timeNs] : *program.otherKernels)
+        kernels.push_back({{"name", name}, {"count", count}, {"time_us", toMicroseconds(timeNs)}});
+    return kernels;
+}
+
+bool hasWinner(const Run& run) {
+    return std::ranges::any_of(run.cases,
+                               [](const Case& benchCase) { return rankConfigs(benchCase).best.has_value(); });
+}
+
+} // namespace
+
+void EngineOptions::addTo(CLI::App& command) {
+    const auto repeatable = [&](const char* name, std::vector<std::string>& values, const char* help) {
+        return command.add_option(name, values, help)->allow_extra_args(false);
+    };
+    command.add_option("WORKLOAD", workload, "A workload file, a directory, or a built-in: suite or gemm")->required();
+    command.add_option("--backend", benchmark.open.backend, "Where to run; cuda by default")
+        ->check(CLI::IsMember({"cuda", "cpu"}));
+    addLauncherOption(command, m_launcher);
+    command.add_option("--device", benchmark.open.device, "Which GPU, from 0");
+    repeatable("--only", benchmark.kernels, "Only this kernel: a name or a regular expression; may be repeated");
+    repeatable("--shape", benchmark.shapes, "Only this shape, as 512x512x512 or M=512; may be repeated");
+    repeatable("--configs", benchmark.lists, "Only these named config lists, with commas between")->delimiter(',');
+    repeatable("--config", m_configs,
+               "Only configs with these values, as BLOCK=128,WARPS=4; a new one is added; may be repeated");
+    command.add_flag("--warm", benchmark.warmCache, "Time with a warm cache instead of a flushed one");
+    command.add_option("--timer", m_timer, "cupti by default")->check(CLI::IsMember({"cupti", "events"}));
+    command.add_option("--timeout", benchmark.open.timeoutSeconds, "Seconds that one launch may take; 10 by default")
+        ->check(positive());
+    command.add_option("--max-spills", benchmark.maxSpills, "Skip generated configs that spill more; 16 by default")
+        ->check(CLI::Range(0, INT32_MAX));
+    command.add_option("--peak-gbps", benchmark.peakGbps, "The device's peak bandwidth, instead of devices.json's")
+        ->check(positive());
+    command.add_option("--dump", m_dump,
+                       "Save the winner's and the wrong configs' launches and arguments (.npy) in this directory");
+    command.add_option("--save-binary", m_binaries, "Save each winner's binary in this directory");
+    command.add_option("-o,--output", output, "Save the run in this file");
+    command.add_flag("--json", json, "Print one JSON document");
+}
+
+void EngineOptions::printText(const Workload& loaded, const Run& run, const Trace* profile, RunDetail detail) const {
+    if (!inductorName)
+        printRun(std::make_shared<const Run>(run), detail);
+    else if (profile == nullptr || detail == RunDetail::Configs || timesEachKernel)
+        print(inductorKernelLines(run, *inductorName, detail == RunDetail::Configs, coloursOutput()));
+    if (profile == nullptr) return;
+
+    const double wallMs = describe(run.whole.back().passUs).median / 1e3;
+    const TraceAnalysis analysis = analyse(*profile, {}, {{benchmark.peakGbps}, wallMs * 1e6});
+    if (inductorName) {
+        print(inductorReport(analysis.kernels, benchmark.times, wallMs, *inductorName));
+    } else {
+        printLine();
+        printSummary(*profile, {}, analysis, busyPercentOfStep(*profile, {}, wallMs * 1e6));
+    }
+    if (loaded.exported) printAbsentKernels(*loaded.exported);
+}
+
+Path EngineOptions::companionPath(const Workload& loaded, const char* extension) const {
+    if (!output.empty()) return Path(output).replace_extension(extension);
+    createDirectories(cacheDirectory() / "profiles");
+    return cacheDirectory() / "profiles" / (Path(loaded.name).filename().string() + extension);
+}
+
+ExitCode EngineOptions::run(RunDetail detail) {
+    const auto versions = locateWorkload(workload);
+    std::string& backend = benchmark.open.backend;
+    if (backend.empty()) backend = versions.contains("cuda") ? "cuda" : "cpu";
+    if (!versions.contains(backend))
+        throw Error("{}: is a workload for the {} back end, not for {}", workload, versions.begin()->first, backend);
+    const auto loaded = loadWorkload(versions.at(backend));
+    for (const std::string& text : m_configs) benchmark.configs.push_back(Params::parse(text));
+    benchmark.open.useEventTimer = m_timer == "events";
+    benchmark.dumpDirectory = m_dump;
+    benchmark.binaryDirectory = m_binaries;
+    if (!output.empty()) requireWritable(output);
+    if (benchmark.profile) requireWritable(profilePath(*loaded));
+
+    const BenchmarkResult result = runWithStatus(*loaded, benchmark, m_launcher, versions.contains("cpu"));
+    // Saved before printing, which a closed pipe can end; but a failure to save must not cost the printed result.
+    std::exception_ptr saveFailure;
+    std::shared_ptr<const Trace> profile;
+    try {
+        const bool endedEmpty = (result.run.cancelled || !result.failure.empty()) && !hasWinner(result.run);
+        if (!output.empty() && !endedEmpty) saveRun(result.run, output);
+        if (!result.counterReport.empty()) writeAtomically(companionPath(*loaded, ".ncu-rep"), result.counterReport);
+        if (!result.trace.empty()) {
+            writeAtomically(profilePath(*loaded), result.trace);
+            profile = loadTrace(profilePath(*loaded));
+        }
+    } catch (const Error&) {
+        saveFailure = std::current_exception();
+    }
+
+    if (json) {
+        Json document = {{"runs", Json::array({runAsJson(result.run)})}};
+        if (profile) {
+            document["trace"] = profile->source;
+            document["profile"] = summaryAsJson(*profile, analyse(*profile));
+            if (loaded->exported) document["kernels_not_in_workload"] = otherKernelsAsJson(*loaded->exported);
+        }
+        if (!result.counterReport.empty()) document["ncu_report"] = companionPath(*loaded, ".ncu-rep").string();
+        printJson(document);
+    } else {
+        printText(*loaded, result.run, profile.get(), detail);
+        if (!result.counterReport.empty())
+            printLine("Nsight Compute's report: " + companionPath(*loaded, ".ncu-rep").string());
+    }
+    if (saveFailure) std::rethrow_exception(saveFailure);
+    if (result.run.cancelled) throw Cancelled();
+    if (!result.failure.empty()) throw DeviceError("{}", result.failure);
+    if (!hasWinner(result.run))
+        throw DeviceError("{}: {}", result.run.cases.front().kernel, result.run.cases.front().message);
+    return kDone;
+}
+
+} // namespace ks::cli

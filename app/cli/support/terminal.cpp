@@ -1,0 +1,73 @@
+#include "app/cli/support/terminal.h"
+
+#include "model/core/json.h"
+#include "model/core/locations.h"
+#include "model/core/text.h"
+#include "model/report/bandwidth_colour.h"
+
+#include <csignal>
+#include <sys/ioctl.h>
+#include <thread>
+#include <unistd.h>
+
+namespace ks::cli {
+
+void print(std::string_view text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+        throw Error("cannot write the output: {}", systemError());
+    }
+}
+
+void printLine(std::string_view text) { print(printable(text, "\n") + '\n'); }
+
+void printJson(const Json& json) {
+    // JSON lets DEL and the C1 controls stand as they are, so a terminal gets ASCII only.
+    print(json.dump(2, ' ', isatty(STDOUT_FILENO) != 0, Json::error_handler_t::replace) + '\n');
+}
+
+void printError(std::string_view message) noexcept {
+    std::fprintf(stderr, "kernelscope: %s\n", printable(message, "\n").c_str());
+}
+
+bool coloursOutput() {
+    static const bool coloured =
+        isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+    return coloured;
+}
+
+std::string highlighted(const std::string& text, std::uint32_t rgb) {
+    if (!coloursOutput()) return text;
+    return fmt::format("\x1b[{};48;2;{};{};{}m{}\x1b[0m", isBright(rgb) ? 30 : 97, rgb >> 16 & 0xFF, rgb >> 8 & 0xFF,
+                       rgb & 0xFF, text);
+}
+
+StatusLine::~StatusLine() {
+    if (m_isShown) std::fputs("\r\x1b[K", stderr);
+}
+
+void StatusLine::show(std::string_view activity, double fraction) {
+    static const bool onTerminal = isatty(STDERR_FILENO) != 0;
+    const std::lock_guard lock(m_mutex);
+    if (!onTerminal || m_sinceShown.seconds() < 0.1) return;
+    winsize size = {};
+    const std::size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 20 ? size.ws_col : 80;
+    std::fprintf(stderr, "\r\x1b[K%3.0f%% %s", 100 * fraction, elided(printable(activity), columns - 6).c_str());
+    m_sinceShown = {};
+    m_isShown = true;
+}
+
+std::stop_token stopOnInterrupt() {
+    const std::stop_source source;
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int number : {SIGINT, SIGTERM}) sigaddset(&signals, number);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    std::thread([source, signals] {
+        int number = 0;
+        sigwait(&signals, &number);
+        source.request_stop();
+    }).detach();
+    return source.get_token();
+}
+
+} // namespace ks::cli

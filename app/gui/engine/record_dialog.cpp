@@ -1,0 +1,187 @@
+#include "app/gui/engine/record_dialog.h"
+
+#include "app/gui/engine/machine_chooser.h"
+#include "model/qt/strings.h"
+#include "profiler/record/remote_recording.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/file_dialogs.h"
+#include "widgets/common/messages.h"
+
+#include <QDateTime>
+#include <QDir>
+#include <QDoubleSpinBox>
+#include <QFontDatabase>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <mutex>
+
+#include <sys/wait.h>
+
+namespace ks {
+namespace {
+
+QDoubleSpinBox* makeSecondsField(const QString& name, const QString& atZero) {
+    auto* field = named(new QDoubleSpinBox, name);
+    field->setRange(0, 86400);
+    field->setDecimals(1);
+    field->setSuffix(" s");
+    field->setSpecialValueText(atZero);
+    return field;
+}
+
+QString freshTracePath() {
+    return QDir::current().filePath(QDateTime::currentDateTime().toString("'trace-'yyyyMMdd-HHmmss'.json.gz'"));
+}
+
+/// Empty if all went well.
+std::string describeTrouble(const RecordingResult& result) {
+    std::vector<std::string> lines;
+    std::ranges::transform(result.recorded.notes, std::back_inserter(lines), &Note::message);
+    if (result.failure.empty() && WIFSIGNALED(result.waitStatus))
+        lines.push_back(fmt::format("The program was ended by signal {}.", WTERMSIG(result.waitStatus)));
+    else if (result.failure.empty() && WEXITSTATUS(result.waitStatus) != 0)
+        lines.push_back(fmt::format("The program ended with exit code {}.", WEXITSTATUS(result.waitStatus)));
+    if (lines.empty() && result.recorded.gpuEvents == 0) lines.emplace_back("The program did no work on a GPU.");
+    return joined(lines, "\n");
+}
+
+} // namespace
+
+/// Shared with the recording's thread.
+struct RecordDialog::Console {
+    std::mutex mutex;
+    std::string unread;
+    std::atomic<int> signalToSend = 0;
+    std::stop_source abandon;
+    int interruptions = 0;
+
+    void print(std::string_view bytes) {
+        constexpr std::size_t kMostUnread = 1 << 15; // A chatty program must not stall the window.
+        const std::lock_guard lock(mutex);
+        unread += bytes;
+        if (unread.size() > kMostUnread) unread.erase(0, unread.size() - kMostUnread);
+    }
+};
+
+RecordDialog::RecordDialog(QWidget* parent)
+    : QDialog(parent), m_command(named(new QLineEdit, "Command")), m_directory(named(new QLineEdit, "Directory")),
+      m_trace(named(new QLineEdit, "Trace file")), m_machine(new MachineChooser),
+      m_delay(makeSecondsField("Delay", "None")), m_duration(makeSecondsField("Duration", "To the end")),
+      m_output(named(new QPlainTextEdit, "Program output")),
+      m_message(named(new Banner(Banner::Kind::Warning), "Recording message")),
+      m_start(makeButton("Record", [this] { start(); })), m_stop(makeButton("Stop", [this] { interrupt(); })) {
+    setWindowTitle("Record a program");
+    m_command->setPlaceholderText("python train.py --steps 10");
+    m_command->setToolTip("Quotes group words. No shell runs it, so there are no pipes or variables.");
+    m_directory->setPlaceholderText("The current one; over ssh, the home directory");
+    m_trace->setPlaceholderText("A new file in " + QDir::currentPath());
+    m_output->setReadOnly(true);
+    m_output->setMaximumBlockCount(5000);
+    m_output->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_output->setPlaceholderText("What the program prints appears here.");
+    m_stop->setEnabled(false);
+    m_stop->setToolTip("Interrupts the program, as Ctrl+C would; press again to kill it. What was recorded is kept.");
+    m_start->setDefault(true);
+
+    auto* fields = new QFormLayout;
+    fields->setContentsMargins({});
+    fields->addRow("Command", m_command);
+    fields->addRow("Machine", m_machine);
+    fields->addRow("Directory", m_directory);
+    fields->addRow("Start after", rowOf({{m_delay, 1}, makeLabel("Record for"), {m_duration, 1}}));
+    fields->addRow("Save as", rowOf({m_trace, makeButton("Choose…", [this] {
+                                         askWhereToSave(this, "Save the trace", "trace.json.gz",
+                                                        [this](const QString& path) { m_trace->setText(path); });
+                                     })}));
+    m_form = widgetOf(fields);
+    setLayout(columnOf({m_form,
+                        {m_output, 1},
+                        m_message,
+                        rowOf({Stretch(), m_start, m_stop, makeButton("Close", [this] { reject(); })})},
+                       12));
+    resize(100 * fontMetrics().averageCharWidth(), 28 * fontMetrics().height());
+    m_refresh.callOnTimeout([this] { showOutput(); });
+    m_job.onFailure = [this](const QString& message) { finish(message); };
+}
+
+void RecordDialog::start() {
+    constexpr int kRefreshMs = 100;
+    m_console = std::make_shared<Console>();
+    const QString trace = m_trace->text().isEmpty() ? freshTracePath() : m_trace->text();
+    const RecordRequest asked{.directory = m_directory->text().toStdString(),
+                              .delaySeconds = m_delay->value(),
+                              .durationSeconds =
+                                  m_duration->value() > 0 ? std::optional(m_duration->value()) : std::nullopt};
+    const auto record = [asked, line = m_command->text().toStdString(), launcher = m_machine->launcher(),
+                         file = trace.toStdString(), console = m_console](const Progress& progress) {
+        RecordRequest request = asked;
+        request.command = splitWords(line);
+        if (request.command.empty()) throw Error("Type the command that runs your program.");
+        const std::stop_callback whenClosed(progress.stop, [&] { console->abandon.request_stop(); });
+        const RecordingConsole link{[&](std::string_view bytes, bool /*isError*/) { console->print(bytes); },
+                                    [&] {
+                                        const int number = console->signalToSend.exchange(0);
+                                        return number != 0 ? std::optional(number) : std::nullopt;
+                                    }};
+        try {
+            return recordThrough(Launcher::parse(launcher), request, file, link, console->abandon.get_token());
+        } catch (const Cancelled&) {
+            throw Error("Stopped before the program started.");
+        }
+    };
+    m_job.start(record, [this, trace](const RecordingResult& result) {
+        const QString trouble = qs(describeTrouble(result));
+        finish(trouble);
+        if (result.recorded.gpuEvents > 0)
+            emit recorded(trace);
+        else if (result.recorded.processes == 0 && m_trace->text().isEmpty())
+            QFile::remove(trace); // Empty, and under a name that nobody asked for.
+        if (trouble.isEmpty()) accept();
+    });
+    m_output->clear();
+    m_message->setMessage({});
+    m_form->setEnabled(false);
+    m_start->setEnabled(false);
+    m_stop->setEnabled(true);
+    m_refresh.start(kRefreshMs);
+}
+
+void RecordDialog::interrupt() {
+    switch (++m_console->interruptions) {
+    case 1: m_console->signalToSend = SIGINT; break;
+    case 2: m_console->signalToSend = SIGKILL; break;
+    default: m_console->abandon.request_stop(); // The machine does not answer.
+    }
+}
+
+void RecordDialog::reject() {
+    if (m_job.isRunning()) return interrupt();
+    QDialog::reject();
+}
+
+void RecordDialog::showOutput() {
+    std::string text;
+    {
+        const std::lock_guard lock(m_console->mutex);
+        text.swap(m_console->unread);
+    }
+    if (text.empty()) return;
+    m_output->moveCursor(QTextCursor::End);
+    m_output->insertPlainText(qs(printable(validUtf8(text), "\n\r\t")));
+}
+
+void RecordDialog::finish(const QString& message) {
+    m_refresh.stop();
+    showOutput();
+    m_message->setMessage(message);
+    m_form->setEnabled(true);
+    m_start->setEnabled(true);
+    m_stop->setEnabled(false);
+}
+
+} // namespace ks

@@ -1,0 +1,91 @@
+#include "app/gui/tabs/trace_tab.h"
+
+#include "app/gui/session/unsaved_files.h"
+#include "model/io/trace_loader.h"
+#include "model/report/html_report.h"
+#include "widgets/common/file_dialogs.h"
+#include "widgets/pages/trace/trace_view.h"
+
+#include <QFileInfo>
+#include <QTimer>
+
+namespace ks {
+
+TraceTab::TraceTab(QString path)
+    : LoadingTab(QFileInfo(path).fileName()), m_path(std::move(path)), m_modified(QFileInfo(m_path).lastModified()),
+      m_bytes(QFileInfo(m_path).size()) {
+    m_saving.onFailure = [this](const QString& message) { emit failed(message); };
+    loading().start([file = m_path.toStdString()](
+                        const Progress& progress) { return LoadedTrace::from(loadTrace(file, progress), progress); },
+                    [this](LoadedTrace trace) { display(std::move(trace)); });
+}
+
+QString TraceTab::title() const { return unsaved::holds(m_path) ? "profile (unsaved)" : traceTitle(m_path); }
+
+bool TraceTab::shows(const QString& path) const {
+    const QFileInfo file(path);
+    return file.exists() && file == QFileInfo(m_path) && file.lastModified() == m_modified && file.size() == m_bytes;
+}
+
+DocumentTab::Report TraceTab::report() const {
+    if (m_view == nullptr) return {};
+    const TraceDocument& document = m_view->document();
+    return [trace = document.sharedTrace(), filter = document.filter().toFilter(), settings = document.settings()] {
+        return traceReport(*trace, filter, analyse(*trace, filter, settings));
+    };
+}
+
+void TraceTab::display(LoadedTrace trace) {
+    const Page first = m_page.value_or(trace.trace->gpuEvents.empty() ? Page::Timeline : Page::Overview);
+    m_view = new TraceView(std::move(trace));
+    connect(m_view, &TraceView::pageRequested, this, &DocumentTab::pageRequested);
+    connect(&m_view->document(), &TraceDocument::failed, this, &DocumentTab::failed);
+    connect(&m_view->document(), &TraceDocument::benchmarkRequested, this, &TraceTab::benchmarkRequested);
+    replaceProgressWith(m_view);
+    m_page = first;
+    // In a turn of its own: building the frame and the first page together would be a noticeable pause.
+    QTimer::singleShot(1, this, [this] {
+        showPage(page());
+        emit changed();
+        emit loaded();
+    });
+}
+
+void TraceTab::linkTo(const Attachments& open) {
+    if (m_view != nullptr) m_view->document().setOpenElsewhere(open);
+}
+
+QString traceTitle(const QString& path) {
+    QString name = QFileInfo(path).fileName();
+    for (const QString ending : {".gz", ".zst", ".json"}) {
+        if (name.endsWith(ending) && name != ending) name.chop(ending.size());
+    }
+    return name;
+}
+
+void TraceTab::showPage(Page page) {
+    m_page = page;
+    if (m_view != nullptr) m_view->showPage(page);
+}
+
+void TraceTab::find() {
+    if (m_view != nullptr) m_view->focusSearch();
+}
+
+void TraceTab::save() {
+    if (!unsaved::holds(m_path) || m_view == nullptr) return;
+    askWhereToSave(this, "Save the trace", "profile.json", [this](const QString& chosen) {
+        m_saving.start(
+            [from = m_path, chosen](const Progress&) {
+                writeAtomically(chosen.toStdString(), readFile(from.toStdString()));
+                unsaved::release(from, chosen);
+                return QFileInfo(chosen).lastModified();
+            },
+            [this, chosen](const QDateTime& modified) {
+                std::tie(m_path, m_modified) = std::pair(chosen, modified);
+                emit changed();
+            });
+    });
+}
+
+} // namespace ks

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "app/gui/tabs/loading_tab.h"
+
+#include <QDateTime>
+
+#include <optional>
+
+namespace ks {
+
+class TraceView;
+struct Attachments;
+struct LoadedTrace;
+
+/// The file's name without its endings.
+QString traceTitle(const QString& path);
+
+/// A trace and its pages.
+class TraceTab : public LoadingTab {
+    Q_OBJECT
+public:
+    explicit TraceTab(QString path);
+
+    QString title() const override;
+    QStringList files() const override { return {m_path}; }
+    Report report() const override;
+    bool hasPage(Page page) const override { return isTracePage(page); }
+    Page page() const override { return m_page.value_or(Page::Overview); }
+    void showPage(Page page) override;
+    void find() override;
+    void save() override;
+
+    /// Whether it has this file, as that is now.
+    bool shows(const QString& path) const;
+
+    /// To the workloads and runs that are open in other tabs.
+    void linkTo(const Attachments& open);
+
+signals:
+    void benchmarkRequested(const QString& workload, const QString& kernel, bool tunes);
+
+private:
+    void display(LoadedTrace trace);
+
+    QString m_path;
+    QDateTime m_modified;
+    qint64 m_bytes;
+    std::optional<Page> m_page;
+    TraceView* m_view = nullptr;
+    Job m_saving;
+};
+
+} // namespace ks

@@ -1,0 +1,202 @@
+#include "app/gui/window/main_window.h"
+
+#include "app/gui/session/samples.h"
+#include "app/gui/session/settings.h"
+#include "app/gui/session/unsaved_files.h"
+#include "app/gui/tabs/benchmark_tab.h"
+#include "app/gui/tabs/compare_tab.h"
+#include "app/gui/tabs/single_page_tab.h"
+#include "app/gui/window/document_bar.h"
+#include "app/gui/window/menus.h"
+#include "app/gui/window/notices.h"
+#include "model/qt/strings.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/exports.h"
+#include "widgets/common/messages.h"
+#include "widgets/common/settings_file.h"
+
+#include <QListWidget>
+
+namespace ks {
+namespace {
+
+QListWidget* makePageList() {
+    auto* pages = named(new QListWidget, "Pages");
+    const QFontMetrics metrics = pages->fontMetrics();
+    pages->addItems(pageTitles());
+    for (int row = 0; row < pages->count(); ++row) {
+        pages->item(row)->setSizeHint({0, 2 * metrics.height()});
+        pages->item(row)->setToolTip(shortcutFor(static_cast<Page>(row)).toString());
+    }
+    pages->setFixedWidth(metrics.horizontalAdvance("Benchmark") + 36);
+    pages->setFrameShape(QFrame::NoFrame);
+    pages->setSpacing(1);
+    return pages;
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+    : m_documents(new DocumentBar), m_pages(makePageList()), m_stack(new QStackedWidget), m_notices(new Notices),
+      m_start(new StartPage(bundledSamples())), m_noDocument(new EmptyState), m_isRestoring(true) {
+    m_stack->addWidget(m_start);
+    m_stack->addWidget(m_noDocument);
+    QBoxLayout* document = columnOf({m_documents, m_notices, {m_stack, 1}});
+    QBoxLayout* frame = rowOf({m_pages, {document, 1}});
+    for (QBoxLayout* box : {document, frame}) box->setSpacing(0);
+    setCentralWidget(widgetOf(frame));
+    setAcceptDrops(true);
+    addMenus(*this);
+
+    connect(m_pages, &QListWidget::currentRowChanged, this, [this](int row) { showPage(static_cast<Page>(row)); });
+    connect(m_documents, &DocumentBar::chosen, this, &MainWindow::activate);
+    connect(m_documents, &DocumentBar::closeRequested, this, &MainWindow::closeTab);
+    connect(m_documents, &DocumentBar::reordered, this, &MainWindow::rememberWorkspace);
+    connect(m_notices, &Notices::reloadRequested, this, &MainWindow::reloadCurrentTab);
+    connect(m_notices, &Notices::changesIgnored, this, [this] {
+        if (currentTab() != nullptr) currentTab()->watch().accept();
+    });
+    connect(&Exporter::instance(), &Exporter::reported, m_notices, &Notices::showNews);
+    connect(&Exporter::instance(), &Exporter::failed, this, &MainWindow::showError);
+    connectStartPage();
+    showWithoutDocument(Page::Start);
+    m_isRestoring = false; // An empty window must not replace the workspace before that is read.
+}
+
+MainWindow::~MainWindow() {
+    // Children outlive this destructor's body, and must not call back into a half-destroyed window.
+    for (QObject* child : findChildren<QObject*>()) child->disconnect(this);
+}
+
+void MainWindow::connectStartPage() {
+    connect(m_start, &StartPage::browseRequested, this, &MainWindow::browse);
+    connect(m_start, &StartPage::recordRequested, this, &MainWindow::record);
+    connect(m_start, &StartPage::openRequested, this,
+            [this](const QStringList& paths, std::optional<Page> page) { open(paths, page); });
+    connect(m_start, &StartPage::benchmarkRequested, this, [this] { showPage(Page::Benchmark); });
+    connect(m_start, &StartPage::discardRequested, this, [this](const QStringList& paths) {
+        for (const QString& path : paths) unsaved::release(path);
+        synchronise();
+    });
+    connect(&m_unsaved, &UnsavedListing::listed, m_start, &StartPage::setUnsavedFiles);
+    m_start->setRecentFiles(settings::recentFiles());
+}
+
+void MainWindow::showPage(Page page) {
+    if (qobject_cast<SinglePageTab*>(currentTab()) != nullptr && currentTab()->hasPage(page)) return;
+    DocumentTab* tab = page == Page::Compare     ? &compareTab()
+                       : page == Page::Benchmark ? &benchmarkTab()
+                                                 : m_documents->lastUsed(page);
+    if (tab == nullptr) return showWithoutDocument(page);
+    tab->showPage(page);
+    activate(tab);
+}
+
+void MainWindow::showWithoutDocument(Page page) {
+    m_pageWithoutDocument = page;
+    if (page == Page::Ranks) {
+        m_noDocument->setReason(
+            QStyle::SP_DirOpenIcon, "No job is open",
+            "Open or drop a directory that holds one trace for each rank. In PyTorch, let every rank "
+            "call export_chrome_trace with a file name of its own.");
+        m_noDocument->setAction("Open a directory…", [this] { browseForDirectory(); });
+    } else {
+        m_noDocument->setReason(QStyle::SP_DialogOpenButton, "No trace is open",
+                                "Open or drop a Chrome trace. The Start page has samples, and says how to record one.");
+        m_noDocument->setAction("Open a trace…", [this] { browse(); });
+    }
+    m_stack->setCurrentWidget(page == Page::Start ? static_cast<QWidget*>(m_start) : m_noDocument);
+    synchronise();
+}
+
+DocumentTab* MainWindow::currentTab() const { return qobject_cast<DocumentTab*>(m_stack->currentWidget()); }
+
+void MainWindow::addTab(DocumentTab* tab) {
+    m_documents->add(tab);
+    m_stack->addWidget(tab);
+    connect(tab, &DocumentTab::changed, this, &MainWindow::synchronise);
+    connect(tab, &DocumentTab::pageRequested, this, &MainWindow::showPage);
+    connect(tab, &DocumentTab::failed, this, &MainWindow::showError);
+    connect(tab, &DocumentTab::closeRequested, this, [this, tab] { closeTab(tab); });
+    activate(tab);
+}
+
+void MainWindow::activate(DocumentTab* tab) {
+    if (m_stack->indexOf(tab) < 0) return; // Closed, and not yet deleted.
+    m_documents->markUsed(tab);
+    m_stack->setCurrentWidget(tab);
+    synchronise();
+}
+
+void MainWindow::closeTab(DocumentTab* tab) {
+    const bool wasCurrent = tab == currentTab();
+    if (!m_documents->remove(tab)) return;
+    tab->disconnect(this);
+    m_stack->removeWidget(tab);
+    tab->deleteLater();
+    linkTraces();
+    if (!wasCurrent)
+        synchronise();
+    else if (m_documents->lastUsed() == nullptr)
+        showWithoutDocument(Page::Start);
+    else
+        activate(m_documents->lastUsed());
+}
+
+void MainWindow::closeCurrentTab() { closeTab(currentTab()); }
+
+void MainWindow::cycleTabs(int direction) {
+    const std::vector<DocumentTab*>& tabs = m_documents->tabs();
+    if (!tabs.empty()) activate(tabs[(m_documents->currentIndex() + direction + tabs.size()) % tabs.size()]);
+}
+
+void MainWindow::synchronise() {
+    const QSignalBlocker quiet(m_pages);
+    DocumentTab* current = currentTab();
+    m_documents->refresh(current);
+    m_unsaved.setWanted(m_stack->currentWidget() == m_start);
+    m_pages->setCurrentRow(static_cast<int>(current != nullptr ? current->page() : m_pageWithoutDocument));
+    m_notices->showChangedFiles(current != nullptr ? current->watch().changedFiles() : QStringList());
+    setWindowTitle(current != nullptr ? qs(printable(current->title().toStdString())) + " – Kernelscope"
+                                      : "Kernelscope");
+    rememberWorkspace();
+}
+
+void MainWindow::rememberWorkspace() const {
+    if (m_isRestoring) return;
+    Workspace workspace;
+    for (const DocumentTab* tab : m_documents->tabs())
+        workspace.documents.push_back({tab->files(), tab->page(), tab == currentTab()});
+    workspace.remember();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    remembered::put("geometry", saveGeometry());
+    remembered::writeNow();
+    QMainWindow::closeEvent(event);
+}
+
+void MainWindow::saveReport() {
+    const DocumentTab::Report report = currentTab() != nullptr ? currentTab()->report() : nullptr;
+    if (!report) return m_notices->showNews("There is nothing to report on yet. Open a trace or a run.");
+    Exporter::instance().save(this, "Save a report", "report.html",
+                              [report](const Path& path) { writeAtomically(path, report()); });
+}
+
+void MainWindow::rememberFile(const QString& path) {
+    if (unsaved::holds(path)) return;
+    settings::addRecentFile(path);
+    m_start->setRecentFiles(settings::recentFiles());
+}
+
+void MainWindow::clearRecentFiles() {
+    settings::clearRecentFiles();
+    m_start->setRecentFiles({});
+}
+
+void MainWindow::showError(const QString& message) {
+    m_notices->showError(message);
+    emit failed(message);
+}
+
+} // namespace ks

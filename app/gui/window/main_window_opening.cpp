@@ -1,0 +1,237 @@
+// How files become tabs, and how those tabs are wired to one another.
+
+#include "app/gui/engine/record_dialog.h"
+#include "app/gui/session/samples.h"
+#include "app/gui/tabs/benchmark_tab.h"
+#include "app/gui/tabs/compare_tab.h"
+#include "app/gui/tabs/single_page_tab.h"
+#include "app/gui/tabs/trace_tab.h"
+#include "app/gui/window/document_bar.h"
+#include "app/gui/window/main_window.h"
+#include "app/gui/window/notices.h"
+#include "model/qt/strings.h"
+#include "widgets/common/file_dialogs.h"
+
+#include <QDragEnterEvent>
+#include <QFileInfo>
+#include <QMimeData>
+
+namespace ks {
+
+void MainWindow::browse() {
+    askForFiles(this, "Open files",
+                "Traces, runs, workloads and snapshots (*.json *.gz *.zst *.csv *.tsv *.log *.txt *.best_config "
+                "*.pickle *.pkl)",
+                [this](const QStringList& paths) { open(paths); });
+}
+
+void MainWindow::browseForDirectory() {
+    askForDirectory(this, "Open a job's traces, a tuner's cache or an exported workload",
+                    [this](const QString& path) { open({path}); });
+}
+
+void MainWindow::browseForDiff() {
+    QStringList openTraces;
+    for (const TraceTab* tab : m_documents->tabsOfKind<TraceTab>()) openTraces << tab->files();
+    askForTwoTraces(this, openTraces,
+                    [this](const QString& before, const QString& after) { open({before, after}, Page::Compare); });
+}
+
+void MainWindow::record() {
+    auto* dialog = findChild<RecordDialog*>(); // Kept, with its command, for the next recording.
+    if (dialog == nullptr) {
+        dialog = new RecordDialog(this);
+        connect(dialog, &RecordDialog::recorded, this,
+                [this](const QString& trace) { openTrace(QFileInfo(trace).absoluteFilePath()); });
+    }
+    dialog->show();
+    dialog->activateWindow();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (std::ranges::any_of(event->mimeData()->urls(), &QUrl::isLocalFile)) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    QStringList paths;
+    for (const QUrl& url : event->mimeData()->urls()) {
+        if (url.isLocalFile()) paths << url.toLocalFile();
+    }
+    open(paths);
+    event->acceptProposedAction();
+}
+
+void MainWindow::open(const QStringList& paths, std::optional<Page> page, const std::function<void()>& then,
+                      const ImportChoices& choices) {
+    m_notices->clearErrors();
+    openKeepingErrors(paths, page, then, choices);
+}
+
+void MainWindow::openKeepingErrors(const QStringList& paths, std::optional<Page> page,
+                                   const std::function<void()>& then, const ImportChoices& choices) {
+    Job& job = m_opening.add([this, then](const QString& message) {
+        showError(message);
+        if (then) then();
+    });
+    job.start(
+        [paths, choices](const Progress&) {
+            OpenedFiles opened;
+            for (const QString& path : paths) opened.add(path, choices);
+            return opened;
+        },
+        [this, page, then](const OpenedFiles& opened) {
+            display(opened, page);
+            if (then) then();
+        });
+}
+
+void MainWindow::restoreWorkspace() {
+    m_isRestoring = true;
+    restoreFrom(Workspace::recall(), 0, nullptr);
+}
+
+/// One after another, which keeps their order.
+void MainWindow::restoreFrom(const Workspace& workspace, std::size_t index, const QPointer<DocumentTab>& current) {
+    if (index == workspace.documents.size()) {
+        m_isRestoring = false;
+        if (current) activate(current);
+        return;
+    }
+    const Workspace::Document& document = workspace.documents[index];
+    openKeepingErrors(document.files, document.page, [this, workspace, index, current] {
+        restoreFrom(workspace, index + 1, workspace.documents[index].isCurrent ? QPointer(currentTab()) : current);
+    });
+}
+
+void MainWindow::reloadCurrentTab() {
+    const QPointer<DocumentTab> old = currentTab();
+    if (!old || old->files().isEmpty()) return;
+    open(old->files(), old->page(), [this, old] {
+        DocumentTab* fresh = currentTab();
+        if (!old || fresh == nullptr || fresh->files() != old->files()) return;
+        if (fresh == old) return old->watch().accept();
+        const auto replace = [this, old, fresh] {
+            if (!old) return;
+            m_documents->moveTo(fresh, old);
+            closeTab(old);
+        };
+        if (auto* loading = qobject_cast<LoadingTab*>(fresh))
+            connect(loading, &LoadingTab::loaded, this, replace);
+        else
+            replace();
+    });
+}
+
+void MainWindow::display(const OpenedFiles& opened, std::optional<Page> page) {
+    const bool isOnCompare =
+        page ? page == Page::Compare : currentTab() != nullptr && currentTab()->hasPage(Page::Compare);
+    const bool comparesRuns = isOnCompare || (!page && opened.runs.size() + opened.questions.size() > 1);
+    for (const QString& message : opened.errors) showError(message);
+    for (const QString& name : opened.workloads) {
+        addBenchmarkTab().chooseWorkload(name);
+        if (QFileInfo(name).isAbsolute()) rememberFile(name);
+    }
+    for (const auto& run : opened.runs) {
+        if (comparesRuns)
+            compareTab().comparison().addRun(run);
+        else
+            openRun(run);
+        rememberFile(qs(run->source));
+    }
+    if (comparesRuns && !opened.runs.empty()) activate(&compareTab());
+    for (const QString& path : opened.snapshots) addLoadingTab(SinglePageTab::forSnapshot(path));
+    for (const QString& path : opened.jobs) {
+        SinglePageTab* tab = SinglePageTab::forJob(path);
+        connect(tab, &SinglePageTab::traceRequested, this, &MainWindow::openTrace);
+        addLoadingTab(tab);
+    }
+    if (isOnCompare && opened.traces.size() == 2) {
+        addLoadingTab(SinglePageTab::forDiff(opened.traces[0], opened.traces[1]));
+    } else {
+        for (const QString& path : opened.traces) openTrace(path);
+    }
+    if (page) showPage(*page);
+    for (const OpenedFiles::Question& question : opened.questions) {
+        askAbout(this, question, [this, path = question.path, comparesRuns](const ImportChoices& choices) {
+            open({path}, comparesRuns ? std::optional(Page::Compare) : std::nullopt, {}, choices);
+        });
+    }
+}
+
+void MainWindow::openTrace(const QString& path) {
+    for (TraceTab* tab : m_documents->tabsOfKind<TraceTab>()) {
+        if (tab->shows(path)) return activate(tab);
+    }
+    auto* tab = new TraceTab(path);
+    if (currentTab() == nullptr && isTracePage(m_pageWithoutDocument)) tab->showPage(m_pageWithoutDocument);
+    connect(tab, &TraceTab::benchmarkRequested, this, &MainWindow::benchmarkKernel);
+    connect(tab, &TraceTab::loaded, this, &MainWindow::linkTraces);
+    addLoadingTab(tab);
+}
+
+void MainWindow::addLoadingTab(LoadingTab* tab) {
+    connect(tab, &LoadingTab::loaded, this, [this, tab] {
+        if (tab->files().size() == 1) rememberFile(tab->files().front());
+    });
+    addTab(tab);
+}
+
+void MainWindow::benchmarkKernel(const QString& workload, const QString& kernel, bool tunes) {
+    const auto tabs = m_documents->tabsOfKind<BenchmarkTab>();
+    const auto found = std::ranges::find_if(tabs, [&](const BenchmarkTab* tab) { return tab->hasOpened(workload); });
+    BenchmarkTab& tab = found != tabs.end() ? **found : addBenchmarkTab();
+    activate(&tab);
+    tab.runKernel(workload, kernel, tunes);
+}
+
+void MainWindow::linkTraces() {
+    Attachments all;
+    for (const BenchmarkTab* tab : m_documents->tabsOfKind<BenchmarkTab>()) {
+        std::ranges::copy(tab->attachments().workloads, std::back_inserter(all.workloads));
+        std::ranges::copy(tab->attachments().runs, std::back_inserter(all.runs));
+    }
+    for (TraceTab* tab : m_documents->tabsOfKind<TraceTab>()) tab->linkTo(all);
+}
+
+void MainWindow::openRun(const std::shared_ptr<const Run>& run) {
+    for (BenchmarkTab* tab : m_documents->tabsOfKind<BenchmarkTab>()) {
+        if (tab->run() && *tab->run() == *run) return activate(tab);
+    }
+    addBenchmarkTab().showRun(run);
+}
+
+BenchmarkTab& MainWindow::addBenchmarkTab() {
+    auto* tab = new BenchmarkTab;
+    connect(tab, &DocumentTab::changed, this, &MainWindow::linkTraces);
+    connect(tab, &BenchmarkTab::profiled, this, &MainWindow::openTrace);
+    connect(tab, &BenchmarkTab::saved, this, [this](const auto& unsaved, const auto& run) {
+        rememberFile(qs(run->source));
+        if (unsaved->source == run->source) return;
+        for (const CompareTab* comparing : m_documents->tabsOfKind<CompareTab>())
+            comparing->comparison().removeRun(unsaved.get());
+    });
+    addTab(tab);
+    return *tab;
+}
+
+BenchmarkTab& MainWindow::benchmarkTab() {
+    auto* tab = qobject_cast<BenchmarkTab*>(m_documents->lastUsed(Page::Benchmark));
+    return tab != nullptr ? *tab : addBenchmarkTab();
+}
+
+CompareTab& MainWindow::compareTab() {
+    const auto existing = m_documents->tabsOfKind<CompareTab>();
+    CompareTab* tab = existing.empty() ? nullptr : existing.front();
+    if (tab == nullptr) {
+        tab = new CompareTab;
+        connect(&tab->comparison(), &ComparePage::browseRequested, this, &MainWindow::browse);
+        connect(&tab->comparison(), &ComparePage::samplesRequested, this, [this] { open(sampleRuns()); });
+        connect(&tab->comparison(), &ComparePage::diffRequested, this, &MainWindow::browseForDiff);
+        connect(&tab->comparison(), &ComparePage::detailsRequested, this, &MainWindow::openRun);
+        addTab(tab);
+    }
+    for (const BenchmarkTab* other : m_documents->tabsOfKind<BenchmarkTab>()) tab->offer(other->run());
+    return *tab;
+}
+
+} // namespace ks

@@ -1,0 +1,206 @@
+#include "model/analysis/diff/trace_diff.h"
+
+#include "model/analysis/kernels/kernel_details.h"
+#include "model/core/statistics.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace ks {
+namespace {
+
+/// Between two recordings of one program, clocks and memory placement move a single kernel by several percent, and
+/// no number of steps shows that. Their sum moves much less.
+constexpr double kLeastKernelChange = 0.10, kLeastTotalChange = 0.02, kLeastChangeNs = 1000;
+/// Assumed where there is only one step to go by.
+constexpr double kBlindNoise = 0.10;
+
+std::pair<double, double> meanAndItsVariance(const std::vector<double>& values) {
+    const auto [mean, variance] = meanAndVariance(values);
+    return {mean, variance / static_cast<double>(values.size())};
+}
+
+/// Welch's interval.
+Change changeBetween(const std::vector<double>& before, const std::vector<double>& after, double leastShare,
+                     double leastNs) {
+    const auto [first, firstVariance] = meanAndItsVariance(before);
+    const auto [second, secondVariance] = meanAndItsVariance(after);
+    Change change{first, second};
+    if (before.size() > 1 && after.size() > 1) {
+        const double variance = firstVariance + secondVariance;
+        const double spread = std::pow(firstVariance, 2) / static_cast<double>(before.size() - 1) +
+                              std::pow(secondVariance, 2) / static_cast<double>(after.size() - 1);
+        change.marginNs = variance > 0 ? studentT(variance * variance / spread) * std::sqrt(variance) : 0;
+    }
+    const double size = std::abs(change.deltaNs());
+    change.verdict = size <= std::max(leastShare * first, leastNs)           ? Verdict::Same
+                     : size <= change.marginNs.value_or(kBlindNoise * first) ? Verdict::Unclear
+                     : change.deltaNs() > 0                                  ? Verdict::Slower
+                                                                             : Verdict::Faster;
+    return change;
+}
+
+std::string signedTime(double ns) { return (ns < 0 ? "−" : "+") + formatTime(std::abs(ns)); }
+
+std::string explain(const Piece& before, const Piece& after, Verdict verdict) {
+    constexpr double kSameWork = 0.05;
+    std::vector<std::string> parts;
+    const bool byFlops = before.flops > 0 && after.flops > 0;
+    const std::optional<double> first = byFlops ? before.flops : before.bytes,
+                                second = byFlops ? after.flops : after.bytes;
+    const bool moved = verdict == Verdict::Slower || verdict == Verdict::Faster;
+    if (first > 0 && second > 0 && std::abs(*second / *first - 1) > kSameWork)
+        parts.push_back(fmt::format("{} work: {:.2f}× the {}", *second > *first ? "more" : "less", *second / *first,
+                                    byFlops ? "FLOPs" : "bytes"));
+    else if (first > 0 && second > 0 && moved)
+        parts.emplace_back(verdict == Verdict::Slower ? "the same work, more slowly" : "the same work, faster");
+    const auto note = [&](const char* what, const std::string& from, const std::string& to) {
+        if (from != to && !from.empty() && !to.empty()) parts.push_back(fmt::format("{}{} → {}", what, from, to));
+    };
+    const std::vector<std::string_view> oldConfig = split(before.config, ','), newConfig = split(after.config, ',');
+    for (std::size_t i = 0; i < oldConfig.size() && oldConfig.size() == newConfig.size(); ++i)
+        note("", std::string(oldConfig[i]), std::string(newConfig[i]));
+    if (oldConfig.size() != newConfig.size()) note("config ", before.config, after.config);
+    note("count ", fmt::format("{:.3g}", before.count), fmt::format("{:.3g}", after.count));
+    note("shapes ", before.shapes, after.shapes);
+    note("grid ", formatExtents(before.geometry.grid), formatExtents(after.geometry.grid));
+    if (before.geometry.registers >= 0 && after.geometry.registers >= 0)
+        note("registers ", std::to_string(before.geometry.registers), std::to_string(after.geometry.registers));
+    if (before.name != after.name) parts.push_back("was " + before.shortName);
+    return joined(parts, "; ");
+}
+
+PieceChange comparePieces(const Piece* before, const Piece* after) {
+    if (before == nullptr) return {{0, after->timeNs, {}, Verdict::Added}, nullptr, after};
+    if (after == nullptr) return {{before->timeNs, 0, {}, Verdict::Removed}, before};
+    PieceChange change{changeBetween(before->timesNs, after->timesNs, kLeastKernelChange,
+                                     kLeastChangeNs * std::max(1.0, before->count / 4)),
+                       before, after};
+    change.explanation = explain(*before, *after, change.verdict);
+    return change;
+}
+
+/// Wall time is compute, copies, exposed communication and idle. Kernels' durations add up to more than the first two
+/// where streams overlap, and to less or more where work runs on into the next step; that difference is a term too.
+std::vector<TraceDiff::Term> waterfallOf(const TraceDiff& diff) {
+    std::vector<TraceDiff::Term> terms{{"slower", "Slower kernels"},
+                                       {"faster", "Faster kernels"},
+                                       {"added", "Added kernels"},
+                                       {"removed", "Removed kernels"},
+                                       {"unchanged", "Other kernels"}};
+    double kernelsNs = 0;
+    for (const PieceChange& change : diff.pieces) {
+        if (change.either().category.name == "communication") continue;
+        const auto term = std::ranges::find(terms, nameOf(change.verdict), &TraceDiff::Term::key);
+        (term != terms.end() ? *term : terms.back()).deltaNs += change.deltaNs();
+        kernelsNs += change.deltaNs();
+    }
+    const TimeSplit &before = diff.before->mean, &after = diff.after->mean;
+    terms.push_back(
+        {"overlap", "Overlap", after.computeNs + after.copyNs - before.computeNs - before.copyNs - kernelsNs});
+    terms.push_back({"communication", "Exposed communication", after.communicationNs - before.communicationNs});
+    terms.push_back({"idle", "Idle", after.idleTotalNs() - before.idleTotalNs()});
+    return terms;
+}
+
+std::string describeChange(const char* what, const Change& change) {
+    return fmt::format("{} for each step: {} → {} ({:+.1f}%{}), {}.", what, formatTime(change.beforeNs),
+                       formatTime(change.afterNs), change.percent().value_or(0),
+                       change.marginNs && change.beforeNs > 0
+                           ? fmt::format(" ± {:.1f}%", 100 * *change.marginNs / change.beforeNs)
+                           : "",
+                       nameOf(change.verdict));
+}
+
+std::string describeIdle(const TraceDiff& diff) {
+    const double deltaNs = diff.waterfall.back().deltaNs;
+    std::map<std::string, double> byRange;
+    for (const auto& [profile, sign] : {std::pair{diff.before.get(), -1.0}, {diff.after.get(), 1.0}}) {
+        for (const IdleOwner& owner : profile->idleOwners) {
+            if (owner.isRange) byRange[owner.name] += sign * owner.nsPerStep;
+        }
+    }
+    const auto largest =
+        std::ranges::max_element(byRange, {}, [&](const auto& entry) { return entry.second * deltaNs; });
+    if (largest != byRange.end() && largest->second / deltaNs > 0.25 &&
+        std::abs(largest->second) > 0.05 * diff.wall.beforeNs)
+        return fmt::format("Idle time: {}, with {} in `{}`.", signedTime(deltaNs), signedTime(largest->second),
+                           elided(largest->first, 70));
+    return fmt::format("Idle time: {}. That is the host's, whose speed varies from one recording to the next.",
+                       signedTime(deltaNs));
+}
+
+} // namespace
+
+bool Change::exceeds(double limit) const {
+    return percent() > limit && deltaNs() > marginNs.value_or(kBlindNoise * beforeNs);
+}
+
+TraceDiff diffTraces(const Trace& before, const Trace& after, const Progress& progress) {
+    const auto profileOf = [&](const Trace& trace) {
+        auto profile = std::make_shared<const StepProfile>(profileSteps(trace, progress));
+        if (profile->pieces.empty())
+            throw Error("{}: has no GPU work in any step, so there is nothing to compare", trace.source);
+        return profile;
+    };
+    TraceDiff diff{profileOf(before), profileOf(after)};
+    diff.gpu = changeBetween(diff.before->busyNs, diff.after->busyNs, kLeastTotalChange, 0);
+    // Two recordings' hosts differ by more than their steps do: 15% has been seen on one machine, minutes apart.
+    constexpr double kHostDrift = 0.20;
+    diff.wall = changeBetween(diff.before->wallNs, diff.after->wallNs, kLeastTotalChange, 0);
+    const double hostNs = std::min(diff.before->mean.idleTotalNs(), diff.after->mean.idleTotalNs());
+    diff.wall.marginNs = diff.wall.marginNs.value_or(kBlindNoise * diff.wall.beforeNs) + 2 * kHostDrift * hostNs;
+    if (diff.wall.verdict != Verdict::Same && std::abs(diff.wall.deltaNs()) <= *diff.wall.marginNs)
+        diff.wall.verdict = Verdict::Unclear;
+
+    for (const auto& [first, second] : matchPieces(diff.before->pieces, diff.after->pieces, progress))
+        diff.pieces.push_back(comparePieces(first ? &diff.before->pieces[*first] : nullptr,
+                                            second ? &diff.after->pieces[*second] : nullptr));
+    std::ranges::stable_sort(diff.pieces, std::greater(), [](const PieceChange& change) {
+        return std::pair(change.verdict != Verdict::Same, std::abs(change.deltaNs()));
+    });
+    diff.waterfall = waterfallOf(diff);
+    diff.sentences = {describeChange("GPU busy time", diff.gpu), describeChange("Wall time", diff.wall),
+                      describeIdle(diff)};
+    if (diff.before->device != diff.after->device)
+        diff.warnings.push_back(
+            fmt::format("The traces are from different devices ({} and {}).", diff.before->device, diff.after->device));
+    if (before.marksSteps != after.marksSteps)
+        diff.warnings.emplace_back("Only one trace marks its steps; all of the other counts as one step.");
+    if (!diff.gpu.marginNs)
+        diff.warnings.emplace_back("With a single step, noise cannot be measured; changes under 10% are not trusted.");
+    return diff;
+}
+
+const std::vector<Column<PieceChange>>& pieceColumns() {
+    using Row = PieceChange;
+    const auto timeOf = [](const Piece* Row::* side) {
+        return [side](const Row& row) { return row.*side != nullptr ? Cell((row.*side)->timeNs) : Cell(); };
+    };
+    static const std::vector<Column<Row>> columns = {
+        {{"Kernel", "kernel", Format::Text, "One piece of work: a kernel, its operator and their shapes"},
+         [](const Row& row) { return row.either().shortName; }},
+        {{"Status", "status", Format::Text,
+          "Same is within 10% or a microsecond; unclear is within the noise between steps"},
+         [](const Row& row) { return nameOf(row.verdict); }},
+        {{"Before", "before_us", Format::Time, "For each step"}, timeOf(&Row::before)},
+        {{"After", "after_us", Format::Time, "For each step"}, timeOf(&Row::after)},
+        {{"Change", "delta_us", Format::Time, "For each step"}, &Row::deltaNs},
+        {{"What changed", "explanation"}, &Row::explanation}};
+    return columns;
+}
+
+Table waterfallTable(const TraceDiff& diff) {
+    std::vector<TraceDiff::Term> rows{{"before", "Step before", diff.wall.beforeNs}};
+    std::ranges::copy_if(diff.waterfall, std::back_inserter(rows),
+                         [](const TraceDiff::Term& term) { return std::abs(term.deltaNs) >= 0.5; });
+    rows.push_back({"after", "Step after", diff.wall.afterNs});
+    return {std::move(rows),
+            std::vector<Column<TraceDiff::Term>>{{{"Part", "part"}, &TraceDiff::Term::label},
+                                                 {{"Time", "time_us", Format::Time}, &TraceDiff::Term::deltaNs}}};
+}
+
+} // namespace ks

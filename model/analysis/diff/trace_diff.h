@@ -1,0 +1,52 @@
+#pragma once
+
+#include "model/analysis/diff/trace_pieces.h"
+#include "model/analysis/runs/verdict.h"
+#include "model/core/table.h"
+
+namespace ks {
+
+/// The difference of two means over steps.
+struct Change {
+    double beforeNs = 0, afterNs = 0;
+    std::optional<double> marginNs; ///< Half the 95% interval; it needs two steps of each.
+    Verdict verdict = Verdict::Unclear;
+
+    double deltaNs() const { return afterNs - beforeNs; }
+    std::optional<double> percent() const {
+        return beforeNs > 0 ? std::optional(100 * deltaNs() / beforeNs) : std::nullopt;
+    }
+    /// Over `limit` percent slower, and not by noise.
+    bool exceeds(double limit) const;
+};
+
+struct PieceChange : Change {
+    const Piece* before = nullptr;
+    const Piece* after = nullptr;
+    std::string explanation; ///< More work or the same work more slowly, and what else changed.
+
+    const Piece& either() const { return after != nullptr ? *after : *before; }
+};
+
+/// It points into its profiles, so it is not copied.
+struct TraceDiff {
+    struct Term {
+        std::string key, label;
+        double deltaNs = 0;
+    };
+    std::shared_ptr<const StepProfile> before, after;
+    Change gpu;                      ///< Busy time.
+    Change wall;                     ///< With the host's noise, and the profiler's.
+    std::vector<PieceChange> pieces; ///< The largest change first.
+    std::vector<Term> waterfall;     ///< From the wall time before to the wall time after.
+    std::vector<std::string> sentences, warnings;
+};
+
+/// Per step, so that recordings of different lengths compare. Throws Error if either has no GPU work.
+TraceDiff diffTraces(const Trace& before, const Trace& after, const Progress& progress = {});
+
+const std::vector<Column<PieceChange>>& pieceColumns();
+/// The waterfall between its two totals.
+Table waterfallTable(const TraceDiff& diff);
+
+} // namespace ks

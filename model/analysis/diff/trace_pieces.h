@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/analysis/steps/step_breakdown.h"
+
+namespace ks {
+
+/// One piece of a step's work: a kernel, launched by one operator on one set of shapes.
+struct Piece {
+    std::string name, shortName, operatorName, shapes, config;
+    Category category;
+    Geometry geometry;
+    EventId example = kNoEvent;
+    // For each step and device.
+    std::vector<double> timesNs;
+    double timeNs = 0, count = 0;
+    std::optional<double> bytes, flops;
+
+    bool isTriton() const { return name.starts_with("triton_"); }
+};
+
+/// A trace reduced to what a diff needs. Steps that launched nothing, and warm-up steps, are left out.
+struct StepProfile {
+    std::string source, device;
+    std::vector<std::size_t> steps;
+    std::vector<Piece> pieces;          ///< In the order that they first ran.
+    std::vector<double> busyNs, wallNs; ///< For each step. Busy is the union of what it launched.
+    TimeSplit mean;
+    std::vector<IdleOwner> idleOwners;
+};
+
+StepProfile profileSteps(const Trace& trace, const Progress& progress = {});
+
+/// Indices of the pieces that do the same job, before and after; nothing on one side for one that has no partner.
+using PiecePairs = std::vector<std::pair<std::optional<std::size_t>, std::optional<std::size_t>>>;
+PiecePairs matchPieces(const std::vector<Piece>& before, const std::vector<Piece>& after,
+                       const Progress& progress = {});
+
+} // namespace ks

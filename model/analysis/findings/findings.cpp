@@ -1,0 +1,257 @@
+#include "model/analysis/findings/findings.h"
+
+#include "model/analysis/host/idle_causes.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ks {
+namespace {
+
+/// Under this share of the step, a finding is not worth a reader's time.
+constexpr double kLeastShare = 0.04;
+/// Some idle time is in every trace; the host is blamed from here on.
+constexpr double kHostBoundShare = 0.15;
+constexpr std::size_t kMostFindings = 6;
+constexpr std::size_t kFewPauses = 5;
+
+bool hasOperators(const Trace& trace) {
+    return std::ranges::any_of(trace.gpuEvents, [](const GpuEvent& gpu) { return gpu.launcher != kNoEvent; });
+}
+
+bool runsMostlyGraphs(const Trace& trace) {
+    const auto replayed = std::ranges::count_if(trace.gpuEvents, [&](const GpuEvent& gpu) {
+        return gpu.launch != kNoEvent && contains(trace.nameOf(gpu.launch), "GraphLaunch");
+    });
+    return 2 * replayed > std::ssize(trace.gpuEvents);
+}
+
+/// The step as it is without the profiler, which slows only the host.
+class Situation {
+public:
+    Situation(const Trace& trace, const StepBreakdown& steps, std::optional<double> unprofiledNs)
+        : m_steps(steps), m_mean(steps.mean), m_unit(trace.marksSteps ? "each step" : "the trace"),
+          m_unprofiledNs(unprofiledNs), m_usesGraphs(runsMostlyGraphs(trace)), m_hasOperators(hasOperators(trace)),
+          m_mayHoldStartUp(!trace.marksSteps && trace.gpuEvents.size() > 10 * kFewPauses) {
+        if (unprofiledNs && m_mean.idleTotalNs() > 0)
+            m_idleScale = std::clamp((*unprofiledNs - m_mean.busyNs()) / m_mean.idleTotalNs(), 0.0, 1.0);
+    }
+
+    double stepNs() const { return m_unprofiledNs.value_or(m_mean.wallNs); }
+    double hostNs() const {
+        return idle(IdleCause::HostLate) + idle(IdleCause::Synchronisation) + idle(IdleCause::LaunchOverhead);
+    }
+    bool blamesHost() const { return hostNs() >= kHostBoundShare * stepNs(); }
+
+    bool isHostBound() const {
+        return hostNs() >= 2 * kHostBoundShare * stepNs() || (blamesHost() && hostNs() > m_mean.computeNs);
+    }
+
+    std::string headline() const {
+        if (m_mean.communicationNs > std::max(m_mean.computeNs, hostNs()))
+            return fmt::format("Communication is the limit: the GPU does nothing else for {} of {}.",
+                               share(m_mean.communicationNs), m_unit);
+        if (m_mean.copyNs > std::max(m_mean.computeNs, hostNs()))
+            return fmt::format("Copies are the limit: the GPU does nothing else for {} of {}.", share(m_mean.copyNs),
+                               m_unit);
+        if (isHostBound()) {
+            const auto range = std::ranges::find_if(m_steps.owners, &IdleOwner::isRange);
+            const bool dominates = range != m_steps.owners.end() && m_idleScale * range->nsPerStep >= hostNs() / 3;
+            return fmt::format(
+                "The host is the limit: the GPU waits for it for {} of {}{}.", share(hostNs()), m_unit,
+                dominates ? fmt::format(", {} in {}", share(m_idleScale * range->nsPerStep), named(range->name)) : "");
+        }
+        const double otherIdleNs = idle(IdleCause::Unknown) + idle(IdleCause::OtherStream);
+        if (otherIdleNs >= std::min(2 * kHostBoundShare * stepNs(), m_mean.computeNs))
+            return fmt::format("The GPU is idle for {} of {}, {}.", share(m_idleScale * m_mean.idleTotalNs()), m_unit,
+                               idle(IdleCause::OtherStream) > idle(IdleCause::Unknown)
+                                   ? "largely while one stream waits for another"
+                                   : "and the trace does not show why");
+        const bool communicates = m_mean.communicationNs >= kHostBoundShare * stepNs();
+        return fmt::format("The GPU is the limit: it computes for {} of {}{}.", share(m_mean.computeNs), m_unit,
+                           communicates ? fmt::format(", and only communicates for {}", share(m_mean.communicationNs))
+                                        : "");
+    }
+
+    std::string caveat() const {
+
+        if (m_unprofiledNs)
+            return fmt::format("Judged against your {} without the profiler; with it, a step takes {}.",
+                               formatTime(*m_unprofiledNs), formatTime(m_mean.wallNs));
+        return blamesHost() ? "The profiler itself slows the host, so it may be less late than this. Give the step's "
+                              "time without the profiler to correct for that."
+                            : "";
+    }
+
+    std::vector<Finding> idleFindings() const {
+        std::vector<Finding> findings;
+        double unexplainedNs = idle(IdleCause::HostLate) + idle(IdleCause::LaunchOverhead);
+        std::vector<std::string> others, explained;
+        EventId worst = kNoEvent;
+        for (const IdleOwner& owner : m_steps.owners) {
+            const double ns = m_idleScale * owner.nsPerStep;
+            const bool isInLaunch = owner.cause == IdleCause::LaunchOverhead;
+            if (owner.cause != IdleCause::HostLate && !isInLaunch) continue;
+            if (owner.isRange && ns >= (isDataLoader(owner.name) ? kLeastShare : kHostBoundShare) * stepNs()) {
+                findings.push_back(rangeFinding(owner, ns));
+                explained.push_back(owner.name);
+                unexplainedNs -= ns;
+            } else if (others.size() < 3) {
+                others.push_back(
+                    fmt::format("{} ({})", isInLaunch ? "the launches themselves" : named(owner.name), formatTime(ns)));
+                if (worst == kNoEvent) worst = owner.event;
+            }
+        }
+        if (unexplainedNs >= kHostBoundShare * stepNs() && !others.empty()) {
+            const bool pauses = m_mayHoldStartUp && longestPausesNs(explained) > unexplainedNs / 2;
+            const auto [message, action] = pauses ? describePauses(unexplainedNs) : describeSlowLaunches(unexplainedNs);
+            findings.push_back({"host_bound",
+                                message,
+                                "The largest parts are " + joined(others, ", ") + '.',
+                                action,
+                                unexplainedNs,
+                                {},
+                                {},
+                                worst});
+        }
+        const auto wait = std::ranges::find(m_steps.owners, IdleCause::Synchronisation, &IdleOwner::cause);
+        if (wait != m_steps.owners.end()) {
+            const double ns = idle(IdleCause::Synchronisation);
+            findings.push_back(
+                {"synchronisation",
+                 fmt::format("Synchronisations leave the GPU idle for {} of {}.", share(ns), m_unit),
+                 fmt::format("The host waits for the GPU, chiefly in {}, and then has nothing queued for {}.",
+                             named(wait->name), formatTime(ns)),
+                 "Move .item(), .cpu(), print and synchronize() out of the loop, or do them every few steps.",
+                 ns,
+                 {},
+                 {},
+                 wait->event});
+        }
+        return findings;
+    }
+
+private:
+    double idle(IdleCause cause) const { return m_idleScale * m_mean.idleFor(cause); }
+    std::string share(double ns) const { return fmt::format("{:.0f}%", std::min(100.0, 100 * ns / stepNs())); }
+
+    std::string named(const std::string& name) const {
+        // Inductor names this range after a hash of 52 letters.
+        static const Pattern compiledGraph(R"(^## Call CompiledFxGraph (\w{1,6})\w* ##$)");
+        if (const std::string hash = compiledGraph.capture(name); !hash.empty()) return "the compiled graph " + hash;
+        if (!name.starts_with('(')) return '`' + elided(name, 70) + '`';
+        return m_hasOperators ? "Python between operators" : "the program's own code";
+    }
+
+    /// Of the host's few longest, apart from those in the ranges `leftOut`.
+    double longestPausesNs(const std::vector<std::string>& leftOut) const {
+        double totalNs = 0;
+        std::size_t pauses = 0;
+        for (const IdleGap& gap : m_steps.longestGaps) {
+            const bool isHosts = gap.cause == IdleCause::HostLate || gap.cause == IdleCause::LaunchOverhead;
+            if (isHosts && std::ranges::count(leftOut, gap.owner) == 0 && pauses++ < kFewPauses)
+                totalNs += static_cast<double>(gap.range.lengthNs());
+        }
+        return m_idleScale * totalNs / static_cast<double>(m_steps.deviceCount);
+    }
+
+    std::pair<std::string, std::string> describePauses(double ns) const {
+        return {fmt::format("The GPU waits for {} of the trace, mostly in a few long pauses of the host.", share(ns)),
+                "If those are start-up or compiling, choose the steady part on the timeline, or record with --delay."};
+    }
+
+    std::pair<std::string, std::string> describeSlowLaunches(double ns) const {
+        return {fmt::format("The host launches work too slowly: the GPU waits for {} of {}.", share(ns), m_unit),
+                m_usesGraphs ? "It already replays graphs: give each more work, or prepare the next while one runs."
+                             : "Launch less often: use CUDA graphs (torch.compile's mode=\"reduce-overhead\"), fuse "
+                               "operators, or use a larger batch."};
+    }
+
+    Finding rangeFinding(const IdleOwner& owner, double ns) const {
+        const bool loads = isDataLoader(owner.name);
+        return {loads ? "data_loading" : "host_bound",
+                fmt::format("The GPU is idle for {} of {} while the host is in {}.", share(ns), m_unit,
+                            loads ? "the data loader" : named(owner.name)),
+                fmt::format("{} launches nothing for {}, and the GPU has no work queued.", named(owner.name),
+                            formatTime(ns)),
+                loads ? "Give the DataLoader num_workers, persistent_workers=True and pin_memory=True, or prepare the "
+                        "data ahead."
+                      : "Do that work on another thread or a step ahead, so that it overlaps the GPU's.",
+                ns,
+                {},
+                {},
+                owner.event};
+    }
+
+    const StepBreakdown& m_steps;
+    const TimeSplit& m_mean;
+    const char* m_unit;
+    std::optional<double> m_unprofiledNs;
+    bool m_usesGraphs, m_hasOperators;
+    bool m_mayHoldStartUp; ///< It is a whole program's, with enough launches for a few gaps to be the exception.
+    double m_idleScale = 1;
+};
+
+std::string adviceFor(const Trace& trace, const RateBasis& basis) {
+    const bool hasShapes = std::ranges::any_of(trace.works, [](const Work& work) { return !work.shapes.empty(); });
+    const bool lacksBytes =
+        std::ranges::find(trace.gpuEvents, WorkSource::None, &GpuEvent::source) != trace.gpuEvents.end();
+    if (trace.dialect == "PyTorch" && !hasShapes && trace.works.size() > 1 && lacksBytes)
+        return "Shapes were not recorded, so bytes and FLOPs cannot be estimated: give torch.profiler.profile "
+               "record_shapes=True.";
+    return basis.lacksPeaks() && hasShapes
+               ? "The device's peaks are unknown, so no kernel is judged against them: give its GB/s and TFLOP/s."
+               : "";
+}
+
+} // namespace
+
+std::string describeStepSaving(const Finding& finding) {
+    if (!finding.stepSavingNs) return {};
+    if (*finding.stepSavingNs == 0) return "That is GPU time; the step gains none of it while the host is late.";
+    return fmt::format("That is GPU time; the step would shorten by up to {}.", formatTime(*finding.stepSavingNs));
+}
+
+std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs) {
+    std::ranges::stable_sort(findings, std::greater(), &Finding::recoverableNs);
+    double leftNs = stepNs;
+    for (Finding& finding : findings) {
+        finding.recoverableNs =
+            std::floor(std::min(finding.recoverableNs, leftNs)); // Kernels on several streams can outlast the step.
+        if (finding.stepSavingNs) finding.stepSavingNs = std::min(*finding.stepSavingNs, finding.recoverableNs);
+        leftNs -= finding.recoverableNs;
+    }
+    std::erase_if(findings, [&](const Finding& finding) { return finding.recoverableNs <= kLeastShare * stepNs; });
+    findings.resize(std::min(findings.size(), kMostFindings));
+    return findings;
+}
+
+Diagnosis diagnose(const Trace& trace, const Filter& filter, const RateBasis& basis, const StepBreakdown& steps,
+                   std::optional<double> unprofiledNs, const Progress& progress) {
+    if (steps.steps.empty()) return {};
+    // The profiler slows the GPU a little too, so only a time well under its busy time is a mistake.
+    const double givenNs = unprofiledNs.value_or(HUGE_VAL);
+    const bool isImpossible = givenNs < 0.8 * steps.mean.busyNs();
+    if (isImpossible) unprofiledNs.reset();
+    const Situation situation(trace, steps, unprofiledNs);
+    std::vector<Finding> findings = situation.idleFindings();
+    for (Finding& finding : findKernelFaults(trace, filter, basis, steps, progress)) {
+        if (unprofiledNs && !situation.isHostBound() && finding.stepSavingNs)
+            finding.stepSavingNs = finding.recoverableNs;
+        findings.push_back(std::move(finding));
+    }
+    Diagnosis diagnosis{situation.headline(), situation.caveat(), adviceFor(trace, basis),
+                        rankFindings(std::move(findings), situation.stepNs())};
+    if (isImpossible)
+        diagnosis.caveat = fmt::format(
+            "The step time that you gave, {}, is less than the {} for which the GPU is busy, and was not used.{}",
+            formatTime(givenNs), formatTime(steps.mean.busyNs()),
+            trace.marksSteps ? "" : " This trace marks no steps, so give the time of all that it holds.");
+    if (trace.dialect == kCountersDialect)
+        diagnosis.headline = "Nsight Compute times each kernel alone, so this shows no host and no idle time.";
+    return diagnosis;
+}
+
+} // namespace ks

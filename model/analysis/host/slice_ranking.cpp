@@ -1,0 +1,101 @@
+#include "model/analysis/host/slice_ranking.h"
+
+#include "model/analysis/summary.h"
+#include "model/core/block_sort.h"
+
+namespace ks {
+namespace {
+
+class SliceAccumulator {
+public:
+    SliceAccumulator(const Trace& trace, TimeRange window)
+        : m_trace(trace), m_window(window), m_rowOf(trace.strings.size(), kNoRow) {}
+
+    void addTrack(const Track& track, const Progress& progress) {
+        const EventColumns& events = m_trace.events;
+        std::size_t seen = 0;
+        for (const EventId id : track.events) {
+            progress.checkCancelAt(seen++);
+            const bool counts = events.role[id] != Role::Instant && events.role[id] != Role::Overhead;
+            if (!counts || !m_window.overlaps(events.startNs[id], events.endNs(id))) continue;
+            const TimeRange range{std::max(events.startNs[id], m_window.beginNs),
+                                  std::min(events.endNs(id), m_window.endNs)};
+            advanceTo(range.beginNs);
+            open(id, range, &track);
+        }
+        advanceTo(INT64_MAX);
+        m_nowNs = INT64_MIN;
+    }
+
+    std::vector<SliceRow> rows;
+
+private:
+    static constexpr std::uint32_t kNoRow = UINT32_MAX;
+
+    /// Each moment is the self time of the slice that began last and is still open. That also suits slices that cross.
+    void advanceTo(std::int64_t timeNs) {
+        while (!m_open.empty()) {
+            const auto [row, endNs] = m_open.back();
+            const std::int64_t untilNs = std::max(m_nowNs, std::min(endNs, timeNs));
+            rows[row].selfNs += untilNs - std::exchange(m_nowNs, untilNs);
+            if (endNs > timeNs) break;
+            m_open.pop_back();
+        }
+        m_nowNs = timeNs;
+    }
+
+    void open(EventId id, TimeRange range, const Track* track) {
+        const StringId name = m_trace.events.name[id];
+        if (m_rowOf[name] == kNoRow) {
+            m_rowOf[name] = rows.size();
+            rows.push_back({.nameId = name, .name = m_trace.strings[name], .longestEvent = id});
+            m_covered.emplace_back();
+        }
+        SliceRow& row = rows[m_rowOf[name]];
+        Covered& covered = m_covered[m_rowOf[name]];
+        if (covered.track != track) covered = {track, range.beginNs};
+        ++row.count;
+        row.totalNs += std::max<std::int64_t>(0, range.endNs - std::max(range.beginNs, covered.untilNs));
+        covered.untilNs = std::max(covered.untilNs, range.endNs);
+        if (m_trace.events.durationNs[id] > m_trace.events.durationNs[row.longestEvent]) row.longestEvent = id;
+        m_open.emplace_back(m_rowOf[name], range.endNs);
+    }
+
+    struct Covered {
+        const Track* track = nullptr;
+        std::int64_t untilNs = 0;
+    };
+
+    const Trace& m_trace;
+    TimeRange m_window;
+    std::vector<std::uint32_t> m_rowOf;
+    std::vector<Covered> m_covered;
+    std::vector<std::pair<std::uint32_t, std::int64_t>> m_open;
+    std::int64_t m_nowNs = INT64_MIN;
+};
+
+} // namespace
+
+std::vector<SliceRow> rankSlices(const Trace& trace, const Filter& filter, const Progress& progress) {
+    const bool isWhole = !filter.range && !filter.step;
+    SliceAccumulator accumulator(trace, isWhole ? TimeRange{trace.extent.beginNs, trace.extent.endNs + 1}
+                                                : windowOf(trace, filter));
+    for (const Track& track : trace.tracks) {
+        if (track.kind == TrackKind::Thread) accumulator.addTrack(track, progress);
+    }
+    std::vector<SliceRow> rows = std::move(accumulator.rows);
+    std::erase_if(rows, [&](const SliceRow& row) {
+        progress.checkCancel();
+        return !filter.name.foundIn(row.name);
+    });
+    std::int64_t selfNs = 0;
+    for (const SliceRow& row : rows) selfNs += row.selfNs;
+    for (SliceRow& row : rows) row.selfPercent = percentOf(row.selfNs, selfNs);
+    blockSort(
+        rows,
+        [](const SliceRow& a, const SliceRow& b) { return std::tie(b.selfNs, a.name) < std::tie(a.selfNs, b.name); },
+        progress);
+    return rows;
+}
+
+} // namespace ks

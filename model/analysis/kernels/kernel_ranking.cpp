@@ -1,0 +1,214 @@
+#include "model/analysis/kernels/kernel_ranking.h"
+
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/trace/short_name.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+namespace ks {
+namespace {
+
+void addTo(std::optional<double>& total, std::optional<double> value) {
+    if (value) total = total.value_or(0) + *value;
+}
+
+class Accumulator {
+public:
+    void add(const Trace& trace, const GpuEvent& gpu, const LaunchRate& rate, std::optional<bool> isCritical) {
+        const std::int64_t durationNs = trace.events.durationNs[gpu.event];
+        if (m_row.count == 0 || durationNs > m_row.longestNs)
+            std::tie(m_row.longestEvent, m_row.attached) = std::pair(gpu.event, rate.attached);
+        m_row.add(durationNs);
+        m_row.shortestNs = std::min(m_row.shortestNs, durationNs);
+        m_row.longestNs = std::max(m_row.longestNs, durationNs);
+        m_timeByCategory[gpu.category] += durationNs;
+        addTo(m_row.flops, rate.flops);
+        if (rate.flops) m_flopsNs += durationNs;
+        if (rate.attached != nullptr && rate.attached->bestNs) addBenchmark(*rate.attached, durationNs);
+        if (!rate.bytes) return;
+        m_row.source = m_row.withBytes.count == 0 ? rate.source : std::min(m_row.source, rate.source);
+        m_row.withBytes.add(durationNs);
+        addTo(m_row.bytes, rate.bytes);
+        if (!rate.memoryNs) return;
+        m_judgedNs += durationNs;
+        m_memoryNs += *rate.memoryNs;
+        m_roofNs += std::max(*rate.memoryNs, rate.computeNs.value_or(0));
+        m_timeByBound[static_cast<std::size_t>(rate.bound)] += durationNs;
+        addTo(m_row.recoverableNs, rate.recoverableNs);
+        if (isCritical && rate.recoverableNs) addTo(m_row.stepSavingNs, *isCritical ? *rate.recoverableNs : 0);
+    }
+
+    KernelRow finish(const Trace& trace, std::int64_t totalNs, double steps) const {
+        KernelRow row = m_row;
+        row.categoryId =
+            std::ranges::max_element(m_timeByCategory, {}, [](const auto& entry) { return entry.second; })->first;
+        row.category = trace.categories[row.categoryId];
+        row.percent = percentOf(row.timeNs, totalNs);
+        if (row.withBytes.timeNs > 0) row.gbps = *row.bytes / static_cast<double>(row.withBytes.timeNs);
+        if (m_flopsNs > 0) row.tflops = *row.flops / static_cast<double>(m_flopsNs) / 1e3;
+        if (m_judgedNs > 0) {
+            row.percentOfBandwidth = 100 * m_memoryNs / static_cast<double>(m_judgedNs);
+            row.percentOfPeak = 100 * m_roofNs / static_cast<double>(m_judgedNs);
+            row.bound = static_cast<Bound>(std::ranges::max_element(m_timeByBound) - m_timeByBound.begin());
+        }
+        for (std::optional<double>* total : {&row.recoverableNs, &row.stepSavingNs, &row.tuningSavingNs}) {
+            if (*total) **total /= steps;
+        }
+        if (row.aloneNs) *row.aloneNs /= m_timedAlone;
+        if (row.bestNs) *row.bestNs /= m_benchmarked;
+        return row;
+    }
+
+private:
+    void addBenchmark(const AttachedKernel& attached, std::int64_t durationNs) {
+        ++m_benchmarked;
+        addTo(m_row.bestNs, attached.bestNs);
+        if (!(attached.aloneNs > 0)) return;
+        ++m_timedAlone;
+        addTo(m_row.aloneNs, attached.aloneNs);
+        addTo(m_row.tuningSavingNs, static_cast<double>(durationNs) * (1 - *attached.bestNs / *attached.aloneNs));
+    }
+
+    KernelRow m_row;
+    std::map<CategoryId, std::int64_t> m_timeByCategory;
+    std::array<std::int64_t, 4> m_timeByBound{};
+    std::int64_t m_flopsNs = 0, m_judgedNs = 0;
+    double m_memoryNs = 0, m_roofNs = 0, m_benchmarked = 0, m_timedAlone = 0;
+};
+
+/// Gives each GPU event's group a dense number and a label.
+class Grouper {
+public:
+    Grouper(const Trace& trace, GroupBy by) : m_trace(trace), m_by(by) {}
+
+    StringId groupOf(const GpuEvent& gpu) {
+        const StringId launcher = gpu.launcher != kNoEvent ? m_trace.events.name[gpu.launcher] : kEmptyString;
+        const std::uint32_t key = m_by == GroupBy::Category   ? gpu.category
+                                  : m_by == GroupBy::Operator ? launcher
+                                  : m_by == GroupBy::Shapes   ? gpu.work
+                                  : m_by == GroupBy::Stream   ? m_trace.events.track[gpu.event]
+                                                              : 0;
+        const auto [entry, isNew] = m_groups.try_emplace(key);
+        if (isNew) entry->second = labels.intern(labelOf(gpu, m_trace.strings[launcher]));
+        return entry->second;
+    }
+
+    StringPool labels;
+
+private:
+    std::string labelOf(const GpuEvent& gpu, std::string_view launcher) const {
+        const Track& track = m_trace.tracks[m_trace.events.track[gpu.event]];
+        const std::string& shapes = m_trace.works[gpu.work].shapes;
+        switch (m_by) {
+        case GroupBy::Name: return {};
+        case GroupBy::Category: return m_trace.categories[gpu.category].label;
+        case GroupBy::Stream: return track.process + ", " + track.name;
+        case GroupBy::Operator: return launcher.empty() ? "(no operator)" : std::string(launcher);
+        case GroupBy::Shapes: break;
+        }
+        return launcher.empty() ? "(no operator)"
+                                : fmt::format("{} {}", launcher, shapes.empty() ? "(no shapes)" : shapes);
+    }
+
+    const Trace& m_trace;
+    GroupBy m_by;
+    std::unordered_map<std::uint32_t, StringId> m_groups;
+};
+
+bool takesLonger(const KernelRow& a, const KernelRow& b) {
+    return std::tie(b.timeNs, a.name) < std::tie(a.timeNs, b.name);
+}
+
+const char* describeSource(WorkSource source) {
+    switch (source) {
+    case WorkSource::Copy: return "from the sizes in the file";
+    case WorkSource::File: return "from the file's kernel_num_gb";
+    case WorkSource::Workload: return "from the exported workload's arguments";
+    case WorkSource::Counters: return "of DRAM traffic, counted by Nsight Compute";
+    case WorkSource::LowerBound: return "at least, estimated from shapes";
+    default: return "estimated from shapes";
+    }
+}
+
+} // namespace
+
+KernelGroups groupKernels(const Trace& trace, const Filter& filter, const RateBasis& basis, GroupBy by,
+                          const Progress& progress, const CriticalEvents& critical) {
+    Grouper grouper(trace, by);
+    std::unordered_map<std::uint64_t, Accumulator> byName;
+    std::unordered_map<StringId, Accumulator> byGroup;
+    std::int64_t totalNs = 0;
+    StepCounter steps(trace);
+    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) {
+        const LaunchRate rate = rateOf(trace, gpu, basis);
+        const auto isCritical =
+            critical.empty() ? std::nullopt : std::optional<bool>(critical[&gpu - trace.gpuEvents.data()]);
+        const StringId group = by == GroupBy::Name ? kEmptyString : grouper.groupOf(gpu);
+        byName[std::uint64_t{group} << 32 | trace.events.name[gpu.event]].add(trace, gpu, rate, isCritical);
+        if (by != GroupBy::Name) byGroup[group].add(trace, gpu, rate, isCritical);
+        totalNs += trace.events.durationNs[gpu.event];
+        steps.add(gpu);
+    });
+
+    const double stepCount = steps.count(filter);
+    KernelGroups result;
+    for (const auto& [group, totals] : byGroup) {
+        KernelRow& row = result.groups.emplace_back(totals.finish(trace, totalNs, stepCount));
+        row.nameId = group;
+        row.shortName = row.name = grouper.labels[group];
+    }
+    std::ranges::sort(result.groups, takesLonger);
+    std::vector<std::size_t> positions(grouper.labels.size());
+    for (std::size_t i = 0; i < result.groups.size(); ++i) positions[result.groups[i].nameId] = i;
+
+    std::vector<std::pair<KernelRow, std::size_t>> rows;
+    rows.reserve(byName.size());
+    for (const auto& [key, totals] : byName) {
+        progress.checkCancel();
+        KernelRow& row = rows.emplace_back(totals.finish(trace, totalNs, stepCount), positions[key >> 32]).first;
+        row.nameId = static_cast<StringId>(key);
+        row.name = trace.strings[row.nameId];
+        row.shortName = shortName(row.name);
+    }
+    std::ranges::sort(rows, takesLonger, &std::pair<KernelRow, std::size_t>::first);
+    for (auto& [row, group] : rows) {
+        result.kernels.push_back(std::move(row));
+        result.groupOf.push_back(group);
+    }
+    return result;
+}
+
+std::vector<KernelRow> rankKernels(const Trace& trace, const Filter& filter, const RateBasis& basis,
+                                   const Progress& progress, const CriticalEvents& critical) {
+    return groupKernels(trace, filter, basis, GroupBy::Name, progress, critical).kernels;
+}
+
+std::string explainWork(const Trace& trace, const KernelRow& kernel, const RateBasis& basis) {
+    const GpuEvent& longest = *trace.gpuEventOf(kernel.longestEvent);
+    const Work& work = trace.works[longest.work];
+    if (!kernel.bytes) {
+        return trace.events.role[longest.event] == Role::Kernel && !work.bytesPerBlock
+                   ? work.formula
+                   : "The trace does not give its size.";
+    }
+    std::string text = fmt::format("{} {}, in {}", formatBytes(*kernel.bytes), describeSource(kernel.source),
+                                   formatTime(static_cast<double>(kernel.withBytes.timeNs)));
+    if (kernel.withBytes.count < kernel.count)
+        text += fmt::format(", for {} of its {}", kernel.withBytes.count, counted(kernel.count, "launch"));
+    text += '.';
+    if (kernel.source <= WorkSource::Estimate || (work.flops && kernel.flops))
+        text += fmt::format(" Its longest launch: {}.", work.formula);
+    if (longest.sharesWork) text += " Its operator launched other kernels too, and they share that work by their time.";
+    text += fmt::format(" Peak: {}.", basis.source);
+    if (contains(kernel.name, "HtoD") || contains(kernel.name, "DtoH"))
+        text += " A copy to or from the host is limited by the link, far below that peak.";
+    if (contains(kernel.name, "DtoD"))
+        text += " A copy within the device reads and writes each byte, so half the peak is its limit.";
+    if (kernel.isAbovePeak()) text += " Above the peak, so its data was in the cache, or its work is overstated.";
+    return text;
+}
+
+} // namespace ks

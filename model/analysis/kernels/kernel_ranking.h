@@ -1,0 +1,65 @@
+#pragma once
+
+#include "model/analysis/summary.h"
+#include "model/interpretation/rate_basis.h"
+
+namespace ks {
+
+/// Every launch of one name, or of one group.
+struct KernelRow : GpuTotal {
+    StringId nameId = kEmptyString;
+    std::string name;
+    std::string shortName;
+    CategoryId categoryId = 0; ///< That of most of its time.
+    Category category;
+    double percent = 0; ///< Of GPU time.
+    std::int64_t shortestNs = INT64_MAX, longestNs = 0;
+    EventId longestEvent = kNoEvent;
+
+    // Of the launches whose bytes are known.
+    GpuTotal withBytes;
+    std::optional<double> bytes;
+    WorkSource source = WorkSource::None; ///< The least trusted of theirs.
+    std::optional<double> gbps;
+    std::optional<double> percentOfBandwidth;
+    std::optional<double> percentOfPeak; ///< Of the bandwidth or the FLOP rate, whichever binds each launch.
+    Bound bound = Bound::Unknown;        ///< That of most of its time.
+    std::optional<double> flops, tflops;
+
+    // For each step.
+    std::optional<double> recoverableNs;
+    std::optional<double> stepSavingNs; ///< The part of that which the host would not simply wait out.
+
+    // From an attached workload or run. Times are means over its launches.
+    const AttachedKernel* attached = nullptr; ///< Its longest launch's; the basis owns it.
+    std::optional<double> aloneNs, bestNs;
+    std::optional<double> tuningSavingNs; ///< For each step.
+
+    double meanNs() const { return static_cast<double>(timeNs) / static_cast<double>(count); }
+    /// Its data was in the cache, or its work is overstated.
+    bool isAbovePeak() const { return percentOfPeak > 100; }
+};
+
+enum class GroupBy { Name, Category, Operator, Shapes, Stream };
+constexpr const char* kGroupings[] = {"name", "category", "operator", "shapes", "stream"};
+
+/// Most time first, in both.
+struct KernelGroups {
+    std::vector<KernelRow> groups;
+    std::vector<KernelRow> kernels; ///< A name has a row in each group that it is in.
+    std::vector<std::size_t> groupOf;
+};
+
+/// By index into Trace::gpuEvents: whether the step would be shorter if that event were. Empty for unknown.
+using CriticalEvents = std::vector<bool>;
+
+/// Most time first.
+std::vector<KernelRow> rankKernels(const Trace& trace, const Filter& filter, const RateBasis& basis,
+                                   const Progress& progress = {}, const CriticalEvents& critical = {});
+KernelGroups groupKernels(const Trace& trace, const Filter& filter, const RateBasis& basis, GroupBy by,
+                          const Progress& progress = {}, const CriticalEvents& critical = {});
+
+/// Where a row's bytes, FLOPs and rate came from, or why it has none.
+std::string explainWork(const Trace& trace, const KernelRow& kernel, const RateBasis& basis);
+
+} // namespace ks

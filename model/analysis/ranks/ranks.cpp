@@ -1,0 +1,241 @@
+#include "model/analysis/ranks/ranks.h"
+
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/trace/short_name.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace ks {
+namespace {
+
+/// A straggler keeps the others waiting for this share of a step, and for most of all the waiting.
+constexpr double kLeastDelayShare = 0.03, kLeastBlameShare = 2.0 / 3;
+constexpr double kNearlyAll = 0.95;
+
+bool isPointToPoint(const Collective& collective) {
+    const std::string name = lowercase(collective.name);
+    return name.starts_with("send") || name.starts_with("recv") || contains(name, "sendrecv");
+}
+
+/// NCCL's own convention: the rate on the slowest link, which can be held against the hardware's.
+double busFactor(const Collective& collective) {
+    const std::string name = lowercase(collective.name);
+    const double others = static_cast<double>(collective.ranks - 1) / collective.ranks;
+    if (contains(name, "allreduce") || contains(name, "all_reduce")) return 2 * others;
+    return contains(name, "all") || contains(name, "scatter") ? others : 1;
+}
+
+class Pairing {
+public:
+    explicit Pairing(JobAnalysis& job) : m_job(job) {
+        for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
+            std::map<std::pair<std::string, std::string>, std::size_t> counts;
+            for (const RankSummary::Call& call : job.ranks[rank].calls) {
+                const std::string group = isPointToPoint(call.collective) ? "point to point" : call.collective.group;
+                m_instances[{call.step, group, counts[{call.step, group}]++}].emplace_back(rank, &call);
+            }
+        }
+    }
+
+    /// Why no straggler can be named; empty if one can.
+    std::string obstacle() const {
+        const std::vector<RankSummary>& ranks = m_job.ranks;
+        int expected = 0;
+        for (const RankSummary& rank : ranks)
+            expected = std::max({expected, rank.worldSize.value_or(0), rank.rank.value_or(-1) + 1});
+        if (std::ranges::any_of(ranks, [](const RankSummary& rank) { return !rank.rank; }))
+            return "Some traces do not say which rank they are";
+        if (const auto twin = std::ranges::adjacent_find(ranks, {}, &RankSummary::rank); twin != ranks.end())
+            return fmt::format("Several traces are of rank {}", *twin->rank);
+        if (std::ssize(ranks) < expected) return fmt::format("Only {} of {} ranks are here", ranks.size(), expected);
+        if (ranks.size() < 2) return "There is only one rank";
+        std::size_t total = 0, unpaired = 0;
+        for (const auto& [key, calls] : m_instances) {
+            if (std::get<1>(key) == "point to point" || !inEveryRank(std::get<0>(key))) continue;
+            ++total;
+            unpaired += isWhole(calls) ? 0 : 1;
+        }
+        if (total == 0) return "The ranks share no step with collectives that can be paired";
+        return unpaired > 0
+                   ? fmt::format("{} of {} cannot be paired across the ranks", unpaired, counted(total, "collective"))
+                   : "";
+    }
+
+    /// A collective ends on all ranks together. So the rank with the shortest one came last, and the others' excess is
+    /// their wait for it. This needs no common clock.
+    void measure(bool canPair) {
+        std::map<std::tuple<std::string, double, int>, std::pair<CollectiveRow, double>>
+            rows; // With the calls that were paired.
+        for (const auto& [key, calls] : m_instances) {
+            const Collective& collective = calls.front().second->collective;
+            auto& [row, paired] = rows[{collective.name, collective.bytes.value_or(0), collective.ranks}];
+            row.collective = collective;
+            ++row.count;
+            const auto members = static_cast<double>(calls.size());
+            for (const auto& call : calls) row.meanNs += call.second->durationNs / members;
+            if (!canPair || !isWhole(calls) || isPointToPoint(collective)) continue;
+            const auto& [last, shortest] =
+                *std::ranges::min_element(calls, {}, [](const auto& call) { return call.second->durationNs; });
+            ++paired;
+            row.transferNs = row.transferNs.value_or(0) + shortest->durationNs;
+            for (const auto& [rank, call] : calls) {
+                const double waitNs = call->durationNs - shortest->durationNs;
+                row.waitingNs = row.waitingNs.value_or(0) + waitNs / members;
+                addPerStep(rank, &RankSummary::waitsNs, waitNs);
+                addPerStep(rank, &RankSummary::delaysOthersNs, 0);
+                addPerStep(last, &RankSummary::delaysOthersNs, waitNs / (members - 1));
+            }
+        }
+        for (auto& entry : rows) m_job.collectives.push_back(finished(entry.second.first, entry.second.second));
+        std::ranges::stable_sort(m_job.collectives, std::greater(),
+                                 [](const CollectiveRow& row) { return row.meanNs * static_cast<double>(row.count); });
+    }
+
+private:
+    using Calls = std::vector<std::pair<std::size_t, const RankSummary::Call*>>;
+
+    bool inEveryRank(const std::string& step) const {
+        const auto [entry, isNew] = m_inEveryRank.try_emplace(step);
+        if (isNew)
+            entry->second = std::ranges::all_of(m_job.ranks, [&](const RankSummary& rank) {
+                return std::ranges::count(rank.steps, step, &StepSplit::name) > 0;
+            });
+        return entry->second;
+    }
+
+    bool isWhole(const Calls& calls) const {
+        const Collective& first = calls.front().second->collective;
+        const bool sizesMayDiffer =
+            contains(lowercase(first.name), "all_to_all") || contains(lowercase(first.name), "alltoall");
+        return calls.size() > 1 && std::ssize(calls) == (first.ranks > 0 ? first.ranks : std::ssize(m_job.ranks)) &&
+               std::ranges::all_of(calls, [&](const auto& call) {
+                   return call.second->collective.name == first.name &&
+                          (sizesMayDiffer || call.second->collective.bytes == first.bytes);
+               });
+    }
+
+    void addPerStep(std::size_t index, std::optional<double> RankSummary::* member, double ns) {
+        RankSummary& rank = m_job.ranks[index];
+        rank.*member =
+            (rank.*member).value_or(0) + ns / static_cast<double>(std::max<std::size_t>(1, rank.steps.size()));
+    }
+
+    static CollectiveRow finished(CollectiveRow row, double paired) {
+        row.meanNs /= static_cast<double>(row.count);
+        if (paired > 0)
+            std::tie(row.transferNs, row.waitingNs) = std::pair(*row.transferNs / paired, *row.waitingNs / paired);
+        if (row.collective.bytes && row.transferNs.value_or(row.meanNs) > 0)
+            row.gbps = *row.collective.bytes / row.transferNs.value_or(row.meanNs);
+        if (row.gbps && row.collective.ranks > 1) row.busGbps = *row.gbps * busFactor(row.collective);
+        return row;
+    }
+
+    JobAnalysis& m_job;
+    std::map<std::tuple<std::string, std::string, std::size_t>, Calls> m_instances; ///< By step, group and position.
+    mutable std::map<std::string, bool> m_inEveryRank;
+};
+
+/// Waiting under compute costs nothing. What costs is the exposed communication that the straggler itself is spared.
+double exposedWaitNs(const JobAnalysis& job, const RankSummary& straggler) {
+    double excessNs = 0;
+    for (const RankSummary& rank : job.ranks) excessNs += rank.mean.communicationNs - straggler.mean.communicationNs;
+    return std::clamp(excessNs / static_cast<double>(job.ranks.size() - 1), 0.0, straggler.delaysOthersNs.value_or(0));
+}
+
+void nameStraggler(JobAnalysis& job) {
+    const RankSummary& worst = *std::ranges::max_element(job.ranks, {}, &RankSummary::delaysOthersNs);
+    double allNs = 0;
+    for (const RankSummary& rank : job.ranks) allNs += rank.delaysOthersNs.value_or(0);
+    const double delayNs = worst.delaysOthersNs.value_or(0);
+    if (delayNs < kLeastDelayShare * worst.mean.wallNs || delayNs < kLeastBlameShare * allNs || delayNs == 0) {
+        job.verdict = "No one rank holds the others up.";
+        return;
+    }
+    job.straggler = worst.rank;
+    const double lostNs = exposedWaitNs(job, worst);
+    const std::string exposed =
+        lostNs < kNearlyAll * delayNs ? ", " + formatTime(lostNs) + " of it not under compute" : "";
+    job.verdict = fmt::format("Rank {} is the straggler: the others wait {} a step for it{}.", *worst.rank,
+                              formatTime(delayNs), exposed);
+    job.findings.push_back(
+        {"straggler", job.verdict,
+         fmt::format("It reaches the collectives last, which accounts for {:.0f}% of all waiting in them.",
+                     100 * delayNs / allNs),
+         fmt::format("Open rank {} and diff it against another: look for more data, a late host or a slower GPU.",
+                     *worst.rank),
+         lostNs});
+}
+
+/// Those of a typical rank: the straggler's own would hide the wait, and the wait is already counted once.
+void adoptFindings(JobAnalysis& job) {
+    const RankSummary& typical = *std::ranges::find_if(
+        job.ranks, [&](const RankSummary& rank) { return !job.straggler || rank.rank != job.straggler; });
+    const double waitNs = job.straggler ? job.findings.front().recoverableNs : 0;
+    for (Finding finding : typical.diagnosis.findings) {
+        if (finding.kind == "exposed_communication") {
+            finding.recoverableNs -= waitNs;
+            if (typical.waitsNs) finding.action = "Overlap it with compute, or send fewer bytes.";
+        }
+        if (typical.rank) finding.evidence = fmt::format("On rank {}: {}", *typical.rank, finding.evidence);
+        job.findings.push_back(std::move(finding));
+    }
+    job.findings = rankFindings(std::move(job.findings), typical.mean.wallNs);
+}
+
+} // namespace
+
+RankSummary summariseRank(const Trace& trace, const AnalysisSettings& settings, const Progress& progress) {
+    static const Pattern rankInName(R"(rank[-_]?(\d{1,7}))", Pattern::Case::Ignored);
+    TraceAnalysis analysis = analyse(trace, {}, settings, progress);
+    RankSummary rank{trace.source, trace.rank, trace.worldSize, trace.eventsInFile, std::move(analysis.summary)};
+    if (const std::string number = rankInName.capture(Path(trace.source).filename().string());
+        !rank.rank && !number.empty())
+        rank.rank = std::stoi(number);
+    for (const StepSplit& split : analysis.steps.steps) {
+        if (rank.steps.empty() || rank.steps.back().step != split.step)
+            rank.steps.push_back({{}, split.step, 0, split.name, split.mark});
+        rank.steps.back().add(split, 1 / static_cast<double>(analysis.steps.deviceCount));
+    }
+    const CategoryId communication = trace.categoryNamed("communication");
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (gpu.category != communication || gpu.step == kOutsideSteps) continue;
+        rank.calls.push_back({trace.works[gpu.work].collective.value_or(Collective{shortName(trace.nameOf(gpu.event))}),
+                              trace.steps[gpu.step].name, static_cast<double>(trace.events.durationNs[gpu.event])});
+    }
+    rank.mean = analysis.steps.mean;
+    rank.diagnosis = std::move(analysis.diagnosis);
+    for (Finding& finding : rank.diagnosis.findings)
+        std::tie(finding.kernels, finding.event) = std::pair(nullptr, kNoEvent);
+    rank.notes = trace.notes;
+    return rank;
+}
+
+JobAnalysis analyseJob(std::vector<RankSummary> ranks) {
+    JobAnalysis job{.ranks = std::move(ranks)};
+    std::ranges::stable_sort(job.ranks, {}, &RankSummary::rank);
+    std::set<std::string> seen;
+    for (const RankSummary& rank : job.ranks) {
+        for (const StepSplit& step : rank.steps) {
+            if (seen.insert(step.name).second) job.stepNames.push_back(step.name);
+        }
+        for (const Note& note : rank.notes)
+            job.notes.push_back(
+                {note.kind, Path(rank.path).filename().string() + ": " + note.message, note.count, note.first});
+    }
+    Pairing pairing(job);
+    const std::string obstacle = pairing.obstacle();
+    pairing.measure(obstacle.empty());
+    if (obstacle.empty()) {
+        nameStraggler(job);
+    } else {
+        job.verdict = obstacle + ", so no straggler is named.";
+        job.notes.insert(job.notes.begin(), {"ranks_not_paired", job.verdict});
+    }
+    adoptFindings(job);
+    return job;
+}
+
+} // namespace ks

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "model/analysis/runs/comparison.h"
+
+namespace ks {
+
+/// One kernel's configs, from all runs, against its shapes. Libraries' kernels belong to no list, and are left out.
+struct ConfigMatrix {
+    struct Cell {
+        std::optional<double> slowdown; ///< Its time over the shape's best.
+        bool isTied = false;
+        std::string failure; ///< A status; empty where it ran or was not tried.
+    };
+    struct Entry {
+        const Config* config = nullptr;
+        std::vector<std::string> lists; ///< Its named lists; where the runs have none, the runs that have it.
+        std::vector<Cell> cells;        ///< By shape.
+        std::size_t wins = 0;           ///< Ties count.
+        double meanSlowdown = 0;        ///< Geometric, where it ran.
+    };
+    std::string kernel;
+    std::vector<std::size_t> rows; ///< Its shapes, as indices into Comparison::rows.
+    std::vector<std::string> shapes;
+    std::vector<Entry> configs; ///< Those that run on the most shapes first, then the fastest.
+};
+
+/// A config that several runs timed has its best time. It points into the comparison's runs.
+ConfigMatrix configMatrix(const Comparison& comparison, const std::string& kernel);
+
+struct ListStanding {
+    std::string name;
+    std::size_t configs = 0;
+    std::vector<std::string> wins, losses; ///< Shapes; a loss says by how much.
+    std::optional<double> worstSlowdown;
+    std::size_t neverWin = 0;
+};
+std::vector<ListStanding> standingsOfLists(const ConfigMatrix& matrix);
+const std::vector<Column<ListStanding>>& listColumns();
+
+struct SmallestList {
+    std::vector<const Config*> configs;
+    bool isProven = true; ///< False where the search ran out of time, and a shorter one may exist.
+    std::string python() const;
+};
+/// The fewest configs such that each shape has one within `percent` of its best.
+SmallestList smallestList(const ConfigMatrix& matrix, double percent);
+
+} // namespace ks

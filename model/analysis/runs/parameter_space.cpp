@@ -1,0 +1,155 @@
+#include "model/analysis/runs/parameter_space.h"
+
+#include "model/core/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace ks {
+namespace {
+
+using Axis = ParameterSpace::Axis;
+using Point = ParameterSpace::Point;
+
+constexpr std::size_t kMostLevels = 48, kMostAxes = 24;
+
+/// Epsilon squared: eta squared, less what that many groups would explain by chance.
+std::optional<double> importanceOf(const Axis& axis, const std::vector<Point>& points) {
+    std::vector<double> sums(axis.labels.size()), counts(axis.labels.size());
+    double sum = 0, squares = 0, count = 0;
+    for (std::size_t i = 0; i < points.size() && points[i].slowdown; ++i) {
+        const double value = std::log(*points[i].slowdown);
+        sums[axis.levels[i]] += value;
+        ++counts[axis.levels[i]];
+        sum += value;
+        squares += value * value;
+        ++count;
+    }
+    double between = -sum * sum / count, groups = 0;
+    for (std::size_t level = 0; level < sums.size(); ++level) {
+        between += counts[level] > 0 ? sums[level] * sums[level] / counts[level] : 0;
+        groups += counts[level] > 0 ? 1 : 0;
+    }
+    const double total = squares - sum * sum / count;
+    if (count <= groups || !(total > 0)) return std::nullopt;
+    return std::clamp((between - (groups - 1) * (total - between) / (count - groups)) / total, 0.0, 1.0);
+}
+
+/// Nothing for a parameter with one value. Many values share levels, in order.
+std::optional<Axis> parameterAxis(const std::string& name, const std::vector<Point>& points) {
+    using Key = std::pair<std::optional<double>, std::string>; // Numbers sort as numbers, whatever their type.
+    const auto keyOf = [&](const Point& point) {
+        const Value* value = point.config->params.find(name);
+        return value == nullptr   ? Key()
+               : numberOf(*value) ? Key(numberOf(*value), "")
+                                  : Key(std::nullopt, textOf(*value));
+    };
+    std::map<Key, std::uint8_t> levels;
+    for (const Point& point : points) levels.try_emplace(keyOf(point));
+    if (levels.size() - levels.count(Key()) < 2) return std::nullopt;
+    Axis axis{name};
+    std::size_t position = 0;
+    for (auto& [key, level] : levels) {
+        level = static_cast<std::uint8_t>(position++ * std::min(kMostLevels, levels.size()) / levels.size());
+        if (level == axis.labels.size())
+            axis.labels.push_back(key.first            ? fmt::format("{:g}", *key.first)
+                                  : key.second.empty() ? "none"
+                                                       : key.second);
+    }
+    for (const Point& point : points) axis.levels.push_back(levels[keyOf(point)]);
+    axis.importance = importanceOf(axis, points);
+    return axis;
+}
+
+/// Logarithmic, with a level of its own for configs with no time.
+Axis timeAxis(const std::vector<Point>& points) {
+    Axis axis{"Time"};
+    const double span = std::log(std::ranges::max(points, {}, &Point::slowdown).slowdown.value_or(1)) + 1e-9;
+    for (std::size_t level = 0; level < kMostLevels && points.front().slowdown; ++level)
+        axis.labels.push_back(formatTime(*points.front().standing->medianUs * 1e3 *
+                                         std::exp(span * static_cast<double>(level) / (kMostLevels - 1))));
+    for (const Point& point : points)
+        axis.levels.push_back(
+            static_cast<std::uint8_t>(point.slowdown ? std::lround(std::log(*point.slowdown) / span * (kMostLevels - 1))
+                                                     : std::ssize(axis.labels)));
+    if (!points.back().slowdown) axis.labels.emplace_back("no time");
+    return axis;
+}
+
+} // namespace
+
+ParameterSpace parameterSpace(const std::shared_ptr<const Comparison>& comparison, std::size_t row) {
+    ParameterSpace space{comparison};
+    std::vector<std::string> names;
+    for (const auto& entry : comparison->rows[row].entries) {
+        for (std::size_t i = 0; entry && i < entry->ranking.standings.size(); ++i) {
+            const Config& config = comparison->caseOf(*entry).configs[i];
+            if (!config.baseline) space.points.push_back({&config, &entry->ranking.standings[i], entry->run});
+            for (const auto& item : config.params) {
+                if (names.size() < 4 * kMostAxes && std::ranges::count(names, item.first) == 0)
+                    names.push_back(item.first);
+            }
+        }
+    }
+    if (space.points.empty()) return space;
+    const auto timeOf = [](const Point& point) {
+        return point.standing->medianUs > 0 ? *point.standing->medianUs : HUGE_VAL;
+    };
+    std::ranges::stable_sort(space.points, {}, timeOf);
+    for (Point& point : space.points)
+        point.slowdown =
+            std::isfinite(timeOf(point)) ? std::optional(timeOf(point) / timeOf(space.points.front())) : std::nullopt;
+
+    if (comparison->runs.size() > 1 && comparison->runs.size() <= UINT8_MAX) {
+        Axis& runs = space.axes.emplace_back(Axis{"Run", comparison->labels});
+        for (const Point& point : space.points) runs.levels.push_back(static_cast<std::uint8_t>(point.run));
+    }
+    for (const std::string& name : names) {
+        if (auto axis = parameterAxis(name, space.points); axis && space.axes.size() < kMostAxes)
+            space.axes.push_back(std::move(*axis));
+    }
+    space.axes.push_back(timeAxis(space.points));
+    return space;
+}
+
+std::vector<std::uint32_t> ParameterSpace::brushed(const std::vector<Brush>& brushes) const {
+    std::vector<std::uint32_t> kept(points.size());
+    std::iota(kept.begin(), kept.end(), 0);
+    for (std::size_t axis = 0; axis < brushes.size(); ++axis) {
+        if (!brushes[axis]) continue;
+        std::erase_if(kept, [&](std::uint32_t point) {
+            return axes[axis].levels[point] < brushes[axis]->first || axes[axis].levels[point] > brushes[axis]->second;
+        });
+    }
+    return kept;
+}
+
+Table pointTable(const std::shared_ptr<const ParameterSpace>& space,
+                 std::shared_ptr<const std::vector<std::uint32_t>> points) {
+    std::vector<Column<std::uint32_t>> columns = {
+        {{"Run", "run"}, [space](std::uint32_t i) { return space->comparison->labels[space->points[i].run]; }},
+        {{"Time", "median_us", Format::Time, "Its median, or the time that its tuner stated"},
+         [space](std::uint32_t i) {
+             return space->points[i].slowdown ? Cell(*space->points[i].standing->medianUs * 1e3) : Cell();
+         }},
+        {{"vs best", "slowdown", Format::Ratio, "Its time over the best of all runs"},
+         [space](std::uint32_t i) { return space->points[i].slowdown; }},
+        {{"Status", "status"}, [space](std::uint32_t i) { return space->points[i].config->status; }}};
+    for (const Axis& axis : space->axes) {
+        if (&axis == &space->axes.back() || (&axis == space->axes.data() && space->comparison->runs.size() > 1))
+            continue;
+        columns.push_back({{axis.name, axis.name, Format::Count}, [space, name = axis.name](std::uint32_t i) {
+                               const Value* value = space->points[i].config->params.find(name);
+                               return value == nullptr                               ? Cell()
+                                      : std::holds_alternative<std::int64_t>(*value) ? Cell(numberOf(*value))
+                                                                                     : Cell(textOf(*value));
+                           }});
+    }
+    return {std::move(points), columns};
+}
+
+} // namespace ks

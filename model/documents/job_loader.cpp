@@ -1,0 +1,59 @@
+#include "model/documents/job_loader.h"
+
+#include "model/core/parallel.h"
+#include "model/core/text.h"
+#include "model/io/trace_loader.h"
+
+#include <algorithm>
+#include <atomic>
+
+namespace ks {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<Path> tracesIn(const Path& directory) {
+    static const Pattern traceName(R"(\.(json|csv)(\.gz|\.zst)?$)");
+    std::vector<Path> paths;
+    std::error_code error;
+    for (const auto& entry : fs::directory_iterator(directory, error)) {
+        if (entry.is_regular_file(error) && traceName.foundIn(entry.path().filename().string()))
+            paths.push_back(entry.path());
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+} // namespace
+
+JobAnalysis loadJob(const Path& directory, const AnalysisSettings& settings, const Progress& progress) {
+    const std::vector<Path> paths = tracesIn(directory);
+    std::vector<std::optional<RankSummary>> loaded(paths.size());
+    std::vector<std::string> failures(paths.size());
+    std::atomic<std::size_t> next = 0, done = 0;
+    // One load already parses on every core; a few together fill the gaps in its serial parts, and bound the memory.
+    parallelFor(std::clamp(coreCount() / 2, 2U, 8U), [&](std::size_t) {
+        for (std::size_t i = next++; i < paths.size(); i = next++) {
+            try {
+                loaded[i] = summariseRank(*loadTrace(paths[i], {progress.stop}), settings, {progress.stop});
+            } catch (const Error& error) {
+                failures[i] = error.what();
+            }
+            progress.report(static_cast<double>(++done) / static_cast<double>(paths.size()));
+        }
+    });
+    std::vector<RankSummary> ranks;
+    for (auto& rank : loaded) {
+        if (rank) ranks.push_back(std::move(*rank));
+    }
+    std::erase(failures, "");
+    if (ranks.empty())
+        throw Error("{}: this directory has no trace that can be read{}", directory.string(),
+                    failures.empty() ? "; expected one .json or .json.gz for each rank" : ". " + failures.front());
+    JobAnalysis job = analyseJob(std::move(ranks));
+    job.source = directory;
+    for (const std::string& failure : failures) job.notes.push_back({"unreadable_file", "Left out: " + failure});
+    return job;
+}
+
+} // namespace ks

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/analysis/ranks/ranks.h"
+#include "model/core/files.h"
+
+namespace ks {
+
+/// Reads the directory's traces, a few at a time, and keeps only their summaries. Throws Error if it has none.
+JobAnalysis loadJob(const Path& directory, const AnalysisSettings& settings = {}, const Progress& progress = {});
+
+} // namespace ks

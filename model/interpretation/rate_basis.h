@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/interpretation/attachments.h"
+#include "model/interpretation/device_peaks.h"
+
+namespace ks {
+
+/// The user's own figures, which hold for every device of a trace.
+struct UserPeaks {
+    std::optional<double> gbps;
+    std::optional<double> tflops; ///< For 16-bit matrix products.
+    bool operator==(const UserPeaks&) const = default;
+};
+
+/// What a trace's rates are computed from and judged against.
+struct RateBasis {
+    std::vector<DevicePeaks> peaks;               ///< By index into Trace::devices.
+    std::string source;                           ///< For people: where the peaks came from, or why there are none.
+    std::shared_ptr<const AttachedWork> attached; ///< May be null.
+
+    /// Asks devices.json for what the user does not give. Throws Error for a bad file.
+    static RateBasis of(const Trace& trace, UserPeaks user = {}, std::shared_ptr<const AttachedWork> attached = {});
+    bool lacksPeaks() const;
+};
+
+/// No kernel reaches a data sheet's figure. On the H100 and H200, a copy reaches 90% of it and cuBLAS 80%.
+constexpr double kAttainableBandwidth = 0.9, kAttainableCompute = 0.8;
+/// About the shortest that a kernel which touches memory runs.
+constexpr double kShortestKernelNs = 2000;
+
+enum class Bound : std::uint8_t { Unknown, Memory, Compute, Latency };
+const char* nameOf(Bound bound);
+/// As JSON has it.
+const char* nameOf(WorkSource source);
+
+/// One launch against its roof.
+struct LaunchRate {
+    std::optional<double> bytes, flops;
+    WorkSource source = WorkSource::None;
+    std::optional<double> gbps;
+    /// What it would take at the data sheet's rates. Unknown where its work is only a lower bound.
+    std::optional<double> memoryNs, computeNs;
+    std::optional<double> percentOfPeak; ///< Of whichever of those binds.
+    Bound bound = Bound::Unknown;
+    std::optional<double> recoverableNs; ///< Against attainable rates.
+    const AttachedKernel* attached = nullptr;
+};
+
+LaunchRate rateOf(const Trace& trace, const GpuEvent& gpu, const RateBasis& basis);
+
+} // namespace ks

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/core/byte_source.h"
+#include "model/core/progress.h"
+#include "model/trace/assembly/raw_trace.h"
+
+namespace ks {
+
+/// A chunk, its index and its strings fit a core's L2 cache.
+constexpr std::size_t kTraceChunkBytes = 256 << 10;
+
+/// Streams the Trace Event Format on every core. The result is the same for any `chunkBytes`.
+RawTrace readChromeTrace(ByteSource& source, const Progress& progress, std::size_t chunkBytes = kTraceChunkBytes);
+
+} // namespace ks

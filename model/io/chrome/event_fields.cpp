@@ -1,0 +1,222 @@
+#include "model/io/chrome/event_fields.h"
+
+#include "model/core/hash.h"
+#include "model/core/limits.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/io/chrome/json_repair.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace ks {
+namespace {
+
+using FlowPhase = RawTrace::FlowPhase;
+
+/// A trace that has been through a data frame has "7.0" for 7.
+std::string_view withoutZeroFraction(std::string_view text) {
+    return text.ends_with(".0") && isJsonNumber(text) ? text.substr(0, text.size() - 2) : text;
+}
+
+template <class Integer>
+std::optional<Integer> parseInteger(std::string_view text) {
+    text = withoutZeroFraction(text);
+    Integer value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// Keeps numeric ids in order within a category, so that flow points arrive nearly sorted.
+std::uint64_t flowKey(std::string_view category, std::string_view id) {
+    const auto number = parseInteger<std::uint64_t>(id);
+    return hash64(category) + (number ? *number : hash64(id));
+}
+
+/// XLA describes a launch as "regs:32 static_shared:0 dynamic_shared:0 grid:8,1,1 block:128,1,1".
+void readXlaDetails(std::string_view details, Geometry& geometry, std::int64_t& bytes) {
+    for (const std::string_view item : split(details, ' ')) {
+        const std::size_t colon = item.find(':');
+        const std::string_view key = item.substr(0, colon);
+        const std::string_view value = item.substr(colon + 1);
+        if (key == "regs") geometry.registers = parseInteger<std::int32_t>(value).value_or(-1);
+        if (key == "size" || key == "num_bytes") bytes = parseInteger<std::int64_t>(value).value_or(-1);
+        if (key.ends_with("_shared")) {
+            geometry.sharedBytes = std::clamp(geometry.sharedBytes, 0, 1 << 29) +
+                                   std::clamp(parseInteger<std::int32_t>(value).value_or(0), 0, 1 << 29);
+        }
+        if (key != "grid" && key != "block") continue;
+        const auto extents = split(value, ',');
+        for (std::size_t axis = 0; axis < std::min<std::size_t>(3, extents.size()); ++axis) {
+            (key == "grid" ? geometry.grid : geometry.block)[axis] =
+                parseInteger<std::int32_t>(extents[axis]).value_or(0);
+        }
+    }
+}
+
+} // namespace
+
+std::optional<Fault> EventRecorder::record(const EventFields& fields) {
+    if (!fields.hasMembers) return std::nullopt; // Writers end a list with {} to avoid a trailing comma.
+    ++m_batch.end.event;
+    if (fields.phase.size() != 1 || !contains("XBEiIRPCbenSTpFstfNODMcvV()=", fields.phase)) return Fault::UnknownPhase;
+    ++m_batch.knownEvents;
+    const char phase = fields.phase.front();
+    if (phase == 'M') {
+        recordMetadata(fields);
+        return std::nullopt;
+    }
+    const auto timeNs = parseScaled(trimmed(fields.time), kMicrosecondDigits);
+    if (!timeNs) return Fault::BadTimestamp;
+    const auto addFlowPoint = [&](FlowPhase flowPhase) {
+        m_batch.flowPoints.push_back({flowKey(fields.category, fields.id), *timeNs, trackOf(fields), flowPhase});
+    };
+    switch (phase) {
+    case 'X': return recordComplete(fields, *timeNs);
+    case 'B':
+    case 'E': {
+        const EventId event = addEvent(fields, *timeNs, 0, trackOf(fields), phase == 'B' ? Role::Slice : Role::Hidden);
+        m_batch.edges.push_back({0, event, phase == 'B'});
+        break;
+    }
+    case 's': addFlowPoint(FlowPhase::Start); break;
+    case 't': addFlowPoint(FlowPhase::Step); break;
+    case 'f': addFlowPoint(fields.bindingPoint == "e" ? FlowPhase::EndInside : FlowPhase::EndBefore); break;
+    case 'C': recordCounter(fields, *timeNs); break;
+    default:
+        if (contains("benSTpF", fields.phase))
+            recordAsync(fields, phase, *timeNs);
+        else
+            addEvent(fields, *timeNs, 0, trackOf(fields), Role::Instant);
+    }
+    return std::nullopt;
+}
+
+std::optional<Fault> EventRecorder::recordComplete(const EventFields& fields, std::int64_t startNs) {
+    if (fields.duration.data() == nullptr) {
+        addEvent(fields, startNs, 0, trackOf(fields), Role::Instant);
+        return Fault::MissingDuration;
+    }
+    const auto durationNs = parseScaled(trimmed(fields.duration), kMicrosecondDigits);
+    if (!durationNs || *durationNs > limits::kDurationNs) return Fault::BadDuration;
+    if (*durationNs < 0) return Fault::NegativeDuration;
+    addEvent(fields, startNs, *durationNs, trackOf(fields), Role::Slice);
+    return std::nullopt;
+}
+
+void EventRecorder::recordAsync(const EventFields& fields, char phase, std::int64_t timeNs) {
+    const bool begins = phase == 'b' || phase == 'S';
+    const bool ends = phase == 'e' || phase == 'F';
+    const TrackId track = namedTrack(fields, TrackKind::Async, fields.category.empty() ? fields.name : fields.category);
+    const EventId event = addEvent(fields, timeNs, 0, track,
+                                   begins ? Role::Slice
+                                   : ends ? Role::Hidden
+                                          : Role::Instant);
+    if (!begins && !ends) return;
+    std::uint64_t key = hash64(fields.id, hash64(fields.name, hash64(fields.category)));
+    if (fields.idIsLocal) key = hash64(fields.process, key);
+    m_batch.edges.push_back(
+        {key | std::uint64_t{1} << 63, event, begins}); // The top bit keeps it apart from track ids.
+}
+
+void EventRecorder::recordCounter(const EventFields& fields, std::int64_t timeNs) {
+    for (const auto& [series, text] : fields.arguments) {
+        const auto value = parseNumber(text);
+        if (!value) continue;
+        std::string name(fields.name);
+        if (!fields.id.empty()) name += fmt::format(" [{}]", fields.id);
+        if (series != "value" && series != fields.name) name += fmt::format(": {}", series);
+        m_batch.counterPoints.push_back({timeNs, *value, namedTrack(fields, TrackKind::Counter, name)});
+    }
+}
+
+void EventRecorder::recordMetadata(const EventFields& fields) {
+    using Kind = RawTrace::LabelKind;
+    static const std::map<std::string_view, Kind> kinds = {{"process_name", Kind::ProcessName},
+                                                           {"process_labels", Kind::ProcessLabel},
+                                                           {"process_sort_index", Kind::ProcessOrder},
+                                                           {"thread_name", Kind::ThreadName},
+                                                           {"thread_sort_index", Kind::ThreadOrder}};
+    const auto kind = kinds.find(fields.name);
+    if (kind == kinds.end()) return;
+    for (const auto& [key, value] : fields.arguments) {
+        if (key != "name" && key != "labels" && key != "sort_index") continue;
+        m_batch.labels.push_back({trackOf(fields), kind->second, m_batch.strings.intern(value)});
+    }
+}
+
+TrackId EventRecorder::trackOf(const EventFields& fields) {
+    for (const RecentTrack& recent : m_recentTracks) {
+        if (recent.id != 0 && recent.thread == fields.thread && recent.process == fields.process) return recent.id;
+    }
+    const TrackId id = namedTrack(fields, TrackKind::Thread, withoutZeroFraction(fields.thread));
+    m_recentTracks[m_nextRecent++ % m_recentTracks.size()] = {fields.process, fields.thread, id};
+    return id;
+}
+
+TrackId EventRecorder::namedTrack(const EventFields& fields, TrackKind kind, std::string_view name) {
+    return m_batch.tracks.intern(
+        {m_batch.strings.intern(withoutZeroFraction(fields.process)), m_batch.strings.intern(name), kind});
+}
+
+EventId EventRecorder::addEvent(const EventFields& fields, std::int64_t startNs, std::int64_t durationNs, TrackId track,
+                                Role role) {
+    const StringId name = m_batch.strings.intern(fields.name);
+    const EventId event =
+        m_batch.addEvent(startNs, durationNs, name, m_batch.strings.intern(fields.category), track, role);
+    m_argumentTexts += fields.argumentsJson;
+    m_argumentTexts += '\0';
+    recordArguments(fields, event);
+    if (!fields.facts.empty()) m_batch.facts.push_back({event, m_batch.strings.intern(fields.facts)});
+    if (fields.flowIn || fields.flowOut) {
+        const FlowPhase phase = !fields.flowIn   ? FlowPhase::Start
+                                : fields.flowOut ? FlowPhase::Step
+                                                 : FlowPhase::EndInside;
+        m_batch.flowPoints.push_back({flowKey("bind_id", fields.bindId), startNs, track, phase});
+    }
+    return event;
+}
+
+void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
+    Geometry geometry{.grid = fields.grid, .block = fields.block};
+    RawTrace::DeviceArguments device{.event = event};
+    RawTrace::StatedWork work{.event = event};
+    const auto tag = [&](std::vector<RawTrace::Tag>& tags, std::string_view text) {
+        const auto value = parseInteger<std::int64_t>(text);
+        if (value && (tags.empty() || tags.back().event != event)) tags.push_back({*value, event});
+    };
+    for (const auto& [key, value] : fields.arguments) {
+        if (key == "External id" || key == "external id")
+            tag(m_batch.externalIds, value);
+        else if (key == "correlation" || key == "correlation_id" || key == "connection_id")
+            tag(m_batch.correlations, value);
+        else if (key == "step_num")
+            tag(m_batch.stepNumbers, value);
+        else if (key == "device")
+            device.device = parseInteger<std::int32_t>(value).value_or(-1);
+        else if (key == "bytes")
+            device.bytes = parseScaled(value, 0).value_or(-1);
+        else if (key == "Task Type")
+            device.taskType = m_batch.strings.intern(value);
+        else if (key == "registers per thread")
+            geometry.registers = parseInteger<std::int32_t>(value).value_or(-1);
+        else if (key == "shared memory")
+            geometry.sharedBytes = parseInteger<std::int32_t>(value).value_or(-1);
+        else if (key == "kernel_num_gb")
+            work.bytes = parseScaled(value, 9).value_or(-1);
+        else if (key == "kernel_flop")
+            work.flops = parseNumber(value).value_or(-1);
+        else if (key == "kernel_details" || key == "memcpy_details" || key == "memset_details")
+            readXlaDetails(value, geometry, device.bytes);
+    }
+    if (geometry != Geometry()) device.geometry = m_batch.geometries.intern(geometry);
+    if (device.geometry != 0 || device.device >= 0 || device.bytes >= 0 || device.taskType != kEmptyString) {
+        m_batch.deviceArguments.push_back(device);
+    }
+    if (work.flops == 0) work.flops = -1; // Inductor writes 0 for the kernels whose FLOPs it does not count.
+    if (work.bytes >= 0 || work.flops > 0) m_batch.statedWork.push_back(work);
+}
+
+} // namespace ks

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "model/trace/assembly/raw_trace.h"
+
+#include <optional>
+#include <span>
+
+namespace ks {
+
+/// One event of the Trace Event Format as text. Numbers keep their digits; an absent field has a null view.
+struct EventFields {
+    std::string_view phase, category, name, process, thread, time, duration;
+    std::string_view id, bindingPoint, bindId;
+    bool idIsLocal = false, flowIn = false, flowOut = false;
+    bool hasMembers = false;
+    std::string_view argumentsJson;
+    std::string_view facts; ///< A JSON object of the arguments that isOperatorFact() names; empty if there are none.
+
+    /// The arguments whose values are numbers or strings.
+    struct Argument {
+        std::string_view key, value;
+    };
+    std::span<const Argument> arguments;
+    std::array<std::int32_t, 3> grid{}, block{};
+};
+
+/// Adds events to a batch, by what their phase means.
+class EventRecorder {
+public:
+    explicit EventRecorder(RawTrace& batch, std::string& argumentTexts)
+        : m_batch(batch), m_argumentTexts(argumentTexts) {}
+
+    /// Returns what was wrong with the event, if anything.
+    std::optional<Fault> record(const EventFields& fields);
+
+private:
+    TrackId trackOf(const EventFields& fields);
+    TrackId namedTrack(const EventFields& fields, TrackKind kind, std::string_view name);
+    EventId addEvent(const EventFields& fields, std::int64_t startNs, std::int64_t durationNs, TrackId track,
+                     Role role);
+    std::optional<Fault> recordComplete(const EventFields& fields, std::int64_t startNs);
+    void recordAsync(const EventFields& fields, char phase, std::int64_t timeNs);
+    void recordCounter(const EventFields& fields, std::int64_t timeNs);
+    void recordMetadata(const EventFields& fields);
+    void recordArguments(const EventFields& fields, EventId event);
+
+    RawTrace& m_batch;
+    std::string& m_argumentTexts;
+
+    /// Events alternate between a few threads, and comparing is cheaper than hashing.
+    struct RecentTrack {
+        std::string_view process, thread;
+        TrackId id = 0;
+    };
+    std::array<RecentTrack, 4> m_recentTracks;
+    std::size_t m_nextRecent = 0;
+};
+
+} // namespace ks

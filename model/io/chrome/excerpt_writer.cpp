@@ -1,0 +1,179 @@
+#include "model/io/chrome/excerpt_writer.h"
+
+#include "model/core/json.h"
+#include "model/core/pattern.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/io/chrome/chrome_trace_writer.h"
+#include "model/io/compressed_file.h"
+
+#include <simdjson.h>
+
+namespace ks {
+namespace {
+
+std::string idAsJson(std::string_view id) {
+    static const Pattern integer("^-?(0|[1-9][0-9]*)$");
+    return integer.foundIn(id) ? std::string(id) : dumpJson(id);
+}
+
+/// The inside of a JSON object, on one line.
+std::string membersOf(std::string_view object) {
+    std::string compact(object.size() + simdjson::SIMDJSON_PADDING, ' ');
+    std::size_t length = 0;
+    if (simdjson::minify(object.data(), object.size(), compact.data(), length) != simdjson::SUCCESS || length < 2)
+        return {};
+    return compact.substr(1, length - 2);
+}
+
+Json propertiesOf(const Trace& trace, const Excerpt& excerpt) {
+    Json properties = {{"schemaVersion", 1}, {"deviceProperties", Json::array()}};
+    for (const Device& device : trace.devices)
+        properties["deviceProperties"].push_back({{"id", device.id}, {"name", device.name}});
+    if (trace.rank) properties["distributedInfo"]["rank"] = *trace.rank;
+    if (trace.worldSize) properties["distributedInfo"]["world_size"] = *trace.worldSize;
+    if (excerpt.cutSlices + excerpt.earlyLaunches == 0) return properties;
+    const std::string message =
+        fmt::format("This is {} of {}, with {} cut at its ends and {} from before it; time outside it may look idle",
+                    formatTime(static_cast<double>(excerpt.window.lengthNs())), Path(trace.source).filename().string(),
+                    counted(excerpt.cutSlices, "slice"), counted(excerpt.earlyLaunches, "launch"));
+    properties["recorderNotes"].push_back({{"kind", "excerpt"}, {"message", message}});
+    return properties;
+}
+
+class ExcerptWriter {
+public:
+    ExcerptWriter(const Trace& trace, const Excerpt& excerpt, const Path& path)
+        : m_trace(trace), m_excerpt(excerpt), m_file(path), m_rows(trace.tracks.size()) {}
+
+    void write(const Progress& progress) {
+        m_text = dumpJson(propertiesOf(m_trace, m_excerpt));
+        m_text.back() = ',';
+        m_text += "\"traceEvents\":[";
+        for (const TrackId id : m_trace.trackOrder) addTrack(id);
+        std::size_t done = 0;
+        m_trace.arguments.forEach(m_excerpt.events, [&](EventId id, std::string_view arguments) {
+            if (done++ % 4096 == 0)
+                progress.report(static_cast<double>(done) / static_cast<double>(m_excerpt.events.size()));
+            addEvent(id, arguments);
+        });
+        for (const Flow& flow : m_trace.flows) {
+            progress.checkCancel();
+            if (m_excerpt.has(flow.from) && m_excerpt.has(flow.to)) addFlow(flow);
+        }
+        m_file.write(m_text + "\n]}\n");
+        m_file.commit();
+    }
+
+private:
+    void add(char phase, TrackId track, std::string_view members) {
+        m_text += fmt::format("{}\n{{\"ph\":\"{}\",{},{}}}", std::exchange(m_hasEvents, true) ? "," : "", phase,
+                              m_rows[track], members);
+        if (m_text.size() > (1 << 20)) m_file.write(std::exchange(m_text, {}));
+    }
+
+    void addTrack(TrackId id) {
+        const Track& track = m_trace.tracks[id];
+        const bool hasThread = track.kind != TrackKind::Async && track.kind != TrackKind::Counter;
+        m_rows[id] = fmt::format(R"("pid":{},"tid":{})", idAsJson(m_trace.strings[track.processId]),
+                                 hasThread ? idAsJson(m_trace.strings[track.threadId]) : "0");
+        const auto label = [&](const char* name, const char* key, const Json& value) {
+            if (value.is_number() || (value.is_string() && !value.get_ref<const std::string&>().empty()))
+                add('M', id, fmt::format(R"("name":"{}","args":{})", name, dumpJson({{key, value}})));
+        };
+        const auto rank = [](std::optional<double> order) { return order ? Json(std::llround(*order)) : Json(); };
+        label("process_name", "name", track.labels.processName);
+        label("process_labels", "labels", track.labels.processLabel);
+        label("process_sort_index", "sort_index", rank(track.labels.processOrder));
+        label("thread_name", "name", track.labels.threadName);
+        label("thread_sort_index", "sort_index", rank(track.labels.threadOrder));
+
+        // A counter starts at the value that it had.
+        auto sample = std::ranges::upper_bound(track.samples, m_excerpt.window.beginNs, {}, &Track::Sample::timeNs);
+        if (sample != track.samples.begin()) --sample;
+        for (; sample != track.samples.end() && sample->timeNs < m_excerpt.window.endNs; ++sample) {
+            add('C', id,
+                fmt::format(R"("name":{},"ts":{},"args":{{"value":{}}})", dumpJson(m_trace.strings[track.threadId]),
+                            exactMicroseconds(std::max(sample->timeNs, m_excerpt.window.beginNs)), sample->value));
+        }
+    }
+
+    void addEvent(EventId id, std::string_view arguments) {
+        const TrackId track = m_trace.events.track[id];
+        const TimeRange range = m_excerpt.rangeOf(m_trace, id);
+        const bool isInstant = m_trace.events.role[id] == Role::Instant;
+        const std::string title = fmt::format(R"("cat":{},"name":{})", dumpJson(categoryOf(id)), dumpJson(nameOf(id)));
+        const std::string start = fmt::format(R"({},"ts":{},"args":{{{}}})", title, exactMicroseconds(range.beginNs),
+                                              argumentsOf(id, arguments));
+        if (m_trace.tracks[track].kind == TrackKind::Async) {
+            add(isInstant ? 'n' : 'b', track, fmt::format(R"({},"id":{})", start, id));
+            if (!isInstant)
+                add('e', track, fmt::format(R"({},"ts":{},"id":{})", title, exactMicroseconds(range.endNs), id));
+        } else if (isInstant) {
+            add('i', track, start + R"(,"s":"t")");
+        } else {
+            add('X', track, fmt::format(R"({},"dur":{})", start, exactMicroseconds(range.lengthNs())));
+        }
+    }
+
+    void addFlow(const Flow& flow) {
+        ++m_flows;
+        for (const auto& [phase, id] : {std::pair{'s', flow.from}, {'f', flow.to}}) {
+            add(phase, m_trace.events.track[id],
+                fmt::format(R"("cat":"flow","name":"flow","id":{},"ts":{},"bp":"e")", m_flows,
+                            exactMicroseconds(m_excerpt.rangeOf(m_trace, id).beginNs)));
+        }
+    }
+
+    /// GPU work from a CSV has neither a category nor a named process to be told by, so it is written as PyTorch would.
+    bool isFromTable(EventId id) const {
+        return isGpuWork(m_trace.events.role[id]) && m_trace.events.category[id] == kEmptyString &&
+               m_trace.tracks[m_trace.events.track[id]].labels.processName.empty();
+    }
+
+    std::string_view categoryOf(EventId id) const {
+        if (!isFromTable(id)) return m_trace.strings[m_trace.events.category[id]];
+        const Role role = m_trace.events.role[id];
+        return role == Role::Kernel ? "kernel" : role == Role::Memcpy ? "gpu_memcpy" : "gpu_memset";
+    }
+
+    /// JAX numbers a step in its arguments, and reading adds that to its name.
+    std::string_view nameOf(EventId id) const {
+        const std::string_view name = m_trace.nameOf(id);
+        return m_trace.events.role[id] == Role::Step && m_trace.dialect == "JAX" ? name.substr(0, name.rfind('#'))
+                                                                                 : name;
+    }
+
+    std::string argumentsOf(EventId id, std::string_view own) const {
+        std::vector<std::string> parts{membersOf(own)};
+        const auto end = std::ranges::lower_bound(m_trace.pairedEnds, std::pair(id, EventId{0}));
+        if (end != m_trace.pairedEnds.end() && end->first == id)
+            parts.push_back(membersOf(m_trace.arguments.json(end->second)));
+        if (isFromTable(id)) {
+            const GpuEvent& gpu = *m_trace.gpuEventOf(id);
+            parts.push_back(fmt::format(R"("device":{}{})", m_trace.devices[gpu.device].id,
+                                        ChromeTraceWriter::geometryArguments(m_trace.geometries[gpu.geometry])));
+            if (gpu.bytes >= 0) parts.push_back(fmt::format(R"("bytes":{})", gpu.bytes));
+        }
+        std::erase(parts, "");
+        return joined(parts, ",");
+    }
+
+    const Trace& m_trace;
+    const Excerpt& m_excerpt;
+    CompressedFile m_file;
+    std::vector<std::string> m_rows; ///< By track: its "pid" and "tid".
+    std::string m_text;
+    bool m_hasEvents = false;
+    std::size_t m_flows = 0;
+};
+
+} // namespace
+
+void saveExcerpt(const Trace& trace, const Excerpt& excerpt, const Path& path, const Progress& progress) {
+    if (std::error_code absent; std::filesystem::equivalent(path, trace.source, absent))
+        throw Error("{}: is the trace itself; choose another name for its part", path.string());
+    ExcerptWriter(trace, excerpt, path).write(progress);
+}
+
+} // namespace ks

@@ -1,0 +1,43 @@
+#include "model/io/chrome/trace_properties.h"
+
+#include "model/core/error.h"
+#include "model/core/json_document.h"
+#include "model/core/text.h"
+
+namespace ks {
+namespace {
+
+std::optional<int> smallNumber(const JsonNode& parent, std::string_view key) {
+    const auto node = parent.find(key);
+    const double value = !node ? -1 : node->isText() ? parseNumber(node->text()).value_or(-1) : node->number();
+    return value >= 0 ? std::optional(static_cast<int>(std::min(value, 1e9))) : std::nullopt;
+}
+
+} // namespace
+
+void readTraceProperties(const TraceProperties& properties, RawTrace& raw) {
+    const auto read = [&](const std::string& name, const char* noteKind, const char* what, const auto& take) {
+        try {
+            if (const auto text = properties.find(name); text != properties.end())
+                take(JsonNode::parse(text->second, name));
+        } catch (const Error& error) {
+            raw.notes.push_back(makeNote(noteKind, what, 1, error.what()));
+        }
+    };
+    read("deviceProperties", "bad_device_properties", "The devices' names could not be read",
+         [&](const JsonNode& devices) {
+             for (const JsonNode& device : devices.items())
+                 raw.deviceNames[smallNumber(device, "id").value_or(-1)] = device.textOr("name");
+         });
+    read("distributedInfo", "bad_distributed_info", "The rank could not be read", [&](const JsonNode& info) {
+        raw.rank = smallNumber(info, "rank");
+        raw.worldSize = smallNumber(info, "world_size");
+    });
+    read("recorderNotes", "bad_recorder_notes", "The recorder's notes could not be read", [&](const JsonNode& notes) {
+        for (const JsonNode& note : notes.items())
+            raw.notes.push_back({note["kind"].text(), note["message"].text(),
+                                 static_cast<std::size_t>(smallNumber(note, "count").value_or(1))});
+    });
+}
+
+} // namespace ks

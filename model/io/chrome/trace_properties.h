@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/io/chrome/trace_framing.h"
+#include "model/trace/assembly/raw_trace.h"
+
+namespace ks {
+
+/// Takes the devices' names, the rank, and the recorder's notes from a Chrome trace's top-level members.
+void readTraceProperties(const TraceProperties& properties, RawTrace& raw);
+
+} // namespace ks

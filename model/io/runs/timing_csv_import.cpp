@@ -1,0 +1,286 @@
+// A table of parameters and a time, as a spreadsheet saves it.
+
+#include "model/core/pattern.h"
+#include "model/core/statistics.h"
+#include "model/core/text.h"
+#include "model/io/csv_reader.h"
+#include "model/io/runs/run_importers.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <utf8proc.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace ks {
+namespace {
+
+std::string anyUnit() { return "ns|nsec|nanoseconds|us|µs|μs|usec|microseconds|ms|msec|milliseconds|s|sec|seconds"; }
+
+/// These take a name in lower case and without spaces.
+bool namesTime(const std::string& name) {
+    static const Pattern time(
+        "((gpu|kernel|median|mean|avg|average|min|best|run|exec|execution|elapsed|total)_?)*(time|latency|duration|"
+        "runtime|median|mean|elapsed)"
+        "([_/(\\[-]*(in_?)?(" +
+        anyUnit() + ")[)\\]]?)?|[(\\[]?(ns|us|µs|μs|ms|seconds)[)\\]]?|\\w+(_|[(\\[])(ns|us|µs|μs|ms)[)\\]]?");
+    static const Pattern otherTime("compil|std|dev|err|p\\d\\d|max|ci_");
+    return time.matchesWhole(name) && !otherTime.foundIn(name);
+}
+
+bool namesMeasurement(const std::string& name) {
+    static const Pattern measurement(
+        "flop|gb/"
+        "?p?s|bandwidth|throughput|std|speed_?up|compil|^p\\d\\d|^(max|rank|notes?|remarks?|description|"
+        "comments?|date|timestamp|#|)$|^unnamed|[_(\\[](ns|us|µs|μs|ms)[)\\]]?$");
+    return namesTime(name) || measurement.foundIn(name);
+}
+
+std::optional<CsvReader> openTable(ByteSource& source, const std::string& timeColumn) {
+    std::string wanted = lowercase(timeColumn);
+    std::erase(wanted, ' ');
+    return CsvReader::open(source, [&](const CsvReader::Row& names) {
+        const bool hasSeveral = std::ranges::count(names, "") + 1 < std::ssize(names);
+        return hasSeveral &&
+               (std::ranges::any_of(names, namesTime) || (!wanted.empty() && std::ranges::count(names, wanted) > 0));
+    });
+}
+
+/// One spelling for each text: East Asian keyboards type digits in full width, and macOS keeps accents apart.
+std::string normalised(const std::string& text) {
+    if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text;
+    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> result(
+        utf8proc_NFKC(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), &std::free);
+    return result ? reinterpret_cast<const char*>(result.get()) : text;
+}
+
+/// "1,234" is a thousand or one, and only the file's other numbers can tell which.
+class NumberStyle {
+public:
+    void observe(const std::string& text) {
+        static const Pattern commaDecimal(R"(^[\d.]*(,\d{1,2}|,\d{4,}|\.\d{3},\d+)(\D|$)|^(0|\d{4,}),\d)"),
+            pointDecimal(R"(^[\d,]*(\.\d{1,2}|\.\d{4,}|,\d{3}\.\d+)(\D|$)|^(0|\d{4,})\.\d)");
+        m_sawComma = m_sawComma || commaDecimal.foundIn(text);
+        m_sawPoint = m_sawPoint || pointDecimal.foundIn(text);
+    }
+
+    /// In a column of `wholeNumbers`, three digits after a comma are thousands.
+    std::string plain(std::string text, bool wholeNumbers) {
+        static const Pattern grouped(R"([1-9]\d{0,2}(,\d{3})+)"), groupedTwice(R"([1-9]\d{0,2}(,\d{3}){2,})"),
+            numeric(R"([-+]?[\d.,' \x{a0}\x{202f}]*\d([eE][-+]?\d+)?)");
+        if (!numeric.matchesWhole(text)) return text;
+        const bool isDoubtful =
+            !m_sawComma && !m_sawPoint && grouped.matchesWhole(text) && !groupedTwice.matchesWhole(text);
+        if (isDoubtful && !wholeNumbers) doubtful = text;
+        const bool commaIsDecimal = m_sawComma != m_sawPoint ? m_sawComma
+                                    : !m_sawComma            ? isDoubtful && !wholeNumbers
+                                                             : text.find_last_of(",.") == text.rfind(',');
+        std::erase_if(text, [&](char c) {
+            return c == (commaIsDecimal ? '.' : ',') || c == '\'' || c == ' ' || (c & 0x80) != 0;
+        });
+        std::ranges::replace(text, ',', '.');
+        return text;
+    }
+
+    std::string doubtful;
+
+private:
+    bool m_sawComma = false, m_sawPoint = false;
+};
+
+class TimingTable {
+public:
+    TimingTable(const ImportInput& input, CsvReader& csv)
+        : m_input(input), m_titles(csv.titles()), m_names(csv.names()), m_time(chooseTimeColumn()) {
+        while (csv.next()) {
+            if (csv.rowIsCut()) {
+                m_run.warnings.push_back(fmt::format("Line {} is cut short, and was left out.", csv.line() + 1));
+                continue;
+            }
+            CsvReader::Row& row = m_rows.emplace_back(csv.line() + 1, CsvReader::Row()).second;
+            for (std::size_t column = 0; column < m_names.size(); ++column)
+                m_style.observe(row.emplace_back(normalised(validUtf8(csv.text(column)))));
+            static const Pattern onlyUnit("(?i)^[(\\[]?(" + anyUnit() + ")[)\\]]?$");
+            if (const std::string unit = onlyUnit.capture(row[m_time]); !unit.empty()) {
+                m_unitBelowTitle = unit;
+                m_rows.pop_back();
+            }
+        }
+    }
+
+    Run read() {
+        static const Pattern kernel("kernel(_?name)?|benchmark|function|op(erator)?"),
+            shape("shape|size|problem(_?size)?|[mnk]|batch(_?size)?|seq(uence)?_?len(gth)?|dtype");
+        std::vector<std::size_t> dimensions, parameters;
+        std::optional<std::size_t> kernelColumn, statusColumn;
+        std::vector<std::string> ignored, footers;
+        for (std::size_t column = 0; column < m_names.size(); ++column) {
+            const std::string& name = m_names[column];
+            if (column == m_time || name.empty()) continue;
+            if (kernel.matchesWhole(name))
+                kernelColumn = column;
+            else if (name == "status" || name == "error")
+                statusColumn = column;
+            else if (shape.matchesWhole(name))
+                dimensions.push_back(column);
+            else if (namesMeasurement(name))
+                ignored.push_back(titleOf(column));
+            else
+                parameters.push_back(column);
+        }
+        for (const auto& [line, row] : m_rows) {
+            const Params params = valuesOf(row, parameters), sizes = valuesOf(row, dimensions);
+            // A footer or a total fills one or two cells, and not the parameters.
+            if (params.size() + sizes.size() < (parameters.size() + dimensions.size() + 1) / 2 || isSummary(row)) {
+                footers.push_back(
+                    fmt::format("line {}{}", line, row.front().empty() ? "" : " (" + elided(row.front(), 40) + ')'));
+                continue;
+            }
+            addRow(kernelColumn && !row[*kernelColumn].empty() ? row[*kernelColumn] : "kernel", sizes,
+                   readTime(params, row[m_time], statusColumn ? row[*statusColumn] : ""));
+        }
+        const auto note = [&](const char* what, const std::vector<std::string>& titles) {
+            if (!titles.empty()) m_run.warnings.push_back(fmt::format("{} {}.", what, joined(titles, ", ")));
+        };
+        std::vector<std::string> shapeTitles;
+        std::ranges::transform(dimensions, std::back_inserter(shapeTitles),
+                               [&](std::size_t column) { return titleOf(column); });
+        note("Read as the shape, not as parameters:", shapeTitles);
+        note("Left out, as neither the time nor parameters:", ignored);
+        note("Read as different kernels, though spelt nearly alike:", lookalikeKernels());
+        if (!footers.empty())
+            m_run.warnings.push_back(
+                fmt::format("Left out, as totals or footers: {}.", elided(joined(footers, ", "), 200)));
+        if (!m_unreadable.empty())
+            m_run.warnings.push_back(fmt::format("Times that are not numbers, such as '{}', were read as failures.",
+                                                 elided(m_unreadable, 40)));
+        if (!m_style.doubtful.empty())
+            m_run.warnings.push_back(fmt::format("The comma in times such as {} was read as a decimal comma; if it "
+                                                 "marks thousands, save the file without it.",
+                                                 m_style.doubtful));
+        for (Case& benchCase : m_run.cases) {
+            for (Config& config : benchCase.configs) {
+                if (config.samplesUs.size() > 1)
+                    config.statedUs.reset();
+                else
+                    config.samplesUs.clear();
+            }
+        }
+        return std::move(m_run);
+    }
+
+private:
+    std::string titleOf(std::size_t column) const { return validUtf8(trimmed(m_titles[column])); }
+
+    std::vector<std::string> lookalikeKernels() const {
+        std::map<std::string, std::set<std::string>> spellings;
+        for (const Case& benchCase : m_run.cases) {
+            std::string letters = lowercase(benchCase.kernel);
+            std::erase_if(letters, [](char c) { return c == ' ' || c == '.'; });
+            spellings[letters].insert(benchCase.kernel);
+        }
+        std::vector<std::string> alike;
+        for (const auto& entry : spellings) {
+            if (entry.second.size() > 1) alike.insert(alike.end(), entry.second.begin(), entry.second.end());
+        }
+        return alike;
+    }
+
+    static bool isSummary(const CsvReader::Row& row) {
+        // "sum" and "mean" are also kernels' names, but those rows are full.
+        static const Pattern total("(?i)(grand |sub)?totals?:?"),
+            summary("(?i)(grand |sub)?(totals?|sum|average|mean):?");
+        const auto isLabel = [](const std::string& cell) { return summary.matchesWhole(cell); };
+        return total.matchesWhole(row.front()) ||
+               (std::ranges::any_of(row, isLabel) && std::ranges::count(row, "") > 0);
+    }
+
+    std::size_t chooseTimeColumn() const {
+        std::vector<std::size_t> found;
+        std::vector<std::string> titles;
+        for (std::size_t column = 0; column < m_names.size(); ++column) {
+            if (!m_input.choices.timeColumn.empty() &&
+                lowercase(titleOf(column)) == lowercase(m_input.choices.timeColumn))
+                return column;
+            if (!namesTime(m_names[column])) continue;
+            found.push_back(column);
+            titles.push_back(titleOf(column));
+        }
+        if (found.size() == 1) return found.front();
+        throw Ambiguity(fmt::format("{}: the time could be any of the columns {}; choose with --time-column",
+                                    m_input.path.string(), joined(titles, ", ")),
+                        "Which column has the time?", titles, &ImportChoices::timeColumn);
+    }
+
+    Params valuesOf(const CsvReader::Row& row, const std::vector<std::size_t>& columns) {
+        Params params;
+        for (const std::size_t column : columns) {
+            if (!row[column].empty()) params.set(titleOf(column), parseValue(m_style.plain(row[column], true)));
+        }
+        return params;
+    }
+
+    Config readTime(const Params& params, const std::string& cell, const std::string& statusCell) {
+        static const Pattern withUnit("(?i)^(.*?\\d)\\s*(" + anyUnit() + ")$"),
+            unitOfTitle("(?:^|[_/(\\[-]|time|latency|duration|median|mean|in)(" + anyUnit() + ")[)\\]]?$"),
+            fine("(?i)|ok|pass(ed)?|success|correct|0|false|none");
+        const auto parts = withUnit.captures(cell);
+        const auto value = parseNumber(m_style.plain(parts.empty() ? cell : parts[0], false));
+        if (!fine.matchesWhole(statusCell)) return timedConfig(params, std::nullopt, statusCell);
+        if (!value && m_unreadable.empty() && cell.find_first_of("0123456789") != std::string::npos)
+            m_unreadable = cell;
+        if (!value) return timedConfig(params, std::nullopt, cell.empty() ? "its time is missing" : cell);
+        const std::string inTitle = m_unitBelowTitle.empty() ? unitOfTitle.capture(m_names[m_time]) : m_unitBelowTitle;
+        const auto scale = microsecondsIn(!parts.empty()     ? parts[1]
+                                          : !inTitle.empty() ? inTitle
+                                                             : m_input.choices.timeUnit);
+        if (!scale) {
+            throw Ambiguity(fmt::format("{}: the column '{}' has no unit; name it as in time_ms, or give --time-unit",
+                                        m_input.path.string(), titleOf(m_time)),
+                            fmt::format("What is the unit of '{}'?", titleOf(m_time)), {"ms", "us", "ns", "s"},
+                            &ImportChoices::timeUnit);
+        }
+        return timedConfig(params, *value * *scale, cell);
+    }
+
+    /// Rows that repeat a config are its samples.
+    void addRow(const std::string& kernel, const Params& sizes, Config config) {
+        const auto [caseEntry, isNewCase] = m_caseOf.try_emplace({kernel, sizes.key()}, m_run.cases.size());
+        if (isNewCase) m_run.cases.push_back({.kernel = kernel, .shape = sizes.text(), .dimensions = sizes});
+        std::vector<Config>& configs = m_run.cases[caseEntry->second].configs;
+        const auto [entry, isNew] =
+            m_configOf.try_emplace({caseEntry->second, config.params.key(), config.ok()}, configs.size());
+        const std::optional<double> timeUs = config.statedUs;
+        if (isNew) configs.push_back(std::move(config));
+        if (timeUs) configs[entry->second].samplesUs.push_back(*timeUs);
+    }
+
+    const ImportInput& m_input;
+    CsvReader::Row m_titles, m_names;
+    std::size_t m_time;
+    std::string m_unitBelowTitle, m_unreadable;
+    std::vector<std::pair<std::size_t, CsvReader::Row>> m_rows; ///< Each with its line, from 1.
+    NumberStyle m_style;
+    Run m_run{.tool = "CSV"};
+    std::map<std::pair<std::string, std::string>, std::size_t> m_caseOf;
+    std::map<std::tuple<std::size_t, std::string, bool>, std::size_t> m_configOf;
+};
+
+} // namespace
+
+bool isTimingCsv(std::string_view head) {
+    return !trimmed(head).starts_with('{') && !trimmed(head).starts_with("[{") &&
+           openTable(*memorySource(std::string(head)), {});
+}
+
+Run importTimingCsv(const ImportInput& input) {
+    const auto source = memorySource(input.text);
+    auto csv = openTable(*source, input.choices.timeColumn);
+    if (!csv) throw Error("{}: has no column '{}'", input.path.string(), input.choices.timeColumn);
+    return TimingTable(input, *csv).read();
+}
+
+} // namespace ks

@@ -1,0 +1,162 @@
+#include "model/io/torch/memory_snapshot.h"
+
+#include "model/core/decompression.h"
+#include "model/core/limits.h"
+#include "model/core/text.h"
+#include "model/io/torch/pickle.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+namespace ks {
+namespace {
+
+using Id = Pickle::Id;
+
+/// The state when the snapshot was taken.
+struct FinalState {
+    double reservedBytes = 0;
+    std::map<std::uint64_t, MemoryChange> blocks;
+};
+
+class SnapshotReader {
+public:
+    SnapshotReader(std::string bytes, const Progress& progress)
+        : m_pickle(std::move(bytes), progress), m_progress(progress) {}
+
+    std::vector<MemoryProfile> read() {
+        const Id root = m_pickle.root();
+        // The oldest snapshots are just the list of segments.
+        for (const Id segment : m_pickle.items(root).empty() ? list(root, "segments") : m_pickle.items(root))
+            addSegment(segment);
+        const std::span<const Id> traces = list(root, "device_traces");
+        for (std::size_t device = 0; device < traces.size(); ++device) {
+            if (!m_pickle.items(traces[device]).empty()) m_final.try_emplace(device);
+        }
+        std::vector<MemoryProfile> profiles;
+        profiles.reserve(m_final.size());
+        for (auto& [device, state] : m_final)
+            profiles.push_back(profileDevice(
+                device, state, device < traces.size() ? m_pickle.items(traces[device]) : std::span<const Id>()));
+        if (profiles.empty())
+            throw Error("not a PyTorch memory snapshot, or an empty one: it has no segments and no device_traces");
+        return profiles;
+    }
+
+private:
+    std::span<const Id> list(Id node, std::string_view key) const { return m_pickle.items(m_pickle.member(node, key)); }
+    double number(Id node, std::string_view key) const {
+        return std::clamp(m_pickle.number(m_pickle.member(node, key)), 0.0, 9e18);
+    }
+    std::string_view text(Id node, std::string_view key) const { return m_pickle.text(m_pickle.member(node, key)); }
+
+    /// A small file can list one shared list many times over.
+    void countVisit() {
+        m_progress.checkCancelAt(++m_visits);
+        if (m_visits > m_mostVisits) throw Error("has too many entries for the memory limit");
+    }
+
+    void addSegment(Id segment) {
+        if (m_pickle.member(segment, "total_size") == Pickle::kNone) return;
+        FinalState& state = m_final[static_cast<std::size_t>(number(segment, "device"))];
+        state.reservedBytes += number(segment, "total_size");
+        auto address = static_cast<std::uint64_t>(number(segment, "address"));
+        for (const Id block : list(segment, "blocks")) {
+            countVisit();
+            const double requested = number(block, "requested_size"); // The history has these, not the rounded sizes.
+            if (text(block, "state") == "active_allocated")
+                state.blocks[address] = {{}, address, requested > 0 ? requested : number(block, "size"), block};
+            address += static_cast<std::uint64_t>(number(block, "size"));
+        }
+    }
+
+    /// The history is a window onto the run, so what was live at its start is found by undoing it from the end.
+    MemoryProfile profileDevice(std::size_t device, FinalState& state, std::span<const Id> history) {
+        std::vector<MemoryChange> recorded;
+        for (const Id entry : history | std::views::reverse) {
+            countVisit();
+            const std::string_view action = text(entry, "action");
+            const double size = number(entry, "size");
+            MemoryChange change{{number(entry, "time_us") * 1e3, 0, state.reservedBytes},
+                                static_cast<std::uint64_t>(number(entry, "addr")),
+                                0,
+                                entry};
+            if (action == "alloc") {
+                change.bytes = size;
+                state.blocks.erase(change.address);
+            } else if (action == "free_requested" || action == "free") {
+                change.bytes = -size;
+                state.blocks[change.address] = {{}, change.address, size, entry};
+            } else if (action.starts_with("segment_")) {
+                state.reservedBytes += action == "segment_alloc" || action == "segment_map" ? -size : size;
+            } else {
+                continue;
+            }
+            recorded.push_back(change);
+        }
+        const double startNs = recorded.empty() ? 0 : recorded.back().after.timeNs;
+        std::vector<MemoryChange> changes;
+        for (const auto& entry : state.blocks)
+            changes.emplace_back(entry.second).after = {startNs, 0, state.reservedBytes};
+        const std::size_t earlier = changes.size();
+        changes.insert(changes.end(), recorded.rbegin(), recorded.rend());
+        if (changes.empty()) changes.push_back({{0, 0, state.reservedBytes}});
+        double allocatedBytes = 0;
+        for (std::size_t i = 0; i < changes.size(); ++i) {
+            changes[i].after.allocatedBytes = allocatedBytes += changes[i].bytes;
+            changes[i].after.timeNs = startNs > 0 ? std::max(0.0, changes[i].after.timeNs - startNs)
+                                                  : static_cast<double>(i - std::min(i, earlier));
+        }
+        MemoryProfile profile = profileMemory(fmt::format("GPU {}", device), changes,
+                                              [&](std::size_t origin) { return ownerOf(static_cast<Id>(origin)); });
+        profile.hasTimes = startNs > 0;
+        return profile;
+    }
+
+    /// Named by its innermost Python frame outside PyTorch. C++ frames only show the allocator at work.
+    MemoryProfile::Owner ownerOf(Id entry) const {
+        constexpr std::size_t kMostFrames = 200;
+        MemoryProfile::Owner owner;
+        std::string innermost, innermostOperator;
+        for (const Id frame : list(entry, "frames") | std::views::take(kMostFrames)) {
+            const std::string file = validUtf8(text(frame, "filename").substr(0, 400)),
+                              function = validUtf8(text(frame, "name").substr(0, 200));
+            if (innermostOperator.empty() && function.starts_with("torch::autograd::generated::"))
+                innermostOperator = function.substr(28, function.find("::apply") - 28);
+            if (!file.ends_with(".py") && !file.starts_with('<')) continue;
+            const std::string line =
+                fmt::format("{}:{:.0f} {}", Path(file).filename().string(), number(frame, "line"), function);
+            owner.stack += fmt::format("{}:{:.0f} {}\n", file, number(frame, "line"), function);
+            if (innermost.empty()) innermost = line;
+            if (owner.name.empty() && !contains(file, "/torch/"))
+                owner.name = line == innermost ? line : fmt::format("{} → {}", line, innermost);
+        }
+        if (owner.name.empty())
+            owner.name = !innermost.empty()           ? innermost
+                         : !innermostOperator.empty() ? innermostOperator
+                                                      : "(no Python stack was recorded)";
+        if (owner.stack.empty()) owner.stack = innermostOperator;
+        return owner;
+    }
+
+    Pickle m_pickle;
+    const Progress& m_progress;
+    std::map<std::size_t, FinalState> m_final;
+    std::size_t m_visits = 0;
+    const std::size_t m_mostVisits = limits::memoryBytes() / (4 * sizeof(MemoryChange));
+};
+
+} // namespace
+
+std::vector<MemoryProfile> readMemorySnapshot(std::string bytes, const Progress& progress) {
+    return SnapshotReader(std::move(bytes), progress).read();
+}
+
+std::vector<MemoryProfile> loadMemorySnapshot(const Path& path, const Progress& progress) try {
+    return readMemorySnapshot(decompressed(fileSource(path))->readAll(limits::memoryBytes() / 2), progress);
+} catch (const Error& error) {
+    throw Error("{}: {}", path.string(), error.what());
+}
+
+} // namespace ks

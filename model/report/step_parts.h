@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/analysis/steps/step_breakdown.h"
+
+namespace ks {
+
+/// A share of a step's wall time, as every chart of steps names and colours it.
+struct StepPart {
+    std::string label;
+    std::uint32_t rgb;
+    std::function<double(const TimeSplit&)> ns;
+};
+
+/// Those that `mean` has any of. Communication and copies keep their categories' colours; idle time is in warm tones
+/// and greys.
+std::vector<StepPart> stepParts(const Trace& trace, const TimeSplit& mean);
+
+} // namespace ks

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/analysis/diff/trace_diff.h"
+
+namespace ks {
+
+struct WaterfallBar {
+    std::string label, note;
+    double fromNs = 0, toNs = 0; ///< The lower end first.
+    std::uint32_t rgb = 0;
+};
+
+/// The step before, each term that is not zero, and the step after.
+std::vector<WaterfallBar> waterfallBars(const TraceDiff& diff);
+
+} // namespace ks

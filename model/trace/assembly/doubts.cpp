@@ -1,0 +1,103 @@
+// Notes on a recording that parsed, but cannot be wholly believed.
+#include "model/core/units.h"
+#include "model/trace/assembly/assembly.h"
+
+#include <map>
+
+namespace ks {
+namespace {
+
+void noteLostKernels(Assembly& assembly) {
+    const Trace& trace = assembly.trace;
+    std::vector<bool> answered(trace.events.size());
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (gpu.launch != kNoEvent) answered[gpu.launch] = true;
+    }
+    // A runtime call and the driver call inside it are one launch.
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (gpu.launch != kNoEvent && trace.parents[gpu.launch] != kNoEvent &&
+            trace.events.role[trace.parents[gpu.launch]] == Role::Launch) {
+            answered[trace.parents[gpu.launch]] = true;
+        }
+    }
+    const Pattern launchesKernel("^(cuda|cu|hip)(Ext)?(Module)?(Launch(Cooperative)?Kernel|GraphLaunch)");
+    std::vector<std::optional<bool>> isKernelLaunch(trace.strings.size());
+    std::vector<EventId> lost;
+    std::map<std::pair<TrackId, std::int64_t>, bool>
+        capturesFrom; // A launch that is captured into a graph does not run.
+    for (EventId id = 0; id < trace.events.size(); ++id) {
+        assembly.progress.checkCancelAt(id);
+        if (trace.events.role[id] != Role::Launch || answered[id]) continue;
+        if (trace.parents[id] != kNoEvent && answered[trace.parents[id]]) continue;
+        std::optional<bool>& matches = isKernelLaunch[trace.events.name[id]];
+        if (!matches) matches = launchesKernel.foundIn(trace.nameOf(id));
+        if (*matches) lost.push_back(id);
+        if (const std::string_view name = trace.nameOf(id);
+            name.ends_with("BeginCapture") || name.ends_with("EndCapture"))
+            capturesFrom[{trace.events.track[id], trace.events.startNs[id]}] = name.ends_with("BeginCapture");
+    }
+    std::erase_if(lost, [&](EventId id) {
+        const auto after = capturesFrom.upper_bound({trace.events.track[id], trace.events.startNs[id]});
+        return after != capturesFrom.begin() && std::prev(after)->second &&
+               std::prev(after)->first.first == trace.events.track[id];
+    });
+    if (trace.gpuEvents.empty()) {
+        assembly.note("no_gpu_events",
+                      "Launches were recorded but no GPU events at all: the profiler could not trace the device, "
+                      "or was collecting counters",
+                      lost);
+    } else {
+        assembly.note(
+            "launch_without_kernel",
+            "A launch has no kernel: the record was lost, ran after the recording, or was captured into a graph", lost);
+    }
+}
+
+void noteClockSkew(Assembly& assembly) {
+    constexpr std::int64_t kToleranceNs = 2'000; // Older traces round both times to a microsecond.
+    const Trace& trace = assembly.trace;
+    std::vector<EventId> early;
+    std::int64_t worstNs = 0;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (gpu.launch == kNoEvent || !trace.isPlaced(gpu.event)) continue;
+        const std::int64_t leadNs = trace.events.startNs[gpu.launch] - trace.events.startNs[gpu.event];
+        if (leadNs <= kToleranceNs) continue;
+        early.push_back(gpu.event);
+        worstNs = std::max(worstNs, leadNs);
+    }
+    assembly.note(
+        "clock_skew",
+        fmt::format("A GPU event starts before its launch, by up to {}: the device's clock is out of step with "
+                    "the host's. Durations hold, but gaps between host and device do not",
+                    formatTime(static_cast<double>(worstNs))),
+        early);
+}
+
+void noteOverruns(Assembly& assembly) {
+    // Dependent launch lets neighbours overlap by microseconds; outlasting a successor by this much is a bad record.
+    constexpr std::int64_t kFarNs = 100'000;
+    const Trace& trace = assembly.trace;
+    std::vector<EventId> overruns;
+    for (const Track& track : trace.tracks) {
+        if (track.kind != TrackKind::Stream) continue;
+        for (std::size_t i = 1; i < track.events.size(); ++i) {
+            const EventId earlier = track.events[i - 1];
+            if (trace.events.endNs(earlier) > trace.events.endNs(track.events[i]) + kFarNs) overruns.push_back(earlier);
+        }
+    }
+    assembly.note("kernel_overrun",
+                  "A GPU event runs far past the end of the next one on its stream; it counts in full, but its "
+                  "duration is doubtful",
+                  overruns);
+}
+
+} // namespace
+
+void noteDoubts(Assembly& assembly) {
+    noteLostKernels(assembly);
+    noteClockSkew(assembly);
+    assembly.progress.checkCancel();
+    noteOverruns(assembly);
+}
+
+} // namespace ks

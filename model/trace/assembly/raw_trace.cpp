@@ -1,0 +1,104 @@
+#include "model/trace/assembly/raw_trace.h"
+
+#include "model/core/error.h"
+#include "model/core/limits.h"
+#include "model/core/units.h"
+
+namespace ks {
+namespace {
+
+template <class Raw, class Visit>
+void forEachColumn(Raw& raw, Visit visit) {
+    const auto visitAll = [&](auto&... columns) { (visit(columns), ...); };
+    visitAll(raw.events.startNs, raw.events.durationNs, raw.events.name, raw.events.category, raw.events.track,
+             raw.events.role, raw.edges, raw.correlations, raw.externalIds, raw.stepNumbers, raw.deviceArguments,
+             raw.statedWork, raw.facts, raw.flowPoints, raw.counterPoints, raw.labels);
+}
+
+template <class T, class Adjust>
+void extend(std::vector<T>& column, std::vector<T>& added, Adjust adjust) {
+    for (T& item : added) adjust(item);
+    column.insert(column.end(), added.begin(), added.end());
+}
+
+} // namespace
+
+EventId RawTrace::addEvent(std::int64_t startNs, std::int64_t durationNs, StringId name, StringId category,
+                           TrackId track, Role role) {
+    events.startNs.push_back(startNs);
+    events.durationNs.push_back(durationNs);
+    events.name.push_back(name);
+    events.category.push_back(category);
+    events.track.push_back(track);
+    events.role.push_back(role);
+    return events.size() - 1;
+}
+
+void RawTrace::append(RawTrace&& batch) {
+    std::vector<StringId> stringIds(batch.strings.size());
+    for (StringId id = 1; id < stringIds.size(); ++id) stringIds[id] = strings.intern(batch.strings[id]);
+    std::vector<TrackId> trackIds(batch.tracks.size());
+    for (TrackId id = 1; id < trackIds.size(); ++id) {
+        const TrackKey key = batch.tracks[id];
+        trackIds[id] = tracks.intern({stringIds[key.process], stringIds[key.thread], key.kind});
+    }
+    std::vector<std::uint32_t> geometryIds(batch.geometries.size());
+    for (std::uint32_t id = 1; id < geometryIds.size(); ++id) geometryIds[id] = geometries.intern(batch.geometries[id]);
+
+    const EventId first = events.size();
+    const auto keep = [](auto&) {};
+    const auto mapString = [&](StringId& id) { id = stringIds[id]; };
+    const auto mapTrack = [&](auto& item) { item.track = trackIds[item.track]; };
+    const auto shiftEvent = [&](auto& item) { item.event += first; };
+    extend(events.startNs, batch.events.startNs, keep);
+    extend(events.durationNs, batch.events.durationNs, keep);
+    extend(events.name, batch.events.name, mapString);
+    extend(events.category, batch.events.category, mapString);
+    extend(events.track, batch.events.track, [&](TrackId& id) { id = trackIds[id]; });
+    extend(events.role, batch.events.role, keep);
+    extend(edges, batch.edges, shiftEvent);
+    extend(correlations, batch.correlations, shiftEvent);
+    extend(externalIds, batch.externalIds, shiftEvent);
+    extend(stepNumbers, batch.stepNumbers, shiftEvent);
+    extend(statedWork, batch.statedWork, shiftEvent);
+    extend(facts, batch.facts, [&](Facts& item) {
+        shiftEvent(item);
+        mapString(item.json);
+    });
+    extend(deviceArguments, batch.deviceArguments, [&](DeviceArguments& item) {
+        shiftEvent(item);
+        mapString(item.taskType);
+        item.geometry = geometryIds[item.geometry];
+    });
+    extend(flowPoints, batch.flowPoints, mapTrack);
+    extend(counterPoints, batch.counterPoints, mapTrack);
+    extend(labels, batch.labels, [&](Label& label) {
+        mapTrack(label);
+        mapString(label.text);
+    });
+    arguments.append(std::move(batch.arguments), first);
+    faults.merge(batch.faults, end);
+    end = {end.event + batch.end.event, end.line + batch.end.line};
+    knownEvents += batch.knownEvents;
+}
+
+void RawTrace::reserveFor(double factor) {
+    forEachColumn(*this, [&](auto& column) {
+        column.reserve(static_cast<std::size_t>(static_cast<double>(column.size()) * factor));
+    });
+}
+
+void RawTrace::checkLimits(std::size_t memoryLimitBytes) const {
+    if (tracks.size() - 1 > limits::kTracks) {
+        throw Error("has more than {} tracks, the limit", formatCount(limits::kTracks));
+    }
+    if (end.event > limits::kEvents) throw Error("has more than {} events, the limit", formatCount(limits::kEvents));
+    std::size_t bytes = strings.memoryBytes() + geometries.memoryBytes() + arguments.memoryBytes();
+    forEachColumn(*this, [&](const auto& column) { bytes += column.size() * sizeof column[0]; });
+    if (bytes > memoryLimitBytes) {
+        throw Error("needs more than {} of memory, the limit; KERNELSCOPE_MEMORY_MB changes it",
+                    formatBytes(static_cast<double>(memoryLimitBytes)));
+    }
+}
+
+} // namespace ks

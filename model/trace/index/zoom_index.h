@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/core/progress.h"
+#include "model/trace/index/lane.h"
+
+namespace ks {
+
+/// A counter's largest value between any two samples, in logarithmic time.
+class CounterIndex {
+public:
+    CounterIndex() = default;
+    explicit CounterIndex(const std::vector<Track::Sample>& samples);
+
+    /// Of the samples first..last, inclusive.
+    double largest(const std::vector<Track::Sample>& samples, std::size_t first, std::size_t last) const;
+
+    double least = 0, most = 0;
+
+private:
+    static constexpr std::size_t kFanOut = 8;
+    std::vector<std::vector<double>> m_levels;
+};
+
+/// All that the timeline needs beyond the trace. Immutable once built.
+class ZoomIndex {
+public:
+    /// Events nested or overlapping deeper than this share the last lane.
+    static constexpr std::size_t kMostLanes = 1000;
+
+    ZoomIndex(const Trace& trace, const Progress& progress);
+
+    struct TrackIndex {
+        std::vector<Lane> lanes;
+        CounterIndex counter;
+    };
+    std::vector<TrackIndex> tracks;    ///< By TrackId.
+    std::vector<std::uint16_t> laneOf; ///< By EventId.
+
+    /// By StringId: for an operator, the category of its longest kernel.
+    std::vector<std::optional<CategoryId>> categoryOfOperator;
+
+    /// For equal parts of the trace, the share of each that the devices were busy; the host, where there are none.
+    std::vector<float> activity;
+
+    /// The arrows that lead to `event` and those that follow from it: operator to launch to kernel, and the file's
+    /// flows.
+    std::vector<Flow> arrowsThrough(EventId event, std::size_t limit) const;
+
+private:
+    void indexTrack(const Trace& trace, TrackId id, const Progress& progress);
+    void indexArrows(const Trace& trace, const Progress& progress);
+    void measureActivity(const Trace& trace);
+
+    std::vector<Flow> m_byOrigin, m_byTarget;
+};
+
+} // namespace ks

@@ -1,0 +1,126 @@
+#include "model/trace/short_name.h"
+
+#include "model/core/pattern.h"
+#include "model/core/text.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace ks {
+namespace {
+
+constexpr std::size_t kLongest = 72;
+
+bool isWordByte(char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || static_cast<unsigned char>(c) >= 0x80;
+}
+
+struct Signature {
+    std::string_view function;
+    std::string_view templateArguments;
+};
+
+/// The last name outside all brackets before the parameter list.
+Signature splitSignature(std::string_view text) {
+    Signature signature;
+    int depth = 0;
+    std::size_t argumentsStart = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        constexpr std::string_view kAnonymous = "(anonymous namespace)";
+        if (text.substr(i).starts_with(kAnonymous)) {
+            i += kAnonymous.size() - 1;
+        } else if (text[i] == '<') {
+            if (depth++ == 0) argumentsStart = i + 1;
+        } else if (text[i] == '>' && depth > 0) {
+            if (--depth == 0) signature.templateArguments = text.substr(argumentsStart, i - argumentsStart);
+        } else if (depth == 0 && text[i] == '(') {
+            break;
+        } else if (depth == 0 && isWordByte(text[i])) {
+            const std::size_t end = std::find_if_not(text.begin() + i, text.end(), isWordByte) - text.begin();
+            signature = {text.substr(i, end - i), {}};
+            i = end - 1;
+        }
+    }
+    return signature;
+}
+
+/// The names among the template arguments that are not namespaces, plumbing or plain types.
+std::vector<std::string> tellingNames(std::string_view arguments) {
+    static const Pattern plumbing(
+        "(?i)true|false|void|const|unsigned|signed|int|long|short|char|bool|float|double|array|tuple|type|lambda|"
+        "operator|"
+        "anonymous|namespace|(__nv_)?bfloat16(_t)?|(__)?half(_t)?|[0-9].*|.|gpu_(index_)?kernel\\w*|Tensor(Iterator|"
+        "List)\\w*|"
+        "\\w*OffsetCalculator|(Load|Store)With\\w*|[AB]?(Unary|Binary)Functor|ReduceOp|func_wrapper_t|Scalar|"
+        "OpaqueType|"
+        "\\w*(Policy|Policy\\d+|policy_hub)|ScalarType|integral_constant|distribution_nullary_kernel");
+    std::vector<std::string> names;
+    for (auto start = std::ranges::find_if(arguments, isWordByte); start != arguments.end();) {
+        const auto end = std::find_if_not(start, arguments.end(), isWordByte);
+        const std::string word(start, end);
+        const bool isNamespace = std::string_view(end, arguments.end()).starts_with("::");
+        if (!isNamespace && !plumbing.matchesWhole(word)) names.push_back(word);
+        start = std::find_if(end, arguments.end(), isWordByte);
+    }
+    return names;
+}
+
+std::string elementType(std::string_view arguments) {
+    static const std::pair<Pattern, const char*> types[] = {{Pattern("(?i)bfloat16"), "bf16"},
+                                                            {Pattern(R"((?i)\b(__)?half)"), "fp16"},
+                                                            {Pattern(R"(\bdouble\b)"), "fp64"},
+                                                            {Pattern(R"(\bfloat\b)"), "fp32"}};
+    const auto* found = std::ranges::find_if(types, [&](const auto& type) { return type.first.foundIn(arguments); });
+    return found != std::end(types) ? found->second : "";
+}
+
+} // namespace
+
+/// For a symbol that the demangler refuses, as it does any over 1,024 bytes: the function, and the types among its
+/// template arguments. Each name in a symbol follows its length.
+std::string roughlyDemangled(std::string_view symbol) {
+    static const Pattern token(R"(^(L[a-z]n?\d+E|[ST][0-9A-Z]*_|\d{1,3}|.))");
+    std::vector<std::string> function, types;
+    bool inArguments = false;
+    for (std::string_view rest = symbol.substr(2); !rest.empty();) {
+        const std::string piece = token.capture(rest.substr(0, 32));
+        rest.remove_prefix(std::max<std::size_t>(1, piece.size()));
+        inArguments = inArguments || piece == "I" || piece == "E";
+        const auto length = static_cast<std::size_t>(parseNumber(piece).value_or(0));
+        if (length == 0 || length > rest.size()) continue;
+        const std::string name(rest.substr(0, length));
+        rest.remove_prefix(length);
+        if (!inArguments)
+            function.push_back(name);
+        else if ((name[0] >= 'A' && name[0] <= 'Z') || name.ends_with("_t"))
+            types.push_back(name);
+    }
+    return function.empty() ? std::string(symbol)
+                            : "void " + joined(function, "::") + '<' + joined(types, ", ") + ">()";
+}
+
+std::string demangled(const std::string& symbol) {
+    // The demangler recurses, and would read a kernel named "f" as "float".
+    if (!symbol.starts_with("_Z") || symbol.size() > 8192) return symbol;
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+    return name ? name.get() : symbol.size() > 1024 ? roughlyDemangled(symbol) : symbol;
+}
+
+std::string shortName(std::string_view name) {
+    const std::string full = demangled(std::string(name));
+    static const Pattern isCpp(R"(^(void |[\w:]*(\(anonymous namespace\))?::\w+[<(:]|\w+(<.*>)?\(.*\)$))");
+    const Signature signature = isCpp.foundIn(full) ? splitSignature(full) : Signature();
+    if (signature.function.empty()) return elided(full, kLongest);
+
+    const std::vector<std::string> telling = tellingNames(signature.templateArguments);
+    static const Pattern saysNothing(R"((?i)(device_|global)?kernel\d*|kentry)");
+    if (!telling.empty() && saysNothing.matchesWhole(signature.function)) return elided(telling.front(), kLongest);
+    std::vector<std::string> shown(telling.begin(), telling.begin() + (telling.empty() ? 0 : 1));
+    if (std::string type = elementType(signature.templateArguments); !type.empty()) shown.push_back(std::move(type));
+    return elided(std::string(signature.function) + (shown.empty() ? "" : '<' + joined(shown, ", ") + '>'), kLongest);
+}
+
+} // namespace ks

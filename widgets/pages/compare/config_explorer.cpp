@@ -1,0 +1,150 @@
+#include "widgets/pages/compare/config_explorer.h"
+
+#include "model/qt/strings.h"
+#include "widgets/charts/plots.h"
+#include "widgets/charts/xy_plot.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/theme.h"
+#include "widgets/tables/data_table.h"
+
+#include <QComboBox>
+#include <QPushButton>
+#include <QTabWidget>
+
+#include <algorithm>
+#include <utility>
+
+namespace ks {
+namespace {
+
+/// The share of the samples at or under each time. Unlike histograms, several of these can be read on one plot.
+XyPlot::Line cumulativeLine(const Config& config, const QString& name, const QColor& colour) {
+    std::vector<double> samplesUs = config.samplesUs;
+    std::ranges::sort(samplesUs);
+    XyPlot::Line line{.name = name, .colour = colour, .x = {samplesUs.front() * 1e3}, .y = {0}, .isStepped = true};
+    for (const double us : samplesUs) {
+        line.y << 100 * static_cast<double>(line.x.size()) / static_cast<double>(samplesUs.size());
+        line.x << us * 1e3;
+    }
+    return line;
+}
+
+} // namespace
+
+ConfigExplorer::ConfigExplorer()
+    : m_case(makeComboBox("Case")), m_count(named(makeLabel({}, TextRole::Muted), "Configs kept")),
+      m_coordinates(new ParallelCoordinates), m_table(new DataTable("Configs")),
+      m_distributions(new XyView("Sample distributions")), m_importance(new PlotView("Parameter importance")) {
+    m_case->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_case->setMinimumContentsLength(36);
+    auto* charts = named(new QTabWidget, "Config charts");
+    charts->addTab(m_importance, "What matters");
+    charts->addTab(m_distributions, "Samples");
+    setLayout(columnOf(
+        {rowOf({m_case, m_count, Stretch(),
+                makeButton("Clear brushes",
+                           [this] {
+                               if (m_space) m_coordinates->clearBrushes();
+                           })}),
+         {splitOf("Configs", Qt::Vertical,
+                  {{m_coordinates, 4}, {splitOf("Config details", Qt::Horizontal, {{m_table, 2}, {charts, 1}}), 5}}),
+          1}},
+        4));
+    m_coordinates->onBrushed = std::bind_front(&ConfigExplorer::showPoints, this);
+    connect(m_case, &QComboBox::activated, this, [this](int row) { showCase(row); });
+    connect(m_table, &DataTable::rowSelected, this, &ConfigExplorer::showDistributions);
+}
+
+void ConfigExplorer::display(std::shared_ptr<const Comparison> comparison) {
+    m_comparison = std::move(comparison);
+    const int earlier = std::max(0, m_case->currentIndex());
+    QStringList titles;
+    for (const Comparison::Row& row : m_comparison->rows) titles << qs(printable(elided(row.title(), 80)));
+    m_case->clear();
+    m_case->addItems(titles);
+    if (!titles.isEmpty()) showCase(earlier < titles.size() ? earlier : 0);
+}
+
+void ConfigExplorer::showCase(std::size_t row, const std::string& identity) {
+    m_case->setCurrentIndex(static_cast<int>(row));
+    m_building.start(
+        [comparison = m_comparison, row](const Progress&) {
+            return std::make_shared<const ParameterSpace>(parameterSpace(comparison, row));
+        },
+        [this, identity](const std::shared_ptr<const ParameterSpace>& space) { showSpace(space, identity); });
+}
+
+void ConfigExplorer::showSpace(const std::shared_ptr<const ParameterSpace>& space, const std::string& identity) {
+    m_table->selectRow(false, std::nullopt);
+    Job::discard(std::exchange(m_space, space));
+    m_lacksSamples.assign(space->comparison->runs.size(), true);
+    for (const ParameterSpace::Point& point : space->points) {
+        if (m_lacksSamples[point.run] && !point.config->samplesUs.empty()) m_lacksSamples[point.run] = false;
+    }
+    m_coordinates->display(space);
+    if (!identity.empty()) {
+        const auto found = std::ranges::find(
+            space->points, identity, [](const ParameterSpace::Point& point) { return identityOf(*point.config); });
+        m_table->selectRow(false, found - space->points.begin());
+        showDistributions();
+    }
+    BarPlot plot{.valueAxis = "% of the variance of log time", .valuesAreTimes = false};
+    for (const ParameterSpace::Axis& axis : space->axes) {
+        if (!axis.importance) continue;
+        plot.rows.push_back(
+            {qs(printable(axis.name)),
+             {{100 * *axis.importance, seriesColour(1), qs(fmt::format("{:.0f}%", 100 * *axis.importance))}},
+             "What this parameter explains alone, over all of the case's configs. Parameters that vary together share "
+             "the credit."});
+    }
+    std::ranges::stable_sort(plot.rows, std::greater(), [](const BarPlot::Row& row) { return row.bars.front().value; });
+    if (plot.rows.empty())
+        m_importance->display("Too few timed configs to tell.");
+    else
+        m_importance->display(std::move(plot));
+}
+
+void ConfigExplorer::showPoints(const ParallelCoordinates::Points& points) {
+    m_points = points;
+    m_count->setText(qs(fmt::format("{} of {}; drag along an axis to filter", formatCount(std::ssize(*points)),
+                                    counted(m_space->points.size(), "config"))));
+    m_table->setContent({.rows = pointTable(m_space, points),
+                         .owner = points,
+                         .style =
+                             [space = m_space, points](RowRef row, const Heading& heading) {
+                                 const ParameterSpace::Point& point = space->points[(*points)[row.index]];
+                                 CellStyle style{.trouble = heading.key == "status" && !point.config->ok()};
+                                 if (heading.key == "run") style.swatchRgb = seriesColour(point.run).rgb() & 0xFFFFFF;
+                                 return style;
+                             },
+                         .identity = [points](RowRef row) { return (*points)[row.index]; }});
+    showDistributions();
+}
+
+std::optional<std::uint32_t> ConfigExplorer::selectedPoint() const {
+    const auto row = m_table->selectedRow();
+    const bool isCurrent = row && m_table->tableModel().content().owner == m_points; // A large table is sorted first.
+    return isCurrent ? std::optional((*m_points)[row->index]) : std::nullopt;
+}
+
+void ConfigExplorer::showDistributions() {
+    const auto selected = selectedPoint();
+    m_coordinates->highlight(selected);
+    XyPlot plot{.x = {"Time", Format::Time, false, false}, .y = {"% of samples"}};
+    std::vector<bool> isDone = m_lacksSamples;
+    for (const std::uint32_t index : *m_points) {
+        const ParameterSpace::Point& point = m_space->points[index];
+        if (isDone[point.run] || point.config->samplesUs.empty()) continue;
+        isDone[point.run] = true;
+        plot.lines.push_back(
+            cumulativeLine(*point.config, qs(printable(elided(m_space->comparison->labels[point.run], 16))) + "'s best",
+                           seriesColour(point.run)));
+    }
+    if (selected && !m_space->points[*selected].config->samplesUs.empty())
+        plot.lines.emplace_back(cumulativeLine(*m_space->points[*selected].config, "Selected", Theme::current().text))
+            .isDashed = true;
+    if (plot.lines.empty()) plot.message = "These runs kept no samples.";
+    m_distributions->display(std::move(plot));
+}
+
+} // namespace ks

@@ -1,0 +1,137 @@
+#include "widgets/pages/compare/diff_view.h"
+
+#include "model/core/files.h"
+#include "model/qt/strings.h"
+#include "model/report/waterfall.h"
+#include "widgets/charts/plots.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/messages.h"
+#include "widgets/common/theme.h"
+#include "widgets/tables/data_table.h"
+#include "widgets/timeline/timeline_view.h"
+
+#include <QComboBox>
+#include <QEvent>
+#include <QTabWidget>
+
+#include <cmath>
+#include <ranges>
+#include <utility>
+
+namespace ks {
+namespace {
+
+BarPlot waterfallOf(const TraceDiff& diff) {
+    BarPlot plot{.valueAxis = "Wall time of a step"};
+    for (const WaterfallBar& bar : waterfallBars(diff))
+        plot.rows.push_back(
+            {qs(bar.label),
+             {{.value = bar.toNs, .colour = colourOf(bar.rgb), .note = qs(bar.note), .start = bar.fromNs}},
+             bar.note});
+    return plot;
+}
+
+} // namespace
+
+DiffView::DiffView(LoadedDiff loaded) : m_diff(std::move(loaded.diff)) {
+    m_sides[0].document = std::make_unique<TraceDocument>(std::move(loaded.before));
+    m_sides[1].document = std::make_unique<TraceDocument>(std::move(loaded.after));
+    auto* tabs = named(new QTabWidget, "Diff views");
+    tabs->addTab(makeChanges(), "Changes");
+    tabs->addTab(splitOf("Diff timelines", Qt::Vertical,
+                         {{makeTimeline(m_sides[0], "Before", *m_diff->before), 1},
+                          {makeTimeline(m_sides[1], "After", *m_diff->after), 1}}),
+                 "Timelines");
+    connect(tabs, &QTabWidget::currentChanged, this, &DiffView::align, Qt::QueuedConnection);
+    auto* warnings = named(new Banner(Banner::Kind::Warning), "Diff warnings");
+    setLayout(columnOf(
+        {named(makeLabel(qs(m_diff->sentences[0]), TextRole::Heading, true), "Diff verdict"),
+         makeLabel(qs(printable(withQuotes(m_diff->sentences[1] + ' ' + m_diff->sentences[2]))), TextRole::Body, true),
+         warnings,
+         {tabs, 1}},
+        8));
+    warnings->setMessage(qs(joined(m_diff->warnings, "\n")));
+}
+
+// The timelines refer to the documents, so they go first.
+DiffView::~DiffView() { qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly)); }
+
+QWidget* DiffView::makeChanges() {
+    auto* waterfall = new PlotView("Waterfall");
+    waterfall->display(waterfallOf(*m_diff));
+    auto* table = new DataTable("Changed kernels");
+    table->setContent(
+        {.rows = {sharedMember(m_diff, &TraceDiff::pieces), pieceColumns()},
+         .style =
+             [diff = m_diff](RowRef row, const Heading& heading) {
+                 const PieceChange& piece = diff->pieces[row.index];
+                 CellStyle style{.muted = piece.verdict == Verdict::Same,
+                                 .trouble = heading.key == "status" &&
+                                            (piece.verdict == Verdict::Slower || piece.verdict == Verdict::Added)};
+                 if (heading.key == "kernel") style.swatchRgb = piece.either().category.rgb;
+                 if (heading.key == "delta_us" && piece.deltaNs() != 0)
+                     style.barFraction = std::abs(piece.deltaNs()) / std::abs(diff->pieces.front().deltaNs());
+                 return style;
+             },
+         .toolTip =
+             [diff = m_diff](RowRef row, const Heading& heading) {
+                 const Piece& piece = diff->pieces[row.index].either();
+                 return heading.key == "kernel" ? fmt::format("{}\n{} {}", piece.name, piece.operatorName, piece.shapes)
+                                                : "";
+             }});
+    QLabel* explanation =
+        named(makeLabel("Select a kernel for all that changed in it.", TextRole::Muted, true), "Kernel changes");
+    connect(table, &DataTable::rowSelected, this, [this, explanation](RowRef row) {
+        const PieceChange& change = m_diff->pieces[row.index];
+        explanation->setText(qs(printable(elided(
+            fmt::format("{} {}. {}", change.either().operatorName, change.either().shapes, change.explanation), 500))));
+        for (const auto& [side, piece] : {std::pair{&m_sides[0], change.before}, {&m_sides[1], change.after}})
+            side->document->setFocus(piece != nullptr
+                                         ? Focus{side->document->trace().events.name[piece->example], kNoEvent, true}
+                                         : Focus());
+    });
+    return widgetOf(
+        columnOf({{splitOf("Diff changes", Qt::Vertical, {{waterfall, 4}, {table, 5}}), 1}, explanation}, 4));
+}
+
+QWidget* DiffView::makeTimeline(Side& side, const QString& name, const StepProfile& profile) {
+    constexpr std::size_t kMostSteps = 2000;
+    side.view = named(new TimelineView(*side.document), name + " timeline");
+    side.view->viewport()->installEventFilter(this);
+    side.step = makeComboBox(name + " step");
+    for (const std::size_t step : profile.steps | std::views::take(kMostSteps))
+        side.step->addItem(qs(printable(side.document->trace().steps[step].name)), static_cast<qulonglong>(step));
+    side.step->setCurrentIndex(side.step->count() / 2);
+    connect(side.step, &QComboBox::currentIndexChanged, this, &DiffView::align);
+    return widgetOf(columnOf(
+        {rowOf({makeLabel(name + ": " + qs(printable(Path(profile.source).filename().string())), TextRole::Heading),
+                Stretch(), side.step}),
+         side.view},
+        4));
+}
+
+TimeRange DiffView::Side::stepRange() const { return document->trace().steps[step->currentData().toULongLong()].range; }
+
+void DiffView::align() {
+    const std::int64_t lengthNs = std::max(m_sides[0].stepRange().lengthNs(), m_sides[1].stepRange().lengthNs());
+    for (Side& side : m_sides) {
+        side.view->extendTo(side.stepRange().beginNs + lengthNs);
+        side.view->showRange({side.stepRange().beginNs, side.stepRange().beginNs + lengthNs});
+        side.shown = side.view->scene().window.range();
+    }
+}
+
+/// Panning or zooming either timeline moves the other to the same place in its step.
+bool DiffView::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() != QEvent::Paint) return false;
+    const std::size_t index = watched == m_sides[0].view->viewport() ? 0 : 1;
+    Side &moved = m_sides[index], &other = m_sides[1 - index];
+    const TimeRange range = moved.view->scene().window.range();
+    if (std::exchange(moved.shown, range) == range) return false;
+    const std::int64_t shiftNs = other.stepRange().beginNs - moved.stepRange().beginNs;
+    other.view->showRange({range.beginNs + shiftNs, range.endNs + shiftNs}, 0);
+    other.shown = other.view->scene().window.range();
+    return false;
+}
+
+} // namespace ks

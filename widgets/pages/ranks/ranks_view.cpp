@@ -1,0 +1,117 @@
+#include "widgets/pages/ranks/ranks_view.h"
+
+#include "model/qt/strings.h"
+#include "model/report/bandwidth_colour.h"
+#include "model/report/tables/trace_tables.h"
+#include "widgets/charts/plots.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/messages.h"
+#include "widgets/common/theme.h"
+#include "widgets/pages/finding_list.h"
+#include "widgets/tables/data_table.h"
+
+#include <QComboBox>
+#include <QTabWidget>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+namespace ks {
+namespace {
+
+/// More steps than this share columns.
+constexpr std::size_t kMostTiles = 4000;
+
+const std::pair<const char*, std::function<double(const TimeSplit&)>> kMeasures[] = {
+    {"Exposed communication", &TimeSplit::communicationNs},
+    {"Compute", &TimeSplit::computeNs},
+    {"Idle", &TimeSplit::idleTotalNs},
+    {"Wall time", &TimeSplit::wallNs}};
+
+HeatMapPlot heatMapOf(const JobAnalysis& job, std::size_t measure) {
+    const std::size_t width = job.stepNames.size() * job.ranks.size() / kMostTiles + 1;
+    HeatMapPlot plot;
+    std::map<std::string_view, std::size_t> columnOfStep;
+    for (std::size_t step = 0; step < job.stepNames.size(); ++step) {
+        const std::string& name = job.stepNames[step];
+        columnOfStep[name] = step / width;
+        if (step % width == 0) plot.columns << qs(printable(elided(name.substr(name.find('#') + 1), 16)));
+    }
+    std::vector<std::optional<double>> values(job.ranks.size() * plot.columns.size());
+    for (const RankSummary& rank : job.ranks) {
+        for (const StepSplit& step : rank.steps) {
+            std::optional<double>& value = values[plot.rows.size() * plot.columns.size() + columnOfStep[step.name]];
+            value = std::max(value.value_or(0), kMeasures[measure].second(step));
+        }
+        plot.rows << (rank.rank ? QString("Rank %1").arg(*rank.rank) : QString("?")) +
+                         (rank.rank && rank.rank == job.straggler ? " (straggler)" : "");
+    }
+    const double most = std::max(1.0, std::ranges::max(values).value_or(0));
+    plot.columnAxis = QString("Step; dark is 0, bright is %1").arg(timeText(most));
+    for (const std::optional<double>& value : values) {
+        plot.tiles.push_back(value ? HeatMapPlot::Tile{colourOf(viridis(*value / most)), timeText(*value),
+                                                       fmt::format("{}: {}\nClick to open this rank",
+                                                                   kMeasures[measure].first, formatTime(*value))}
+                                   : HeatMapPlot::Tile{std::nullopt, "–", "This rank has no such step"});
+    }
+    return plot;
+}
+
+/// The bars are shares of the rank's step.
+CellStyle styleOf(const JobAnalysis& job, RowRef row, const Heading& heading) {
+    const RankSummary& rank = job.ranks[row.index];
+    CellStyle style{.strong = job.straggler && rank.rank == job.straggler};
+    const std::optional<double> ns = heading.key == "waits_us"           ? rank.waitsNs
+                                     : heading.key == "delays_others_us" ? rank.delaysOthersNs
+                                                                         : std::nullopt;
+    if (ns && rank.mean.wallNs > 0) style.barFraction = *ns / rank.mean.wallNs;
+    return style;
+}
+
+} // namespace
+
+RanksView::RanksView(const std::shared_ptr<const JobAnalysis>& job) {
+    auto* map = new PlotView("Rank heat map");
+    QComboBox* measure = makeComboBox("Heat map of");
+    for (const auto& entry : kMeasures) measure->addItem(entry.first);
+    const auto showMap = [job, map, measure] {
+        if (job->stepNames.empty())
+            map->display("These traces have no GPU work.");
+        else
+            map->display(heatMapOf(*job, measure->currentIndex()));
+    };
+    connect(measure, &QComboBox::currentIndexChanged, this, showMap);
+    showMap();
+    map->onClicked = [this, job](std::size_t tile) {
+        const std::size_t width = job->stepNames.size() * job->ranks.size() / kMostTiles + 1;
+        onRankRequested(qs(job->ranks.at(tile / ((job->stepNames.size() + width - 1) / width)).path));
+    };
+
+    auto *ranks = new DataTable("Ranks"), *collectives = new DataTable("Collectives");
+    ranks->setContent({.rows = {sharedMember(job, &JobAnalysis::ranks), rankColumns()},
+                       .style = [job](RowRef row, const Heading& heading) { return styleOf(*job, row, heading); }});
+    for (const auto signal : {&DataTable::rowClicked, &DataTable::rowActivated})
+        connect(ranks, signal, this, [this, job](RowRef row) { onRankRequested(qs(job->ranks[row.index].path)); });
+    collectives->setContent({.rows = {sharedMember(job, &JobAnalysis::collectives), collectiveColumns()}});
+    auto* tables = named(new QTabWidget, "Job tables");
+    tables->addTab(ranks, "Ranks, for each step");
+    tables->addTab(collectives, "Collectives");
+    auto* findings = new FindingList;
+    findings->display(job->findings);
+    auto* notes = named(new Banner(Banner::Kind::Warning), "Job notes");
+    setLayout(
+        columnOf({rowOf({{named(makeLabel(qs(job->verdict), TextRole::Heading, true), "Job verdict"), 1}, measure}),
+                  notes,
+                  {splitOf("Ranks", Qt::Vertical,
+                           {{splitOf("Rank findings", Qt::Horizontal, {{map, 3}, {findings, 2}}), 1}, {tables, 1}}),
+                   1}},
+                 8));
+    QStringList lines;
+    for (const Note& note : job->notes | std::views::take(100)) {
+        if (note.message != job->verdict) lines << qs(note.message);
+    }
+    notes->setMessage(lines.join('\n'));
+}
+
+} // namespace ks

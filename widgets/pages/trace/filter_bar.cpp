@@ -1,0 +1,103 @@
+#include "widgets/pages/trace/filter_bar.h"
+
+#include "model/io/chrome/excerpt_writer.h"
+#include "model/qt/strings.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/exports.h"
+
+#include <QLineEdit>
+#include <QListView>
+#include <QToolButton>
+
+namespace ks {
+namespace {
+
+QToolButton* makeArrow(const QString& name, Qt::ArrowType arrow, const QKeySequence& keys) {
+    auto* button = named(new QToolButton, name);
+    button->setArrowType(arrow);
+    button->setShortcut(keys);
+    button->setToolTip(QString("%1 to the filter and selection (%2)").arg(name, keys.toString()));
+    return button;
+}
+
+/// Its first item means no filter.
+QComboBox* makeChooser(const QString& name, const QStringList& items) {
+    auto* box = named(new QComboBox, name);
+    // Measuring every item would stall on a trace of a hundred thousand steps.
+    box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    box->setMinimumContentsLength(16);
+    static_cast<QListView*>(box->view())->setUniformItemSizes(true);
+    box->setStyleSheet("combobox-popup: 0");
+    box->addItems(items);
+    return box;
+}
+
+std::optional<std::size_t> choiceAt(int index) {
+    return index > 0 ? std::optional<std::size_t>(index - 1) : std::nullopt;
+}
+
+} // namespace
+
+FilterBar::FilterBar(TraceDocument& document)
+    : m_document(document), m_back(makeArrow("Back", Qt::LeftArrow, Qt::ALT | Qt::Key_Left)),
+      m_forward(makeArrow("Forward", Qt::RightArrow, Qt::ALT | Qt::Key_Right)), m_text(named(new QLineEdit, "Filter")),
+      m_category(makeButton("Clear category", [this] { m_document.setFilter(&FilterChoice::category, std::nullopt); })),
+      m_range(makeButton("Clear range", [this] { m_document.setFilter(&FilterChoice::range, std::nullopt); })),
+      m_finding(makeButton("Clear finding", [this] { m_document.setFilter(&FilterChoice::selection, nullptr); })),
+      m_save(makeButton("Save as a trace…", [this] { saveExcerpt(); })) {
+    const Trace& trace = document.trace();
+    QStringList steps{"All steps"}, devices{"All devices"};
+    for (const Step& step : trace.steps) steps << qs(printable(elided(step.name, 60)));
+    for (const Device& device : trace.devices)
+        devices << QString("%1: %2").arg(device.id).arg(qs(device.name.empty() ? "unnamed" : printable(device.name)));
+    m_step = makeChooser("Step", steps);
+    m_device = makeChooser("Device", devices);
+    m_text->setPlaceholderText("Filter by name or regular expression");
+    m_text->setClearButtonEnabled(true);
+    for (QPushButton* chip : {m_category, m_range, m_finding}) chip->setToolTip("Remove this filter");
+    m_save->setToolTip("Save this range or step as a smaller Chrome trace");
+    setLayout(rowOf({m_back, m_forward, m_step, m_device, {m_text, 1}, m_category, m_range, m_finding, m_save}));
+    m_step->setHidden(!trace.marksSteps);
+    m_device->setHidden(trace.devices.size() < 2);
+
+    connect(m_back, &QToolButton::clicked, &document, &TraceDocument::goBack);
+    connect(m_forward, &QToolButton::clicked, &document, &TraceDocument::goForward);
+    connect(m_step, &QComboBox::currentIndexChanged, this,
+            [this](int index) { m_document.setFilter(&FilterChoice::step, choiceAt(index)); });
+    connect(m_device, &QComboBox::currentIndexChanged, this,
+            [this](int index) { m_document.setFilter(&FilterChoice::device, choiceAt(index)); });
+    connect(m_text, &QLineEdit::textChanged, this,
+            [this](const QString& text) { m_document.setFilter(&FilterChoice::text, text); });
+    connect(&document, &TraceDocument::historyChanged, this, &FilterBar::refresh);
+    refresh();
+}
+
+void FilterBar::focusText() {
+    m_text->setFocus();
+    m_text->selectAll();
+}
+
+void FilterBar::saveExcerpt() {
+    Exporter::instance().save(this, "Save this part of the trace", "part.json.gz",
+                              [trace = m_document.sharedTrace(), filter = m_document.filter().toFilter()](
+                                  const Path& path) { ks::saveExcerpt(*trace, excerptOf(*trace, filter), path); });
+}
+
+void FilterBar::refresh() {
+    const FilterChoice filter = m_document.filter();
+    m_back->setEnabled(m_document.canGoBack());
+    m_forward->setEnabled(m_document.canGoForward());
+    m_step->setCurrentIndex(filter.step ? static_cast<int>(*filter.step) + 1 : 0);
+    m_device->setCurrentIndex(filter.device ? static_cast<int>(*filter.device) + 1 : 0);
+    if (m_text->text() != filter.text) m_text->setText(filter.text);
+    m_category->setVisible(filter.category.has_value());
+    m_range->setVisible(filter.range.has_value());
+    m_save->setVisible(filter.range || filter.step);
+    m_finding->setVisible(filter.selection != nullptr);
+    if (filter.selection) m_finding->setText("Finding: " + qs(filter.selection->label).replace('_', ' ') + "  ×");
+    if (filter.category)
+        m_category->setText(withoutMnemonic(qs(m_document.trace().categories[*filter.category].label)) + "  ×");
+    if (filter.range) m_range->setText("Range of " + timeText(filter.range->lengthNs()) + "  ×");
+}
+
+} // namespace ks

@@ -1,0 +1,120 @@
+#include "widgets/pages/trace/kernels_page.h"
+
+#include "model/qt/strings.h"
+#include "widgets/common/bandwidth_legend.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/file_dialogs.h"
+#include "widgets/common/messages.h"
+#include "widgets/common/settings_file.h"
+#include "widgets/pages/trace/roofline.h"
+#include "widgets/tables/kernel_table.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPushButton>
+
+#include <algorithm>
+
+namespace ks {
+
+namespace {
+
+bool showsRooflineAtFirst() { return remembered::value("kernels/roofline").toBool(); }
+
+} // namespace
+
+KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
+    auto* table = new KernelTable(document, "Kernels");
+    auto* roofline = new Roofline(document);
+    auto* notice = named(new Banner(Banner::Kind::Warning), "Kernel notice");
+    auto* source = named(new ElidedLabel, "Peaks and attachments");
+    setContent(columnOf({makeToolbar(*table, *roofline),
+                         notice,
+                         {splitOf("Roofline", Qt::Vertical, {{table, 1}, {roofline, 1}}), 1},
+                         makeFooter(source)}));
+    if (!showsRooflineAtFirst()) roofline->hide();
+    connect(table, &DataTable::rowActivated, this, [this, table](RowRef row) {
+        if (!row.isGroup) emit eventRequested(table->kernelAt(row).longestEvent);
+    });
+    const auto refresh = [this, &document, source, notice] {
+        const TraceAnalysis& analysis = *document.analysis();
+        std::vector<std::string> parts =
+            analysis.basis.attached ? analysis.basis.attached->report : std::vector<std::string>();
+        parts.push_back("Peak: " + analysis.basis.source);
+        source->setLine(qs(joined(parts, " · ")));
+        notice->setMessage(analysis.basis.lacksPeaks()
+                               ? "This device's peaks are unknown. Enter them below to judge its kernels."
+                               : qs(analysis.diagnosis.advice));
+        showContentIfGpuWork();
+        if (isVisible()) keepAKernelSelected();
+    };
+    connect(&document, &TraceDocument::analysisChanged, this, refresh);
+    refresh();
+}
+
+QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline) {
+    QComboBox* grouping = makeComboBox("Group by", {"By name", "By category", "By operator", "By shapes", "By stream"});
+    connect(grouping, &QComboBox::currentIndexChanged, &table,
+            [&table](int index) { table.setGrouping(static_cast<GroupBy>(index)); });
+    const QVariant last = remembered::value("kernels/grouping");
+    grouping->setCurrentIndex(
+        std::clamp(last.isValid() ? last.toInt() : static_cast<int>(GroupBy::Category), 0, grouping->count() - 1));
+    connect(grouping, &QComboBox::activated, this, [](int index) { remembered::put("kernels/grouping", index); });
+    auto* showsRoofline = named(new QCheckBox("Roofline"), "Show the roofline");
+    showsRoofline->setChecked(showsRooflineAtFirst());
+    connect(showsRoofline, &QCheckBox::toggled, &roofline, [&roofline](bool on) {
+        roofline.setVisible(on);
+        remembered::put("kernels/roofline", on);
+    });
+
+    QComboBox* scale = makeComboBox("Bandwidth colouring", {"Percent of peak", "Inductor's rule"});
+    auto* legend = new BandwidthLegend;
+    connect(scale, &QComboBox::currentIndexChanged, this,
+            [this](int index) { document().setScale(static_cast<BandwidthScale>(index)); });
+    const auto followScale = [this, scale, legend] {
+        scale->setCurrentIndex(static_cast<int>(document().scale()));
+        legend->setScale(document().scale());
+    };
+    connect(&document(), &TraceDocument::scaleChanged, this, followScale);
+    followScale();
+    return rowOf({grouping, showsRoofline, Stretch(), scale, legend});
+}
+
+QLayout* KernelsPage::makeFooter(QWidget* source) {
+    const auto peak = [this](const QString& name, const QString& unit, std::optional<double> UserPeaks::* member) {
+        QLineEdit* field = makeNumberField(name, unit, [this, member](std::optional<double> value) {
+            UserPeaks peaks = document().settings().peaks;
+            peaks.*member = value;
+            document().setUserPeaks(peaks);
+        });
+        field->setToolTip(name + " for this trace's devices; leave it empty for devices.json's");
+        return field;
+    };
+    QPushButton* attach = makeButton("Attach…", [this] {
+        askForFiles(this, "Attach to this trace",
+                    "Workloads, runs and Nsight Compute exports (*.json *.txt *.log *.csv)",
+                    [this](const QStringList& paths) { document().attachFiles(paths); });
+    });
+    attach->setToolTip("An exported workload.json, a run, the output of Inductor's -k, or a CSV of Nsight Compute");
+    return rowOf({attach,
+                  {source, 1},
+                  makeLabel("Set peak"),
+                  peak("Peak bandwidth", "GB/s", &UserPeaks::gbps),
+                  peak("Peak 16-bit FLOP rate", "TFLOP/s", &UserPeaks::tflops)});
+}
+
+void KernelsPage::showEvent(QShowEvent* event) {
+    TracePage::showEvent(event);
+    keepAKernelSelected();
+}
+
+void KernelsPage::keepAKernelSelected() {
+    const std::vector<KernelRow>& kernels = document().analysis()->kernels;
+    const std::optional<StringId> focused = document().focus().name;
+    if (kernels.empty() || std::ranges::any_of(kernels, [&](const KernelRow& row) { return row.nameId == focused; }))
+        return;
+    document().replaceFocus({.name = kernels.front().nameId, .isKernel = true});
+}
+
+} // namespace ks

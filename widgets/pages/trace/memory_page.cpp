@@ -1,0 +1,28 @@
+#include "widgets/pages/trace/memory_page.h"
+
+#include "widgets/common/controls.h"
+#include "widgets/common/messages.h"
+#include "widgets/pages/trace/memory_view.h"
+
+namespace ks {
+
+MemoryPage::MemoryPage(TraceDocument& document) : TracePage(document) {
+    auto* view = new MemoryView;
+    view->onEventRequested = [this](EventId event) { emit eventRequested(event); };
+    setContent(rowOf({view}));
+    showEmptyState().setReason(QStyle::SP_BrowserReload, "Reading the memory events…", {});
+    m_reading.start(
+        [trace = document.sharedTrace()](const Progress& progress) { return memoryOfTrace(*trace, progress); },
+        [this, view](std::vector<MemoryProfile> profiles) {
+            if (profiles.empty()) {
+                return showEmptyState().setReason(
+                    QStyle::SP_MessageBoxInformation, "This trace has no memory events",
+                    "Give PyTorch's profiler profile_memory=True. Or open a memory snapshot (.pickle), which "
+                    "`kernelscope export --memory-snapshot` and torch.cuda.memory._dump_snapshot() write.");
+            }
+            view->display(std::move(profiles));
+            showContent();
+        });
+}
+
+} // namespace ks

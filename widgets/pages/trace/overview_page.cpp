@@ -1,0 +1,112 @@
+#include "widgets/pages/trace/overview_page.h"
+
+#include "model/qt/strings.h"
+#include "model/report/tables/trace_tables.h"
+#include "widgets/charts/plots.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/theme.h"
+#include "widgets/pages/finding_list.h"
+#include "widgets/tables/kernel_table.h"
+
+#include <QLineEdit>
+
+namespace ks {
+
+OverviewPage::OverviewPage(TraceDocument& document)
+    : TracePage(document), m_sentence(named(makeLabel({}, TextRole::Heading, true), "Headline")),
+      m_caveat(named(makeLabel({}, TextRole::Muted, true), "Caveat")), m_findings(new FindingList),
+      m_chart(new PlotView("Category chart")), m_categories(new DataTable("Categories")) {
+    constexpr std::size_t kTopKernels = 20;
+    auto* kernels = new KernelTable(document, "Top kernels");
+    kernels->setRowLimit(kTopKernels);
+    QFont larger = m_sentence->font();
+    larger.setPointSizeF(1.3 * larger.pointSizeF());
+    m_sentence->setFont(larger);
+    QLineEdit* unprofiled =
+        makeNumberField("Step time without the profiler", "ms", [&document](std::optional<double> ms) {
+            document.setUnprofiledNs(ms ? std::optional(*ms * 1e6) : std::nullopt);
+        });
+    setContent(columnOf({
+        m_sentence,
+        rowOf({{m_caveat, 1}, makeLabel("Step without the profiler"), unprofiled}),
+        rowOf({makeHeadline("Wall time", "From the first event to the last, or the length of the chosen step or range. "
+                                         "The profiler slows the host, so this is longer than without it."),
+               makeHeadline("GPU time", "The sum of the durations of kernels, copies and memsets"),
+               makeHeadline("GPU busy", "The share of the wall time in which any work ran, averaged over devices"),
+               makeHeadline("Launches", "Kernels, copies and memsets"),
+               makeHeadline("Steps", "Ranges such as ProfilerStep#N")}),
+        {rowOf({{columnOf({makeLabel("Findings, by time recoverable in each step", TextRole::Heading),
+                           {m_findings, 6},
+                           makeLabel("Top kernels", TextRole::Heading),
+                           {kernels, 4}}),
+                 3},
+                {columnOf({rowOf({makeLabel("GPU time by category", TextRole::Heading),
+                                  makeLabel("Click one for its kernels", TextRole::Muted), Stretch()}),
+                           {m_chart, 6},
+                           {m_categories, 4}}),
+                 2}}),
+         1},
+    }));
+    m_findings->onFollowed = [this](const Finding& finding) {
+        if (!finding.kernels) return emit eventRequested(finding.event);
+        this->document().setFilter(&FilterChoice::selection, finding.kernels);
+        emit pageRequested(Page::Kernels);
+    };
+    m_chart->onClicked = [this](std::size_t row) { openCategory(row); };
+    for (const auto signal : {&DataTable::rowClicked, &DataTable::rowActivated}) {
+        connect(m_categories, signal, this, [this](RowRef row) { openCategory(row.index); });
+        connect(kernels, signal, this, [this] { emit pageRequested(Page::Kernels); });
+    }
+    connect(&document, &TraceDocument::analysisChanged, this, &OverviewPage::refresh);
+    refresh();
+}
+
+QWidget* OverviewPage::makeHeadline(const QString& caption, const QString& help) {
+    QLabel* value = m_headlines.emplace_back(named(makeLabel({}, TextRole::Title), caption));
+    auto* tile = new QFrame;
+    tile->setFrameShape(QFrame::StyledPanel);
+    tile->setBackgroundRole(QPalette::Base);
+    tile->setAutoFillBackground(true);
+    tile->setToolTip(plainToolTip(help.toStdString()));
+    tile->setLayout(columnOf({makeLabel(caption, TextRole::Muted), value}, 5));
+    tile->layout()->setSpacing(0);
+    return tile;
+}
+
+void OverviewPage::openCategory(std::size_t row) {
+    document().setFilter(&FilterChoice::category, document().analysis()->summary.categories.at(row).id);
+    emit pageRequested(Page::Kernels);
+}
+
+void OverviewPage::refresh() {
+    showContentIfGpuWork();
+    const Diagnosis& diagnosis = document().analysis()->diagnosis;
+    m_sentence->setText(qs(printable(withQuotes(diagnosis.headline))));
+    m_caveat->setText(qs(diagnosis.caveat));
+    m_findings->display(diagnosis.findings, diagnosis.advice);
+    const auto summary = sharedMember(document().analysis(), &TraceAnalysis::summary);
+    const auto figures = headlineFigures(document().trace(), *summary);
+    for (std::size_t i = 0; i < m_headlines.size(); ++i) m_headlines[i]->setText(qs(figures[i].second));
+
+    BarPlot plot{.valueAxis = "GPU time"};
+    for (const CategoryTotal& total : summary->categories) {
+        plot.rows.push_back(
+            {qs(total.category.label),
+             {{static_cast<double>(total.timeNs), colourOf(total.category.rgb), qs(formatPercent(total.percent))}},
+             fmt::format("{}: {:.3f} µs in {}", total.category.label, toMicroseconds(total.timeNs),
+                         counted(total.count, "launch"))});
+    }
+    m_chart->display(std::move(plot));
+    m_categories->setContent({.rows = {sharedMember(summary, &Summary::categories), categoryColumns()},
+                              .style =
+                                  [summary](RowRef row, const Heading& heading) {
+                                      const CategoryTotal& total = summary->categories[row.index];
+                                      CellStyle style;
+                                      if (heading.title == "Category") style.swatchRgb = total.category.rgb;
+                                      if (heading.key == "percent") style.barFraction = total.percent / 100;
+                                      return style;
+                                  },
+                              .identity = [summary](RowRef row) { return summary->categories[row.index].id; }});
+}
+
+} // namespace ks

@@ -1,0 +1,113 @@
+#include "widgets/pages/trace/steps_page.h"
+
+#include "model/qt/strings.h"
+#include "model/report/step_parts.h"
+#include "model/report/tables/trace_tables.h"
+#include "widgets/charts/plots.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/theme.h"
+#include "widgets/tables/data_table.h"
+
+#include <QTabWidget>
+#include <QTimer>
+
+#include <ranges>
+#include <set>
+
+namespace ks {
+namespace {
+
+BarPlot plotOf(const Trace& trace, const StepBreakdown& breakdown) {
+    constexpr std::size_t kMostRows = 2000;
+    const std::vector<StepPart> parts = stepParts(trace, breakdown.mean);
+    BarPlot plot{.valueAxis = "Wall time", .isStacked = true};
+    for (const StepPart& part : parts)
+        plot.key.emplace_back(
+            qs(fmt::format("{} {}", part.label, formatPercent(100 * part.ns(breakdown.mean) / breakdown.mean.wallNs))),
+            colourOf(part.rgb));
+    for (const StepSplit& split : breakdown.steps | std::views::take(kMostRows)) {
+        const std::string name = breakdown.deviceCount > 1
+                                     ? fmt::format("{}, GPU {}", split.name, trace.devices[split.device].id)
+                                     : split.name;
+        BarPlot::Row& row = plot.rows.emplace_back(BarPlot::Row{.name = qs(printable(name)), .toolTip = name});
+        double startNs = 0;
+        for (const StepPart& part : parts) {
+            row.bars.push_back({.value = startNs + part.ns(split), .colour = colourOf(part.rgb), .start = startNs});
+            row.toolTip += fmt::format("\n{}: {}", part.label, formatTime(part.ns(split)));
+            startNs += part.ns(split);
+        }
+        row.bars.back().note = nameOf(split.mark);
+    }
+    return plot;
+}
+
+} // namespace
+
+StepsPage::StepsPage(TraceDocument& document)
+    : TracePage(document), m_chart(new PlotView("Step chart")), m_steps(new DataTable("Step breakdown")),
+      m_owners(new DataTable("Idle time")), m_gaps(new DataTable("Longest gaps")) {
+    auto* tables = named(new QTabWidget, "Step tables");
+    tables->addTab(m_owners, "Why the GPU was idle");
+    tables->addTab(m_gaps, "Longest gaps");
+    tables->addTab(m_steps, "Steps, launch delay and queue");
+    setContent(columnOf({{splitOf("Steps", Qt::Vertical, {{m_chart, 1}, {tables, 1}}), 1},
+                         makeLabel("Double-click a row to see it on the timeline. The profiler itself slows the host, "
+                                   "so there is less idle time without it.",
+                                   TextRole::Muted, true)}));
+    connect(tables, &QTabWidget::currentChanged, this, &StepsPage::fillTableInView);
+    const auto reveal = [this](EventId event) {
+        if (event != kNoEvent) emit eventRequested(event);
+    };
+    connect(m_owners, &DataTable::rowActivated, this,
+            [this, reveal](RowRef row) { reveal(m_shown->owners.at(row.index).event); });
+    connect(m_gaps, &DataTable::rowActivated, this,
+            [this, reveal](RowRef row) { reveal(m_shown->longestGaps.at(row.index).event); });
+    connect(m_steps, &DataTable::rowActivated, this, [this](RowRef row) {
+        filterTo(m_shown->steps.at(row.index));
+        emit pageRequested(Page::Timeline);
+    });
+    connect(&document, &TraceDocument::analysisChanged, this, &StepsPage::refresh);
+}
+
+void StepsPage::showEvent(QShowEvent* event) {
+    TracePage::showEvent(event);
+    showContentIfGpuWork();
+    // In a turn of its own: laying out the page and filling it together would be a noticeable pause.
+    QTimer::singleShot(1, this, &StepsPage::refresh);
+}
+
+void StepsPage::refresh() {
+    if (!isVisible() || m_shown.get() == &document().analysis()->steps) return;
+    showContentIfGpuWork();
+    m_shown = sharedMember(document().analysis(), &TraceAnalysis::steps);
+    m_plotting.start(
+        [trace = document().sharedTrace(), shown = m_shown](const Progress&) { return plotOf(*trace, *shown); },
+        [this, shown = m_shown](BarPlot plot) {
+            m_chart->onClicked = [this, shown](std::size_t row) { filterTo(shown->steps.at(row)); };
+            if (plot.rows.empty()) return m_chart->display("No step is in this range.");
+            m_chart->display(std::move(plot));
+        });
+    fillTableInView();
+}
+
+void StepsPage::filterTo(const StepSplit& split) { document().setFilter(&FilterChoice::step, split.step); }
+
+void StepsPage::fillTableInView() {
+    if (!m_shown) return;
+    if (m_steps->isVisible()) {
+        m_steps->columns().setHidden(m_shown->deviceCount > 1 ? std::set<std::string>()
+                                                              : std::set<std::string>{"Device"});
+        return m_steps->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::steps), splitColumns()}});
+    }
+    if (m_gaps->isVisible())
+        return m_gaps->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::longestGaps), idleGapColumns()}});
+    m_owners->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::owners), idleOwnerColumns()},
+                          .style = [shown = m_shown](RowRef row, const Heading& heading) {
+                              return heading.key == "idle_us"
+                                         ? CellStyle{.barFraction =
+                                                         shown->owners[row.index].nsPerStep / shown->mean.idleTotalNs()}
+                                         : CellStyle();
+                          }});
+}
+
+} // namespace ks

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "widgets/pages/trace/trace_page.h"
+
+#include <memory>
+
+namespace ks {
+
+class DataTable;
+class PlotView;
+
+/// Each step's wall time in parts, and why the GPU was idle.
+class StepsPage : public TracePage {
+public:
+    explicit StepsPage(TraceDocument& document);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void refresh();
+    void fillTableInView();
+    void filterTo(const StepSplit& split);
+
+    std::shared_ptr<const StepBreakdown> m_shown;
+    PlotView* m_chart;
+    DataTable *m_steps, *m_owners, *m_gaps;
+    Job m_plotting;
+};
+
+} // namespace ks

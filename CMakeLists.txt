@@ -13,6 +13,7 @@ endif()
 include(cmake/Targets.cmake)
 
 find_package(Threads REQUIRED)
+find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)

@@ -1,10 +1,12 @@
+# shellcheck shell=bash
 # Sourced by the other scripts, from the repository's root.
 
 build_packages=(g++ cmake ninja-build pkgconf ccache qt6-base-dev qt6-qpa-plugins libqcustomplot-dev
     nlohmann-json3-dev libsimdjson-dev libisal-dev libzstd-dev libxxhash-dev libutf8proc-dev libre2-dev libmuparser-dev
-    libcli11-dev libfmt-dev fonts-dejavu-core)
+    libcli11-dev libfmt-dev libboost-dev fonts-dejavu-core)
 # For the tests of remote launchers, the exporter and the system's theme.
-test_packages=(openssh-server openssh-client python3 dbus-daemon dbus-session-bus-common)
+# shellcheck disable=SC2034 # The scripts that source this use it.
+test_packages=(openssh-client libnss-wrapper libwrap0 python3 dbus-daemon dbus-session-bus-common)
 
 # Installs those of the given Debian packages that are missing, and says so first.
 install_missing() {
@@ -21,6 +23,16 @@ install_missing() {
     ((EUID == 0)) || as_root=(sudo)
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Installing openssh-server would start a daemon, so the tests' own sshd is only unpacked, into the build.
+unpack_sshd() {
+    local folder=build/test-tools
+    [[ -x /usr/sbin/sshd || -x $folder/usr/sbin/sshd ]] && return
+    command -v apt-get >/dev/null || return 0
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get download -qq openssh-server && dpkg-deb -x openssh-server_*.deb . && rm openssh-server_*.deb) >&2 ||
+        echo "Could not fetch sshd, so the tests over ssh will skip." >&2
 }
 
 # Builds the given targets, or everything, into build/bin.

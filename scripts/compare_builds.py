@@ -2,7 +2,7 @@
 """Show that a build breaks no script: save what every command prints, and compare that with an earlier build's.
 
   compare_builds.py save BINARY OUT_DIR [--data DIR]
-  compare_builds.py compare OLD_DIR NEW_DIR [--allow-additions] [--show-text]
+  compare_builds.py compare OLD_DIR NEW_DIR [--allow-additions] [--show-text] [--except REGEX]
 
 JSON, CSV, exit codes and the text of --inductor are promised to scripts, so a difference in them fails. Other text is
 for people: its differences are counted, and printed on request.
@@ -163,7 +163,7 @@ def for_people(command: str, outcome: Outcome) -> list[str]:
     return (outcome.stderr if is_promised else outcome.stdout + outcome.stderr + outcome.written).splitlines()
 
 
-def compare(old_directory: Path, new_directory: Path, allow_additions: bool, show_text: bool) -> int:
+def compare(old_directory: Path, new_directory: Path, allow_additions: bool, show_text: bool, known: str | None) -> int:
     old, new = (
         {command: Outcome(*fields) for command, fields in json.loads((folder / "outcomes.json").read_text()).items()}
         for folder in (old_directory, new_directory)
@@ -172,6 +172,8 @@ def compare(old_directory: Path, new_directory: Path, allow_additions: bool, sho
     reworded = 0
     for command, before in old.items():
         name = command.split()[0]
+        if known and re.search(known, command):
+            continue
         if command not in new:
             found["lost", name, "the whole command"][command] = ""
             continue
@@ -199,9 +201,10 @@ def main() -> int:
     comparing.add_argument("new", type=Path)
     comparing.add_argument("--allow-additions", action="store_true", help="new fields and last columns do not fail")
     comparing.add_argument("--show-text", action="store_true", help="print the differences in text for people")
+    comparing.add_argument("--except", dest="known", metavar="REGEX", help="leave out commands with known corrections")
     options = parser.parse_args()
     if options.action == "compare":
-        return compare(options.old, options.new, options.allow_additions, options.show_text)
+        return compare(options.old, options.new, options.allow_additions, options.show_text, options.known)
     if not options.data.is_dir():
         parser.error(f"{options.data}: expected the directory of recordings")
     return save(options.binary.resolve(), options.out, options.data.resolve())

@@ -1,8 +1,8 @@
 #include "model/analysis/event_details.h"
 
 #include "model/core/block_sort.h"
+#include "model/core/json_text.h"
 #include "model/core/text.h"
-#include "model/io/chrome/event_decoder.h"
 #include "model/trace/short_name.h"
 
 namespace ks {

@@ -2,14 +2,9 @@
 
 namespace ks {
 
-TimeRange Excerpt::rangeOf(const Trace& trace, EventId event) const {
-    const TimeRange whole = trace.events.range(event);
-    if (isGpuWork(trace.events.role[event]) || !window.overlaps(whole.beginNs, whole.endNs)) return whole;
-    return {std::max(whole.beginNs, beginNs[trace.events.track[event]]), std::min(whole.endNs, window.endNs)};
-}
-
-Excerpt excerptOf(const Trace& trace, const Filter& filter, const Progress& progress) {
-    Excerpt excerpt{.window = windowOf(trace, filter)};
+Excerpt excerptOf(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    Excerpt excerpt{.window = windowOf(meaning, filter)};
     excerpt.beginNs.assign(trace.tracks.size(), excerpt.window.beginNs);
     const EventColumns& events = trace.events;
     const auto touches = [&](EventId id) { return excerpt.window.overlaps(events.startNs[id], events.endNs(id)); };
@@ -28,7 +23,8 @@ Excerpt excerptOf(const Trace& trace, const Filter& filter, const Progress& prog
     };
     for (const GpuEvent& gpu : trace.gpuEvents) {
         progress.checkCancel();
-        const bool isOfStep = !filter.range && filter.step && gpu.step == static_cast<std::int32_t>(*filter.step);
+        const bool isOfStep =
+            !filter.range && filter.step && meaning.stepOf(gpu) == static_cast<std::int32_t>(*filter.step);
         if (!kept[gpu.event] && !isOfStep) continue;
         kept[gpu.event] = true;
         keepWithOperators(gpu.launch);

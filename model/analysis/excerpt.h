@@ -1,22 +1,11 @@
 #pragma once
 
 #include "model/analysis/filter.h"
+#include "model/trace/excerpt.h"
 
 namespace ks {
 
-/// The events that make a trace of one range or step. GPU work that touches it is whole, and brings its launch and
-/// operators, however early: its category and bytes depend on them. Other slices are cut to it.
-struct Excerpt {
-    TimeRange window;
-    std::vector<EventId> events;       ///< Ascending.
-    std::vector<std::int64_t> beginNs; ///< By track: where its slices are cut. Earlier for an operator that is needed.
-    std::size_t cutSlices = 0, earlyLaunches = 0;
-
-    TimeRange rangeOf(const Trace& trace, EventId event) const;
-    bool has(EventId event) const { return std::ranges::binary_search(events, event); }
-};
-
 /// Of the filter, only the range and the step count. Throws Error if no event is there.
-Excerpt excerptOf(const Trace& trace, const Filter& filter, const Progress& progress = {});
+Excerpt excerptOf(const Interpretation& meaning, const Filter& filter, const Progress& progress = {});
 
 } // namespace ks

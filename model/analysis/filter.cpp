@@ -4,9 +4,10 @@
 
 namespace ks {
 
-TimeRange windowOf(const Trace& trace, const Filter& filter) {
+TimeRange windowOf(const Interpretation& meaning, const Filter& filter) {
+    const Trace& trace = meaning.trace();
     if (filter.range) return *filter.range;
-    return filter.step ? trace.steps[*filter.step].range : trace.activity;
+    return filter.step ? meaning.steps()[*filter.step].range : trace.activity;
 }
 
 NameMatcher::NameMatcher(const Trace& trace, Pattern pattern)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/progress.h"
-#include "model/trace/trace.h"
+#include "model/interpretation/interpretation.h"
 
 #include <algorithm>
 
@@ -26,9 +26,9 @@ struct Filter {
 /// What to divide totals by to have them for each step.
 class StepCounter {
 public:
-    explicit StepCounter(const Trace& trace) : m_seen(trace.steps.size()) {}
-    void add(const GpuEvent& gpu) {
-        if (gpu.step != kOutsideSteps) m_seen[gpu.step] = true;
+    explicit StepCounter(const Interpretation& meaning) : m_seen(meaning.steps().size()) {}
+    void add(std::int32_t step) {
+        if (step != kOutsideSteps) m_seen[step] = true;
     }
     /// A kernel that some steps lack is still spread over all; only a step or a range leaves steps out.
     double count(const Filter& filter) const {
@@ -41,7 +41,7 @@ private:
 };
 
 /// The time that the filter covers: its range, else its step, else all activity.
-TimeRange windowOf(const Trace& trace, const Filter& filter);
+TimeRange windowOf(const Interpretation& meaning, const Filter& filter);
 
 /// Remembers a pattern's verdict on each interned name.
 class NameMatcher {
@@ -57,15 +57,16 @@ private:
 
 /// Calls `visit` for each GPU event that passes the filter, by start time.
 template <class Visit>
-void forEachGpuEvent(const Trace& trace, const Filter& filter, const Progress& progress, Visit visit) {
+void forEachGpuEvent(const Interpretation& meaning, const Filter& filter, const Progress& progress, Visit visit) {
+    const Trace& trace = meaning.trace();
     NameMatcher names(trace, filter.name);
     std::size_t seen = 0;
     for (const GpuEvent& gpu : trace.gpuEvents) {
         progress.checkCancelAt(seen++);
         if (filter.selection && !filter.selection->members[seen - 1]) continue;
         if (filter.device && gpu.device != *filter.device) continue;
-        if (filter.category && gpu.category != *filter.category) continue;
-        if (filter.step && gpu.step != static_cast<std::int32_t>(*filter.step)) continue;
+        if (filter.category && meaning.categoryIdOf(gpu) != *filter.category) continue;
+        if (filter.step && meaning.stepOf(gpu) != static_cast<std::int32_t>(*filter.step)) continue;
         if (filter.range && !filter.range->overlaps(trace.events.startNs[gpu.event], trace.events.endNs(gpu.event)))
             continue;
         if (names.matches(gpu.event)) visit(gpu);

@@ -28,12 +28,13 @@ private:
     std::int64_t m_totalNs = 0;
 };
 
-std::optional<double> busyPercentInWindow(const Trace& trace, Filter filter, const Progress& progress) {
-    const TimeRange window = windowOf(trace, filter);
+std::optional<double> busyPercentInWindow(const Interpretation& meaning, Filter filter, const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    const TimeRange window = windowOf(meaning, filter);
     filter.range = window;
     filter.step.reset();
     BusyTime busy(trace.devices.size());
-    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) {
+    forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
         const TimeRange range = trace.events.range(gpu.event);
         busy.add(gpu.device, {std::max(range.beginNs, window.beginNs), std::min(range.endNs, window.endNs)});
     });
@@ -43,18 +44,19 @@ std::optional<double> busyPercentInWindow(const Trace& trace, Filter filter, con
 
 } // namespace
 
-Summary summarise(const Trace& trace, const Filter& filter, const Progress& progress) {
-    Summary summary{.wallNs = windowOf(trace, filter).lengthNs(),
-                    .busyPercent = busyPercentInWindow(trace, filter, progress)};
-    std::vector<GpuTotal> byCategory(trace.categories.size());
-    std::vector<GpuTotal> byStep(trace.steps.size());
+Summary summarise(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    Summary summary{.wallNs = windowOf(meaning, filter).lengthNs(),
+                    .busyPercent = busyPercentInWindow(meaning, filter, progress)};
+    std::vector<GpuTotal> byCategory(meaning.categories().size());
+    std::vector<GpuTotal> byStep(meaning.steps().size());
     GpuTotal outsideSteps;
     BusyTime busy(trace.devices.size());
-    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) {
+    forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
         TimeRange range = trace.events.range(gpu.event);
         summary.gpu.add(range.lengthNs());
-        byCategory[gpu.category].add(range.lengthNs());
-        (gpu.step == kOutsideSteps ? outsideSteps : byStep[gpu.step]).add(range.lengthNs());
+        byCategory[meaning.categoryIdOf(gpu)].add(range.lengthNs());
+        (meaning.stepOf(gpu) == kOutsideSteps ? outsideSteps : byStep[meaning.stepOf(gpu)]).add(range.lengthNs());
         if (filter.range)
             range = {std::max(range.beginNs, filter.range->beginNs), std::min(range.endNs, filter.range->endNs)};
         busy.add(gpu.device, range);
@@ -63,12 +65,12 @@ Summary summarise(const Trace& trace, const Filter& filter, const Progress& prog
 
     for (std::size_t id = 0; id < byCategory.size(); ++id) {
         if (byCategory[id].count == 0) continue;
-        summary.categories.push_back({byCategory[id], static_cast<CategoryId>(id), trace.categories[id],
+        summary.categories.push_back({byCategory[id], static_cast<CategoryId>(id), meaning.categories()[id],
                                       percentOf(byCategory[id].timeNs, summary.gpu.timeNs)});
     }
     std::ranges::stable_sort(summary.categories, std::greater(), &CategoryTotal::timeNs);
     for (std::size_t index = 0; index < byStep.size(); ++index) {
-        const Step& step = trace.steps[index];
+        const Step& step = meaning.steps()[index];
         const bool inRange =
             !filter.range || byStep[index].count > 0 || filter.range->overlaps(step.range.beginNs, step.range.endNs);
         if (inRange && filter.step.value_or(index) == index)
@@ -78,23 +80,22 @@ Summary summarise(const Trace& trace, const Filter& filter, const Progress& prog
     return summary;
 }
 
-std::optional<double> busyPercentOfStep(const Trace& trace, const Filter& filter, double unprofiledNs) {
+std::optional<double> busyPercentOfStep(const Interpretation& meaning, const Filter& filter, double unprofiledNs) {
+    const Trace& trace = meaning.trace();
     BusyTime busy(trace.devices.size());
-    forEachGpuEvent(trace, filter, {}, [&](const GpuEvent& gpu) {
-        if (gpu.step != kOutsideSteps) busy.add(gpu.device, trace.events.range(gpu.event));
+    forEachGpuEvent(meaning, filter, {}, [&](const GpuEvent& gpu) {
+        if (meaning.stepOf(gpu) != kOutsideSteps) busy.add(gpu.device, trace.events.range(gpu.event));
     });
     if (busy.activeDevices() == 0) return std::nullopt;
-    const std::size_t shares = busy.activeDevices() * (filter.step ? 1 : trace.steps.size());
+    const std::size_t shares = busy.activeDevices() * (filter.step ? 1 : meaning.steps().size());
     return 100 * static_cast<double>(busy.totalNs()) / static_cast<double>(shares) / unprofiledNs;
 }
 
 std::string describeSource(const Trace& trace) {
     std::map<std::string, int> models;
     for (const Device& device : trace.devices) ++models[device.name.empty() ? "unnamed device" : device.name];
-    // `record` writes in PyTorch's vocabulary, whatever the program.
-    const bool lacksOperators = trace.dialect == "PyTorch" && trace.works.size() <= 1 && !trace.gpuEvents.empty();
-    std::string text =
-        fmt::format("{} trace, {}", lacksOperators ? "GPU" : trace.dialect, counted(trace.eventsInFile, "event"));
+
+    std::string text = fmt::format("{} trace, {}", trace.origin.shownAs, counted(trace.eventsInFile, "event"));
     for (const auto& [name, count] : models) text += count == 1 ? ", " + name : fmt::format(", {} × {}", count, name);
     return text;
 }

@@ -40,10 +40,10 @@ struct Summary {
     std::size_t stepCount() const { return steps.size() - (!steps.empty() && !steps.back().index ? 1 : 0); }
 };
 
-Summary summarise(const Trace& trace, const Filter& filter, const Progress& progress = {});
+Summary summarise(const Interpretation& meaning, const Filter& filter, const Progress& progress = {});
 
 /// The busy time of the work that an average step launches, against a step's time as measured without the profiler.
-std::optional<double> busyPercentOfStep(const Trace& trace, const Filter& filter, double unprofiledNs);
+std::optional<double> busyPercentOfStep(const Interpretation& meaning, const Filter& filter, double unprofiledNs);
 
 /// "PyTorch trace, 6,416 events, NVIDIA H200".
 std::string describeSource(const Trace& trace);

@@ -4,25 +4,23 @@
 
 namespace ks {
 
-TraceAnalysis analyse(const Trace& trace, const Filter& filter, const AnalysisSettings& settings,
-                      const Progress& progress) {
-    TraceAnalysis analysis{RateBasis::of(trace, settings.peaks, settings.attached)};
+TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
+    TraceAnalysis analysis{meaning, filter};
     parallelFor(2, [&](std::size_t part) {
         if (part == 0)
-            analysis.steps = breakDownSteps(trace, filter, progress);
+            analysis.steps = breakDownSteps(meaning, filter, progress);
         else
-            analysis.summary = summarise(trace, filter, progress);
+            analysis.summary = summarise(meaning, filter, progress);
     });
     // Without the profiler, a GPU that is busy for most of the step is its limit.
-    const double busyShare = settings.unprofiledNs ? analysis.steps.mean.busyNs() / *settings.unprofiledNs : 0;
+    const double busyShare = analysis.steps.mean.busyNs() / meaning.assumptions().unprofiledNs.value_or(HUGE_VAL);
     const bool alwaysBusy = busyShare >= 0.7 && busyShare <= 1.25;
-    if (alwaysBusy) analysis.steps.critical.assign(trace.gpuEvents.size(), true);
+    if (alwaysBusy) analysis.steps.critical.assign(meaning.trace().gpuEvents.size(), true);
     parallelFor(2, [&](std::size_t part) {
         if (part == 0)
-            analysis.kernels = rankKernels(trace, filter, analysis.basis, progress, analysis.critical());
+            analysis.kernels = rankKernels(meaning, filter, progress, analysis.critical());
         else
-            analysis.diagnosis =
-                diagnose(trace, filter, analysis.basis, analysis.steps, settings.unprofiledNs, progress);
+            analysis.diagnosis = diagnose(meaning, filter, analysis.steps, progress);
     });
     return analysis;
 }

@@ -4,27 +4,20 @@
 
 namespace ks {
 
-/// What the user says about a trace, beside its filter.
-struct AnalysisSettings {
-    UserPeaks peaks;
-    std::optional<double> unprofiledNs; ///< A step's time without the profiler.
-    std::shared_ptr<const AttachedWork> attached;
-};
-
 /// All that the summary, the Overview and the report show.
 struct TraceAnalysis {
-    RateBasis basis;
+    Interpretation meaning;
+    Filter filter;
     Summary summary;
     StepBreakdown steps;
     std::vector<KernelRow> kernels;
     Diagnosis diagnosis;
 
+    const Trace& trace() const { return meaning.trace(); }
     /// Unknown where the trace has no launches.
-    CriticalEvents critical() const { return steps.hasLaunches ? steps.critical : CriticalEvents(); }
+    CriticalEvents critical() const { return trace().hasLaunches ? steps.critical : CriticalEvents(); }
 };
 
-/// Throws Error for a bad devices.json.
-TraceAnalysis analyse(const Trace& trace, const Filter& filter = {}, const AnalysisSettings& settings = {},
-                      const Progress& progress = {});
+TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter = {}, const Progress& progress = {});
 
 } // namespace ks

@@ -8,8 +8,8 @@
 namespace ks {
 
 /// A stable sort that can be cancelled, and is close to linear on the nearly ordered columns of a trace.
-template <class T, class Less>
-void blockSort(std::vector<T>& items, Less less, const Progress& progress) {
+template <class Items, class Less>
+void blockSort(Items&& items, Less less, const Progress& progress) {
     constexpr std::size_t kBlock = 64;
     const auto at = [&](std::size_t index) { return items.begin() + std::min(index, items.size()); };
     for (std::size_t first = 0; first < items.size(); first += kBlock) {

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <iconv.h>
+#include <tuple>
 
 namespace ks {
 namespace {
@@ -73,7 +75,10 @@ private:
 class Utf16Source : public ByteSource {
 public:
     Utf16Source(std::unique_ptr<ByteSource> inner, bool bigEndian)
-        : m_inner(std::move(inner)), m_bigEndian(bigEndian) {}
+        : m_inner(std::move(inner)), m_converter(iconv_open("UTF-8", bigEndian ? "UTF-16BE" : "UTF-16LE")) {
+        if (m_converter == reinterpret_cast<iconv_t>(-1)) throw Error("cannot read UTF-16: {}", systemError());
+    }
+    ~Utf16Source() override { iconv_close(m_converter); }
 
     double fractionRead() const override { return m_inner->fractionRead(); }
     std::string damage() const override { return m_inner->damage(); }
@@ -84,37 +89,36 @@ protected:
             char block[1 << 14];
             const std::size_t count = m_inner->read(block, sizeof block);
             if (count == 0) return 0;
-            for (std::size_t i = 0; i + 1 < count; i += 2) {
-                const auto high = static_cast<unsigned char>(block[m_bigEndian ? i : i + 1]);
-                const auto low = static_cast<unsigned char>(block[m_bigEndian ? i + 1 : i]);
-                decode(high << 8 | low);
-            }
+            convert(m_unconverted.append(block, count));
         }
         return drain(m_text, buffer, capacity);
     }
 
 private:
-    void decode(char32_t unit) {
-        const char32_t lead = std::exchange(m_leadSurrogate, 0);
-        const bool isTrail = unit >= 0xDC00 && unit < 0xE000;
-        if (lead != 0 && isTrail) return appendUtf8(m_text, 0x10000 + ((lead - 0xD800) << 10) + (unit - 0xDC00));
-        if (lead != 0 || isTrail) m_text += '\xFF'; // Not UTF-8 either, so the reader notes it.
-        if (unit >= 0xD800 && unit < 0xDC00)
-            m_leadSurrogate = unit;
-        else if (!isTrail)
-            appendUtf8(m_text, unit);
+    /// Leaves in `units` the half of a pair that they may end with.
+    void convert(std::string& units) {
+        m_text.resize(2 * units.size());
+        char *from = units.data(), *to = m_text.data();
+        std::size_t left = units.size(), room = m_text.size();
+        while (iconv(m_converter, &from, &left, &to, &room) == static_cast<std::size_t>(-1) && errno == EILSEQ) {
+            *to++ = '\xFF'; // Not UTF-8 either, so the reader notes it.
+            std::tie(from, left, room) = std::tuple(from + 2, left - 2, room - 1);
+        }
+        m_text.resize(m_text.size() - room);
+        units.erase(0, units.size() - left);
     }
 
     std::unique_ptr<ByteSource> m_inner;
-    bool m_bigEndian;
-    char32_t m_leadSurrogate = 0;
-    std::string m_text;
+    iconv_t m_converter;
+    std::string m_unconverted, m_text;
 };
 
 } // namespace
 
 std::size_t ByteSource::read(char* buffer, std::size_t capacity) {
-    std::size_t filled = drain(m_peeked, buffer, capacity);
+    std::size_t filled = m_peeked.copy(buffer, capacity, m_peekedFrom);
+    m_peekedFrom += filled;
+    if (m_peekedFrom == m_peeked.size()) std::tie(m_peeked, m_peekedFrom) = std::pair(std::string(), 0);
     while (filled < capacity) {
         const std::size_t count = readSome(buffer + filled, capacity - filled);
         if (count == 0) break;
@@ -124,10 +128,12 @@ std::size_t ByteSource::read(char* buffer, std::size_t capacity) {
 }
 
 std::string_view ByteSource::peek(std::size_t count) {
-    if (m_peeked.size() < count) {
-        std::string bytes(count, '\0');
-        bytes.resize(read(bytes.data(), count));
-        m_peeked = std::move(bytes);
+    m_peeked.erase(0, std::exchange(m_peekedFrom, 0));
+    while (m_peeked.size() < count) { // A block at a time, since `count` may be far more than there is.
+        char block[1 << 16];
+        const std::size_t added = readSome(block, std::min(sizeof block, count - m_peeked.size()));
+        if (added == 0) break;
+        m_peeked.append(block, added);
     }
     return std::string_view(m_peeked).substr(0, count);
 }
@@ -150,7 +156,10 @@ std::unique_ptr<ByteSource> fileSource(const Path& path) { return std::make_uniq
 std::unique_ptr<ByteSource> memorySource(std::string bytes) { return std::make_unique<MemorySource>(std::move(bytes)); }
 
 std::unique_ptr<ByteSource> textSource(std::unique_ptr<ByteSource> source) {
-    source = decompressed(std::move(source));
+    return asUtf8(decompressed(std::move(source)));
+}
+
+std::unique_ptr<ByteSource> asUtf8(std::unique_ptr<ByteSource> source) {
     const std::string head(source->peek(4));
     // Without a byte-order mark, ASCII text in UTF-16 shows as every other byte zero.
     const auto zeroesAt = [&](int i) {
@@ -165,14 +174,12 @@ std::unique_ptr<ByteSource> textSource(std::unique_ptr<ByteSource> source) {
 }
 
 std::string readText(const Path& path, std::size_t limitBytes) {
-    try {
+    return namingFile(path, [&] {
         const auto source = textSource(fileSource(path));
         std::string text = source->readAll(limitBytes);
         if (!source->damage().empty()) throw Error("{}", source->damage());
         return text;
-    } catch (const Error& error) {
-        throw Error("{}: {}", path.string(), error.what());
-    }
+    });
 }
 
 } // namespace ks

@@ -32,12 +32,16 @@ protected:
 
 private:
     std::string m_peeked;
+    std::size_t m_peekedFrom = 0;
 };
 
 std::unique_ptr<ByteSource> fileSource(const Path& path);
 std::unique_ptr<ByteSource> memorySource(std::string bytes);
 
-/// The UTF-8 text of `source`: decompressed and transcoded as its content asks, with no byte-order mark.
+/// `source` as UTF-8, with no byte-order mark.
+std::unique_ptr<ByteSource> asUtf8(std::unique_ptr<ByteSource> source);
+
+/// The same, decompressed first if its content asks.
 std::unique_ptr<ByteSource> textSource(std::unique_ptr<ByteSource> source);
 
 /// A whole text file through textSource(). Its errors name the file.

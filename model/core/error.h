@@ -21,6 +21,18 @@ public:
     using Error::Error;
 };
 
+/// Calls `work`, and puts a file's name before the message of any Error that it throws.
+template <class Work>
+auto namingFile(const std::string& name, Work work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw Error("{}: {}", name, error.what());
+    } catch (const std::bad_alloc&) {
+        throw Error("{}: there is not enough memory to open it", name);
+    }
+}
+
 /// Unwinds a job whose stop was requested. Not an Error, so that handlers of bad input let it pass.
 class Cancelled : public std::exception {
 public:

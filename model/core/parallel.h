@@ -8,7 +8,8 @@ namespace ks {
 /// The cores this process may run on.
 unsigned coreCount();
 
-/// Calls `work` for 0..count-1 on every core. The first exception stops the rest and is rethrown.
+/// Calls `work` for 0..count-1, on this thread and on those of the one shared pool that are free; so no call may wait
+/// for another to begin. The first exception stops the rest and is rethrown.
 void parallelFor(std::size_t count, const std::function<void(std::size_t)>& work);
 
 } // namespace ks

@@ -26,6 +26,11 @@ struct Progress {
         checkCancel();
         if (onFraction) onFraction(fraction);
     }
+
+    /// For a stage that takes this part of the whole. It refers to this.
+    Progress part(double from, double to) const {
+        return {stop, [this, from, to](double fraction) { report(from + fraction * (to - from)); }};
+    }
 };
 
 inline std::int64_t steadyNowNs() {

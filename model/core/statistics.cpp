@@ -1,8 +1,9 @@
 #include "model/core/statistics.h"
 
 #include <algorithm>
+#include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 namespace ks {
@@ -10,14 +11,10 @@ namespace {
 
 /// How many samples the interval leaves out at each end: the largest k with P(Binomial(n, 1/2) <= k) <= 2.5%.
 std::size_t samplesOutsideInterval(std::size_t count) {
-    const auto n = static_cast<double>(count);
-    double logTerm = -n * std::numbers::ln2;
-    double tail = std::exp(logTerm);
-    for (std::size_t k = 0;; ++k) {
-        logTerm += std::log((n - static_cast<double>(k)) / static_cast<double>(k + 1));
-        tail += std::exp(logTerm);
-        if (tail > 0.025) return k;
-    }
+    using namespace boost::math::policies;
+    const boost::math::binomial_distribution<double, policy<discrete_quantile<integer_round_down>>> below(
+        static_cast<double>(count), 0.5);
+    return count < kSamplesForInterval ? 0 : static_cast<std::size_t>(boost::math::quantile(below, 0.025));
 }
 
 } // namespace
@@ -50,9 +47,7 @@ std::pair<double, double> meanAndVariance(std::span<const double> samples) {
 }
 
 double studentT(double degreesOfFreedom) {
-    constexpr double kFirst[] = {12.706, 4.303, 3.182, 2.776};
-    if (degreesOfFreedom < 5) return kFirst[static_cast<std::size_t>(std::max(1.0, degreesOfFreedom)) - 1];
-    return 1.96 + 2.372 / degreesOfFreedom + 3.4 / (degreesOfFreedom * degreesOfFreedom); // Within 0.2%.
+    return boost::math::quantile(boost::math::students_t(std::max(1.0, degreesOfFreedom)), 0.975);
 }
 
 Distribution describe(std::vector<double> samples) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <variant>
@@ -12,7 +13,7 @@ namespace ks {
 /// How a number is shown. Time cells hold nanoseconds.
 enum class Format { Text, Count, Number, Time, Percent, Bytes, Ratio };
 
-/// Unknown, a number or text.
+/// Unknown, a number or text; or, for JSON alone, a flag or any structure.
 class Cell {
 public:
     Cell() = default;
@@ -21,9 +22,16 @@ public:
     Cell(const char* text) : m_value(std::string(text)) {}
     template <class Number>
         requires std::is_arithmetic_v<Number>
-    Cell(Number number) : m_value(static_cast<double>(number)) {}
+    Cell(Number number)
+        : m_value(static_cast<double>(number)), m_isWhole(std::is_integral_v<Number>),
+          m_isFlag(std::is_same_v<Number, bool>) {}
     template <class T>
     Cell(const std::optional<T>& value) : Cell(value ? Cell(*value) : Cell()) {}
+
+    /// JSON then has no fraction.
+    static Cell whole(std::optional<double> number);
+    static Cell textOrUnknown(std::string_view text) { return text.empty() ? Cell() : Cell(text); }
+    static Cell structure(nlohmann::ordered_json json);
 
     const double* number() const { return std::get_if<double>(&m_value); }
     const std::string* text() const { return std::get_if<std::string>(&m_value); }
@@ -32,25 +40,65 @@ public:
 
     /// For people: rounded, with its unit; a dash when unknown.
     std::string shown(Format format) const;
+    /// For programs. A time is in microseconds, exact to the nanosecond.
+    nlohmann::ordered_json asJson(Format format) const;
 
 private:
-    std::variant<std::monostate, double, std::string> m_value;
+    std::variant<std::monostate, double, std::string, std::shared_ptr<const nlohmann::ordered_json>> m_value;
+    bool m_isWhole = false, m_isFlag = false;
 };
 
 struct Heading {
-    std::string title; ///< Empty for a column that only CSV has.
-    std::string key;   ///< Its name in CSV; empty for a column that only people see.
+    enum class Data : std::uint8_t { CsvAndJson, OnlyCsv, OnlyJson };
+
+    std::string title; ///< Empty for a column that only programs get.
+    /// Its name in CSV and JSON, where a dot goes down into an object; empty for a column that only people see.
+    std::string key;
     Format format = Format::Text;
     std::string help;
+    Data data = Data::CsvAndJson; ///< Which of the two has it.
+};
+
+inline Heading inJson(std::string key, Format format = Format::Text) {
+    return {"", std::move(key), format, "", Heading::Data::OnlyJson};
+}
+
+/// Each medium shows as much of this as it can.
+struct CellStyle {
+    std::optional<std::uint32_t> swatchRgb; ///< A small square before the text.
+    std::optional<std::uint32_t> fillRgb;   ///< Behind the text.
+    std::optional<double> barFraction;
+    bool strong = false, muted = false, trouble = false;
 };
 
 template <class Row>
 struct Column {
     Heading heading;
     std::function<Cell(const Row&)> value;
+    std::function<CellStyle(const Row&)> style;
+    std::function<std::string(const Row&)> hover;
 };
 
-/// Rows seen through a list of columns. The views, the text output and CSV all read this. Immutable and cheap to copy.
+/// The same columns, for rows from which `part` takes what they read.
+template <class Row, class Part, class Take>
+std::vector<Column<Row>> columnsOfPart(const std::vector<Column<Part>>& columns, Take part,
+                                       const std::string& keyPrefix = {}) {
+    std::vector<Column<Row>> adapted;
+    for (const Column<Part>& column : columns) {
+        adapted.push_back(
+            {column.heading, [value = column.value, part](const Row& row) { return value(std::invoke(part, row)); }});
+        if (!column.heading.key.empty()) adapted.back().heading.key.insert(0, keyPrefix);
+    }
+    return adapted;
+}
+
+template <class Row>
+std::vector<Column<Row>> operator+(std::vector<Column<Row>> first, const std::vector<Column<Row>>& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+/// Rows seen through a list of columns. The window and every renderer read this. Immutable and cheap to copy.
 class Table {
 public:
     Table() = default;
@@ -59,9 +107,16 @@ public:
     Table(std::shared_ptr<const std::vector<Row>> rows, const std::vector<Column<Row>>& columns)
         : m_rowCount(rows->size()) {
         for (const Column<Row>& column : columns) m_headings.push_back(column.heading);
-        m_cell = [rows = std::move(rows), columns](std::size_t row, std::size_t column) {
-            return columns[column].value((*rows)[row]);
+        const auto shared = std::make_shared<const std::vector<Column<Row>>>(columns);
+        const auto reading = [&](auto member) {
+            return [rows, shared, member](std::size_t row, std::size_t column) {
+                const auto& read = (*shared)[column].*member;
+                return read ? read((*rows)[row]) : decltype(read((*rows)[row]))();
+            };
         };
+        m_cell = reading(&Column<Row>::value);
+        m_style = reading(&Column<Row>::style);
+        m_hover = reading(&Column<Row>::hover);
     }
 
     template <class Row>
@@ -71,6 +126,8 @@ public:
     const std::vector<Heading>& headings() const { return m_headings; }
     std::size_t rowCount() const { return m_rowCount; }
     Cell cell(std::size_t row, std::size_t column) const { return m_cell(row, column); }
+    CellStyle style(std::size_t row, std::size_t column) const { return m_style(row, column); }
+    std::string hover(std::size_t row, std::size_t column) const { return m_hover(row, column); }
 
     Table firstRows(std::size_t count) const {
         Table shorter = *this;
@@ -86,6 +143,8 @@ private:
     std::vector<Heading> m_headings;
     std::size_t m_rowCount = 0;
     std::function<Cell(std::size_t, std::size_t)> m_cell;
+    std::function<CellStyle(std::size_t, std::size_t)> m_style;
+    std::function<std::string(std::size_t, std::size_t)> m_hover;
 };
 
 /// A member of a shared result, kept alive by it.

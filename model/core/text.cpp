@@ -90,52 +90,7 @@ std::optional<double> parseNumber(std::string_view text) {
     return value;
 }
 
-std::size_t utf8SequenceLength(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) return 1;
-    if (lead < 0xC2 || lead > 0xF4) return 0;
-    const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (text.size() < length || !std::all_of(text.begin() + 1, text.begin() + length, isContinuation)) return 0;
-    const auto second = static_cast<unsigned char>(text[1]);
-    const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-    const bool outOfRange = (lead == 0xED && second >= 0xA0) || (lead == 0xF4 && second >= 0x90);
-    return overlong || outOfRange ? 0 : length;
-}
-
-void appendUtf8(std::string& text, char32_t codePoint) {
-    const int extra = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
-    constexpr unsigned kLead[] = {0x00, 0xC0, 0xE0, 0xF0};
-    text += static_cast<char>(kLead[extra] | (codePoint >> (6 * extra)));
-    for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((codePoint >> (6 * i)) & 0x3F));
-}
-
 std::size_t characterCount(std::string_view text) { return text.size() - std::ranges::count_if(text, isContinuation); }
-
-std::string validUtf8(std::string_view text) {
-    std::string result;
-    while (!text.empty()) {
-        const std::size_t length = utf8SequenceLength(text);
-        result += length > 0 ? text.substr(0, length) : "\uFFFD";
-        text.remove_prefix(std::max<std::size_t>(length, 1));
-    }
-    return result;
-}
-
-std::string printable(std::string_view text, std::string_view kept) {
-    const std::string valid = validUtf8(text);
-    std::string result;
-    for (std::size_t i = 0; i < valid.size(); ++i) {
-        const auto byte = static_cast<unsigned char>(valid[i]);
-        if (byte == 0xC2 && static_cast<unsigned char>(valid[i + 1]) < 0xA0) { // The C1 controls.
-            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[++i]));
-        } else if ((byte < 0x20 || byte == 0x7F) && kept.find(valid[i]) == std::string_view::npos) {
-            result += fmt::format("\\x{:02x}", byte);
-        } else {
-            result += valid[i];
-        }
-    }
-    return result;
-}
 
 std::string elided(std::string_view text, std::size_t limit) {
     const std::size_t length = characterCount(text);

@@ -20,7 +20,7 @@ std::optional<double> parseNumber(std::string_view text);
 
 /// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
 std::size_t utf8SequenceLength(std::string_view text);
-void appendUtf8(std::string& text, char32_t codePoint);
+
 std::size_t characterCount(std::string_view text);
 
 /// Bytes that are not UTF-8 become U+FFFD.

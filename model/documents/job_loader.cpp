@@ -2,32 +2,16 @@
 
 #include "model/core/parallel.h"
 #include "model/core/text.h"
-#include "model/io/trace_loader.h"
+#include "model/io/loading.h"
 
 #include <algorithm>
 #include <atomic>
 
 namespace ks {
-namespace {
 
-namespace fs = std::filesystem;
-
-std::vector<Path> tracesIn(const Path& directory) {
-    static const Pattern traceName(R"(\.(json|csv)(\.gz|\.zst)?$)");
-    std::vector<Path> paths;
-    std::error_code error;
-    for (const auto& entry : fs::directory_iterator(directory, error)) {
-        if (entry.is_regular_file(error) && traceName.foundIn(entry.path().filename().string()))
-            paths.push_back(entry.path());
-    }
-    std::ranges::sort(paths);
-    return paths;
-}
-
-} // namespace
-
-JobAnalysis loadJob(const Path& directory, const AnalysisSettings& settings, const Progress& progress) {
+JobAnalysis loadJob(const Path& directory, Assumptions assumptions, const Progress& progress) {
     const std::vector<Path> paths = tracesIn(directory);
+    if (!assumptions.categories) assumptions.categories = std::make_shared<const CategoryRules>(CategoryRules::load());
     std::vector<std::optional<RankSummary>> loaded(paths.size());
     std::vector<std::string> failures(paths.size());
     std::atomic<std::size_t> next = 0, done = 0;
@@ -35,7 +19,9 @@ JobAnalysis loadJob(const Path& directory, const AnalysisSettings& settings, con
     parallelFor(std::clamp(coreCount() / 2, 2U, 8U), [&](std::size_t) {
         for (std::size_t i = next++; i < paths.size(); i = next++) {
             try {
-                loaded[i] = summariseRank(*loadTrace(paths[i], {progress.stop}), settings, {progress.stop});
+                loaded[i] =
+                    summariseRank(Interpretation(loadTrace(paths[i], {progress.stop}), assumptions, {progress.stop}),
+                                  {progress.stop});
             } catch (const Error& error) {
                 failures[i] = error.what();
             }

@@ -1,9 +1,7 @@
 #include "model/interpretation/attachments.h"
 
 #include "model/core/text.h"
-#include "model/io/file_kind.h"
-#include "model/io/runs/run_import.h"
-#include "model/io/workloads/workload_reader.h"
+#include "model/interpretation/interpretation.h"
 #include "model/run/ranking.h"
 #include "model/trace/short_name.h"
 #include "model/workload/config_space.h"
@@ -15,8 +13,8 @@
 namespace ks {
 namespace {
 
-std::array<std::uint32_t, 3> keyOf(const Trace& trace, const GpuEvent& gpu) {
-    return {trace.events.name[gpu.event], gpu.work, gpu.geometry};
+std::array<std::uint32_t, 3> keyOf(const Interpretation& meaning, const GpuEvent& gpu) {
+    return {meaning.trace().events.name[gpu.event], meaning.creditOf(gpu).work, gpu.geometry};
 }
 
 /// A launch, as far as it can be told from its namesakes.
@@ -103,9 +101,10 @@ void attachCase(const Case& benchCase, const Sought& sought, AttachedKernel& att
     attached.bestConfig = best.name;
     const auto aloneUs = inUse != configs.end() ? ranking.standings[inUse - configs.begin()].medianUs : std::nullopt;
     attached.aloneNs = aloneUs ? std::optional(*aloneUs * 1e3) : std::nullopt;
-    const Config& measured = inUse != configs.end() && inUse->counters.dramBytes ? *inUse : best;
-    if (measured.counters.dramBytes)
-        std::tie(attached.bytes, attached.source) = std::pair(measured.counters.dramBytes, WorkSource::Counters);
+    const Config& measured = inUse != configs.end() && inUse->metrics.value(kDramBytes) ? *inUse : best;
+    if (!measured.metrics.empty()) attached.metrics = measured.metrics;
+    if (const auto bytes = measured.metrics.value(kDramBytes))
+        std::tie(attached.bytes, attached.source) = std::pair(bytes, WorkSource::Counters);
     if (attached.source == WorkSource::None && best.bytes > 0 && !benchCase.hash.empty())
         std::tie(attached.bytes, attached.source) = std::pair(best.bytes, WorkSource::File);
 }
@@ -118,33 +117,18 @@ std::string bareName(std::string_view name) {
 
 } // namespace
 
-void Attachments::add(const Path& path) {
-    switch (kindOf(path)) {
-    case FileKind::Workload: return workloads.push_back(loadWorkload(locateWorkload(path).rbegin()->second));
-    case FileKind::Run: return runs.push_back(std::make_shared<const Run>(importRun(path)));
-    default: break;
-    }
-    try {
-        const auto counted = readNcuCsv(*textSource(fileSource(path)), {});
-        if (!counted)
-            throw Error("expected a workload, a run, the output of Inductor's -k, or a CSV of Nsight Compute");
-        counters.push_back({path.filename(), std::make_shared<const NcuExport>(*counted)});
-    } catch (const Error& error) {
-        throw Error("{}: {}", path.string(), error.what());
-    }
-}
-
-AttachedWork::AttachedWork(const Trace& trace, const Attachments& attachments, const Progress& progress) {
+AttachedWork::AttachedWork(const Interpretation& meaning, const Attachments& attachments, const Progress& progress) {
+    const Trace& trace = meaning.trace();
     std::set<Key> keys;
     for (const GpuEvent& gpu : trace.gpuEvents) {
         progress.checkCancel();
-        if (trace.events.role[gpu.event] == Role::Kernel) keys.insert(keyOf(trace, gpu));
+        if (trace.events.role[gpu.event] == Role::Kernel) keys.insert(keyOf(meaning, gpu));
     }
     const auto forEachKey = [&](const std::string& source, const auto& attach) {
         std::set<StringId> matched;
         for (const Key& key : keys) {
             progress.checkCancel();
-            if (attach(key, Sought{trace.strings[key[0]], trace.works[key[1]], trace.geometries[key[2]]}))
+            if (attach(key, Sought{trace.strings[key[0]], meaning.works()[key[1]], trace.geometries[key[2]]}))
                 matched.insert(key[0]);
         }
         if (!matched.empty() || attachments.workloads.size() + attachments.runs.size() == 1)
@@ -164,16 +148,17 @@ AttachedWork::AttachedWork(const Trace& trace, const Attachments& attachments, c
             return benchCase != nullptr;
         });
     }
-    for (const Attachments::Counted& counted : attachments.counters) attachCounters(trace, counted);
+    for (const auto& counted : attachments.counters) attachCounters(meaning, *counted);
 }
 
 /// One library kernel, on one grid, serves many shapes. Those are told apart by their order within a step.
-void AttachedWork::attachCounters(const Trace& trace, const Attachments::Counted& counted) {
+void AttachedWork::attachCounters(const Interpretation& meaning, const CountedLaunches& counted) {
+    const Trace& trace = meaning.trace();
     using Family = std::pair<std::string, std::array<std::int32_t, 3>>;
-    std::map<Family, std::vector<double>> measured;
-    for (const CountedLaunch& launch : counted.launches->launches) {
-        if (launch.counters.dramBytes)
-            measured[{bareName(launch.name), launch.geometry.grid}].push_back(*launch.counters.dramBytes);
+    std::map<Family, std::vector<const CountedLaunch*>> measured;
+    for (const CountedLaunch& launch : counted.launches) {
+        if (launch.metrics.value(kDramBytes))
+            measured[{bareName(launch.name), launch.geometry.grid}].push_back(&launch);
     }
     std::map<StringId, std::string> names;
     std::map<Family, std::map<std::int32_t, std::vector<Key>>> byStep;
@@ -181,31 +166,37 @@ void AttachedWork::attachCounters(const Trace& trace, const Attachments::Counted
         const auto [name, isNew] = names.try_emplace(trace.events.name[gpu.event]);
         if (isNew) name->second = bareName(trace.nameOf(gpu.event));
         const Family family{name->second, trace.geometries[gpu.geometry].grid};
-        if (measured.contains(family)) byStep[family][gpu.step].push_back(keyOf(trace, gpu));
+        if (measured.contains(family)) byStep[family][meaning.stepOf(gpu)].push_back(keyOf(meaning, gpu));
     }
     std::size_t matched = 0;
     for (const auto& [family, steps] : byStep) {
-        const std::vector<double>& bytes = measured[family];
+        const std::vector<const CountedLaunch*>& launches = measured[family];
         const std::vector<Key>& order = steps.rbegin()->second;
         const bool isUniform = std::ranges::count(order, order.front()) == std::ssize(order);
-        if (!isUniform && bytes.size() % order.size() != 0 && order.size() % bytes.size() != 0) continue;
-        std::map<Key, std::pair<double, double>> sums;
-        for (std::size_t i = 0; i < std::max(bytes.size(), order.size()); ++i) {
-            auto& [total, count] = sums[order[i % order.size()]];
-            total += bytes[i % bytes.size()];
+        if (!isUniform && launches.size() % order.size() != 0 && order.size() % launches.size() != 0) continue;
+        std::map<Key, std::pair<MetricSum, double>> sums;
+        for (std::size_t i = 0; i < std::max(launches.size(), order.size()); ++i) {
+            auto& [sum, count] = sums[order[i % order.size()]];
+            sum.add(launches[i % launches.size()]->metrics, 1);
             ++count;
         }
-        for (const auto& [key, sum] : sums)
-            std::tie(m_kernels[key].bytes, m_kernels[key].source) =
-                std::pair(std::round(sum.first / sum.second), WorkSource::Counters);
+        for (const auto& [key, sum] : sums) {
+            AttachedKernel& kernel = m_kernels[key];
+            for (Reading reading : sum.first.result()) {
+                if (allMetrics()[reading.metric].summing == Metric::Summing::Total)
+                    reading.value = std::round(reading.value / sum.second);
+                kernel.metrics.set(reading);
+            }
+            std::tie(kernel.bytes, kernel.source) = std::pair(kernel.metrics.value(kDramBytes), WorkSource::Counters);
+        }
         ++matched;
     }
     report.push_back(fmt::format("{} gives the bytes of {} of its {}", counted.source, matched,
                                  ks::counted(measured.size(), "kernel")));
 }
 
-const AttachedKernel* AttachedWork::find(const Trace& trace, const GpuEvent& gpu) const {
-    const auto found = m_kernels.find(keyOf(trace, gpu));
+const AttachedKernel* AttachedWork::find(const Interpretation& meaning, const GpuEvent& gpu) const {
+    const auto found = m_kernels.find(keyOf(meaning, gpu));
     return found != m_kernels.end() ? &found->second : nullptr;
 }
 

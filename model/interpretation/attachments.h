@@ -1,6 +1,9 @@
 #pragma once
 
-#include "model/io/nsight/ncu_csv.h"
+#include "model/core/progress.h"
+#include "model/interpretation/work/work.h"
+#include "model/run/run.h"
+#include "model/trace/counted_launches.h"
 #include "model/trace/trace.h"
 #include "model/workload/workload.h"
 
@@ -9,21 +12,15 @@
 
 namespace ks {
 
+class Interpretation;
+
 /// Files that say more of a trace's kernels.
 struct Attachments {
-    struct Counted {
-        std::string source;
-        std::shared_ptr<const NcuExport> launches;
-    };
     std::vector<std::shared_ptr<const Workload>> workloads;
     std::vector<std::shared_ptr<const Run>> runs; ///< A later one wins.
-    std::vector<Counted> counters;
+    std::vector<std::shared_ptr<const CountedLaunches>> counters;
 
-    /// A workload, a run, the text of Inductor's -k or -c, or a CSV of Nsight Compute. Throws Error.
-    void add(const Path& path);
-    bool operator==(const Attachments& other) const {
-        return workloads == other.workloads && runs == other.runs && counters.size() == other.counters.size();
-    }
+    bool operator==(const Attachments&) const = default;
 };
 
 /// What those say of the launches of one kernel on one shape.
@@ -35,13 +32,14 @@ struct AttachedKernel {
     /// Timed alone: with the config that the trace ran, and with the best.
     std::optional<double> aloneNs, bestNs;
     std::string bestConfig;
+    Metrics metrics; ///< Of one launch.
 };
 
 class AttachedWork {
 public:
-    AttachedWork(const Trace& trace, const Attachments& attachments, const Progress& progress = {});
+    AttachedWork(const Interpretation& meaning, const Attachments& attachments, const Progress& progress = {});
     /// Null if nothing is known of it.
-    const AttachedKernel* find(const Trace& trace, const GpuEvent& gpu) const;
+    const AttachedKernel* find(const Interpretation& meaning, const GpuEvent& gpu) const;
 
     /// For each file, how many of the trace's kernels it matched.
     std::vector<std::string> report;
@@ -49,7 +47,7 @@ public:
 private:
     /// Name, work and geometry.
     using Key = std::array<std::uint32_t, 3>;
-    void attachCounters(const Trace& trace, const Attachments::Counted& counted);
+    void attachCounters(const Interpretation& meaning, const CountedLaunches& counted);
 
     std::map<Key, AttachedKernel> m_kernels;
 };

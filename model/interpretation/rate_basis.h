@@ -2,6 +2,7 @@
 
 #include "model/interpretation/attachments.h"
 #include "model/interpretation/device_peaks.h"
+#include "model/trace/trace.h"
 
 namespace ks {
 
@@ -14,12 +15,11 @@ struct UserPeaks {
 
 /// What a trace's rates are computed from and judged against.
 struct RateBasis {
-    std::vector<DevicePeaks> peaks;               ///< By index into Trace::devices.
-    std::string source;                           ///< For people: where the peaks came from, or why there are none.
-    std::shared_ptr<const AttachedWork> attached; ///< May be null.
+    std::vector<DevicePeaks> peaks; ///< By index into Trace::devices.
+    std::string source;             ///< For people: where the peaks came from, or why there are none.
 
     /// Asks devices.json for what the user does not give. Throws Error for a bad file.
-    static RateBasis of(const Trace& trace, UserPeaks user = {}, std::shared_ptr<const AttachedWork> attached = {});
+    static RateBasis of(const Trace& trace, UserPeaks user = {});
     bool lacksPeaks() const;
 };
 
@@ -45,7 +45,5 @@ struct LaunchRate {
     std::optional<double> recoverableNs; ///< Against attainable rates.
     const AttachedKernel* attached = nullptr;
 };
-
-LaunchRate rateOf(const Trace& trace, const GpuEvent& gpu, const RateBasis& basis);
 
 } // namespace ks

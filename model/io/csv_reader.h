@@ -18,6 +18,10 @@ public:
     /// Nothing, with `source` untouched, unless a line near the start passes `isHeader`.
     static std::optional<CsvReader> open(ByteSource& source, const HeaderTest& isHeader);
 
+    static bool hasHeader(std::string_view head, const HeaderTest& isHeader) {
+        return open(*memorySource(std::string(head)), isHeader).has_value();
+    }
+
     /// Moves to the next row that is neither empty nor the header again. False at the end.
     bool next();
 

@@ -36,7 +36,11 @@ protected:
         const Job::Task task = std::move(m_tasks.front());
         m_tasks.pop_front();
         lock.unlock();
-        task();
+        try {
+            task();
+        } catch (const std::exception& error) { // Qt's event loop does not survive one.
+            qWarning("%s", error.what());
+        }
     }
 
 private:
@@ -78,18 +82,23 @@ void Job::launch(std::function<Task(const Progress&)> work) {
         try {
             deliver = work({stop, report});
         } catch (const std::exception& error) {
-            deliver = [this, message = std::string(error.what())] {
-                if (const auto handler = onFailure)
-                    handler(QString::fromStdString(message));
-                else
-                    qWarning("%s", message.c_str());
-            };
+            deliver = [message = std::string(error.what())] { throw Error("{}", message); };
         }
-        post(stop, [this, deliver = std::move(deliver)] {
+        post(stop, [this, stop, deliver = std::move(deliver)] {
             setRunning(false);
-            deliver();
+            deliverOrReport(stop, deliver);
         });
     });
+}
+
+void Job::deliverOrReport(const std::stop_token& stop, const Task& deliver) {
+    const auto handler = onFailure; // Either handler may destroy this job, which requests the stop.
+    try {
+        deliver();
+    } catch (const std::exception& error) {
+        if (!handler || stop.stop_requested()) throw;
+        handler(QString::fromStdString(error.what()));
+    }
 }
 
 void Job::cancel() {

@@ -19,7 +19,8 @@ public:
     Job& operator=(const Job&) = delete;
     ~Job() { cancel(); }
 
-    /// `work(progress)` must touch no widget. `done(result)` runs on the UI thread.
+    /// `work(progress)` must touch no widget. `done(result)` runs on the UI thread. What either throws goes to
+    /// onFailure.
     template <class Work, class Done>
     void start(Work work, Done done) {
         launch([work = std::move(work), done = std::move(done)](const Progress& progress) -> Task {
@@ -45,6 +46,7 @@ public:
 private:
     void launch(std::function<Task(const Progress&)> work);
     void setRunning(bool running);
+    void deliverOrReport(const std::stop_token& stop, const Task& deliver);
     /// Queues `task` on the UI thread from the job's own. It is dropped if the job is cancelled first.
     static void post(const std::stop_token& stop, Task task);
 

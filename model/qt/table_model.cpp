@@ -122,7 +122,9 @@ int TableModel::columnTitled(std::string_view title) const {
 }
 
 CellStyle TableModel::styleAt(const QModelIndex& index) const {
-    return m_content->style ? m_content->style(rowAt(index), headingAt(index.column())) : CellStyle();
+    const RowRef row = rowAt(index);
+    if (m_content->style) return m_content->style(row, headingAt(index.column()));
+    return (row.isGroup ? *m_content->groups : m_content->rows).style(row.index, m_columns[index.column()]);
 }
 
 std::uint64_t TableModel::identityOf(RowRef row) const {

@@ -12,13 +12,6 @@ struct RowRef {
     std::size_t index = 0; ///< Into TableContent::groups or ::rows.
 };
 
-struct CellStyle {
-    std::optional<std::uint32_t> swatchRgb; ///< A small square before the text.
-    std::optional<std::uint32_t> fillRgb;   ///< Behind the text.
-    std::optional<double> barFraction;
-    bool strong = false, muted = false, trouble = false;
-};
-
 /// A table, and how its rows look. The functions must own, or keep alive, what they read.
 struct TableContent {
     Table rows;
@@ -27,7 +20,7 @@ struct TableContent {
 
     std::shared_ptr<const void> owner; ///< The result that the rows are of.
 
-    std::function<CellStyle(RowRef, const Heading&)> style;
+    std::function<CellStyle(RowRef, const Heading&)> style;     ///< Instead of the columns' own.
     std::function<std::string(RowRef, const Heading&)> toolTip; ///< Plain text; empty for the exact value.
     std::function<std::uint64_t(RowRef)> identity;              ///< Stable when the content is replaced.
 };

@@ -1,19 +1,20 @@
 #include "model/qt/trace_document.h"
 
+#include "model/documents/attachment_loader.h"
+
 #include <algorithm>
 #include <utility>
 
 namespace ks {
 
 LoadedTrace LoadedTrace::from(std::shared_ptr<const Trace> trace, const Progress& progress) {
-    LoadedTrace loaded{.zoom = std::make_shared<const ZoomIndex>(*trace, progress),
-                       .analysis = std::make_shared<const TraceAnalysis>(analyse(*trace, {}, {}, progress))};
-    loaded.trace = std::move(trace);
-    return loaded;
+    auto zoom = std::make_shared<const ZoomIndex>(*trace, progress);
+    return {std::move(zoom), std::make_shared<const TraceAnalysis>(
+                                 analyse(Interpretation(std::move(trace), {}, progress), {}, progress))};
 }
 
 TraceDocument::TraceDocument(LoadedTrace loaded, QObject* parent) : QObject(parent), m_loaded(std::move(loaded)) {
-    for (Job* job : {&m_analysing, &m_reading, &m_linking})
+    for (Job* job : {&m_analysing, &m_reading})
         job->onFailure = [this](const QString& message) { emit failed(message); };
 }
 
@@ -73,12 +74,12 @@ void TraceDocument::setScale(BandwidthScale scale) {
 }
 
 void TraceDocument::setUserPeaks(const UserPeaks& peaks) {
-    m_settings.peaks = peaks;
+    m_assumptions.peaks = peaks;
     refresh();
 }
 
 void TraceDocument::setUnprofiledNs(std::optional<double> ns) {
-    m_settings.unprofiledNs = ns;
+    m_assumptions.unprofiledNs = ns;
     refresh();
 }
 
@@ -90,7 +91,7 @@ void TraceDocument::attachFiles(const QStringList& paths) {
     m_reading.start(
         [attached = m_attached, paths](const Progress&) {
             Attachments more = attached;
-            for (const QString& path : paths) more.add(path.toStdString());
+            for (const QString& path : paths) attachFile(path.toStdString(), more);
             return more;
         },
         [this](Attachments more) {
@@ -103,14 +104,8 @@ void TraceDocument::link() {
     Attachments all = m_attached;
     std::ranges::copy(m_openElsewhere.workloads, std::back_inserter(all.workloads));
     std::ranges::copy(m_openElsewhere.runs, std::back_inserter(all.runs));
-    m_linking.start(
-        [trace = m_loaded.trace, all](const Progress& progress) {
-            return std::make_shared<const AttachedWork>(*trace, all, progress);
-        },
-        [this](std::shared_ptr<const AttachedWork> attached) {
-            m_settings.attached = std::move(attached);
-            refresh();
-        });
+    m_assumptions.attachments = std::move(all);
+    refresh();
 }
 
 void TraceDocument::requestBenchmark(const AttachedKernel& kernel, bool tunes) {
@@ -120,8 +115,9 @@ void TraceDocument::requestBenchmark(const AttachedKernel& kernel, bool tunes) {
 
 void TraceDocument::refresh() {
     m_analysing.start(
-        [trace = m_loaded.trace, choice = filter(), settings = m_settings](const Progress& progress) {
-            return std::make_shared<const TraceAnalysis>(analyse(*trace, choice.toFilter(), settings, progress));
+        [last = meaning(), choice = filter(), assumed = m_assumptions](const Progress& progress) {
+            return std::make_shared<const TraceAnalysis>(
+                analyse(last.with(assumed, progress), choice.toFilter(), progress));
         },
         [this](std::shared_ptr<const TraceAnalysis> analysis) {
             m_loaded.analysis = std::move(analysis);

@@ -32,7 +32,6 @@ struct Focus {
 
 /// All that a load makes off the UI thread.
 struct LoadedTrace {
-    std::shared_ptr<const Trace> trace;
     std::shared_ptr<const ZoomIndex> zoom;
     std::shared_ptr<const TraceAnalysis> analysis;
 
@@ -46,8 +45,10 @@ public:
     explicit TraceDocument(LoadedTrace loaded, QObject* parent = nullptr);
     ~TraceDocument() override;
 
-    const Trace& trace() const { return *m_loaded.trace; }
-    const std::shared_ptr<const Trace>& sharedTrace() const { return m_loaded.trace; }
+    const Trace& trace() const { return meaning().trace(); }
+    const std::shared_ptr<const Trace>& sharedTrace() const { return meaning().sharedTrace(); }
+    /// Lags the assumptions until analysisChanged().
+    const Interpretation& meaning() const { return m_loaded.analysis->meaning; }
     const ZoomIndex& zoom() const { return *m_loaded.zoom; }
     /// Lags the filter until analysisChanged().
     const std::shared_ptr<const TraceAnalysis>& analysis() const { return m_loaded.analysis; }
@@ -74,7 +75,7 @@ public:
 
     BandwidthScale scale() const { return m_scale; }
     void setScale(BandwidthScale scale);
-    const AnalysisSettings& settings() const { return m_settings; }
+    const Assumptions& assumptions() const { return m_assumptions; }
     void setUserPeaks(const UserPeaks& peaks);
     void setUnprofiledNs(std::optional<double> ns);
 
@@ -106,9 +107,9 @@ private:
     std::vector<State> m_history{1};
     std::size_t m_position = 0;
     BandwidthScale m_scale = BandwidthScale::PercentOfPeak;
-    AnalysisSettings m_settings;
+    Assumptions m_assumptions;
     Attachments m_attached, m_openElsewhere;
-    Job m_analysing, m_reading, m_linking;
+    Job m_analysing, m_reading;
 };
 
 } // namespace ks

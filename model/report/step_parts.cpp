@@ -4,9 +4,9 @@
 
 namespace ks {
 
-std::vector<StepPart> stepParts(const Trace& trace, const TimeSplit& mean) {
+std::vector<StepPart> stepParts(const Interpretation& meaning, const TimeSplit& mean) {
     constexpr std::uint32_t kIdleRgb[kIdleCauses] = {0xe9c46a, 0xd98a4e, 0x9c8f7a, 0xb8bcc4, 0x777d88};
-    const auto rgbOf = [&](const char* category) { return trace.categories[trace.categoryNamed(category)].rgb; };
+    const auto rgbOf = [&](const char* category) { return meaning.categories()[meaning.categoryNamed(category)].rgb; };
     std::vector<StepPart> parts{{"Compute", 0x2f8f83, &TimeSplit::computeNs},
                                 {"Exposed communication", rgbOf("communication"), &TimeSplit::communicationNs},
                                 {"Copies", rgbOf("memcpy"), &TimeSplit::copyNs}};

@@ -13,6 +13,6 @@ struct StepPart {
 
 /// Those that `mean` has any of. Communication and copies keep their categories' colours; idle time is in warm tones
 /// and greys.
-std::vector<StepPart> stepParts(const Trace& trace, const TimeSplit& mean);
+std::vector<StepPart> stepParts(const Interpretation& meaning, const TimeSplit& mean);
 
 } // namespace ks

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/metrics.h"
 #include "model/run/params.h"
 
 namespace ks {
@@ -22,14 +23,6 @@ constexpr const char* kUntried = "untried";       ///< The time budget ran out, 
 constexpr const char* kFailed = "failed";         ///< Another tuner says so, and no more.
 constexpr const char* kCancelled = "cancelled";
 } // namespace status
-
-/// What Nsight Compute counted in one launch.
-struct Counters {
-    std::optional<double> dramBytes;
-    std::optional<double> dramPercent;      ///< Throughput, of the peak.
-    std::optional<double> occupancyPercent; ///< Achieved.
-    bool operator==(const Counters&) const = default;
-};
 
 /// How a tuner that kept no samples describes their spread.
 struct StatedSpread {
@@ -58,7 +51,7 @@ struct Config {
     std::optional<double> occupancyPercent; ///< Theoretical.
     std::optional<double> bytes;            ///< Moved by one launch.
     std::optional<double> flops;
-    Counters counters;
+    Metrics metrics; ///< Of one launch.
     StatedSpread spread;
 
     bool ok() const { return status == status::kOk; }

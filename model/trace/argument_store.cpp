@@ -20,13 +20,14 @@ void ArgumentStore::addBlock(EventId first, std::string_view texts) {
     const std::size_t size =
         ZSTD_compressCCtx(context.get(), scratch.data(), scratch.size(), texts.data(), texts.size(), kLevel);
     if (ZSTD_isError(size) != 0) throw Error("cannot store the events' arguments: {}", ZSTD_getErrorName(size));
-    m_blocks.push_back({first, scratch.substr(0, size)});
-    m_bytes += size;
+    m_blocks.push_back({first, static_cast<std::uint32_t>(size), m_bytes.size()});
+    m_bytes.insert(m_bytes.end(), scratch.data(), scratch.data() + size);
 }
 
-void ArgumentStore::append(ArgumentStore&& batch, EventId first) {
-    for (Block& block : batch.m_blocks) m_blocks.push_back({block.first + first, std::move(block.compressed)});
-    m_bytes += batch.m_bytes;
+void ArgumentStore::append(const ArgumentStore& batch, EventId first) {
+    for (const Block& block : batch.m_blocks)
+        m_blocks.push_back({block.first + first, block.size, block.offset + m_bytes.size()});
+    m_bytes.insert(m_bytes.end(), batch.m_bytes.begin(), batch.m_bytes.end());
 }
 
 std::string ArgumentStore::json(EventId event) const {
@@ -45,8 +46,8 @@ void ArgumentStore::forEach(std::span<const EventId> events,
         const auto after = std::ranges::upper_bound(m_blocks, event, {}, &Block::first);
         if (after == m_blocks.begin()) continue;
         if (const Block* block = &*(after - 1); std::exchange(open, block) != block) {
-            texts.resize(ZSTD_getFrameContentSize(block->compressed.data(), block->compressed.size()));
-            ZSTD_decompress(texts.data(), texts.size(), block->compressed.data(), block->compressed.size());
+            texts.resize(ZSTD_getFrameContentSize(m_bytes.data() + block->offset, block->size));
+            ZSTD_decompress(texts.data(), texts.size(), m_bytes.data() + block->offset, block->size);
             begin = 0;
             atBegin = block->first;
         }

@@ -15,22 +15,26 @@ public:
     void addBlock(EventId first, std::string_view texts);
 
     /// Takes the blocks of a batch whose event 0 is `first` here.
-    void append(ArgumentStore&& batch, EventId first);
+    void append(const ArgumentStore& batch, EventId first);
 
     /// Empty for an event with no arguments. Decompresses one block, in well under a millisecond.
     std::string json(EventId event) const;
 
     /// The same for many events, in ascending order, with each block decompressed once.
     void forEach(std::span<const EventId> events, const std::function<void(EventId, std::string_view)>& visit) const;
-    std::size_t memoryBytes() const { return m_bytes; }
+    std::size_t memoryBytes() const { return m_bytes.size(); }
+    void reserveFor(double factor) {
+        m_bytes.reserve(static_cast<std::size_t>(static_cast<double>(m_bytes.size()) * factor));
+    }
 
 private:
     struct Block {
         EventId first;
-        std::string compressed;
+        std::uint32_t size;
+        std::size_t offset;
     };
     std::vector<Block> m_blocks;
-    std::size_t m_bytes = 0;
+    std::vector<char> m_bytes;
 };
 
 } // namespace ks

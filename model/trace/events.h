@@ -2,6 +2,7 @@
 
 #include "model/core/string_pool.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -31,6 +32,33 @@ enum class Role : std::uint8_t {
     Hidden ///< The end of a begin/end pair, or a dropped event.
 };
 
+/// What a host event does, more finely than its role.
+enum class Kind : std::uint8_t {
+    Plain,
+    // Calls into the runtime or the driver.
+    LaunchesKernel,
+    LaunchesGraph,
+    Waits, ///< For the device, a stream or an event.
+    CopiesAndWaits,
+    Frees,         ///< Which waits for the device too.
+    BeginsCapture, ///< From here, the thread's launches go into a graph and do not run.
+    EndsCapture,
+    // Ranges and operators.
+    LoadsData,
+    RunsCompiledGraph,
+    RunsBackward, ///< Wraps one operator's backward pass.
+    Primitive,    ///< One of the framework's own operators, as a user would call it.
+    // Python frames.
+    Module,
+    FrameworkFrame
+};
+
+constexpr bool waitsForDevice(Kind kind) {
+    return kind == Kind::Waits || kind == Kind::CopiesAndWaits || kind == Kind::Frees;
+}
+
+enum class CopyRoute : std::uint8_t { Unknown, ToDevice, ToHost, WithinDevice };
+
 constexpr bool isGpuWork(Role role) { return role == Role::Kernel || role == Role::Memcpy || role == Role::Memset; }
 
 struct TimeRange {
@@ -51,6 +79,7 @@ struct EventColumns {
     std::vector<StringId> category; ///< The file's "cat".
     std::vector<TrackId> track;
     std::vector<Role> role;
+    std::vector<Kind> kind;
 
     EventId size() const { return static_cast<EventId>(startNs.size()); }
     std::int64_t endNs(EventId id) const { return startNs[id] + durationNs[id]; }
@@ -65,5 +94,12 @@ struct Geometry {
     std::int32_t sharedBytes = -1;
     auto operator<=>(const Geometry&) const = default;
 };
+
+/// The entry for `event` in a side table that is in the order of events, or null.
+template <class T>
+const T* entryFor(const std::vector<T>& table, EventId event) {
+    const auto found = std::ranges::lower_bound(table, event, {}, &T::event);
+    return found != table.end() && found->event == event ? &*found : nullptr;
+}
 
 } // namespace ks

@@ -9,8 +9,16 @@
 
 namespace ks {
 
-CategoryId Trace::categoryNamed(std::string_view name) const {
-    return static_cast<CategoryId>(std::ranges::find(categories, name, &Category::name) - categories.begin());
+OperandsId Trace::operandsOf(EventId id) const {
+    const EventOperands* found = entryFor(eventOperands, id);
+    return found != nullptr ? found->operands : kNoOperands;
+}
+
+Metrics Trace::metricsOf(EventId id) const {
+    Metrics metrics;
+    for (const EventReading& entry : std::ranges::equal_range(readings, id, {}, &EventReading::event))
+        metrics.set(entry.reading);
+    return metrics;
 }
 
 const GpuEvent* Trace::gpuEventOf(EventId id) const {
@@ -22,7 +30,7 @@ const GpuEvent* Trace::gpuEventOf(EventId id) const {
 }
 
 EventId Trace::eventAt(TrackId track, std::int64_t timeNs) const {
-    const std::vector<EventId>& sorted = tracks[track].events;
+    const std::span<const EventId> sorted = tracks[track].events;
     const auto after = std::ranges::upper_bound(sorted, timeNs, {}, [&](EventId id) { return events.startNs[id]; });
     EventId id = after == sorted.begin() ? kNoEvent : *(after - 1);
     while (id != kNoEvent && (events.endNs(id) < timeNs || events.role[id] == Role::Instant)) id = parents[id];

@@ -1,12 +1,18 @@
 #pragma once
 
-#include "model/interpretation/categories.h"
-#include "model/interpretation/work/work.h"
-#include "model/trace/assembly/raw_trace.h"
+#include "model/core/interner.h"
+#include "model/core/metrics.h"
+#include "model/trace/argument_store.h"
+#include "model/trace/events.h"
+#include "model/trace/notes.h"
+#include "model/trace/operands.h"
 
+#include <cmath>
 #include <span>
 
 namespace ks {
+
+enum class TrackKind : std::uint32_t { Thread, Stream, StreamMarkers, Async, Counter };
 
 /// What a file's metadata says of a track.
 struct TrackLabels {
@@ -17,55 +23,66 @@ struct TrackLabels {
     std::optional<double> threadOrder;
 };
 
+struct CounterSample {
+    std::int64_t timeNs;
+    double value;
+};
+
 struct Track {
     TrackKind kind = TrackKind::Thread;
     StringId processId = kEmptyString, threadId = kEmptyString; ///< As in the file.
     TrackLabels labels;
     std::string process; ///< As shown.
     std::string name;
-    /// By start, the longer first. Leaves out hidden events and those that cannot be placed.
-    std::vector<EventId> events;
-
-    struct Sample {
-        std::int64_t timeNs;
-        double value;
-    };
-    std::vector<Sample> samples; ///< A counter's, by time.
+    /// Its part of Trace::trackEvents: by start, the longer first. Leaves out hidden events and those that cannot be
+    /// placed.
+    std::span<const EventId> events;
+    std::span<const CounterSample> samples; ///< A counter's part of Trace::samples, by time.
 };
 
 struct Device {
-    int id = 0;
+    int id = 0;       ///< On its host.
     std::string name; ///< Empty when the file does not say.
+    std::string host; ///< Empty unless the file holds the devices of several.
 };
-
-constexpr std::int32_t kOutsideSteps = -1;
 
 /// A kernel, copy or memset that ran on a device.
 struct GpuEvent {
-    std::int64_t bytes = -1; ///< As the file states them, or else as estimated; negative when unknown.
-    double flops = -1;
     EventId event = kNoEvent;
     EventId launch = kNoEvent;
-    EventId launcher = kNoEvent;       ///< The innermost operator round the launch.
-    std::int32_t step = kOutsideSteps; ///< The step that launched it.
+    EventId launcher = kNoEvent; ///< The innermost operator round the launch.
     std::uint32_t geometry = 0;
     std::uint16_t device = 0; ///< An index into Trace::devices.
-    CategoryId category = 0;
-    std::uint32_t work = 0; ///< An index into Trace::works.
-    WorkSource source = WorkSource::None;
-    Precision precision = Precision::Half;
-    bool sharesWork = false; ///< With its operator's other kernels.
+    CopyRoute route = CopyRoute::Unknown;
+    bool isPageable = false; ///< A copy to or from host memory that is not pinned.
 };
 
-/// Whether a kernel's name says that it multiplies without the tensor cores.
-bool avoidsMatrixUnits(std::string_view kernelName);
+/// The size of a copy, or the work that a compiler gives its kernel. Negative is unknown.
+struct StatedWork {
+    std::int64_t bytes = -1;
+    double flops = -1;
+    EventId event = 0;
+};
 
-/// That of a trace made from Nsight Compute's counters.
-constexpr std::string_view kCountersDialect = "Nsight Compute";
+struct EventOperands {
+    EventId event;
+    OperandsId operands;
+};
 
-struct Step {
-    std::string name;
-    TimeRange range;
+struct EventReading {
+    EventId event;
+    Reading reading;
+};
+
+/// A block of memory is allocated or freed.
+struct Allocation {
+    double bytes = 0;            ///< Negative for a free.
+    double allocatedBytes = NAN; ///< In all, afterwards; traces of 2021 do not say.
+    double reservedBytes = 0;
+    std::uint64_t address = 0;
+    EventId event = 0;
+    std::int32_t device = 0;
+    bool isOnHost = true;
 };
 
 struct Flow {
@@ -73,10 +90,26 @@ struct Flow {
     EventId to;
 };
 
-/// A loaded trace. Immutable, and shared between threads as shared_ptr<const Trace>.
+/// What wrote a trace, and what follows from that.
+struct Origin {
+    std::string name;
+    std::string shownAs = name;
+    std::string howToRecordShapes;   ///< Advice; empty if that profiler cannot.
+    bool timesKernelsAlone = false;  ///< Its launches are laid end to end, so it shows no host and no idle time.
+    bool drawsStepsOnDevice = false; ///< Its steps surround the GPU events, which have no launches.
+};
+
+/// What a file says, and nothing that we make of it: that is an Interpretation's. Immutable, and shared between
+/// threads as shared_ptr<const Trace>.
+///
+/// All that grows with the number of events is a flat column of plain values, which refer to one another by index.
 struct Trace {
+    Trace() = default;
+    Trace(Trace&&) = default; // Not copied, since tracks point into its columns.
+    Trace& operator=(Trace&&) = default;
+
     std::string source;
-    std::string dialect;
+    Origin origin;
     std::size_t eventsInFile = 0;
 
     StringPool strings;
@@ -85,30 +118,37 @@ struct Trace {
     ArgumentStore arguments;
     std::vector<std::pair<EventId, EventId>> pairedEnds; ///< Begin and end, by begin; the end may have arguments too.
     Interner<Geometry> geometries;
+    OperandTable operands;
+
+    // In the order of their events.
+    std::vector<EventOperands> eventOperands;
+    std::vector<StatedWork> statedWork; ///< Of GPU events.
+    std::vector<EventReading> readings;
+    std::vector<Allocation> allocations;
 
     std::vector<Track> tracks;       ///< Indexed by TrackId; some are empty.
     std::vector<TrackId> trackOrder; ///< Those with something to show, top to bottom.
+    std::vector<EventId> trackEvents;
+    std::vector<CounterSample> samples;
     std::vector<Flow> flows;
 
     std::vector<Device> devices;
-    std::vector<GpuEvent> gpuEvents; ///< By start.
-    std::vector<Step> steps;         ///< By start. A trace that marks none has one, which covers it.
-    bool marksSteps = false;
-    std::vector<Work> works; ///< The first is for events with no operator.
+    std::vector<GpuEvent> gpuEvents;                ///< By start.
+    bool hasLaunches = false, hasOperators = false; ///< For some GPU event.
     std::optional<int> rank, worldSize;
-    std::vector<Category> categories;
 
     TimeRange extent;   ///< Everything that can be placed.
     TimeRange activity; ///< The same without instants, counters and the profiler's own spans.
     std::vector<Note> notes;
 
     std::string_view nameOf(EventId id) const { return strings[events.name[id]]; }
-
     /// False for the events of a broken recording that all claim time zero.
     bool isPlaced(EventId id) const { return events.startNs[id] >= extent.beginNs; }
+    /// `gpu` must be one of gpuEvents itself.
+    std::size_t indexOf(const GpuEvent& gpu) const { return &gpu - gpuEvents.data(); }
+    OperandsId operandsOf(EventId id) const;
+    Metrics metricsOf(EventId id) const;
 
-    /// One that categories.json always has.
-    CategoryId categoryNamed(std::string_view name) const;
     /// Null unless `id` is GPU work.
     const GpuEvent* gpuEventOf(EventId id) const;
 

@@ -4,9 +4,9 @@
 #include "model/core/locations.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/io/loading.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/runs/run_json.h"
-#include "model/io/trace_loader.h"
 #include "model/io/workloads/workload_reader.h"
 
 #include <algorithm>
@@ -125,7 +125,7 @@ Json Export::otherKernels(const Json& workload) const {
     for (const Json& kernel : workload.at("kernels")) exported.insert(kernel.at("name").get<std::string>());
     const Filter filter{.range = lastPass(*trace, exported, workload.at("order").size())};
     Json others = Json::array();
-    for (const KernelRow& row : rankKernels(*trace, filter, RateBasis::of(*trace))) {
+    for (const KernelRow& row : rankKernels(Interpretation(trace), filter)) {
         if (exported.contains(row.name) || trace->events.role[row.longestEvent] != Role::Kernel) continue;
         others.push_back({{"name", row.name}, {"count", row.count}, {"time_us", toMicroseconds(row.timeNs)}});
     }

@@ -2,8 +2,9 @@
 #include "app/gui/session/unsaved_files.h"
 #include "app/gui/window/appearance.h"
 #include "app/gui/window/document_bar.h"
+#include "model/io/loading.h"
 #include "model/io/runs/run_import.h"
-#include "model/io/trace_loader.h"
+#include "model/report/render/render.h"
 #include "profiler/process/subprocess.h"
 #include "tests/app/window_driver.h"
 #include "widgets/common/theme.h"
@@ -96,7 +97,7 @@ void DesktopHabits::everySampleOpensOnItsPageWithNamedControlsAndExports() {
         ui.command("Sample: " + sample.title);
         QVERIFY2(!ui.shows("Error") && ui.window->currentTab()->page() == sample.page, qPrintable(sample.title));
         QCOMPARE(faultsInView(*ui.window), QStringList());
-        VERIFY_CONTAINS(ui.window->currentTab()->report()(), "<table>");
+        VERIFY_CONTAINS(rendered(ui.window->currentTab()->report()(), kHtml), "<table>");
         for (QTabWidget* tabs : ui.window->currentTab()->findChildren<QTabWidget*>()) {
             for (int index = 0; tabs->isVisible() && index < tabs->count(); ++index) {
                 tabs->setCurrentIndex(index);
@@ -294,8 +295,8 @@ void DesktopHabits::aStepAndItsReportAreSaved() {
     ui.click("Save as a trace…");
     ui.answerFileDialog(scratchPath("step.json.gz"));
     const auto step = loadTrace(scratchPath("step.json.gz"));
-    QCOMPARE(step->steps.size(), 1U);
-    QCOMPARE(std::to_string(std::ranges::count(step->gpuEvents, 0, &GpuEvent::step)), ui.text("Launches"));
+    QCOMPARE(Interpretation(step).steps().size(), 1U);
+    QCOMPARE(std::to_string(summarise(Interpretation(step), {.step = 0}).gpu.count), ui.text("Launches"));
 
     QTest::keyClick(ui.window.get(), Qt::Key_E, Qt::ControlModifier);
     ui.answerFileDialog(scratchPath("step.html"));

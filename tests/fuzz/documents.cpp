@@ -1,13 +1,14 @@
 // The smaller readers: workloads, runs, other tools' files, the engine's messages, and names.
+#include "model/analysis/memory/memory_profile.h"
 #include "model/analysis/runs/run_table.h"
 #include "model/core/error.h"
-#include "model/io/nsight/ncu_trace.h"
+#include "model/io/registry.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/runs/run_import.h"
-#include "model/io/torch/memory_snapshot.h"
 #include "model/io/workloads/workload_reader.h"
-#include "model/report/render/table_writer.h"
+#include "model/report/render/render.h"
 #include "model/report/tables/comparison_tables.h"
+#include "model/report/tables/run_tables.h"
 #include "model/trace/short_name.h"
 #include "model/workload/config_space.h"
 #include "profiler/process/protocol.h"
@@ -24,20 +25,19 @@ void readAsCase(const std::string& text) {
     const auto run =
         std::make_shared<const ks::Run>(ks::Run{.cases = {ks::readCase(ks::JsonNode::parse(text, "fuzz.json"))}});
     ks::encodeCase(run->cases.front());
-    ks::tableAsText({ks::tabulateRun(run).configs, ks::configColumnsFor(*run)});
+    ks::rendered(ks::Table{ks::tabulateRun(run).configs, ks::configColumnsFor(*run)}, ks::kText);
 }
 
 void readAsImportedRun(const std::string& text) {
-    auto imported = ks::importRunText(text, "fuzz.autotune.json", {.timeUnit = "ms"});
-    if (!imported) return;
-    const auto run = std::make_shared<const ks::Run>(std::move(*imported));
-    ks::tableAsText(ks::comparisonTable(std::make_shared<const ks::Comparison>(ks::compareRuns({run, run}))));
+    ks::Input input("fuzz.autotune.json", text);
+    const auto run = std::make_shared<const ks::Run>(ks::importRun(input, {.timeUnit = "ms"}));
+    ks::rendered(ks::comparisonTable(std::make_shared<const ks::Comparison>(ks::compareRuns({run, run}))), ks::kText);
 }
 
-void readAsSnapshot(const std::string& text) { ks::readMemorySnapshot(text); }
-
-void readAsCounters(const std::string& text) {
-    if (const auto counted = ks::readNcuCsv(*ks::memorySource(text), {})) ks::traceOfCounters(*counted);
+void readAsSnapshot(const std::string& text) {
+    ks::Input input("fuzz.pickle", text);
+    ks::profileMemory(
+        std::get<ks::FileFormat::SnapshotReader>(ks::require(input, ks::FileKind::Snapshot).read)(input, {}));
 }
 
 void readAsMessages(const std::string& text) {
@@ -58,7 +58,7 @@ void readAsName(const std::string& text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     for (const auto read :
-         {readAsWorkload, readAsCase, readAsImportedRun, readAsSnapshot, readAsCounters, readAsMessages, readAsName}) {
+         {readAsWorkload, readAsCase, readAsImportedRun, readAsSnapshot, readAsMessages, readAsName}) {
         try {
             read({data, data + size});
         } catch (const ks::Error&) {

@@ -1,9 +1,10 @@
 // Work, steps, findings, ranks and memory, against figures that are published, counted or planted.
 #include "model/analysis/host/operator_tree.h"
+#include "model/analysis/memory/memory_profile.h"
 #include "model/analysis/ranks/ranks.h"
+#include "model/documents/attachment_loader.h"
 #include "model/documents/job_loader.h"
-#include "model/io/torch/memory_snapshot.h"
-#include "model/io/trace_loader.h"
+#include "model/io/loading.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/trace_fingerprint.h"
 
@@ -41,12 +42,14 @@ Finding findingOf(const Diagnosis& diagnosis, const std::string& kind) {
     return found != diagnosis.findings.end() ? *found : Finding{.message = "no finding of the kind " + kind};
 }
 
-std::int64_t flopsOf(const Trace& trace, const std::string& operators) {
+std::int64_t flopsOf(const Interpretation& meaning, const std::string& operators) {
+    const Trace& trace = meaning.trace();
     const Pattern wanted(operators);
     double total = 0;
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (gpu.flops > 0 && gpu.launcher != kNoEvent && wanted.matchesWhole(trace.nameOf(gpu.launcher)))
-            total += gpu.flops;
+        if (meaning.creditOf(gpu).flops > 0 && gpu.launcher != kNoEvent &&
+            wanted.matchesWhole(trace.nameOf(gpu.launcher)))
+            total += meaning.creditOf(gpu).flops;
     }
     return static_cast<std::int64_t>(total);
 }
@@ -92,7 +95,7 @@ void Analysis::everyPyTorchTraceIsAccountedFor() {
         for (auto row : readTsv(sharedFile(folder / "EXPECTED.tsv"))) {
             const auto trace = loadTrace(sharedFile(folder / row["file"]));
             const char* file = row["file"].c_str();
-            const TraceAnalysis analysis = analyse(*trace);
+            const TraceAnalysis analysis = analyse(Interpretation(trace));
             for (const StepSplit& step : analysis.steps.steps)
                 QVERIFY2(step.busyNs() + step.idleTotalNs() == step.wallNs, file);
             double savedNs = 0;
@@ -100,24 +103,25 @@ void Analysis::everyPyTorchTraceIsAccountedFor() {
             QVERIFY2(savedNs <= analysis.steps.mean.wallNs, file);
             if (contains(analysis.diagnosis.headline, "The GPU is the limit"))
                 QVERIFY2(analysis.steps.mean.computeNs > analysis.steps.mean.idleTotalNs(), file);
-            if (trace->dialect != "PyTorch") continue;
+            if (trace->origin.name != "PyTorch") continue;
 
             std::int64_t otherNs = 0, shapedNs = 0, modelledNs = 0;
             for (const GpuEvent& gpu : trace->gpuEvents) {
                 const std::int64_t ns = trace->events.durationNs[gpu.event];
-                const std::string& category = trace->categories[gpu.category].name;
+                const std::string& category = analysis.meaning.categoryOf(gpu).name;
                 if (category == "other" && !contains(trace->nameOf(gpu.event), "spin_kernel")) otherNs += ns;
                 if (trace->events.role[gpu.event] != Role::Kernel || category == "communication") continue;
                 if (contains(trace->nameOf(gpu.event), "embedding")) QVERIFY2(category != "gemm", file); // FBGEMM's.
-                const Work& work = trace->works[gpu.work];
-                const bool isModelled = gpu.bytes >= 0 || gpu.flops >= 0;
+                const Work& work = analysis.meaning.workOf(gpu);
+                const bool isModelled =
+                    analysis.meaning.creditOf(gpu).bytes >= 0 || analysis.meaning.creditOf(gpu).flops >= 0;
                 QVERIFY2(isModelled || !work.formula.empty(), file);
                 shapedNs += work.shapes.empty() ? 0 : ns;
                 modelledNs += !work.shapes.empty() && isModelled ? ns : 0;
             }
             QVERIFY2(percentOf(otherNs, analysis.summary.gpu.timeNs) < 3, file);
             QVERIFY2(10 * modelledNs >= 9 * shapedNs, file);
-            QCOMPARE(buildOperatorTree(*trace, {}, {}).nodes.at(0).timeNs, analysis.summary.gpu.timeNs);
+            QCOMPARE(buildOperatorTree(Interpretation(trace), {}, {}).nodes.at(0).timeNs, analysis.summary.gpu.timeNs);
         }
     }
 }
@@ -133,24 +137,23 @@ void Analysis::flopsEqualTraceLens() {
         {"mi300_resnet_ddp", 92'190'000, 0, 210'546'524'160}};
     for (const auto& [name, products, attention, convolutions] : published) {
         const auto trace = shared("public/tracelens/" + name);
-        QCOMPARE(flopsOf(*trace, "aten::(add|b)?mm"), products);
-        QCOMPARE(flopsOf(*trace, ".*attention(_forward)?"), attention);
-        QCOMPARE(flopsOf(*trace, ".*convolution"), convolutions);
+        QCOMPARE(flopsOf(Interpretation(trace), "aten::(add|b)?mm"), products);
+        QCOMPARE(flopsOf(Interpretation(trace), ".*attention(_forward)?"), attention);
+        QCOMPARE(flopsOf(Interpretation(trace), ".*convolution"), convolutions);
     }
 }
 
 void Analysis::tritonBytesAreNearTheCounters() {
     SKIP_WITHOUT(sharedFile("traces/block_raw.csv"));
     const auto trace = shared("traces/block_before");
-    const auto bytesOf = [&](const std::string& stem, const AnalysisSettings& settings) {
-        for (const KernelRow& row : analyse(*trace, {}, settings).kernels) {
+    const auto bytesOf = [&](const std::string& stem, const Assumptions& assumed) {
+        for (const KernelRow& row : analyse(Interpretation(trace, assumed)).kernels) {
             if (row.name.starts_with(stem)) return row.bytes.value_or(0) / static_cast<double>(row.count);
         }
         return 0.0;
     };
-    Attachments attachments;
-    attachments.add(sharedFile("traces/block_raw.csv"));
-    const AnalysisSettings counted{.attached = std::make_shared<const AttachedWork>(*trace, attachments)};
+    Assumptions counted;
+    attachFile(sharedFile("traces/block_raw.csv"), counted.attachments);
     for (const auto& [stem, bytes] : {std::pair{"triton_poi_fused_gelu", 134'233'600.0 + 107'310'080},
                                       {"triton_per_fused__softmax", 100'683'520.0 + 17'417'984}}) {
         QVERIFY2(std::abs(bytesOf(stem, {}) / bytes - 1) < 0.25, stem);
@@ -177,12 +180,12 @@ void Analysis::timelinesEqualThePublished() {
           {"ascend-msinsight/level1_rank1/kernel_details.csv", 8878.295, 96359.047, 0, 26675.274}}) {
         const auto loaded = loadTrace(sharedFile("public") / expected.file);
         Trace& trace = const_cast<Trace&>(*loaded);
-        if (breakDownSteps(trace, {}).hasLaunches)
+        if (trace.hasLaunches)
             std::erase_if(trace.gpuEvents, [](const GpuEvent& gpu) { return gpu.launch == kNoEvent; });
         TimeRange span = trace.events.range(trace.gpuEvents.at(0).event);
         for (const GpuEvent& gpu : trace.gpuEvents) span.endNs = std::max(span.endNs, trace.events.endNs(gpu.event));
-        trace.steps = {{"all", span}};
-        const TimeSplit split = breakDownSteps(trace, {}).mean;
+        trace.activity = span;
+        const TimeSplit split = breakDownSteps(Interpretation(loaded, {.steps = {"^no such range$"}}), {}).mean;
         for (const auto& [ns, us] : {std::pair{split.computeNs, expected.computeUs},
                                      {split.communicationNs, expected.communicationUs},
                                      {split.copyNs, expected.copyUs},
@@ -193,7 +196,7 @@ void Analysis::timelinesEqualThePublished() {
 
 void Analysis::findingsReachWhatAnExpertDoes() {
     SKIP_WITHOUT(sharedFile("public/kineto"));
-    const auto diagnosisOf = [](const char* name) { return analyse(*shared(name)).diagnosis; };
+    const auto diagnosisOf = [](const char* name) { return analyse(Interpretation(shared(name))).diagnosis; };
     VERIFY_CONTAINS(findingOf(diagnosisOf("traces/block_after"), "host_bound").message, "`load_batch`");
     QCOMPARE(diagnosisOf("public/kineto/resnet50_workers0_2021").findings.at(0).kind, "data_loading");
     QCOMPARE(findingOf(diagnosisOf("traces/gpt2_train_eager"), "misaligned_gemm").message,
@@ -205,9 +208,10 @@ void Analysis::findingsReachWhatAnExpertDoes() {
         QVERIFY2(diagnosisOf(healthy).findings.size() <= 2, healthy);
     // It is 43% busy by its own timeline, and 81% against the time measured without the profiler.
     const auto module = shared("traces/gpt2_train.module_profile");
-    VERIFY_CONTAINS(analyse(*module).diagnosis.headline, "The host is the limit");
-    VERIFY_CONTAINS(analyse(*module, {}, {.unprofiledNs = 100 * 3.976e6}).diagnosis.headline, "The GPU is the limit");
-    VERIFY_CONTAINS(analyse(*module, {}, {.unprofiledNs = 3.976e6}).diagnosis.caveat, "was not used");
+    VERIFY_CONTAINS(analyse(Interpretation(module)).diagnosis.headline, "The host is the limit");
+    VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = 100 * 3.976e6})).diagnosis.headline,
+                    "The GPU is the limit");
+    VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = 3.976e6})).diagnosis.caveat, "was not used");
 }
 
 void Analysis::aPauseIsToldFromSlowLaunching() {
@@ -219,10 +223,10 @@ void Analysis::aPauseIsToldFromSlowLaunching() {
         }
         return traceFrom('[' + joined(events, ",") + ']');
     };
-    const Finding compiling = findingOf(analyse(*recording(900'000)).diagnosis, "host_bound");
+    const Finding compiling = findingOf(analyse(Interpretation(recording(900'000))).diagnosis, "host_bound");
     VERIFY_CONTAINS(compiling.message, "a few long pauses");
     VERIFY_CONTAINS(compiling.evidence, "the program's own code");
-    VERIFY_CONTAINS(findingOf(analyse(*recording(0)).diagnosis, "host_bound").action, "CUDA graphs");
+    VERIFY_CONTAINS(findingOf(analyse(Interpretation(recording(0))).diagnosis, "host_bound").action, "CUDA graphs");
     QVERIFY(describeSource(*recording(0)).starts_with("GPU trace"));
 }
 
@@ -231,7 +235,7 @@ void Analysis::statedBytesNeedNoShapes() {
         const auto trace = traceFrom(
             fmt::format(R"([{{"ph":"X","cat":"cpu_op","name":"op","pid":9,"tid":9,"ts":0,"dur":30,"args":{{{}}}}},{}])",
                         facts, launchAndKernel(1, 5, "k", 10, 10)));
-        return analyse(*trace).diagnosis.advice;
+        return analyse(Interpretation(trace)).diagnosis.advice;
     };
     VERIFY_CONTAINS(adviceWith(""), "record_shapes=True");
     QCOMPARE(adviceWith(R"("kernel_num_gb":0.001)"), "");
@@ -277,8 +281,8 @@ void Analysis::memoryPeaks() {
         for (const MemoryProfile::Owner& owner : profile.owners) ownedBytes += owner.bytes;
         QCOMPARE(ownedBytes, allocatedBytes);
     };
-    check(loadMemorySnapshot(sharedFile("traces/gpt2_train.memory_snapshot.pickle")).at(0), 4'392'185'984,
-          5'272'240'128);
+    check(profileMemory(loadMemorySnapshot(sharedFile("traces/gpt2_train.memory_snapshot.pickle"))).at(0),
+          4'392'185'984, 5'272'240'128);
     check(memoryOfTrace(*shared("traces/resnet18_stacks_memory")).at(0), 1'038'171'136, 1'214'251'008);
 }
 
@@ -286,8 +290,10 @@ void Analysis::aPickleThatCallsCodeIsRefused() {
     // Both would call print(): by GLOBAL, and by STACK_GLOBAL.
     for (const std::string bytes : {"\200\002cbuiltins\nprint\n)R.", "\200\004\214\010builtins\214\005print\223)R."})
         VERIFY_CONTAINS(errorOf([&] { loadMemorySnapshot(scratchFile("calls.pickle", bytes)); }), "nothing was run");
-    VERIFY_CONTAINS(errorOf([] { readMemorySnapshot("\200\004}\214\010seg"); }), "cut short");
-    VERIFY_CONTAINS(errorOf([] { readMemorySnapshot("\200\004}."); }), "not a PyTorch memory snapshot");
+    VERIFY_CONTAINS(errorOf([] { loadMemorySnapshot(scratchFile("bad.pickle", "\200\004}\214\010seg")); }),
+                    "cut short");
+    VERIFY_CONTAINS(errorOf([] { loadMemorySnapshot(scratchFile("bad.pickle", "\200\004}.")); }),
+                    "not a PyTorch memory snapshot");
 }
 
 #include "analysis_test.moc"

@@ -2,8 +2,8 @@
 #include "model/analysis/diff/trace_diff.h"
 #include "model/analysis/runs/config_lists.h"
 #include "model/analysis/runs/parameter_space.h"
+#include "model/io/loading.h"
 #include "model/io/runs/run_import.h"
-#include "model/io/trace_loader.h"
 #include "model/report/tables/comparison_tables.h"
 #include "tests/support/fixtures.h"
 
@@ -296,7 +296,8 @@ void Comparing::driftIsNotCalledAChange() {
 
 void Comparing::aSecondRecordingIsTheSame() {
     SKIP_WITHOUT(blockTrace("before"));
-    const TraceDiff diff = diffTraces(*loadTrace(blockTrace("before")), *loadTrace(blockTrace("before_again")));
+    const TraceDiff diff = diffTraces(Interpretation(loadTrace(blockTrace("before"))),
+                                      Interpretation(loadTrace(blockTrace("before_again"))));
     QCOMPARE(diff.gpu.verdict, Verdict::Same);
     for (const PieceChange& piece : diff.pieces) QCOMPARE(piece.verdict, Verdict::Same);
     for (const char* gate : {"gpu", "wall"}) {
@@ -309,7 +310,8 @@ void Comparing::aSecondRecordingIsTheSame() {
 void Comparing::plantedChangesAreFound() {
     SKIP_WITHOUT(blockTrace("before"));
     QCOMPARE(runKernelscope({"diff", blockTrace("before"), blockTrace("after"), "--fail-above", "5"}).exitCode, 1);
-    const TraceDiff diff = diffTraces(*loadTrace(blockTrace("before")), *loadTrace(blockTrace("after")));
+    const TraceDiff diff =
+        diffTraces(Interpretation(loadTrace(blockTrace("before"))), Interpretation(loadTrace(blockTrace("after"))));
     int added = 0, widerProducts = 0;
     std::string gelu;
     for (const PieceChange& piece : diff.pieces) {

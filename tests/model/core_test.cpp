@@ -1,6 +1,6 @@
 #include "model/core/block_sort.h"
 #include "model/core/statistics.h"
-#include "model/report/render/table_writer.h"
+#include "model/report/render/render.h"
 #include "model/workload/data_type.h"
 #include "tests/support/fixtures.h"
 
@@ -88,8 +88,8 @@ void Core::halfPrecisionMatchesIeee() {
 void Core::textFromFilesStaysText() {
     const Table table(std::vector<std::string>{"=1+1", "a,\"b\"", "\x1b[31m\xC2\x9B"},
                       {{{"Name", "name"}, [](const std::string& row) { return row; }}});
-    QCOMPARE(tableAsCsv(table), "name\n'=1+1\n\"a,\"\"b\"\"\"\n\\x1b[31m\\x9b\n");
-    QVERIFY(!contains(tableAsText(table), "\x1b"));
+    QCOMPARE(rendered(table, kCsv), "name\n'=1+1\n\"a,\"\"b\"\"\"\n\\x1b[31m\\x9b\n");
+    QVERIFY(!contains(rendered(table, kText), "\x1b"));
 }
 
 void Core::aFailedWriteLeavesTheEarlierFile() {

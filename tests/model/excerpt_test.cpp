@@ -1,6 +1,7 @@
+#include "model/analysis/excerpt.h"
 #include "model/analysis/summary.h"
 #include "model/io/chrome/excerpt_writer.h"
-#include "model/io/trace_loader.h"
+#include "model/io/loading.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/trace_fingerprint.h"
 
@@ -23,7 +24,7 @@ const bool isExcerptsRegistered = registerSuite<Excerpts>();
 namespace {
 
 std::shared_ptr<const Trace> cut(const Trace& trace, TimeRange range) {
-    saveExcerpt(trace, excerptOf(trace, {.range = range}), scratchPath("excerpt.json"));
+    saveExcerpt(trace, excerptOf(meaningOf(trace), {.range = range}), scratchPath("excerpt.json"));
     return loadTrace(scratchPath("excerpt.json"));
 }
 
@@ -41,11 +42,13 @@ std::string listing(const Trace& trace) {
 
 std::vector<std::string> kernelsIn(const Trace& trace, TimeRange range) {
     std::vector<std::string> kernels;
-    forEachGpuEvent(trace, {.range = range}, {}, [&](const GpuEvent& gpu) {
-        kernels.push_back(fmt::format(
-            "{} {} {} device {} category {} grid {} by {}", trace.events.startNs[gpu.event],
-            trace.events.durationNs[gpu.event], trace.nameOf(gpu.event), trace.devices[gpu.device].name, gpu.category,
-            trace.geometries[gpu.geometry].grid[0], gpu.launcher != kNoEvent ? trace.nameOf(gpu.launcher) : ""));
+    const Interpretation meaning = meaningOf(trace);
+    forEachGpuEvent(meaning, {.range = range}, {}, [&](const GpuEvent& gpu) {
+        kernels.push_back(fmt::format("{} {} {} device {} category {} grid {} by {}", trace.events.startNs[gpu.event],
+                                      trace.events.durationNs[gpu.event], trace.nameOf(gpu.event),
+                                      trace.devices[gpu.device].name, meaning.categoryIdOf(gpu),
+                                      trace.geometries[gpu.geometry].grid[0],
+                                      gpu.launcher != kNoEvent ? trace.nameOf(gpu.launcher) : ""));
     });
     std::ranges::sort(kernels);
     return kernels;
@@ -63,7 +66,7 @@ void Excerpts::slicesAreCutAndKernelsBringTheirLaunches() {
         {"ph":"X","cat":"kernel","name":"later","pid":0,"tid":7,"ts":200,"dur":30}])");
     const auto part = cut(*whole, {100'000, 200'000});
     QCOMPARE(listing(*part), "aten::convolution 10-30, launch 15-20, range 100-200, sgemm 90-120");
-    QCOMPARE(part->categories[part->gpuEvents.at(0).category].name, "convolution");
+    QCOMPARE(Interpretation(part).categoryOf(part->gpuEvents.at(0)).name, "convolution");
     QCOMPARE(part->notes.size(), 1U);
     VERIFY_CONTAINS(part->notes[0].message,
                     "100 µs of test.json, with 1 slice cut at its ends and 1 launch from before it");

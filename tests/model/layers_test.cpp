@@ -9,6 +9,7 @@ class Layers : public QObject {
 private slots:
     void noFileIncludesALayerAboveIt();
     void aWrongIncludeIsCaught();
+    void analysisKnowsNoProfilersWords();
 };
 
 const bool isLayersRegistered = registerSuite<Layers>();
@@ -17,18 +18,19 @@ namespace {
 
 /// docs/architecture.md, as what each directory may include beside itself, model/core and the standard library.
 const std::map<std::string, std::string>& allowed() {
-    static const std::string data = "model/(trace|run|workload)",
-                             model = data + "|model/(io|interpretation|analysis|report|documents)";
+    static const std::string data = "model/(trace|run|workload)/",
+                             understood = data + "|model/(interpretation|analysis)",
+                             model = understood + "|model/(io|report|documents)";
     static const std::map<std::string, std::string> layers = {
         {"model/core", ""},
-        {"model/trace", "model/interpretation"},
+        {"model/trace", ""},
         {"model/run", ""},
         {"model/workload", "model/run"},
-        {"model/io", model},
-        {"model/interpretation", model},
-        {"model/report", model},
-        {"model/documents", model},
-        {"model/analysis", model},
+        {"model/io", data},
+        {"model/interpretation", data},
+        {"model/analysis", understood},
+        {"model/report", understood + "|model/io/runs/run_json"},
+        {"model/documents", understood + "|model/io"},
         {"model/qt", model + "|Q"},
         {"profiler/engine", model},
         {"profiler/cpu", model + "|profiler/engine|profiler/process/subprocess"},
@@ -85,6 +87,19 @@ void Layers::aWrongIncludeIsCaught() {
     QVERIFY(!wrongIncludes("profiler/engine/a.h", "#include \"profiler/cuda/driver.h\"").empty());
     QVERIFY(!wrongIncludes("model/trace/a.h", "#include \"../qt/job.h\"").empty());
     QVERIFY(!wrongIncludes("model/new/a.h", "").empty());
+    QVERIFY(!wrongIncludes("model/io/a.h", "#include \"model/analysis/filter.h\"").empty());
+    QVERIFY(!wrongIncludes("model/analysis/a.h", "#include \"model/io/registry.h\"").empty());
+}
+
+void Layers::analysisKnowsNoProfilersWords() {
+    const Pattern word(
+        R"re("[^"\n]*(ProfilerStep|aten::|autograd::|nn\.Module|## Call|\[memory|Input Dims|cuda[A-Z]|hip[A-Z]|GraphLaunch|[HD]to[HD]|enumerate\()[^"\n]*"|(origin\.name ==))re");
+    for (const char* folder : {"model/analysis", "model/report"}) {
+        for (const auto& entry : std::filesystem::recursive_directory_iterator(sourceFile(folder))) {
+            if (entry.is_regular_file()) QVERIFY2(!word.foundIn(readFile(entry.path())), entry.path().c_str());
+        }
+    }
+    QVERIFY(word.foundIn(readFile(sourceFile("model/trace/vocabulary.cpp"))));
 }
 
 #include "layers_test.moc"

@@ -1,7 +1,7 @@
 // Recordings against figures that other programs computed.
 #include "model/analysis/host/slice_ranking.h"
 #include "model/analysis/kernels/kernel_details.h"
-#include "model/io/trace_loader.h"
+#include "model/io/loading.h"
 #include "model/report/inductor_report.h"
 #include "model/trace/short_name.h"
 #include "tests/support/fixtures.h"
@@ -28,7 +28,7 @@ const bool isRealTracesRegistered = registerSuite<RealTraces>();
 
 namespace {
 
-std::vector<KernelRow> kernelsOf(const Trace& trace) { return rankKernels(trace, {}, RateBasis::of(trace)); }
+std::vector<KernelRow> kernelsOf(const Interpretation& meaning) { return rankKernels(meaning, {}); }
 
 } // namespace
 
@@ -50,7 +50,7 @@ void RealTraces::expectedFigures() {
             continue;
         }
         const auto trace = loadTrace(root / file);
-        const Summary summary = summarise(*trace, {});
+        const Summary summary = summarise(Interpretation(trace), {});
         QCOMPARE(fmt::format("{} {} {:.3f} {:.3f}", file, summary.gpu.count, toMicroseconds(summary.gpu.timeNs),
                              toMicroseconds(summary.busyNs)),
                  fmt::format("{} {} {} {}", file, row["gpu_events"], row["gpu_time_us"], row["gpu_busy_us"]));
@@ -77,7 +77,7 @@ void RealTraces::kernelsEqualPyTorchs() {
     QFETCH(QString, trace);
     QFETCH(QString, expected);
     SKIP_WITHOUT(expected.toStdString());
-    const auto kernels = kernelsOf(*loadTrace(trace.toStdString()));
+    const auto kernels = kernelsOf(Interpretation(loadTrace(trace.toStdString())));
     const auto theirs = JsonNode::read(expected.toStdString()).items();
     QCOMPARE(kernels.size(), theirs.size());
     for (const JsonNode& row : theirs) {
@@ -92,31 +92,32 @@ void RealTraces::inductorReportIsReproduced() {
     SKIP_WITHOUT(sharedFile("traces/gpt2_train.profile.txt"));
     const std::string theirs = readFile(sharedFile("traces/gpt2_train.profile.txt"));
     // They print a wall time of 3.976 ms, but divide by the unrounded one, which lies just above.
-    QCOMPARE(inductorReport(kernelsOf(*loadTrace(sharedFile("traces/gpt2_train.module_profile.json.gz"))), 100, 3.97605,
-                            "None"),
-             theirs.substr(theirs.find("\n  == triton_pointwise")));
+    QCOMPARE(
+        inductorReport(kernelsOf(Interpretation(loadTrace(sharedFile("traces/gpt2_train.module_profile.json.gz")))),
+                       100, 3.97605, "None"),
+        theirs.substr(theirs.find("\n  == triton_pointwise")));
 }
 
 void RealTraces::statedBytesReachTheirKernel() {
     const auto trace = loadTrace(sampleFile("gpt2_train_inductor.json.gz"));
-    const auto kernels = kernelsOf(*trace);
+    const auto kernels = kernelsOf(Interpretation(trace));
     const auto row = std::ranges::find_if(kernels, [](const KernelRow& kernel) {
         return kernel.name.starts_with("triton_red_fused__log_softmax__log_softmax_backward");
     });
     QCOMPARE(row->bytes, 3 * 1'646'952'520.0); // Three launches whose operator says "kernel_num_gb": 1.64695252.
     QCOMPARE(*row->percentOfPeak, 100 * *row->bytes / static_cast<double>(row->timeNs) / 4800);
-    QCOMPARE(describeKernel(*trace, {}, row->nameId).geometries.front().geometry.block[0], 8 * 32);
+    QCOMPARE(describeKernel(Interpretation(trace), {}, row->nameId).geometries.front().geometry.block[0], 8 * 32);
     QCOMPARE(row->source, WorkSource::File);
     const auto product =
         std::ranges::find_if(kernels, [](const KernelRow& kernel) { return kernel.name.starts_with("nvjet"); });
     QCOMPARE(product->source, WorkSource::Estimate);
-    QCOMPARE(summarise(*trace, {.step = 1}).gpu.count, 819U / 3);
+    QCOMPARE(summarise(Interpretation(trace), {.step = 1}).gpu.count, 819U / 3);
 }
 
 void RealTraces::otherDialects() {
     SKIP_WITHOUT(sharedFile("public/trixicuda"));
     const auto nsight = loadTrace(sharedFile("public/trixicuda/nsys_cuda_gpu_trace.csv"));
-    QCOMPARE(summarise(*nsight, {}).gpu.timeNs, 13935631);
+    QCOMPARE(summarise(Interpretation(nsight), {}).gpu.timeNs, 13935631);
     QCOMPARE(nsight->devices.at(0).name, "Tesla V100-SXM2-16GB");
 
     // The JSON holds the CSV's 191 rows, whose sum is 114865.613 us, and 24 copies besides.
@@ -132,7 +133,7 @@ void RealTraces::otherDialects() {
 
     // ClangBuildAnalyzer reports 1571 ms for this file's front end.
     const auto clang = loadTrace(sharedFile("public/clang-build-analyzer/clang19_time_trace.json.gz"));
-    const auto slices = rankSlices(*clang, {});
+    const auto slices = rankSlices(Interpretation(clang), {});
     QCOMPARE(std::ranges::find(slices, "Frontend", &SliceRow::name)->totalNs / 1'000'000, 1571);
 }
 

@@ -1,7 +1,7 @@
 // Small hand-made traces, one feature or fault each.
 #include "model/analysis/event_details.h"
 #include "model/analysis/host/slice_ranking.h"
-#include "model/io/trace_loader.h"
+#include "model/io/loading.h"
 #include "model/trace/index/zoom_index.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/trace_fingerprint.h"
@@ -81,7 +81,7 @@ void TraceFormats::oneBadEventCostsOnlyItself() {
     const std::string text = fileOf(
         {slice("kernel", "k", 1, 2), bad.toStdString(), slice("kernel", "k", 10, 3), slice("kernel", "k", 20, 4)});
     const auto trace = traceFrom(text);
-    QCOMPARE(summarise(*trace, {}).gpu.timeNs, 9000);
+    QCOMPARE(summarise(Interpretation(trace), {}).gpu.timeNs, 9000);
     QCOMPARE(qs(noteKinds(*trace)), kinds);
     QCOMPARE(trace->notes.front().first, "event 2, line 3");
     QCOMPARE(trace->events.size() == 4 ? qs(trace->nameOf(1)) : QString(), name);
@@ -114,7 +114,7 @@ void TraceFormats::everyKindOfEventIsKept() {
         {"ph":"C","name":"heap","pid":"p","ts":6,"args":{"used":7}}, {"ph":"C","name":"heap","pid":"p","ts":1,"args":{"used":3}},)");
     QCOMPARE(noteKinds(*trace), "");
     QCOMPARE(trace->eventsInFile, 15U);
-    const auto slices = rankSlices(*trace, {});
+    const auto slices = rankSlices(Interpretation(trace), {});
     QCOMPARE(fmt::format("{} {} {} {}", slices[0].name, slices[0].count, slices[0].selfNs, slices[0].totalNs),
              "outer 2 9000 10000");
     QVERIFY(argumentsOf(*trace, 1) == (std::vector<std::pair<std::string, std::string>>{
@@ -136,12 +136,12 @@ void TraceFormats::gpuWorkBelongsToTheStepThatLaunchedIt() {
         {slice("user_annotation", "ProfilerStep#1", 0, 100), slice("user_annotation", "ProfilerStep#2", 100, 100),
          slice("cpu_op", "aten::mm", 80, 15), slice("cuda_runtime", "cudaLaunchKernel", 90, 2, R"("correlation":5)"),
          slice("kernel", "late", 150, 30, R"("correlation":5)"), slice("kernel", "orphan", 10, 20)}));
-    const Summary all = summarise(*trace, {});
+    const Summary all = summarise(Interpretation(trace), {});
     QCOMPARE(
         fmt::format("{} {} {} {}", all.steps[0].timeNs, all.steps[1].timeNs, all.steps[2].name, all.steps[2].timeNs),
         "30000 0 outside steps 20000");
-    QCOMPARE(summarise(*trace, {.step = 1}).busyPercent, 30);
-    QCOMPARE(summarise(*trace, {.range = TimeRange{20'000, 160'000}}).busyNs, 20'000);
+    QCOMPARE(summarise(Interpretation(trace), {.step = 1}).busyPercent, 30);
+    QCOMPARE(summarise(Interpretation(trace), {.range = TimeRange{20'000, 160'000}}).busyNs, 20'000);
     QCOMPARE(ZoomIndex(*trace, {}).arrowsThrough(4, 10).size(), 2U);
 }
 
@@ -150,7 +150,7 @@ void TraceFormats::idsMayBeWrittenAsReals() {
         traceFrom(fileOf({slice("cuda_runtime", "cudaLaunchKernel", 0, 1, R"("correlation":5)"),
                           slice("kernel", "k", 2, 4, R"("device":0.0,"correlation":5.0)"),
                           replaced(slice("kernel", "k", 2, 4, R"("device":1.0)"), R"("tid":7)", R"("tid":7.0)")}));
-    QCOMPARE(summarise(*trace, {}).busyNs, 8000);
+    QCOMPARE(summarise(Interpretation(trace), {}).busyNs, 8000);
     QCOMPARE(trace->gpuEvents[0].launch, 0U);
     QCOMPARE(trace->events.track[1], trace->events.track[2]);
 }
@@ -165,7 +165,7 @@ void TraceFormats::doubtfulRecordingsAreNoted() {
     const auto zeros =
         traceFrom(fileOf({sound, slice("kernel", "k", 0, 2), slice("kernel", "k", 0, 3), slice("kernel", "k", 0, 4)}));
     QCOMPARE(noteKinds(*zeros), "events_at_zero");
-    QCOMPARE(summarise(*zeros, {}).gpu.timeNs, 14'000);
+    QCOMPARE(summarise(Interpretation(zeros), {}).gpu.timeNs, 14'000);
     QCOMPARE(zeros->extent.lengthNs(), 5000);
     QCOMPARE(noteKinds(*traceFrom(fileOf({slice("kernel", "k", 0, 2), slice("kernel", "k", 9, 2)}))), "");
 }
@@ -173,8 +173,8 @@ void TraceFormats::doubtfulRecordingsAreNoted() {
 void TraceFormats::nsightCsvAsSpreadsheetsSaveIt() {
     const std::string nsightCsv = readFile(dataFile("csv/nsight.csv"));
     const auto trace = traceFrom(nsightCsv);
-    QCOMPARE(summarise(*trace, {}).busyNs, 3200);
-    QCOMPARE(trace->gpuEvents[0].bytes, 4'194'000);
+    QCOMPARE(summarise(Interpretation(trace), {}).busyNs, 3200);
+    QCOMPARE(Interpretation(trace).creditOf(trace->gpuEvents[0]).bytes, 4'194'000);
     QVERIFY(trace->geometries[trace->gpuEvents[1].geometry] == (Geometry{{64, 2, 1}, {128, 1, 1}, 32, 3000}));
     QCOMPARE(trace->devices.at(0).id, 1);
     const std::string european = replaced(replaced(replaced(nsightCsv, ",", ";"), ".", ","), "*; int", "*, int");

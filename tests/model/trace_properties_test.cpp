@@ -100,8 +100,8 @@ void TraceProperties::formDoesNotChangeTheAnalysis() {
         Recording recording = makeRecording(random);
         const auto plain = traceFrom(dumpJson(recording.events));
         QVERIFY(plain->notes.empty());
-        QCOMPARE(summarise(*plain, {}).gpu.timeNs, recording.gpuTimeNs);
-        QCOMPARE(summarise(*plain, {}).busyNs, std::ranges::count(recording.busy, true) * 1000);
+        QCOMPARE(summarise(Interpretation(plain), {}).gpu.timeNs, recording.gpuTimeNs);
+        QCOMPARE(summarise(Interpretation(plain), {}).busyNs, std::ranges::count(recording.busy, true) * 1000);
 
         std::shuffle(recording.events.begin(), recording.events.end(), random);
         const std::string text =
@@ -178,14 +178,14 @@ void TraceProperties::theZoomIndexHidesNothing() {
             if (pixelNs == 1'000'000'000) QVERIFY(blocks <= 4 * zoom.tracks[track].lanes.size());
         }
     }
-    std::vector<Track::Sample> samples(700);
-    for (Track::Sample& sample : samples) sample.value = static_cast<double>(random() % 10000);
+    std::vector<CounterSample> samples(700);
+    for (CounterSample& sample : samples) sample.value = static_cast<double>(random() % 10000);
     const CounterIndex counter(samples);
     for (int trial = 0; trial < 300; ++trial) {
         const std::size_t first = random() % 700, last = first + random() % (700 - first);
         QCOMPARE(
             counter.largest(samples, first, last),
-            std::ranges::max(std::span(samples).subspan(first, last - first + 1), {}, &Track::Sample::value).value);
+            std::ranges::max(std::span(samples).subspan(first, last - first + 1), {}, &CounterSample::value).value);
     }
 }
 

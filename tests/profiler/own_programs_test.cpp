@@ -1,7 +1,7 @@
 // Recording, exported workloads, Nsight Compute and remote launchers, all without a GPU.
 #include "model/core/locations.h"
+#include "model/io/loading.h"
 #include "model/io/runs/run_import.h"
-#include "model/io/trace_loader.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/run/config_text.h"
 #include "model/run/ranking.h"
@@ -286,8 +286,9 @@ void OwnPrograms::theExportersLogicHolds() {
 }
 
 void OverSsh::initTestCase() {
-    const Path sshd = "/usr/sbin/sshd", key = scratchPath("ssh/key");
-    if (!fs::exists(sshd) || !findProgram("ssh")) QSKIP("needs openssh-server and openssh-client");
+    const Path unpacked = sourceFile("build/test-tools/usr/sbin/sshd");
+    const Path sshd = fs::exists(unpacked) ? unpacked : "/usr/sbin/sshd", key = scratchPath("ssh/key");
+    if (!fs::exists(sshd) || !findProgram("ssh")) QSKIP("needs ssh, and the sshd that scripts/test unpacks");
     if (geteuid() == 0) createDirectories("/run/sshd"); // Its service would have made it.
     QCOMPARE(runCommand({"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}).waitStatus, 0);
     const int port = freePort();
@@ -299,8 +300,14 @@ void OverSsh::initTestCase() {
                     port, key.string(), scratchFile("ssh/banner", "Authorised users only\n").string(),
                     programDirectory().string(), cacheDirectory().string()));
     const Path hosts = scratchFile("ssh/known_hosts", "* " + readFile(key.string() + ".pub"));
-    m_server = std::make_unique<Subprocess>(std::vector<std::string>{sshd, "-D", "-e", "-f", settings},
-                                            Subprocess::Options{.ownGroup = true});
+    // Run by root, sshd wants an account of its own, which only its package's installation would have made.
+    const Path accounts =
+        scratchFile("ssh/passwd", readFile("/etc/passwd") + "sshd:x:65534:65534::/run/sshd:/bin/false\n");
+    std::vector<std::string> command{sshd, "-D", "-e", "-f", settings};
+    if (geteuid() == 0)
+        command.insert(command.begin(), {"env", "LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_GROUP=/etc/group",
+                                         "NSS_WRAPPER_PASSWD=" + accounts.string()});
+    m_server = std::make_unique<Subprocess>(command, Subprocess::Options{.ownGroup = true});
     m_ssh = shellLine({"ssh", "-F", "none", "-oIdentitiesOnly=yes", "-oIdentityAgent=none", "-i", key,
                        "-oUserKnownHostsFile=" + hosts.string(), "-p", std::to_string(port), "127.0.0.1"});
     CommandResult login;

@@ -1,23 +1,33 @@
 #include "tests/support/trace_fingerprint.h"
 
-#include "model/io/chrome/event_decoder.h"
-#include "model/io/trace_loader.h"
-#include "model/report/render/table_writer.h"
-#include "model/report/tables/trace_tables.h"
+#include "model/core/json_text.h"
+#include "model/io/loading.h"
+#include "model/report/render/render.h"
+#include "model/report/tables/host_tables.h"
+#include "model/report/tables/kernel_tables.h"
+#include "model/report/tables/step_tables.h"
 
 namespace ks::testing {
 
 std::shared_ptr<const Trace> traceFrom(std::string bytes, std::size_t chunkBytes) {
-    static const CategoryRules rules = CategoryRules::load();
-    return loadTrace(memorySource(std::move(bytes)), "test.json", rules, {}, chunkBytes);
+    Input input("test.json", std::move(bytes));
+    if (chunkBytes == kTraceChunkBytes) return loadTrace(input);
+    return std::make_shared<const Trace>(readChromeTrace(input.text(), {}, chunkBytes).finish());
+}
+
+Interpretation meaningOf(const Trace& trace) {
+    static const auto rules = std::make_shared<const CategoryRules>(CategoryRules::load());
+    return Interpretation({std::shared_ptr<const Trace>(), &trace}, {.categories = rules, .peaks = {1000}});
 }
 
 std::string analysisFingerprint(const Trace& trace) {
-    const Summary summary = summarise(trace, {});
+    const Interpretation meaning = meaningOf(trace);
+    const Summary summary = summarise(meaning, {});
     std::string text = fmt::format("busy {} wall {} flows {}\n", summary.busyNs, summary.wallNs, trace.flows.size());
-    text += tableAsCsv({summary.categories, categoryColumns()}) + tableAsCsv({summary.steps, stepColumns()});
-    text += tableAsCsv({rankKernels(trace, {}, RateBasis::of(trace, {1000})), kernelColumns({})});
-    text += tableAsCsv({rankSlices(trace, {}), sliceColumns()});
+    text += rendered(Table{summary.categories, categoryColumns()}, kCsv) +
+            rendered(Table{summary.steps, stepColumns()}, kCsv);
+    text += rendered(Table{rankKernels(meaning, {}), kernelColumns(meaning, {})}, kCsv);
+    text += rendered(Table{rankSlices(meaning, {}), sliceColumns()}, kCsv);
     for (const Note& note : trace.notes) text += fmt::format("{} {}\n", note.kind, note.count);
     return text;
 }

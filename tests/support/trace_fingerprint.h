@@ -1,5 +1,8 @@
 #pragma once
 
+#include "model/interpretation/interpretation.h"
+#include "model/io/chrome/chrome_trace_reader.h"
+#include "model/io/loading.h"
 #include "model/trace/trace.h"
 
 namespace ks::testing {
@@ -12,5 +15,8 @@ std::string analysisFingerprint(const Trace& trace);
 
 /// Also every event's arguments and each note's place. Equal for the same file read in any way.
 std::string fileFingerprint(const Trace& trace);
+
+/// It does not keep the trace alive.
+Interpretation meaningOf(const Trace& trace);
 
 } // namespace ks::testing

@@ -1,7 +1,7 @@
 #include "widgets/common/exports.h"
 
 #include "model/qt/strings.h"
-#include "model/report/render/table_writer.h"
+#include "model/report/render/render.h"
 #include "widgets/common/file_dialogs.h"
 
 #include <QAction>
@@ -69,19 +69,19 @@ void Exporter::copy(const std::function<std::string()>& makeText) {
 void offerTableExports(QWidget& view, const std::function<Table()>& shown) {
     struct Kind {
         QString name, suffix;
-        std::string (*write)(const Table&);
+        Medium medium;
     };
-    const Kind kinds[] = {{"CSV", "csv", tableAsCsv},
-                          {"Markdown", "md", [](const Table& table) { return tableAsMarkdown(table); }}};
+    const Kind kinds[] = {{"CSV", "csv", kCsv}, {"Markdown", "md", kMarkdown}};
     for (const Kind& kind : kinds) {
-        view.addAction("Copy table as " + kind.name, &view,
-                       [shown, kind] { Exporter::instance().copy(std::bind_front(kind.write, shown())); });
+        view.addAction("Copy table as " + kind.name, &view, [shown, kind] {
+            Exporter::instance().copy([table = shown(), kind] { return rendered(table, kind.medium); });
+        });
     }
     for (const Kind& kind : kinds) {
         view.addAction("Save table as " + kind.name + "…", &view, [&view, shown, kind] {
             Exporter::instance().save(
                 &view, "Save the table", fileNameFor(view, kind.suffix),
-                [table = shown(), write = kind.write](const Path& path) { writeAtomically(path, write(table)); });
+                [table = shown(), kind](const Path& path) { writeAtomically(path, rendered(table, kind.medium)); });
         });
     }
 }

@@ -1,5 +1,7 @@
 #include "widgets/common/file_dialogs.h"
 
+#include "model/io/registry.h"
+
 #include <QFileDialog>
 
 namespace ks {
@@ -31,6 +33,10 @@ void askWhereToSave(QWidget* parent, const QString& title, const QString& sugges
     dialog->selectFile(suggestedName);
     QObject::connect(dialog, &QFileDialog::fileSelected, parent, chosen);
     dialog->open();
+}
+
+QString fileFilter(const QString& title, std::initializer_list<FileKind> kinds) {
+    return title + " (" + QString::fromStdString(filePatterns(kinds)) + " *.gz *.zst)";
 }
 
 } // namespace ks

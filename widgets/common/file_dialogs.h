@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/io/file_format.h"
+
 // File dialogs that return at once and call back, so that jobs and the window carry on behind them.
 
 #include <QStringList>
@@ -16,5 +18,8 @@ void askForDirectory(QWidget* parent, const QString& title, const std::function<
 /// The suggested name's ending is the kind of file.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestedName,
                     const std::function<void(const QString&)>& chosen);
+
+/// "Traces (*.json *.csv *.gz *.zst)", from the formats that are known.
+QString fileFilter(const QString& title, std::initializer_list<FileKind> kinds);
 
 } // namespace ks

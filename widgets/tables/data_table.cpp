@@ -1,7 +1,7 @@
 #include "widgets/tables/data_table.h"
 
 #include "model/qt/strings.h"
-#include "model/report/render/table_writer.h"
+#include "model/report/render/render.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
 #include "widgets/tables/cell_delegate.h"

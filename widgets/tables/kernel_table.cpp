@@ -1,7 +1,7 @@
 #include "widgets/tables/kernel_table.h"
 
 #include "model/qt/strings.h"
-#include "model/report/tables/trace_tables.h"
+#include "model/report/tables/kernel_tables.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -96,20 +96,18 @@ void KernelTable::showEvent(QShowEvent* event) {
 void KernelTable::refresh() {
     m_isStale = !isVisible();
     if (m_isStale) return;
-    const auto group = [trace = m_document.sharedTrace(), analysis = m_document.analysis(),
-                        filter = m_document.filter(), by = m_grouping](const Progress& progress) {
-        return std::make_shared<const Shown>(
-            Shown{by == GroupBy::Name
-                      ? KernelGroups{{}, analysis->kernels}
-                      : groupKernels(*trace, filter.toFilter(), analysis->basis, by, progress, analysis->critical()),
-                  analysis});
+    const auto group = [analysis = m_document.analysis(), by = m_grouping](const Progress& progress) {
+        return std::make_shared<const Shown>(Shown{
+            by == GroupBy::Name ? KernelGroups{{}, analysis->kernels}
+                                : groupKernels(analysis->meaning, analysis->filter, by, progress, analysis->critical()),
+            analysis});
     };
     m_groupingJob.start(group, [this](const std::shared_ptr<const Shown>& shown) { display(shown, shown->analysis); });
 }
 
 void KernelTable::display(const std::shared_ptr<const KernelGroups>& shown,
                           const std::shared_ptr<const TraceAnalysis>& analysis) {
-    const auto columns = kernelColumns(shown->kernels);
+    const auto columns = kernelColumns(analysis->meaning, shown->kernels);
     TableContent content{.rows = Table(sharedMember(shown, &KernelGroups::kernels), columns).firstRows(m_rowLimit),
                          .owner = shown};
     if (!shown->groups.empty()) {
@@ -120,10 +118,10 @@ void KernelTable::display(const std::shared_ptr<const KernelGroups>& shown,
     content.style = [shown, scale = m_document.scale()](RowRef row, const Heading& heading) {
         return styleOf(rowOf(*shown, row), row.isGroup, heading, scale);
     };
-    content.toolTip = [shown, analysis, trace = m_document.sharedTrace()](RowRef row, const Heading& heading) {
+    content.toolTip = [shown, analysis](RowRef row, const Heading& heading) {
         const KernelRow& kernel = rowOf(*shown, row);
         return heading.key == "short_name" ? kernel.name
-               : isAboutWork(heading)      ? explainWork(*trace, kernel, analysis->basis)
+               : isAboutWork(heading)      ? explainWork(analysis->meaning, kernel)
                                            : "";
     };
     setContent(std::move(content));

@@ -27,22 +27,23 @@ void LanePainter::beginFrame(const QFont& font, double pixelRatio) {
 }
 
 QRgb LanePainter::baseColourOf(const Lane& lane, std::uint32_t position, StringId name, bool& isFilteredOut) const {
-    const Trace& trace = m_document.trace();
+    const Interpretation& meaning = m_analysis->meaning;
+    const Trace& trace = meaning.trace();
     if (lane.gpuIndices.empty()) {
         const QRgb tint = m_hostColours[name * 2654435761U >> 28];
         if (m_colouring.byBandwidth) return blend(tint, m_hostColoursAreDark ? 0x4a4e56 : 0xd9dce1, 210);
-        const auto& category = m_document.zoom().categoryOfOperator[name];
-        return category ? blend(m_hostColoursAreDark ? 0x202329 : 0xffffff, trace.categories[*category].rgb, 140)
+        const auto category = meaning.categoryOfOperator(name);
+        return category ? blend(m_hostColoursAreDark ? 0x202329 : 0xffffff, meaning.categories()[*category].rgb, 140)
                         : tint;
     }
     const GpuEvent& gpu = trace.gpuEvents[lane.gpuIndices[position]];
     const FilterChoice& filter = m_document.filter();
-    isFilteredOut = filter.category.value_or(gpu.category) != gpu.category ||
+    isFilteredOut = (filter.category && filter.category != meaning.categoryIdOf(gpu)) ||
                     filter.device.value_or(gpu.device) != gpu.device ||
                     (filter.selection && !filter.selection->members[lane.gpuIndices[position]]) ||
                     (!m_passesFilter.empty() && !m_passesFilter[name]);
-    if (!m_colouring.byBandwidth) return 0xFF000000 | trace.categories[gpu.category].rgb;
-    const LaunchRate rate = rateOf(trace, gpu, m_analysis->basis);
+    if (!m_colouring.byBandwidth) return 0xFF000000 | meaning.categoryOf(gpu).rgb;
+    const LaunchRate rate = meaning.rateOf(gpu);
     return 0xFF000000 | bandwidthRgb(m_document.scale(), static_cast<double>(trace.events.durationNs[gpu.event]),
                                      rate.gbps, rate.percentOfPeak > 100 ? std::nullopt : rate.percentOfPeak);
 }
@@ -151,7 +152,7 @@ void LanePainter::drawCounts(QPainter& painter, int top, int height) const {
 }
 
 void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int height) const {
-    const std::vector<Track::Sample>& samples = m_document.trace().tracks[track].samples;
+    std::span<const CounterSample> samples = m_document.trace().tracks[track].samples;
     const CounterIndex& index = m_document.zoom().tracks[track].counter;
     const Theme& theme = Theme::current();
     const QColor fill(blend(theme.base.rgb(), theme.accent.rgb(), 120));
@@ -166,8 +167,8 @@ void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int hei
     for (int x = m_window.left(); x < right;) {
         // A value holds until the next sample, so a stretch with none is one rectangle.
         const auto first =
-            std::ranges::upper_bound(next, samples.end(), m_window.timeAt(x), {}, &Track::Sample::timeNs);
-        next = std::ranges::lower_bound(first, samples.end(), m_window.timeAt(x + 1), {}, &Track::Sample::timeNs);
+            std::ranges::upper_bound(next, samples.end(), m_window.timeAt(x), {}, &CounterSample::timeNs);
+        next = std::ranges::lower_bound(first, samples.end(), m_window.timeAt(x + 1), {}, &CounterSample::timeNs);
         const int until = next != first ? x + 1
                           : next == samples.end()
                               ? right

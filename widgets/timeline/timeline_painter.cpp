@@ -38,7 +38,7 @@ public:
         m_painter.setClipping(false);
         drawCaption(m_scene.stripArea(), m_trace.gpuEvents.empty() ? "Host activity" : "GPU activity");
         drawCaption(m_scene.rulerArea(), "Time from start");
-        if (m_trace.marksSteps) drawCaption(m_scene.stepArea(), "Steps");
+        if (m_scene.document.meaning().hasSteps()) drawCaption(m_scene.stepArea(), "Steps");
         m_painter.fillRect(m_scene.headerWidth - 1, 0, 1, m_scene.size.height(), m_theme.line);
         m_painter.fillRect(0, m_scene.scrollingArea().top() - 1, m_scene.size.width(), 1,
                            m_scene.layout.pinnedRows().empty() ? m_theme.line : m_theme.muted);
@@ -47,7 +47,7 @@ public:
         m_painter.setClipRect(m_scene.headerWidth, 0, m_window.width(), m_scene.size.height());
         drawStrip();
         drawRuler();
-        if (m_trace.marksSteps) drawSteps();
+        if (m_scene.document.meaning().hasSteps()) drawSteps();
         drawSelectedRange();
         m_painter.setClipRect(m_scene.headerWidth, m_scene.pinnedArea().top(), m_window.width(), m_scene.size.height());
         drawFocus();
@@ -183,7 +183,7 @@ private:
 
     void drawSteps() {
         const QRect area = m_scene.stepArea();
-        const std::vector<Step>& steps = m_trace.steps;
+        const std::vector<Step>& steps = m_scene.document.meaning().steps();
         const auto startOf = [](const Step& step) { return step.range.beginNs; };
         auto step = std::ranges::upper_bound(steps, m_window.range().beginNs, {}, startOf);
         if (step != steps.begin()) --step;

@@ -14,8 +14,8 @@ std::string describeEvent(const TraceDocument& document, TimelineScene::Hit hit)
     text += fmt::format("{}\n{:.3f} µs", elided(trace.nameOf(hit.event), 600),
                         toMicroseconds(trace.events.durationNs[hit.event]));
     if (const GpuEvent* gpu = trace.gpuEventOf(hit.event)) {
-        text += ", " + trace.categories[gpu->category].label;
-        const LaunchRate rate = rateOf(trace, *gpu, document.analysis()->basis);
+        text += ", " + document.meaning().categoryOf(*gpu).label;
+        const LaunchRate rate = document.meaning().rateOf(*gpu);
         if (rate.gbps) text += fmt::format(", {} GB/s", formatNumber(*rate.gbps));
         if (rate.gbps && rate.source <= WorkSource::Estimate) text += ", estimated";
         if (rate.percentOfPeak) text += fmt::format(" ({} of peak)", formatPercent(*rate.percentOfPeak));
@@ -59,7 +59,7 @@ const TimelineScene::Row* TimelineScene::rowAt(int y) const {
 }
 
 std::optional<std::size_t> TimelineScene::stepAt(double x) const {
-    const std::vector<Step>& steps = document.trace().steps;
+    const std::vector<Step>& steps = document.meaning().steps();
     const auto after =
         std::ranges::upper_bound(steps, window.timeAt(x), {}, [](const Step& step) { return step.range.beginNs; });
     if (after == steps.begin() || (after - 1)->range.endNs < window.timeAt(x)) return std::nullopt;
@@ -92,7 +92,7 @@ TimelineScene::Hit TimelineScene::hitAt(QPoint point) const {
 std::optional<TimeRange> TimelineScene::selectedRange() const {
     const FilterChoice& filter = document.filter();
     if (measuring || filter.range) return measuring ? measuring : filter.range;
-    return filter.step ? std::optional(document.trace().steps[*filter.step].range) : std::nullopt;
+    return filter.step ? std::optional(document.meaning().steps()[*filter.step].range) : std::nullopt;
 }
 
 std::string TimelineScene::toolTipAt(QPoint point) const {
@@ -101,8 +101,8 @@ std::string TimelineScene::toolTipAt(QPoint point) const {
     if (rulerArea().contains(point))
         return "Drag here, or with Shift anywhere, to measure a range and filter every page to it.";
     if (const auto step = stepArea().contains(point) ? stepAt(point.x()) : std::nullopt) {
-        return fmt::format("{}: {}\nClick to filter every page to it.", trace.steps[*step].name,
-                           formatTime(static_cast<double>(trace.steps[*step].range.lengthNs())));
+        return fmt::format("{}: {}\nClick to filter every page to it.", document.meaning().steps()[*step].name,
+                           formatTime(static_cast<double>(document.meaning().steps()[*step].range.lengthNs())));
     }
     const Row* row = rowAt(point.y());
     if (row == nullptr) return {};
@@ -114,7 +114,7 @@ std::string TimelineScene::toolTipAt(QPoint point) const {
     }
     if (track.kind == TrackKind::Counter && !row->isHeading) {
         const auto after =
-            std::ranges::upper_bound(track.samples, window.timeAt(point.x()), {}, &Track::Sample::timeNs);
+            std::ranges::upper_bound(track.samples, window.timeAt(point.x()), {}, &CounterSample::timeNs);
         return after == track.samples.begin() ? "" : fmt::format("{}\n{}", track.name, (after - 1)->value);
     }
     const Hit hit = hitAt(point);

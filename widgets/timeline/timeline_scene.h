@@ -30,7 +30,7 @@ struct TimelineScene {
     QRect rulerArea() const { return {headerWidth, stripArea().bottom() + 1, window.width(), layout.laneHeight() + 2}; }
     QRect stepArea() const {
         return {headerWidth, rulerArea().bottom() + 1, window.width(),
-                document.trace().marksSteps ? layout.laneHeight() : 0};
+                document.meaning().hasSteps() ? layout.laneHeight() : 0};
     }
     QRect pinnedArea() const;
     QRect scrollingArea() const;

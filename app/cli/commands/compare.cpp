@@ -1,15 +1,10 @@
 #include "app/cli/support/gate.h"
-#include "app/cli/support/run_text.h"
 #include "app/cli/support/terminal.h"
-#include "model/analysis/runs/config_lists.h"
-#include "model/analysis/runs/run_table.h"
 #include "model/core/text.h"
 #include "model/io/runs/run_import.h"
-#include "model/report/comparison_json.h"
-#include "model/report/tables/comparison_tables.h"
+#include "model/report/comparison_report.h"
 
 #include <algorithm>
-#include <set>
 
 namespace ks::cli {
 namespace {
@@ -32,33 +27,6 @@ CompareOptions compareOptions(const Options& options) {
     return chosen;
 }
 
-void printLists(const Options& options, const Comparison& comparison) {
-    std::set<std::string> seen;
-    for (const Comparison::Row& row : comparison.rows) {
-        if (!seen.insert(row.kernel).second) continue;
-        const ConfigMatrix matrix = configMatrix(comparison, row.kernel);
-        const SmallestList list = smallestList(matrix, *options.listsWithin);
-        options.printTable({standingsOfLists(matrix), listColumns()});
-        options.printSentences({fmt::format("For {}, {} stay within {:g}% of the best on every shape{}:", row.kernel,
-                                            counted(list.configs.size(), "config"), *options.listsWithin,
-                                            list.isProven ? "" : " (a shorter list may exist)")});
-        printLine(options.markdown ? "\n````python\n" + list.python() + "````" : list.python());
-    }
-}
-
-void printComparison(const Options& options, const std::shared_ptr<const Comparison>& comparison) {
-    std::vector<std::string> conditions;
-    conditions.reserve(comparison->runs.size());
-    for (std::size_t i = 0; i < comparison->runs.size(); ++i)
-        conditions.push_back(comparison->labels[i] + ": " + describeConditions(*comparison->runs[i]));
-    options.printSentences(conditions);
-    options.printTable(comparisonTable(comparison));
-    options.printSentences(describeSpeedups(*comparison));
-    options.printSentences(describeDoubts(*comparison), "Unclear: ");
-    options.printSentences(describeUnpaired(*comparison), "No partner: ");
-    options.printSentences(comparison->warnings, "Warning: ");
-}
-
 ExitCode run(const Options& options) {
     const CompareOptions chosen = compareOptions(options);
     std::vector<std::shared_ptr<const Run>> runs;
@@ -66,13 +34,7 @@ ExitCode run(const Options& options) {
     for (const std::string& path : options.paths)
         runs.push_back(std::make_shared<const Run>(importRun(path, options.choices)));
     const auto comparison = std::make_shared<const Comparison>(compareRuns(runs, chosen));
-    if (options.json)
-        printJson(comparisonAsJson(*comparison, options.listsWithin));
-    else if (runs.size() == 1 && !options.markdown)
-        printRun(runs.front(), RunDetail::Configs);
-    else
-        printComparison(options, comparison);
-    if (options.listsWithin && !options.json) printLists(options, *comparison);
+    printReport(comparisonReport(comparison, options.listsWithin), options.medium());
     if (!options.failAbove) return kDone;
     const auto regressions = regressionsAbove(*comparison, *options.failAbove);
     // A gate that judged nothing must not pass in silence.

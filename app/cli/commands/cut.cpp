@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
+#include "model/analysis/excerpt.h"
 #include "model/core/text.h"
 #include "model/io/chrome/excerpt_writer.h"
 
@@ -16,14 +17,14 @@ ExitCode run(const Options& options) {
     if (options.step.empty() && !options.fromMs && !options.toMs) throw Error("expected --step, --from-ms or --to-ms");
     if (options.toMs && options.fromMs >= options.toMs) throw Error("--to-ms must be after --from-ms");
     requireWritable(options.output);
-    const auto trace = options.load();
-    Filter filter = options.filterFor(*trace);
-    const auto timeAt = [extent = trace->extent](double ms) {
+    const Interpretation meaning = options.interpret();
+    Filter filter = options.filterFor(meaning);
+    const auto timeAt = [extent = meaning.trace().extent](double ms) {
         return extent.beginNs + std::llround(std::min(ms * 1e6, static_cast<double>(extent.lengthNs() + 1)));
     };
     if (!filter.step) filter.range = {timeAt(options.fromMs.value_or(0)), timeAt(options.toMs.value_or(HUGE_VAL))};
-    const Excerpt excerpt = excerptOf(*trace, filter);
-    saveExcerpt(*trace, excerpt, options.output);
+    const Excerpt excerpt = excerptOf(meaning, filter);
+    saveExcerpt(meaning.trace(), excerpt, options.output);
     printError(fmt::format("wrote {}: {}", options.output, counted(excerpt.events.size(), "event")));
     return kDone;
 }

@@ -33,42 +33,43 @@ Survey survey(EngineClient& engine, const DeviceInfo& listed) {
     return result;
 }
 
-Json asJson(const Survey& survey) {
+Report surveyReport(const Survey& survey) {
     const DeviceInfo& device = survey.device;
-    return {{"backend", device.backend},
-            {"index", device.index},
-            {"name", device.name},
-            {"architecture", device.architecture},
-            {"driver", device.driver},
-            {"compiler", device.compiler},
-            {"timing", device.timing},
-            {"memory_bytes", device.memoryBytes},
-            {"l2_bytes", device.cacheBytes},
-            {"multiprocessors", device.backend == "cuda" ? Json(device.limits.multiprocessors) : Json()},
-            {"peak_gbps", survey.dataSheet.gbps},
-            {"peak_tflops", survey.dataSheet.tflopsFor(Precision::Half)},
-            {"measured_gbps", survey.measured.copyGbps},
-            {"measured_tflops", survey.measured.tflops},
-            {"measured_tflops_method", survey.measured.tflopsMethod},
-            {"too_small_for_gemm_tuning", survey.isTooSmallForGemm()}};
-}
-
-void printSurvey(const Survey& survey) {
-    const DeviceInfo& device = survey.device;
+    const auto sheetTflops = survey.dataSheet.tflopsFor(Precision::Half);
+    Report report;
+    report
+        .addFigures(
+            {{inJson("backend"), device.backend},
+             {inJson("index"), device.index},
+             {inJson("name"), device.name},
+             {inJson("architecture"), device.architecture},
+             {inJson("driver"), device.driver},
+             {inJson("compiler"), device.compiler},
+             {inJson("timing"), device.timing},
+             {inJson("memory_bytes"), device.memoryBytes},
+             {inJson("l2_bytes"), device.cacheBytes},
+             {inJson("multiprocessors"), device.backend == "cuda" ? Cell(device.limits.multiprocessors) : Cell()},
+             {inJson("peak_gbps"), survey.dataSheet.gbps},
+             {inJson("peak_tflops"), sheetTflops},
+             {inJson("measured_gbps"), survey.measured.copyGbps},
+             {inJson("measured_tflops"), survey.measured.tflops},
+             {inJson("measured_tflops_method"), survey.measured.tflopsMethod},
+             {inJson("too_small_for_gemm_tuning"), survey.isTooSmallForGemm()}})
+        .only(kJson);
     const auto number = [](std::optional<double> value) { return Cell(value).shown(Format::Number); };
-    printLine(fmt::format("{} {}: {}, {} of memory, {}", device.backend, device.index, device.name,
-                          formatBytes(static_cast<double>(device.memoryBytes)), device.driver));
+    report.addSentence(fmt::format("{} {}: {}, {} of memory, {}", device.backend, device.index, device.name,
+                                   formatBytes(static_cast<double>(device.memoryBytes)), device.driver));
     if (device.backend == "cuda")
-        printLine(fmt::format("  {}, {} SMs, timed by {}", device.architecture, device.limits.multiprocessors,
-                              device.timing));
-    printLine(fmt::format("  GB/s     data sheet {:>6}, measured {:>6} (a large copy)", number(survey.dataSheet.gbps),
-                          number(survey.measured.copyGbps)));
-    printLine(fmt::format("  TFLOP/s  data sheet {:>6}, measured {:>6} ({})",
-                          number(survey.dataSheet.tflopsFor(Precision::Half)), number(survey.measured.tflops),
-                          survey.measured.tflopsMethod));
+        report.addSentence(fmt::format("  {}, {} SMs, timed by {}", device.architecture, device.limits.multiprocessors,
+                                       device.timing));
+    report.addSentence(fmt::format("  GB/s     data sheet {:>6}, measured {:>6} (a large copy)",
+                                   number(survey.dataSheet.gbps), number(survey.measured.copyGbps)));
+    report.addSentence(fmt::format("  TFLOP/s  data sheet {:>6}, measured {:>6} ({})", number(sheetTflops),
+                                   number(survey.measured.tflops), survey.measured.tflopsMethod));
     if (survey.isTooSmallForGemm())
-        printLine(
+        report.addSentence(
             fmt::format("  Too small for GEMM tuning to pay: it has under {} SMs.", kFewestMultiprocessorsForGemm));
+    return report;
 }
 
 } // namespace
@@ -81,16 +82,14 @@ Action defineDevices(CLI::App& command) {
     return [json, launcher] {
         EngineClient engine(stopOnInterrupt(), Launcher::parse(*launcher));
         const DeviceList list = engine.listDevices();
-        Json devices = Json::array();
-        for (const DeviceInfo& device : list.devices) {
-            const Survey result = survey(engine, device);
-            devices.push_back(asJson(result));
-            if (!*json) printSurvey(result);
-        }
-        if (*json)
-            printJson({{"devices", devices}, {"why_no_gpu", list.whyNoGpu.empty() ? Json() : Json(list.whyNoGpu)}});
-        else if (!list.whyNoGpu.empty())
-            printLine(fmt::format("No GPU: {}.", list.whyNoGpu));
+        std::vector<Survey> surveys;
+        surveys.reserve(list.devices.size());
+        for (const DeviceInfo& device : list.devices) surveys.push_back(survey(engine, device));
+        Report report;
+        report.addParts(surveys.size(), [surveys](std::size_t i) { return surveyReport(surveys[i]); }).named("devices");
+        report.addValue("why_no_gpu", Cell::textOrUnknown(list.whyNoGpu));
+        if (!list.whyNoGpu.empty()) report.addSentence(fmt::format("No GPU: {}.", list.whyNoGpu));
+        printReport(report, *json ? kJson : kText);
         return kDone;
     };
 }

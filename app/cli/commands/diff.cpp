@@ -1,7 +1,7 @@
 #include "app/cli/support/gate.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
-#include "model/report/comparison_json.h"
+#include "model/report/diff_report.h"
 
 #include <algorithm>
 
@@ -13,30 +13,13 @@ struct Options : GateOptions {
     std::string gate = "gpu";
 };
 
-void printDiff(const Options& options, const TraceDiff& diff) {
-    constexpr std::size_t kMostRows = 40;
-    options.printSentences(diff.sentences);
-    options.printTable(waterfallTable(diff));
-    std::vector<PieceChange> changed;
-    std::ranges::copy_if(diff.pieces, std::back_inserter(changed),
-                         [](const PieceChange& piece) { return piece.verdict != Verdict::Same; });
-    if (changed.empty())
-        options.printSentences({"No kernel changed."});
-    else
-        options.printTable({std::move(changed), pieceColumns()}, kMostRows);
-    options.printSentences(diff.warnings, "Warning: ");
-}
-
 ExitCode run(const Options& options) {
-    const auto before = options.before.load(), after = options.after.load();
-    const TraceDiff diff = diffTraces(*before, *after);
-    if (options.json)
-        printJson(diffAsJson(diff));
-    else
-        printDiff(options, diff);
+    const Interpretation before = options.before.interpret(), after = options.after.interpret();
+    const auto diff = std::make_shared<const TraceDiff>(diffTraces(before, after));
+    printReport(diffReport(diff), options.medium());
     const bool byWall = options.gate == "wall";
-    if (!options.failAbove || !(byWall ? diff.wall : diff.gpu).exceeds(*options.failAbove)) return kDone;
-    return GateOptions::conclude({diff.sentences[byWall ? 1 : 0]});
+    if (!options.failAbove || !(byWall ? diff->wall : diff->gpu).exceeds(*options.failAbove)) return kDone;
+    return GateOptions::conclude({diff->sentences[byWall ? 1 : 0]});
 }
 
 } // namespace

@@ -1,9 +1,6 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
-#include "app/cli/support/trace_text.h"
-#include "model/report/render/table_writer.h"
-#include "model/report/tables/trace_tables.h"
-#include "model/report/trace_json.h"
+#include "model/report/kernels_report.h"
 
 #include <algorithm>
 
@@ -16,25 +13,14 @@ Action defineKernels(CLI::App& command) {
     command.add_option("--group-by", *grouping, "What a row is; name by default")
         ->check(CLI::IsMember(std::vector<std::string>(std::begin(kGroupings), std::end(kGroupings))));
     return [options, grouping] {
-        const auto trace = options->load();
-        const Filter filter = options->filterFor(*trace);
-        const TraceAnalysis analysis = analyse(*trace, filter, options->settingsFor(*trace));
+        const Interpretation meaning = options->interpret();
+        const TraceAnalysis analysis = analyse(meaning, options->filterFor(meaning));
         const auto by = static_cast<GroupBy>(std::ranges::find(kGroupings, *grouping) - kGroupings);
         std::vector<KernelRow> kernels =
             by == GroupBy::Name ? analysis.kernels
-                                : groupKernels(*trace, filter, analysis.basis, by, {}, analysis.critical()).groups;
+                                : groupKernels(meaning, analysis.filter, by, {}, analysis.critical()).groups;
         kernels.resize(std::min(kernels.size(), options->top));
-        if (options->json) {
-            printJson({{"kernels", kernelsAsJson(*trace, kernels, analysis.basis)}, {"notes", notesAsJson(*trace)}});
-            return kDone;
-        }
-        if (options->csv)
-            print(tableAsCsv({kernels, kernelColumns(kernels)}));
-        else if (trace->gpuEvents.empty())
-            printLine("This trace has no GPU work; `kernelscope slices` lists its host slices.");
-        else
-            printKernels(kernels, analysis.basis, SIZE_MAX);
-        printNotes(trace->notes, options->csv);
+        options->show(kernelsReport(meaning, kernels), meaning.trace());
         return kDone;
     };
 }

@@ -1,41 +1,18 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
-#include "model/io/file_kind.h"
-#include "model/io/torch/memory_snapshot.h"
-#include "model/report/render/table_writer.h"
-#include "model/report/trace_json.h"
+#include "model/io/loading.h"
+#include "model/io/registry.h"
+#include "model/report/memory_report.h"
 
 #include <algorithm>
 
 namespace ks::cli {
 namespace {
 
-Json profileAsJson(const MemoryProfile& profile) {
-    Json owners = Json::array();
-    for (const MemoryProfile::Owner& owner : profile.owners)
-        owners.push_back(
-            {{"name", owner.name}, {"bytes", owner.bytes}, {"blocks", owner.blocks}, {"stack", owner.stack}});
-    return {{"device", profile.device},
-            {"peak_allocated_bytes", profile.peak.allocatedBytes},
-            {"peak_reserved_bytes", profile.peakReservedBytes},
-            {"peak_at_us", profile.hasTimes ? microsecondsJson(profile.peak.timeNs) : Json()},
-            {"live_at_peak", std::move(owners)}};
-}
-
 ExitCode run(const TraceOptions& options) {
-    const std::vector<MemoryProfile> profiles =
-        kindOf(options.path) == FileKind::Snapshot ? loadMemorySnapshot(options.path) : memoryOfTrace(*options.load());
-    if (options.json) {
-        Json devices = Json::array();
-        std::ranges::transform(profiles, std::back_inserter(devices), profileAsJson);
-        printJson({{"devices", std::move(devices)}});
-        return kDone;
-    }
-    if (profiles.empty()) printLine("This trace has no memory events: give PyTorch's profiler profile_memory=True.");
-    for (const MemoryProfile& profile : profiles) {
-        printLine(describePeak(profile));
-        print(tableAsText({profile.owners, memoryOwnerColumns()}, options.top) + '\n');
-    }
+    auto profiles = kindOf(options.path) == FileKind::Snapshot ? profileMemory(loadMemorySnapshot(options.path))
+                                                               : memoryOfTrace(*options.load());
+    printReport(memoryReport(options.path, std::move(profiles), options.top), options.medium());
     return kDone;
 }
 

@@ -1,10 +1,15 @@
 #include "app/cli/command.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
-#include "model/io/file_kind.h"
+#include "model/io/loading.h"
+#include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
-#include "model/io/torch/memory_snapshot.h"
-#include "model/report/html_report.h"
+#include "model/report/comparison_report.h"
+#include "model/report/diff_report.h"
+#include "model/report/job_report.h"
+#include "model/report/memory_report.h"
+#include "model/report/render/render.h"
+#include "model/report/summary_report.h"
 
 namespace ks::cli {
 namespace {
@@ -14,14 +19,14 @@ struct Options : TraceOptions {
     std::string output;
 };
 
-std::string reportOnRuns(const std::vector<std::string>& paths) {
+Report reportOnRuns(const std::vector<std::string>& paths) {
     std::vector<std::shared_ptr<const Run>> runs;
     runs.reserve(paths.size());
     for (const std::string& path : paths) runs.push_back(std::make_shared<const Run>(importRun(path)));
-    return runReport(std::make_shared<const Comparison>(compareRuns(runs)));
+    return comparisonReport(std::make_shared<const Comparison>(compareRuns(runs)));
 }
 
-std::string reportOn(const Options& options, const std::vector<std::string>& paths) {
+Report reportOn(const Options& options, const std::vector<std::string>& paths) {
     const FileKind kind = kindOf(options.path);
     const bool isOneTrace = kind == FileKind::Trace && paths.size() == 1;
     if (!isOneTrace && options.needsOneTrace())
@@ -30,11 +35,11 @@ std::string reportOn(const Options& options, const std::vector<std::string>& pat
     if (paths.size() > (kind == FileKind::Trace ? 2 : 1))
         throw Error("{}: a report is of one file or directory, of two traces, or of runs", paths.back());
     if (kind == FileKind::Job) return jobReport(options.loadRanks());
-    if (kind == FileKind::Snapshot) return snapshotReport(options.path, loadMemorySnapshot(options.path));
-    const auto trace = options.load();
-    if (!isOneTrace) return diffReport(diffTraces(*trace, *TraceOptions{.path = paths.back()}.load()));
-    const Filter filter = options.filterFor(*trace);
-    return traceReport(*trace, filter, analyse(*trace, filter, options.settingsFor(*trace)));
+    if (kind == FileKind::Snapshot) return memoryReport(options.path, profileMemory(loadMemorySnapshot(options.path)));
+    const Interpretation meaning = options.interpret();
+    if (isOneTrace) return traceReport(analyse(meaning, options.filterFor(meaning)));
+    return diffReport(
+        std::make_shared<const TraceDiff>(diffTraces(meaning, TraceOptions{.path = paths.back()}.interpret())));
 }
 
 } // namespace
@@ -53,7 +58,7 @@ Action defineReport(CLI::App& command) {
                 throw Error("{}: is an input; choose another name for the report", options->output);
         }
         requireWritable(options->output);
-        writeAtomically(options->output, reportOn(*options, paths));
+        writeAtomically(options->output, rendered(reportOn(*options, paths), kHtml));
         return kDone;
     };
 }

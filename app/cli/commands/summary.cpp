@@ -1,10 +1,8 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
-#include "app/cli/support/trace_text.h"
 #include "model/report/inductor_report.h"
-#include "model/report/render/table_writer.h"
-#include "model/report/tables/trace_tables.h"
-#include "model/report/trace_json.h"
+#include "model/report/job_report.h"
+#include "model/report/summary_report.h"
 
 namespace ks::cli {
 namespace {
@@ -20,35 +18,23 @@ ExitCode runOnJob(const SummaryOptions& options) {
     if (options.inductor || options.csv || options.needsOneTrace())
         throw Error("{}: is a directory of ranks; --inductor, --csv, --step, --device and --with need one trace",
                     options.path);
-    const JobAnalysis job = options.loadRanks();
-    if (options.json)
-        printJson(jobAsJson(job));
-    else
-        printJob(job);
+    printReport(jobReport(options.loadRanks()), options.medium());
     return kDone;
 }
 
 ExitCode run(const SummaryOptions& options) {
     if (std::error_code ignored; std::filesystem::is_directory(options.path, ignored)) return runOnJob(options);
-    const auto trace = options.load();
-    const Filter filter = options.filterFor(*trace);
-    AnalysisSettings settings = options.settingsFor(*trace);
-    if (settings.unprofiledNs && !trace->marksSteps) *settings.unprofiledNs *= options.runs;
-    const TraceAnalysis analysis = analyse(*trace, filter, settings);
-    const auto unprofiledBusy =
-        settings.unprofiledNs ? busyPercentOfStep(*trace, filter, *settings.unprofiledNs) : std::nullopt;
+    Interpretation meaning = options.interpret();
+    if (Assumptions assumed = meaning.assumptions(); assumed.unprofiledNs && !meaning.hasSteps()) {
+        *assumed.unprofiledNs *= options.runs;
+        meaning = meaning.with(std::move(assumed));
+    }
+    const TraceAnalysis analysis = analyse(meaning, options.filterFor(meaning));
     if (options.inductor) {
         print(inductorReport(analysis.kernels, options.runs, *options.wallMs, options.name));
-        printNotes(trace->notes, true);
-    } else if (options.json) {
-        Json json = summaryAsJson(*trace, analysis);
-        json["gpu"]["unprofiled_busy_percent"] = unprofiledBusy;
-        printJson(json);
-    } else if (options.csv) {
-        print(tableAsCsv({analysis.summary.categories, categoryColumns()}));
-        printNotes(trace->notes, true);
+        printNotesAside(meaning.trace());
     } else {
-        printSummary(*trace, filter, analysis, unprofiledBusy);
+        options.show(summaryReport(analysis), meaning.trace());
     }
     return kDone;
 }

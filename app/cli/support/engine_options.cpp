@@ -1,15 +1,13 @@
 #include "app/cli/support/engine_options.h"
 
 #include "app/cli/support/terminal.h"
-#include "app/cli/support/trace_text.h"
 #include "model/core/locations.h"
 #include "model/core/units.h"
+#include "model/io/loading.h"
 #include "model/io/runs/run_file.h"
-#include "model/io/runs/run_json.h"
-#include "model/io/trace_loader.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/report/inductor_report.h"
-#include "model/report/trace_json.h"
+#include "model/report/summary_report.h"
 #include "model/run/ranking.h"
 #include "profiler/process/engine_client.h"
 
@@ -31,14 +29,6 @@ BenchmarkResult runWithStatus(const Workload& workload, const BenchmarkOptions& 
                       (status.secondsLeft ? fmt::format(", about {:.0f} s left", *status.secondsLeft) : ""),
                   status.fraction);
     });
-}
-
-Json otherKernelsAsJson(const ExportedProgram& program) {
-    if (!program.otherKernels) return {};
-    Json kernels = Json::array();
-    for (const auto& [name, count, timeNs] : *program.otherKernels)
-        kernels.push_back({{"name", name}, {"count", count}, {"time_us", toMicroseconds(timeNs)}});
-    return kernels;
 }
 
 bool hasWinner(const Run& run) {
@@ -77,22 +67,30 @@ void EngineOptions::addTo(CLI::App& command) {
     command.add_flag("--json", json, "Print one JSON document");
 }
 
-void EngineOptions::printText(const Workload& loaded, const Run& run, const Trace* profile, RunDetail detail) const {
-    if (!inductorName)
-        printRun(std::make_shared<const Run>(run), detail);
-    else if (profile == nullptr || detail == RunDetail::Configs || timesEachKernel)
-        print(inductorKernelLines(run, *inductorName, detail == RunDetail::Configs, coloursOutput()));
-    if (profile == nullptr) return;
-
-    const double wallMs = describe(run.whole.back().passUs).median / 1e3;
-    const TraceAnalysis analysis = analyse(*profile, {}, {{benchmark.peakGbps}, wallMs * 1e6});
-    if (inductorName) {
-        print(inductorReport(analysis.kernels, benchmark.times, wallMs, *inductorName));
-    } else {
-        printLine();
-        printSummary(*profile, {}, analysis, busyPercentOfStep(*profile, {}, wallMs * 1e6));
+void EngineOptions::show(const Workload& loaded, const BenchmarkResult& result,
+                         const std::shared_ptr<const Trace>& profile, RunDetail detail) const {
+    const auto run = std::make_shared<const Run>(result.run);
+    const bool asInductor = inductorName && !json;
+    const Media ours = asInductor ? 0 : kPeople;
+    if (asInductor && (!profile || detail == RunDetail::Configs || timesEachKernel))
+        print(inductorKernelLines(*run, *inductorName, detail == RunDetail::Configs, coloursOutput()));
+    Report report;
+    report.addParts(1, [&](std::size_t) { return runReport(run, detail); }).only(ours).named("runs");
+    if (profile) {
+        const double wallMs = describe(run->whole.back().passUs).median / 1e3;
+        // JSON has the trace as it is, as `summary` would give it.
+        const TraceAnalysis analysis = analyse(Interpretation(
+            profile, json ? Assumptions() : Assumptions{.peaks = {benchmark.peakGbps}, .unprofiledNs = wallMs * 1e6}));
+        if (asInductor) print(inductorReport(analysis.kernels, benchmark.times, wallMs, *inductorName));
+        report.addValue("trace", profile->source);
+        report.addPart(summaryReport(analysis)).only(ours).named("profile");
+        if (loaded.exported) report.append(absentKernelsReport(*loaded.exported));
     }
-    if (loaded.exported) printAbsentKernels(*loaded.exported);
+    if (!result.counterReport.empty()) {
+        report.addValue("ncu_report", companionPath(loaded, ".ncu-rep").string());
+        report.addSentence("Nsight Compute's report: " + companionPath(loaded, ".ncu-rep").string());
+    }
+    printReport(report, json ? kJson : kText);
 }
 
 Path EngineOptions::companionPath(const Workload& loaded, const char* extension) const {
@@ -131,20 +129,7 @@ ExitCode EngineOptions::run(RunDetail detail) {
         saveFailure = std::current_exception();
     }
 
-    if (json) {
-        Json document = {{"runs", Json::array({runAsJson(result.run)})}};
-        if (profile) {
-            document["trace"] = profile->source;
-            document["profile"] = summaryAsJson(*profile, analyse(*profile));
-            if (loaded->exported) document["kernels_not_in_workload"] = otherKernelsAsJson(*loaded->exported);
-        }
-        if (!result.counterReport.empty()) document["ncu_report"] = companionPath(*loaded, ".ncu-rep").string();
-        printJson(document);
-    } else {
-        printText(*loaded, result.run, profile.get(), detail);
-        if (!result.counterReport.empty())
-            printLine("Nsight Compute's report: " + companionPath(*loaded, ".ncu-rep").string());
-    }
+    show(*loaded, result, profile, detail);
     if (saveFailure) std::rethrow_exception(saveFailure);
     if (result.run.cancelled) throw Cancelled();
     if (!result.failure.empty()) throw DeviceError("{}", result.failure);

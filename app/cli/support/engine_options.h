@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "app/cli/support/run_text.h"
+#include "model/report/run_report.h"
 #include "model/trace/trace.h"
 #include "profiler/engine/tuning/benchmark.h"
 
@@ -29,7 +29,8 @@ private:
     Path profilePath(const Workload& loaded) const {
         return tracePath.empty() ? companionPath(loaded, ".trace.json") : Path(tracePath);
     }
-    void printText(const Workload& loaded, const Run& run, const Trace* profile, RunDetail detail) const;
+    void show(const Workload& loaded, const BenchmarkResult& result, const std::shared_ptr<const Trace>& profile,
+              RunDetail detail) const;
 
     std::string m_launcher;
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "model/core/table.h"
+#include "model/report/report.h"
 
 #include <optional>
 
@@ -10,9 +10,7 @@ namespace ks::cli {
 /// What `compare` and `diff` share: how they print, and the limit that makes them a check in CI.
 struct GateOptions {
     void addTo(CLI::App& command);
-    /// As text, or as Markdown. `rowLimit` holds for both.
-    void printTable(const Table& table, std::size_t rowLimit = SIZE_MAX) const;
-    void printSentences(const std::vector<std::string>& sentences, std::string_view prefix = {}) const;
+    Medium medium() const { return json ? kJson : markdown ? kMarkdown : kText; }
     /// Says on stderr why the gate tripped, if it did.
     static ExitCode conclude(const std::vector<std::string>& regressions);
 

@@ -3,12 +3,13 @@
 #include "model/core/json.h"
 #include "model/core/locations.h"
 #include "model/core/text.h"
-#include "model/report/bandwidth_colour.h"
+#include "model/report/render/render.h"
 
 #include <csignal>
 #include <sys/ioctl.h>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace ks::cli {
 
@@ -20,9 +21,15 @@ void print(std::string_view text) {
 
 void printLine(std::string_view text) { print(printable(text, "\n") + '\n'); }
 
-void printJson(const Json& json) {
-    // JSON lets DEL and the C1 controls stand as they are, so a terminal gets ASCII only.
-    print(json.dump(2, ' ', isatty(STDOUT_FILENO) != 0, Json::error_handler_t::replace) + '\n');
+void printReport(const Report& report, Medium medium) {
+    constexpr std::size_t kBlockBytes = 1 << 16;
+    std::string pending;
+    render(report, medium,
+           [&](std::string_view piece) {
+               if ((pending += piece).size() > kBlockBytes) print(std::exchange(pending, {}));
+           },
+           {coloursOutput(), isatty(STDOUT_FILENO) != 0});
+    print(pending);
 }
 
 void printError(std::string_view message) noexcept {
@@ -33,12 +40,6 @@ bool coloursOutput() {
     static const bool coloured =
         isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
     return coloured;
-}
-
-std::string highlighted(const std::string& text, std::uint32_t rgb) {
-    if (!coloursOutput()) return text;
-    return fmt::format("\x1b[{};48;2;{};{};{}m{}\x1b[0m", isBright(rgb) ? 30 : 97, rgb >> 16 & 0xFF, rgb >> 8 & 0xFF,
-                       rgb & 0xFF, text);
 }
 
 StatusLine::~StatusLine() {

@@ -2,6 +2,7 @@
 
 #include "model/core/json_document.h"
 #include "model/core/progress.h"
+#include "model/report/report.h"
 
 #include <mutex>
 
@@ -12,14 +13,11 @@ void print(std::string_view text);
 
 /// A line that may hold text from a file: control bytes are made visible.
 void printLine(std::string_view text = {});
-void printJson(const Json& json);
+void printReport(const Report& report, Medium medium);
 void printError(std::string_view message) noexcept;
 
 /// Whether stdout is a terminal, and NO_COLOR is not set.
 bool coloursOutput();
-/// `text` on a background of this colour, where coloursOutput().
-std::string highlighted(const std::string& text, std::uint32_t rgb);
-
 /// One line on stderr that rewrites itself and is gone at the end. Silent unless stderr is a terminal.
 class StatusLine {
 public:

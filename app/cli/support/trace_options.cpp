@@ -1,13 +1,16 @@
 #include "app/cli/support/trace_options.h"
 
 #include "app/cli/support/terminal.h"
+#include "model/core/text.h"
+#include "model/documents/attachment_loader.h"
 #include "model/documents/job_loader.h"
-#include "model/io/trace_loader.h"
+#include "model/io/loading.h"
+#include "model/io/registry.h"
 
 namespace ks::cli {
 
 void TraceOptions::addTo(CLI::App& command) {
-    command.add_option("TRACE", path, "Chrome trace JSON, or a CSV of Nsight or Ascend; plain, gzip or zstd")
+    command.add_option("TRACE", path, "A trace (" + filePatterns({FileKind::Trace}) + "); plain, gzip or zstd")
         ->required();
     command.add_flag("--json", json, "Print one JSON document");
     addAnalysisOptionsTo(command);
@@ -44,26 +47,40 @@ std::shared_ptr<const Trace> TraceOptions::load() const {
 
 JobAnalysis TraceOptions::loadRanks() const {
     StatusLine status;
-    return loadJob(path, settingsFor({}),
+    return loadJob(path, assumptions(),
                    {.onFraction = [&](double fraction) { status.show("Reading " + path, fraction); }});
 }
 
-AnalysisSettings TraceOptions::settingsFor(const Trace& trace) const {
-    Attachments attached;
-    for (const std::string& file : attachments) attached.add(file);
-    return {peaks, wallMs ? std::optional(*wallMs * 1e6) : std::nullopt,
-            attachments.empty() ? nullptr : std::make_shared<const AttachedWork>(trace, attached)};
+Interpretation TraceOptions::interpret() const {
+    Assumptions assumed = assumptions(); // A bad attachment fails before a long load.
+    return Interpretation(load(), std::move(assumed));
 }
 
-Filter TraceOptions::filterFor(const Trace& trace) const {
+Assumptions TraceOptions::assumptions() const {
+    Assumptions assumed{.peaks = peaks, .unprofiledNs = wallMs ? std::optional(*wallMs * 1e6) : std::nullopt};
+    for (const std::string& file : attachments) attachFile(file, assumed.attachments);
+    return assumed;
+}
+
+void TraceOptions::show(const Report& report, const Trace& trace) const {
+    printReport(report, medium());
+    if (csv) printNotesAside(trace);
+}
+
+void printNotesAside(const Trace& trace) {
+    for (const Note& note : trace.notes) printError("note: " + printable(note.message));
+}
+
+Filter TraceOptions::filterFor(const Interpretation& meaning) const {
+    const Trace& trace = meaning.trace();
     Filter filter{.name = Pattern(pattern)};
     if (!step.empty()) {
-        const auto found = std::ranges::find_if(trace.steps, [&](const Step& other) {
+        const auto found = std::ranges::find_if(meaning.steps(), [&](const Step& other) {
             return other.name == step || other.name.ends_with('#' + step) || other.name.ends_with(' ' + step);
         });
-        if (found == trace.steps.end())
-            throw Error("{}: has no step '{}'; its first is '{}'", path, step, trace.steps.front().name);
-        filter.step = found - trace.steps.begin();
+        if (found == meaning.steps().end())
+            throw Error("{}: has no step '{}'; its first is '{}'", path, step, meaning.steps().front().name);
+        filter.step = found - meaning.steps().begin();
     }
     if (device) {
         const auto found = std::ranges::find(trace.devices, *device, &Device::id);

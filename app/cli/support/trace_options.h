@@ -2,6 +2,7 @@
 
 #include "app/cli/command.h"
 #include "model/analysis/ranks/ranks.h"
+#include "model/report/report.h"
 
 namespace ks::cli {
 
@@ -16,12 +17,16 @@ struct TraceOptions {
     void addTableOptionsTo(CLI::App& command);
 
     std::shared_ptr<const Trace> load() const;
+    /// Loads it, and reads the attached files.
+    Interpretation interpret() const;
     /// Where `path` is a directory.
     JobAnalysis loadRanks() const;
     bool needsOneTrace() const { return !step.empty() || device || !attachments.empty(); }
-    Filter filterFor(const Trace& trace) const;
-    /// Reads the attached files.
-    AnalysisSettings settingsFor(const Trace& trace) const;
+    Filter filterFor(const Interpretation& meaning) const;
+    Assumptions assumptions() const;
+    Medium medium() const { return json ? kJson : csv ? kCsv : kText; }
+    /// In that medium. CSV has no place for the notes on the trace, so they then go to stderr.
+    void show(const Report& report, const Trace& trace) const;
 
     std::string path;
     bool json = false;
@@ -34,5 +39,7 @@ struct TraceOptions {
     std::vector<std::string> attachments;
     std::size_t top = SIZE_MAX;
 };
+
+void printNotesAside(const Trace& trace);
 
 } // namespace ks::cli

@@ -1,6 +1,6 @@
 #include "app/gui/session/opened_files.h"
 
-#include "model/io/file_kind.h"
+#include "model/io/registry.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
@@ -35,10 +35,12 @@ void OpenedFiles::add(const QString& given, const ImportChoices& choices) try {
     const std::string path = name.toStdString();
     const bool isBuiltIn = !exists && std::ranges::count(builtInWorkloads(), path) > 0;
     switch (isBuiltIn ? FileKind::Workload : kindOf(path)) {
+    case FileKind::Foreign:
     case FileKind::Trace: traces << name; break;
     case FileKind::Workload: workloads << name; break;
     case FileKind::Snapshot: snapshots << name; break;
     case FileKind::Job: jobs << name; break;
+    case FileKind::RunDirectory:
     case FileKind::Run: runs.push_back(std::make_shared<const Run>(importRun(path, choices))); break;
     }
 } catch (const Ambiguity& ambiguity) {
@@ -68,7 +70,7 @@ void askForTwoTraces(QWidget* parent, const QStringList& candidates,
         field->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         field->setCurrentIndex(preferred < candidates.size() ? preferred : -1);
         form->addRow(name, rowOf({{field, 1}, makeButton("Choose…", [field] {
-                                      askForFiles(field, "Choose a trace", "Traces (*.json *.gz *.zst *.csv)",
+                                      askForFiles(field, "Choose a trace", fileFilter("Traces", {FileKind::Trace}),
                                                   [field](const QStringList& paths) { field->setEditText(paths[0]); });
                                   })}));
         return field;

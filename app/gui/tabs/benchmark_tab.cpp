@@ -6,7 +6,7 @@
 #include "model/io/workloads/workload_reader.h"
 #include "model/io/workloads/workload_template.h"
 #include "model/qt/strings.h"
-#include "model/report/html_report.h"
+#include "model/report/comparison_report.h"
 #include "profiler/process/engine_client.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
@@ -69,7 +69,7 @@ BenchmarkTab::BenchmarkTab()
     connect(m_form, &BenchmarkForm::deviceChanged, this, [this] { loadTarget(false); });
     connect(m_form, &BenchmarkForm::templateRequested, this, &BenchmarkTab::writeTemplate);
     connect(m_form, &BenchmarkForm::browseRequested, this, [this] {
-        askForFiles(this, "Open a workload", "Workloads (*.json)",
+        askForFiles(this, "Open a workload", fileFilter("Workloads", {FileKind::Workload}),
                     [this](const QStringList& paths) { chooseWorkload(paths.front()); });
     });
     updateButtons();
@@ -86,9 +86,9 @@ QStringList BenchmarkTab::files() const {
     return {m_job.isRunning() ? m_growingPath : m_run ? qs(m_run->source) : m_form->workloadName()};
 }
 
-DocumentTab::Report BenchmarkTab::report() const {
+DocumentTab::ReportMaker BenchmarkTab::report() const {
     if (!run()) return {};
-    return [run = m_run] { return runReport(std::make_shared<const Comparison>(compareRuns({run}))); };
+    return [run = m_run] { return comparisonReport(std::make_shared<const Comparison>(compareRuns({run}))); };
 }
 
 void BenchmarkTab::chooseWorkload(const QString& name) {

@@ -25,7 +25,7 @@ public:
 
     QString title() const override;
     QStringList files() const override;
-    Report report() const override;
+    ReportMaker report() const override;
     bool hasPage(Page page) const override { return page == Page::Benchmark; }
     Page page() const override { return Page::Benchmark; }
     void save() override;

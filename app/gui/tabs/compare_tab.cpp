@@ -1,7 +1,7 @@
 #include "app/gui/tabs/compare_tab.h"
 
 #include "model/qt/strings.h"
-#include "model/report/html_report.h"
+#include "model/report/comparison_report.h"
 #include "widgets/common/controls.h"
 
 namespace ks {
@@ -17,10 +17,10 @@ QStringList CompareTab::files() const {
     return sources;
 }
 
-DocumentTab::Report CompareTab::report() const {
+DocumentTab::ReportMaker CompareTab::report() const {
     if (m_page->runs().empty()) return {};
     return [runs = m_page->runs(), options = m_page->options()] {
-        return runReport(std::make_shared<const Comparison>(compareRuns(runs, options)));
+        return comparisonReport(std::make_shared<const Comparison>(compareRuns(runs, options)));
     };
 }
 

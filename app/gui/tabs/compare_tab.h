@@ -14,7 +14,7 @@ public:
     QStringList files() const override;
     bool hasPage(Page page) const override { return page == Page::Compare; }
     Page page() const override { return Page::Compare; }
-    Report report() const override;
+    ReportMaker report() const override;
 
     ComparePage& comparison() const { return *m_page; }
     /// Each run that is open elsewhere joins once; one that the user removes stays out.

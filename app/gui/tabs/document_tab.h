@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/tabs/change_watch.h"
+#include "model/report/report.h"
 #include "widgets/pages/page.h"
 
 #include <QWidget>
@@ -12,7 +13,7 @@ class DocumentTab : public QWidget {
     Q_OBJECT
 public:
     /// Makes an HTML report. It holds what it needs, and runs on another thread.
-    using Report = std::function<std::string()>;
+    using ReportMaker = std::function<Report()>;
 
     DocumentTab();
 
@@ -22,7 +23,7 @@ public:
     virtual bool hasPage(Page page) const = 0;
     virtual Page page() const = 0;
     /// Empty while there is nothing to report on.
-    virtual Report report() const = 0;
+    virtual ReportMaker report() const = 0;
     virtual void showPage(Page /*page*/) {}
     virtual void find() {}
     virtual void save() {}

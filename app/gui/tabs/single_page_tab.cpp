@@ -2,9 +2,10 @@
 
 #include "app/gui/tabs/trace_tab.h"
 #include "model/documents/job_loader.h"
-#include "model/io/torch/memory_snapshot.h"
-#include "model/io/trace_loader.h"
-#include "model/report/html_report.h"
+#include "model/io/loading.h"
+#include "model/report/diff_report.h"
+#include "model/report/job_report.h"
+#include "model/report/memory_report.h"
 #include "widgets/pages/compare/diff_view.h"
 #include "widgets/pages/ranks/ranks_view.h"
 #include "widgets/pages/trace/memory_view.h"
@@ -17,7 +18,7 @@ namespace ks {
 SinglePageTab::SinglePageTab(Page page, const QString& title, QStringList files)
     : LoadingTab(title), m_page(page), m_title(title), m_files(std::move(files)) {}
 
-void SinglePageTab::display(QWidget* view, Report report) {
+void SinglePageTab::display(QWidget* view, ReportMaker report) {
     m_report = std::move(report);
     replaceProgressWith(view);
     emit loaded();
@@ -25,14 +26,15 @@ void SinglePageTab::display(QWidget* view, Report report) {
 
 SinglePageTab* SinglePageTab::forSnapshot(const QString& path) {
     auto* tab = new SinglePageTab(Page::Memory, QFileInfo(path).fileName(), {path});
-    tab->loading().start(
-        [file = path.toStdString()](const Progress& progress) { return loadMemorySnapshot(file, progress); },
-        [tab, path](const std::vector<MemoryProfile>& profiles) {
-            auto* view = new MemoryView;
-            view->setContentsMargins(8, 8, 8, 8);
-            view->display(profiles);
-            tab->display(view, [path, profiles] { return snapshotReport(path.toStdString(), profiles); });
-        });
+    tab->loading().start([file = path.toStdString()](
+                             const Progress& progress) { return profileMemory(loadMemorySnapshot(file, progress)); },
+                         [tab, path](const std::vector<MemoryProfile>& profiles) {
+                             auto* view = new MemoryView;
+                             view->setContentsMargins(8, 8, 8, 8);
+                             view->display(profiles);
+                             tab->display(view,
+                                          [path, profiles] { return memoryReport(path.toStdString(), profiles); });
+                         });
     return tab;
 }
 
@@ -55,16 +57,16 @@ SinglePageTab* SinglePageTab::forDiff(const QString& before, const QString& afte
     tab->loading().start(
         [first = before.toStdString(), second = after.toStdString()](const Progress& progress) {
             const auto load = [&](const Path& path, double start) {
-                const Progress half{progress.stop, [&](double fraction) { progress.report(start + fraction / 2); }};
+                const Progress half = progress.part(start, start + 0.5);
                 return LoadedTrace::from(loadTrace(path, half), half);
             };
             LoadedDiff both{load(first, 0), load(second, 0.5)};
-            both.diff =
-                std::make_shared<const TraceDiff>(diffTraces(*both.before.trace, *both.after.trace, {progress.stop}));
+            both.diff = std::make_shared<const TraceDiff>(
+                diffTraces(both.before.analysis->meaning, both.after.analysis->meaning, {progress.stop}));
             return both;
         },
         [tab](LoadedDiff both) {
-            const Report report = [diff = both.diff] { return diffReport(*diff); };
+            const ReportMaker report = [diff = both.diff] { return diffReport(diff); };
             tab->display(new DiffView(std::move(both)), report);
         });
     return tab;

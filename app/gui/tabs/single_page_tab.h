@@ -14,7 +14,7 @@ public:
 
     QString title() const override { return m_title; }
     QStringList files() const override { return m_files; }
-    Report report() const override { return m_report; }
+    ReportMaker report() const override { return m_report; }
     bool hasPage(Page page) const override { return page == m_page; }
     Page page() const override { return m_page; }
 
@@ -23,12 +23,12 @@ signals:
 
 private:
     SinglePageTab(Page page, const QString& title, QStringList files);
-    void display(QWidget* view, Report report);
+    void display(QWidget* view, ReportMaker report);
 
     Page m_page;
     QString m_title;
     QStringList m_files;
-    Report m_report;
+    ReportMaker m_report;
 };
 
 } // namespace ks

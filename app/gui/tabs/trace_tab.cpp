@@ -1,8 +1,8 @@
 #include "app/gui/tabs/trace_tab.h"
 
 #include "app/gui/session/unsaved_files.h"
-#include "model/io/trace_loader.h"
-#include "model/report/html_report.h"
+#include "model/io/loading.h"
+#include "model/report/summary_report.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/pages/trace/trace_view.h"
 
@@ -27,16 +27,16 @@ bool TraceTab::shows(const QString& path) const {
     return file.exists() && file == QFileInfo(m_path) && file.lastModified() == m_modified && file.size() == m_bytes;
 }
 
-DocumentTab::Report TraceTab::report() const {
+DocumentTab::ReportMaker TraceTab::report() const {
     if (m_view == nullptr) return {};
     const TraceDocument& document = m_view->document();
-    return [trace = document.sharedTrace(), filter = document.filter().toFilter(), settings = document.settings()] {
-        return traceReport(*trace, filter, analyse(*trace, filter, settings));
+    return [meaning = document.meaning(), filter = document.filter().toFilter(), assumed = document.assumptions()] {
+        return traceReport(analyse(meaning.with(assumed), filter));
     };
 }
 
 void TraceTab::display(LoadedTrace trace) {
-    const Page first = m_page.value_or(trace.trace->gpuEvents.empty() ? Page::Timeline : Page::Overview);
+    const Page first = m_page.value_or(trace.analysis->trace().gpuEvents.empty() ? Page::Timeline : Page::Overview);
     m_view = new TraceView(std::move(trace));
     connect(m_view, &TraceView::pageRequested, this, &DocumentTab::pageRequested);
     connect(&m_view->document(), &TraceDocument::failed, this, &DocumentTab::failed);

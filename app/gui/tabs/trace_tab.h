@@ -23,7 +23,7 @@ public:
 
     QString title() const override;
     QStringList files() const override { return {m_path}; }
-    Report report() const override;
+    ReportMaker report() const override;
     bool hasPage(Page page) const override { return isTracePage(page); }
     Page page() const override { return m_page.value_or(Page::Overview); }
     void showPage(Page page) override;

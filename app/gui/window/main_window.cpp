@@ -10,6 +10,7 @@
 #include "app/gui/window/menus.h"
 #include "app/gui/window/notices.h"
 #include "model/qt/strings.h"
+#include "model/report/render/render.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
 #include "widgets/common/messages.h"
@@ -177,10 +178,10 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::saveReport() {
-    const DocumentTab::Report report = currentTab() != nullptr ? currentTab()->report() : nullptr;
+    const DocumentTab::ReportMaker report = currentTab() != nullptr ? currentTab()->report() : nullptr;
     if (!report) return m_notices->showNews("There is nothing to report on yet. Open a trace or a run.");
     Exporter::instance().save(this, "Save a report", "report.html",
-                              [report](const Path& path) { writeAtomically(path, report()); });
+                              [report](const Path& path) { writeAtomically(path, rendered(report(), kHtml)); });
 }
 
 void MainWindow::rememberFile(const QString& path) {

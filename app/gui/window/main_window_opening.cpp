@@ -20,8 +20,8 @@ namespace ks {
 
 void MainWindow::browse() {
     askForFiles(this, "Open files",
-                "Traces, runs, workloads and snapshots (*.json *.gz *.zst *.csv *.tsv *.log *.txt *.best_config "
-                "*.pickle *.pkl)",
+                fileFilter("Traces, runs, workloads and snapshots",
+                           {FileKind::Trace, FileKind::Run, FileKind::Workload, FileKind::Snapshot}),
                 [this](const QStringList& paths) { open(paths); });
 }
 

@@ -46,7 +46,7 @@ Change changeBetween(const std::vector<double>& before, const std::vector<double
 std::string signedTime(double ns) { return (ns < 0 ? "−" : "+") + formatTime(std::abs(ns)); }
 
 std::string explain(const Piece& before, const Piece& after, Verdict verdict) {
-    constexpr double kSameWork = 0.05;
+    constexpr double kSameWork = 0.05; // Padding a size to a multiple of 64 changes the work by less.
     std::vector<std::string> parts;
     const bool byFlops = before.flops > 0 && after.flops > 0;
     const std::optional<double> first = byFlops ? before.flops : before.bytes,
@@ -139,11 +139,11 @@ bool Change::exceeds(double limit) const {
     return percent() > limit && deltaNs() > marginNs.value_or(kBlindNoise * beforeNs);
 }
 
-TraceDiff diffTraces(const Trace& before, const Trace& after, const Progress& progress) {
-    const auto profileOf = [&](const Trace& trace) {
-        auto profile = std::make_shared<const StepProfile>(profileSteps(trace, progress));
+TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress) {
+    const auto profileOf = [&](const Interpretation& meaning) {
+        auto profile = std::make_shared<const StepProfile>(profileSteps(meaning, progress));
         if (profile->pieces.empty())
-            throw Error("{}: has no GPU work in any step, so there is nothing to compare", trace.source);
+            throw Error("{}: has no GPU work in any step, so there is nothing to compare", meaning.trace().source);
         return profile;
     };
     TraceDiff diff{profileOf(before), profileOf(after)};
@@ -168,39 +168,11 @@ TraceDiff diffTraces(const Trace& before, const Trace& after, const Progress& pr
     if (diff.before->device != diff.after->device)
         diff.warnings.push_back(
             fmt::format("The traces are from different devices ({} and {}).", diff.before->device, diff.after->device));
-    if (before.marksSteps != after.marksSteps)
+    if (before.hasSteps() != after.hasSteps())
         diff.warnings.emplace_back("Only one trace marks its steps; all of the other counts as one step.");
     if (!diff.gpu.marginNs)
         diff.warnings.emplace_back("With a single step, noise cannot be measured; changes under 10% are not trusted.");
     return diff;
-}
-
-const std::vector<Column<PieceChange>>& pieceColumns() {
-    using Row = PieceChange;
-    const auto timeOf = [](const Piece* Row::* side) {
-        return [side](const Row& row) { return row.*side != nullptr ? Cell((row.*side)->timeNs) : Cell(); };
-    };
-    static const std::vector<Column<Row>> columns = {
-        {{"Kernel", "kernel", Format::Text, "One piece of work: a kernel, its operator and their shapes"},
-         [](const Row& row) { return row.either().shortName; }},
-        {{"Status", "status", Format::Text,
-          "Same is within 10% or a microsecond; unclear is within the noise between steps"},
-         [](const Row& row) { return nameOf(row.verdict); }},
-        {{"Before", "before_us", Format::Time, "For each step"}, timeOf(&Row::before)},
-        {{"After", "after_us", Format::Time, "For each step"}, timeOf(&Row::after)},
-        {{"Change", "delta_us", Format::Time, "For each step"}, &Row::deltaNs},
-        {{"What changed", "explanation"}, &Row::explanation}};
-    return columns;
-}
-
-Table waterfallTable(const TraceDiff& diff) {
-    std::vector<TraceDiff::Term> rows{{"before", "Step before", diff.wall.beforeNs}};
-    std::ranges::copy_if(diff.waterfall, std::back_inserter(rows),
-                         [](const TraceDiff::Term& term) { return std::abs(term.deltaNs) >= 0.5; });
-    rows.push_back({"after", "Step after", diff.wall.afterNs});
-    return {std::move(rows),
-            std::vector<Column<TraceDiff::Term>>{{{"Part", "part"}, &TraceDiff::Term::label},
-                                                 {{"Time", "time_us", Format::Time}, &TraceDiff::Term::deltaNs}}};
 }
 
 } // namespace ks

@@ -2,7 +2,6 @@
 
 #include "model/analysis/diff/trace_pieces.h"
 #include "model/analysis/runs/verdict.h"
-#include "model/core/table.h"
 
 namespace ks {
 
@@ -43,10 +42,6 @@ struct TraceDiff {
 };
 
 /// Per step, so that recordings of different lengths compare. Throws Error if either has no GPU work.
-TraceDiff diffTraces(const Trace& before, const Trace& after, const Progress& progress = {});
-
-const std::vector<Column<PieceChange>>& pieceColumns();
-/// The waterfall between its two totals.
-Table waterfallTable(const TraceDiff& diff);
+TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress = {});
 
 } // namespace ks

@@ -14,17 +14,18 @@
 namespace ks {
 namespace {
 
-std::vector<std::size_t> usualSteps(const Trace& trace, const StepBreakdown& breakdown) {
-    std::vector<bool> isUsed(trace.steps.size());
+std::vector<std::size_t> usualSteps(const Interpretation& meaning, const StepBreakdown& breakdown) {
+    const Trace& trace = meaning.trace();
+    std::vector<bool> isUsed(meaning.steps().size());
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (gpu.step != kOutsideSteps) isUsed[gpu.step] = true;
+        if (meaning.stepOf(gpu) != kOutsideSteps) isUsed[meaning.stepOf(gpu)] = true;
     }
     const auto used = std::ranges::count(isUsed, true);
     std::vector<std::size_t> steps;
     for (const StepSplit& split : breakdown.steps) {
         const bool isWarmUp = split.mark == StepSplit::Mark::WarmUp &&
-                              std::ssize(trace.steps) - static_cast<std::ptrdiff_t>(split.step) > 2;
-        if ((used == 0 || (isUsed[split.step] && (!isWarmUp || used < std::ssize(trace.steps)))) &&
+                              std::ssize(meaning.steps()) - static_cast<std::ptrdiff_t>(split.step) > 2;
+        if ((used == 0 || (isUsed[split.step] && (!isWarmUp || used < std::ssize(meaning.steps())))) &&
             (steps.empty() || steps.back() != split.step))
             steps.push_back(split.step);
     }
@@ -92,7 +93,7 @@ public:
 
     /// The likeliest pairing that keeps the order, as in aligning two sequences.
     void byOrder(const Progress& progress) {
-        constexpr std::size_t kMostCells = 16'000'000;
+        constexpr std::size_t kMostCells = 16'000'000; // 64 MB, and about a second.
         const std::size_t width = m_right.size() + 1;
         if ((m_left.size() + 1) * width > kMostCells) return;
         std::vector<std::set<std::string_view>> words;
@@ -140,10 +141,11 @@ private:
 
 } // namespace
 
-StepProfile profileSteps(const Trace& trace, const Progress& progress) {
-    const StepBreakdown breakdown = breakDownSteps(trace, {}, progress);
+StepProfile profileSteps(const Interpretation& meaning, const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    const StepBreakdown breakdown = breakDownSteps(meaning, {}, progress);
     StepProfile profile{trace.source, trace.devices.empty() ? "" : trace.devices.front().name,
-                        usualSteps(trace, breakdown)};
+                        usualSteps(meaning, breakdown)};
     profile.idleOwners = breakdown.owners;
     const std::size_t steps = profile.steps.size();
     const double perDevice = 1 / static_cast<double>(std::max<std::size_t>(1, breakdown.deviceCount)),
@@ -151,7 +153,7 @@ StepProfile profileSteps(const Trace& trace, const Progress& progress) {
     std::map<std::int32_t, std::size_t> slotOf;
     for (const std::size_t step : profile.steps) {
         slotOf.emplace(step, slotOf.size());
-        profile.wallNs.push_back(static_cast<double>(trace.steps[step].range.lengthNs()));
+        profile.wallNs.push_back(static_cast<double>(meaning.steps()[step].range.lengthNs()));
     }
     for (const StepSplit& split : breakdown.steps) {
         if (slotOf.contains(static_cast<std::int32_t>(split.step))) profile.mean.add(split, perStep);
@@ -163,33 +165,35 @@ StepProfile profileSteps(const Trace& trace, const Progress& progress) {
         progress.checkCancel();
         const TimeRange range = trace.events.range(gpu.event);
         // Where no launch was recorded, an event belongs to the step that it ran in.
-        const auto running = std::ranges::upper_bound(trace.steps, range.beginNs, {},
+        const auto running = std::ranges::upper_bound(meaning.steps(), range.beginNs, {},
                                                       [](const Step& step) { return step.range.beginNs; });
-        const auto slot = slotOf.find(breakdown.hasLaunches || gpu.step != kOutsideSteps
-                                          ? gpu.step
-                                          : static_cast<std::int32_t>(running - trace.steps.begin()) - 1);
+        const auto slot = slotOf.find(trace.hasLaunches || meaning.stepOf(gpu) != kOutsideSteps
+                                          ? meaning.stepOf(gpu)
+                                          : static_cast<std::int32_t>(running - meaning.steps().begin()) - 1);
         if (slot == slotOf.end()) continue;
         std::int64_t& untilNs = coveredUntilNs.try_emplace({slot->second, gpu.device}, INT64_MIN).first->second;
         profile.busyNs[slot->second] +=
             perDevice * static_cast<double>(std::max<std::int64_t>(0, range.endNs - std::max(range.beginNs, untilNs)));
         untilNs = std::max(untilNs, range.endNs);
 
-        const Work& work = trace.works[gpu.work];
+        const Work& work = meaning.workOf(gpu);
         const StringId launcher = gpu.launcher != kNoEvent ? trace.events.name[gpu.launcher] : kEmptyString;
         const auto [entry, isNew] = indexOf.try_emplace(
             {trace.events.name[gpu.event], launcher, work.shapes, work.config}, profile.pieces.size());
         if (isNew) {
             const std::string_view name = trace.nameOf(gpu.event);
             profile.pieces.push_back({std::string(name), shortName(name), std::string(trace.strings[launcher]),
-                                      work.shapes, work.config, trace.categories[gpu.category],
-                                      trace.geometries[gpu.geometry], gpu.event, std::vector<double>(steps)});
+                                      work.shapes, work.config, meaning.categoryOf(gpu), trace.geometries[gpu.geometry],
+                                      gpu.event, std::vector<double>(steps)});
         }
         Piece& piece = profile.pieces[entry->second];
         piece.timesNs[slot->second] += perDevice * static_cast<double>(range.lengthNs());
         piece.timeNs += perStep * static_cast<double>(range.lengthNs());
         piece.count += perStep;
-        if (gpu.bytes >= 0) piece.bytes = piece.bytes.value_or(0) + perStep * static_cast<double>(gpu.bytes);
-        if (gpu.flops >= 0) piece.flops = piece.flops.value_or(0) + perStep * gpu.flops;
+        if (meaning.creditOf(gpu).bytes >= 0)
+            piece.bytes = piece.bytes.value_or(0) + perStep * static_cast<double>(meaning.creditOf(gpu).bytes);
+        if (meaning.creditOf(gpu).flops >= 0)
+            piece.flops = piece.flops.value_or(0) + perStep * meaning.creditOf(gpu).flops;
     }
     return profile;
 }

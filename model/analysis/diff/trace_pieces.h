@@ -28,7 +28,7 @@ struct StepProfile {
     std::vector<IdleOwner> idleOwners;
 };
 
-StepProfile profileSteps(const Trace& trace, const Progress& progress = {});
+StepProfile profileSteps(const Interpretation& meaning, const Progress& progress = {});
 
 /// Indices of the pieces that do the same job, before and after; nothing on one side for one that has no partner.
 using PiecePairs = std::vector<std::pair<std::optional<std::size_t>, std::optional<std::size_t>>>;

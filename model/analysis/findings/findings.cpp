@@ -3,6 +3,7 @@
 #include "model/analysis/host/idle_causes.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/trace/vocabulary.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,16 +15,14 @@ namespace {
 constexpr double kLeastShare = 0.04;
 /// Some idle time is in every trace; the host is blamed from here on.
 constexpr double kHostBoundShare = 0.15;
+/// What fits on a screen; a seventh would be among the least anyway.
 constexpr std::size_t kMostFindings = 6;
+/// Start-up has about this many pauses: imports, loading weights, compiling forward and backward, capture.
 constexpr std::size_t kFewPauses = 5;
-
-bool hasOperators(const Trace& trace) {
-    return std::ranges::any_of(trace.gpuEvents, [](const GpuEvent& gpu) { return gpu.launcher != kNoEvent; });
-}
 
 bool runsMostlyGraphs(const Trace& trace) {
     const auto replayed = std::ranges::count_if(trace.gpuEvents, [&](const GpuEvent& gpu) {
-        return gpu.launch != kNoEvent && contains(trace.nameOf(gpu.launch), "GraphLaunch");
+        return gpu.launch != kNoEvent && trace.events.kind[gpu.launch] == Kind::LaunchesGraph;
     });
     return 2 * replayed > std::ssize(trace.gpuEvents);
 }
@@ -31,10 +30,11 @@ bool runsMostlyGraphs(const Trace& trace) {
 /// The step as it is without the profiler, which slows only the host.
 class Situation {
 public:
-    Situation(const Trace& trace, const StepBreakdown& steps, std::optional<double> unprofiledNs)
-        : m_steps(steps), m_mean(steps.mean), m_unit(trace.marksSteps ? "each step" : "the trace"),
-          m_unprofiledNs(unprofiledNs), m_usesGraphs(runsMostlyGraphs(trace)), m_hasOperators(hasOperators(trace)),
-          m_mayHoldStartUp(!trace.marksSteps && trace.gpuEvents.size() > 10 * kFewPauses) {
+    Situation(const Interpretation& meaning, const StepBreakdown& steps, std::optional<double> unprofiledNs)
+        : m_steps(steps), m_mean(steps.mean), m_unit(meaning.hasSteps() ? "each step" : "the trace"),
+          m_unprofiledNs(unprofiledNs), m_usesGraphs(runsMostlyGraphs(meaning.trace())),
+          m_hasOperators(meaning.trace().hasOperators),
+          m_mayHoldStartUp(!meaning.hasSteps() && meaning.trace().gpuEvents.size() > 10 * kFewPauses) {
         if (unprofiledNs && m_mean.idleTotalNs() > 0)
             m_idleScale = std::clamp((*unprofiledNs - m_mean.busyNs()) / m_mean.idleTotalNs(), 0.0, 1.0);
     }
@@ -94,7 +94,7 @@ public:
             const double ns = m_idleScale * owner.nsPerStep;
             const bool isInLaunch = owner.cause == IdleCause::LaunchOverhead;
             if (owner.cause != IdleCause::HostLate && !isInLaunch) continue;
-            if (owner.isRange && ns >= (isDataLoader(owner.name) ? kLeastShare : kHostBoundShare) * stepNs()) {
+            if (owner.isRange && ns >= (owner.kind == Kind::LoadsData ? kLeastShare : kHostBoundShare) * stepNs()) {
                 findings.push_back(rangeFinding(owner, ns));
                 explained.push_back(owner.name);
                 unexplainedNs -= ns;
@@ -138,9 +138,8 @@ private:
     std::string share(double ns) const { return fmt::format("{:.0f}%", std::min(100.0, 100 * ns / stepNs())); }
 
     std::string named(const std::string& name) const {
-        // Inductor names this range after a hash of 52 letters.
-        static const Pattern compiledGraph(R"(^## Call CompiledFxGraph (\w{1,6})\w* ##$)");
-        if (const std::string hash = compiledGraph.capture(name); !hash.empty()) return "the compiled graph " + hash;
+
+        if (const std::string hash = compiledGraphId(name); !hash.empty()) return "the compiled graph " + hash;
         if (!name.starts_with('(')) return '`' + elided(name, 70) + '`';
         return m_hasOperators ? "Python between operators" : "the program's own code";
     }
@@ -170,7 +169,7 @@ private:
     }
 
     Finding rangeFinding(const IdleOwner& owner, double ns) const {
-        const bool loads = isDataLoader(owner.name);
+        const bool loads = owner.kind == Kind::LoadsData;
         return {loads ? "data_loading" : "host_bound",
                 fmt::format("The GPU is idle for {} of {} while the host is in {}.", share(ns), m_unit,
                             loads ? "the data loader" : named(owner.name)),
@@ -194,14 +193,15 @@ private:
     double m_idleScale = 1;
 };
 
-std::string adviceFor(const Trace& trace, const RateBasis& basis) {
-    const bool hasShapes = std::ranges::any_of(trace.works, [](const Work& work) { return !work.shapes.empty(); });
-    const bool lacksBytes =
-        std::ranges::find(trace.gpuEvents, WorkSource::None, &GpuEvent::source) != trace.gpuEvents.end();
-    if (trace.dialect == "PyTorch" && !hasShapes && trace.works.size() > 1 && lacksBytes)
-        return "Shapes were not recorded, so bytes and FLOPs cannot be estimated: give torch.profiler.profile "
-               "record_shapes=True.";
-    return basis.lacksPeaks() && hasShapes
+std::string adviceFor(const Interpretation& meaning) {
+    const Trace& trace = meaning.trace();
+    const bool hasShapes = std::ranges::any_of(meaning.works(), [](const Work& work) { return !work.shapes.empty(); });
+    const auto lacksBytes = [&](const GpuEvent& gpu) { return meaning.creditOf(gpu).source == WorkSource::None; };
+    if (!trace.origin.howToRecordShapes.empty() && trace.hasOperators && !hasShapes &&
+        std::ranges::any_of(trace.gpuEvents, lacksBytes))
+        return fmt::format("Shapes were not recorded, so bytes and FLOPs cannot be estimated: {}.",
+                           trace.origin.howToRecordShapes);
+    return meaning.basis().lacksPeaks() && hasShapes
                ? "The device's peaks are unknown, so no kernel is judged against them: give its GB/s and TFLOP/s."
                : "";
 }
@@ -228,28 +228,30 @@ std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs) 
     return findings;
 }
 
-Diagnosis diagnose(const Trace& trace, const Filter& filter, const RateBasis& basis, const StepBreakdown& steps,
-                   std::optional<double> unprofiledNs, const Progress& progress) {
+Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
+                   const Progress& progress) {
+    std::optional<double> unprofiledNs = meaning.assumptions().unprofiledNs;
+    const Trace& trace = meaning.trace();
     if (steps.steps.empty()) return {};
     // The profiler slows the GPU a little too, so only a time well under its busy time is a mistake.
     const double givenNs = unprofiledNs.value_or(HUGE_VAL);
     const bool isImpossible = givenNs < 0.8 * steps.mean.busyNs();
     if (isImpossible) unprofiledNs.reset();
-    const Situation situation(trace, steps, unprofiledNs);
+    const Situation situation(meaning, steps, unprofiledNs);
     std::vector<Finding> findings = situation.idleFindings();
-    for (Finding& finding : findKernelFaults(trace, filter, basis, steps, progress)) {
+    for (Finding& finding : findKernelFaults(meaning, filter, steps, progress)) {
         if (unprofiledNs && !situation.isHostBound() && finding.stepSavingNs)
             finding.stepSavingNs = finding.recoverableNs;
         findings.push_back(std::move(finding));
     }
-    Diagnosis diagnosis{situation.headline(), situation.caveat(), adviceFor(trace, basis),
+    Diagnosis diagnosis{situation.headline(), situation.caveat(), adviceFor(meaning),
                         rankFindings(std::move(findings), situation.stepNs())};
     if (isImpossible)
         diagnosis.caveat = fmt::format(
             "The step time that you gave, {}, is less than the {} for which the GPU is busy, and was not used.{}",
             formatTime(givenNs), formatTime(steps.mean.busyNs()),
-            trace.marksSteps ? "" : " This trace marks no steps, so give the time of all that it holds.");
-    if (trace.dialect == kCountersDialect)
+            meaning.hasSteps() ? "" : " This trace marks no steps, so give the time of all that it holds.");
+    if (trace.origin.timesKernelsAlone)
         diagnosis.headline = "Nsight Compute times each kernel alone, so this shows no host and no idle time.";
     return diagnosis;
 }

@@ -23,16 +23,15 @@ struct Diagnosis {
     std::vector<Finding> findings; ///< Most recoverable time first.
 };
 
-/// `unprofiledNs` is a step's time without the profiler.
-Diagnosis diagnose(const Trace& trace, const Filter& filter, const RateBasis& basis, const StepBreakdown& steps,
-                   std::optional<double> unprofiledNs = std::nullopt, const Progress& progress = {});
+Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
+                   const Progress& progress = {});
 
 /// A sentence on how much of a finding's GPU time the step would gain; empty for a finding about idle time.
 std::string describeStepSaving(const Finding& finding);
 
 /// The findings about GPU work. An event counts toward one at most.
-std::vector<Finding> findKernelFaults(const Trace& trace, const Filter& filter, const RateBasis& basis,
-                                      const StepBreakdown& steps, const Progress& progress);
+std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
+                                      const Progress& progress);
 
 /// Keeps those that matter, ranked, and trims their savings to the step.
 std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs);

@@ -26,6 +26,7 @@ enum Flaw : std::uint8_t {
 
 /// Where a launch costs the host and the GPU more than its work does.
 constexpr double kTinyNs = 5000;
+/// Every step has a few dozen tiny kernels, for its loss and its counters; fusing those gains nothing.
 constexpr double kFewestInSwarm = 100;
 /// Tuned kernels often reach only 60% of the data sheet; under 40%, something is wrong.
 constexpr double kUnderRoofPercent = 40;
@@ -52,18 +53,17 @@ struct Tally {
 
 class Rules {
 public:
-    Rules(const Trace& trace, const RateBasis& basis)
-        : m_trace(trace), m_basis(basis), m_traits(trace.strings.size()) {}
+    explicit Rules(const Interpretation& meaning) : m_meaning(meaning), m_traits(m_trace.strings.size()) {}
 
     std::optional<Claim> claim(const GpuEvent& gpu) {
         const auto ns = static_cast<double>(m_trace.events.durationNs[gpu.event]);
         const Traits& traits = traitsOf(gpu);
-        const Work& work = m_trace.works[gpu.work];
-        const LaunchRate rate = rateOf(m_trace, gpu, m_basis);
+        const Work& work = m_meaning.workOf(gpu);
+        const LaunchRate rate = m_meaning.rateOf(gpu);
         const double percent = rate.percentOfPeak.value_or(0), spareNs = std::max(0.0, ns - kShortestKernelNs);
-        const bool multiplies = gpu.category == m_gemm;
-        if (gpu.category == m_communication) return Claim{kCommunication, ns};
-        if (traits.isPageable) return Claim{kPageable, ns / 2}; // Pinned memory is about twice as fast.
+        const bool multiplies = m_meaning.categoryIdOf(gpu) == m_gemm;
+        if (m_meaning.categoryIdOf(gpu) == m_communication) return Claim{kCommunication, ns};
+        if (gpu.isPageable) return Claim{kPageable, ns / 2}; // Pinned memory is about twice as fast.
         if (multiplies && (work.misalignedExtent > 0 || traits.isUnaligned) && percent < kUnderRoofPercent &&
             rate.bound != Bound::Latency)
             return Claim{kMisaligned, rate.recoverableNs.value_or(spareNs / 2)};
@@ -71,41 +71,40 @@ public:
             return Claim{kPlainFp32, std::min(spareNs * 0.75, ns - rate.memoryNs.value_or(0))};
         if (work.hasDenseMask) return Claim{kDenseMask, std::max(rate.recoverableNs.value_or(0), spareNs / 2)};
         if (ns < kTinyNs) return Claim{kTiny, ns};
-        if (traits.onlyMoves) return Claim{kDataMovement, ns};
+        if (traits.onlyMoves || gpu.route == CopyRoute::WithinDevice) return Claim{kDataMovement, ns};
         if (rate.recoverableNs &&
-            percent < (gpu.category == m_attention ? kAttentionUnderRoofPercent : kUnderRoofPercent))
+            percent < (m_meaning.categoryIdOf(gpu) == m_attention ? kAttentionUnderRoofPercent : kUnderRoofPercent))
             return Claim{kUnderRoof, *rate.recoverableNs};
         return std::nullopt;
     }
 
 private:
     struct Traits {
-        bool isKnown = false, isPageable = false, isUnaligned = false, isPlainFp32 = false, onlyMoves = false;
+        bool isKnown = false, isUnaligned = false, isPlainFp32 = false, onlyMoves = false;
     };
 
     const Traits& traitsOf(const GpuEvent& gpu) {
         static const Pattern unaligned("(16|tf32).*_align[12]\\b"),
-            moves("Memcpy "
-                  "DtoD|_copy_kernel|CatArray|n(chw|hwc)(To|Add)|batched_transpose|^triton_poi_fused(_+(to_copy|clone|"
+            moves("_copy_kernel|CatArray|n(chw|hwc)(To|Add)|batched_transpose|^triton_poi_fused(_+(to_copy|clone|"
                   "copy|cat|constant_pad_nd|view|unsafe_view|permute|transpose|t|convert_element_type))+_+\\d+$");
         Traits& traits = m_traits[m_trace.events.name[gpu.event]];
         const std::string_view name = m_trace.nameOf(gpu.event);
         if (!traits.isKnown)
-            traits = {true, contains(name, "Pageable"), unaligned.foundIn(name),
-                      avoidsMatrixUnits(name) && !contains(name, "gemv"), moves.foundIn(name)};
+            traits = {true, unaligned.foundIn(name), avoidsMatrixUnits(name) && !contains(name, "gemv"),
+                      moves.foundIn(name)};
         return traits;
     }
 
-    const Trace& m_trace;
-    const RateBasis& m_basis;
-    const CategoryId m_gemm = m_trace.categoryNamed("gemm"), m_attention = m_trace.categoryNamed("attention"),
-                     m_communication = m_trace.categoryNamed("communication");
+    const Interpretation& m_meaning;
+    const Trace& m_trace = m_meaning.trace();
+    const CategoryId m_gemm = m_meaning.categoryNamed("gemm"), m_attention = m_meaning.categoryNamed("attention"),
+                     m_communication = m_meaning.categoryNamed("communication");
     std::vector<Traits> m_traits;
 };
 
 struct Wording {
+    const Interpretation& meaning;
     const Trace& trace;
-    const RateBasis& basis;
     const StepBreakdown& steps;
     const Tally& tally;
     std::int64_t gpuTimeNs;
@@ -115,13 +114,13 @@ struct Wording {
     std::string launches() const {
         return counted(static_cast<std::size_t>(std::ceil(static_cast<double>(tally.total.count) / stepCount)),
                        "launch") +
-               (trace.marksSteps ? " a step" : "");
+               (meaning.hasSteps() ? " a step" : "");
     }
 
     std::string worst() const {
         const GpuEvent& gpu = tally.worst();
-        const LaunchRate rate = rateOf(trace, gpu, basis);
-        const std::string& shapes = trace.works[gpu.work].shapes;
+        const LaunchRate rate = meaning.rateOf(gpu);
+        const std::string& shapes = meaning.workOf(gpu).shapes;
         return fmt::format(
             "The worst is {}{}{}.", shortName(trace.nameOf(gpu.event)),
             shapes.empty() ? "" : " on " + elided(shapes, 70),
@@ -129,7 +128,7 @@ struct Wording {
     }
 
     Finding misaligned() const {
-        const Work& work = trace.works[tally.worst().work];
+        const Work& work = meaning.workOf(tally.worst());
         const std::size_t count = tally.byVariant.size();
         const std::string subject =
             fmt::format("{} take{} {}", counted(count, "matrix product"), count == 1 ? "s" : "", share());
@@ -185,18 +184,19 @@ struct Wording {
 
 } // namespace
 
-std::vector<Finding> findKernelFaults(const Trace& trace, const Filter& filter, const RateBasis& basis,
-                                      const StepBreakdown& steps, const Progress& progress) {
-    Rules rules(trace, basis);
+std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
+                                      const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    Rules rules(meaning);
     std::array<Tally, kFlaws> tallies;
     std::int64_t gpuTimeNs = 0;
-    forEachGpuEvent(trace, {filter.range, filter.step, filter.device}, progress, [&](const GpuEvent& gpu) {
-        if (gpu.step == kOutsideSteps && steps.hasLaunches) return;
+    forEachGpuEvent(meaning, {filter.range, filter.step, filter.device}, progress, [&](const GpuEvent& gpu) {
+        if (meaning.stepOf(gpu) == kOutsideSteps && trace.hasLaunches) return;
         const std::int64_t durationNs = trace.events.durationNs[gpu.event];
         gpuTimeNs += durationNs;
         const auto claim = rules.claim(gpu);
         if (!claim) return;
-        const std::size_t index = &gpu - trace.gpuEvents.data();
+        const std::size_t index = trace.indexOf(gpu);
         Tally& tally = tallies[claim->flaw];
         tally.total.add(durationNs);
         tally.savingNs += std::max(0.0, claim->savingNs);
@@ -204,7 +204,7 @@ std::vector<Finding> findKernelFaults(const Trace& trace, const Filter& filter, 
         tally.members.resize(trace.gpuEvents.size());
         tally.members[index] = true;
         auto& [variantNs, example] =
-            tally.byVariant[{trace.events.name[gpu.event], claim->flaw == kTiny ? 0 : gpu.work}];
+            tally.byVariant[{trace.events.name[gpu.event], claim->flaw == kTiny ? 0 : meaning.creditOf(gpu).work}];
         variantNs += claim->savingNs;
         if (example == nullptr || durationNs > trace.events.durationNs[example->event]) example = &gpu;
     });
@@ -217,9 +217,9 @@ std::vector<Finding> findKernelFaults(const Trace& trace, const Filter& filter, 
             (flaw == kTiny && static_cast<double>(tally.total.count) < kFewestInSwarm * shares))
             continue;
         Finding& finding =
-            findings.emplace_back(Wording{trace, basis, steps, tally, gpuTimeNs, shares}.of(static_cast<Flaw>(flaw)));
+            findings.emplace_back(Wording{meaning, trace, steps, tally, gpuTimeNs, shares}.of(static_cast<Flaw>(flaw)));
         finding.recoverableNs = flaw == kCommunication ? steps.mean.communicationNs : tally.savingNs / shares;
-        if (flaw != kCommunication && steps.hasLaunches) finding.stepSavingNs = tally.criticalNs / shares;
+        if (flaw != kCommunication && trace.hasLaunches) finding.stepSavingNs = tally.criticalNs / shares;
         finding.event = tally.worst().event;
         finding.kernels =
             std::make_shared<const EventSelection>(EventSelection{finding.kind, std::move(tally.members)});

@@ -10,32 +10,21 @@ namespace {
 /// From a call, or from the end of the last kernel, to the next one's start takes a few microseconds; HTA allows 30.
 constexpr std::int64_t kLongestLaunchNs = 30'000;
 
-bool waitsForDevice(std::string_view call) {
-    return contains(call, "Synchronize") || call == "cudaMemcpy" || call == "hipMemcpy" ||
-           call == "hipMemcpyWithStream" || call == "cudaFree" || call == "hipFree";
-}
-
 } // namespace
 
-bool isDataLoader(std::string_view rangeName) {
-    return rangeName.starts_with("enumerate(DataLoader)") || rangeName.starts_with("enumerate(DataPipe)");
-}
-
 IdleExplainer::IdleExplainer(const Trace& trace, const Progress& progress) : m_trace(trace) {
-    std::vector<std::optional<bool>> waits(trace.strings.size());
+
     for (EventId id = 0; id < trace.events.size(); ++id) {
         progress.checkCancelAt(id);
-        if (trace.events.role[id] != Role::Launch) continue;
-        std::optional<bool>& known = waits[trace.events.name[id]];
-        if (!known) known = waitsForDevice(trace.nameOf(id));
-        if (*known) m_synchronisations.emplace_back(trace.events.endNs(id), id);
+        if (waitsForDevice(trace.events.kind[id])) m_synchronisations.emplace_back(trace.events.endNs(id), id);
     }
     std::ranges::sort(m_synchronisations);
 }
 
 bool IdleExplainer::isUsersRange(EventId event) const {
-    const std::string_view name = m_trace.nameOf(event);
-    return (m_trace.events.role[event] == Role::Annotation && !name.starts_with("## Call")) || isDataLoader(name);
+    const Kind kind = m_trace.events.kind[event];
+    return (m_trace.events.role[event] == Role::Annotation && kind != Kind::RunsCompiledGraph) ||
+           kind == Kind::LoadsData;
 }
 
 EventId IdleExplainer::outermostOperator(EventId event) const {
@@ -43,7 +32,7 @@ EventId IdleExplainer::outermostOperator(EventId event) const {
     // Inside a compiled graph or the autograd engine, everything has one outermost operator, which would say nothing.
     for (EventId id = m_trace.parents[event]; id != kNoEvent && m_trace.events.role[id] == Role::Operator;
          id = m_trace.parents[id]) {
-        if (m_trace.nameOf(id).starts_with("aten::") || outermost == event) outermost = id;
+        if (m_trace.events.kind[id] == Kind::Primitive || outermost == event) outermost = id;
     }
     return outermost;
 }
@@ -109,7 +98,7 @@ void IdleExplainer::explainHost(TimeRange window, TrackId thread, EventId launch
         if (mayOwn(id)) unfinished = id;
     }
     if (unfinished != kNoEvent) own(unfinished);
-    const std::vector<EventId>& sorted = m_trace.tracks[thread].events;
+    const std::span<const EventId> sorted = m_trace.tracks[thread].events;
     for (auto at = std::ranges::lower_bound(sorted, doneNs, {}, [&](EventId id) { return events.startNs[id]; });
          at != sorted.end() && events.startNs[*at] < launcherNs; ++at) {
         if (events.startNs[*at] >= doneNs && mayOwn(*at)) own(*at);

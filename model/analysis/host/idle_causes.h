@@ -31,6 +31,4 @@ private:
     std::vector<IdlePiece> m_pieces;
 };
 
-bool isDataLoader(std::string_view rangeName);
-
 } // namespace ks

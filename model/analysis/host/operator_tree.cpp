@@ -21,15 +21,16 @@ struct Frame {
 
 class TreeBuilder {
 public:
-    TreeBuilder(const Trace& trace, const TreeOptions& options)
-        : m_trace(trace), m_options(options), m_kinds(trace.strings.size()) {
+    TreeBuilder(const Interpretation& meaning, const TreeOptions& options)
+        : m_meaning(meaning), m_trace(meaning.trace()), m_options(options) {
+        const Trace& trace = m_trace;
         m_tree.nodes.push_back({.name = "All GPU work"});
         for (const Flow& flow : trace.flows) {
             if (trace.events.role[flow.from] != Role::Operator || trace.events.role[flow.to] != Role::Operator)
                 continue;
             // The engine's own range also holds the sums that reduce a broadcast gradient.
             const EventId outer = trace.parents[flow.to];
-            m_forwardOf[outer != kNoEvent && trace.nameOf(outer).starts_with("autograd::engine") ? outer : flow.to] =
+            m_forwardOf[outer != kNoEvent && trace.events.kind[outer] == Kind::RunsBackward ? outer : flow.to] =
                 flow.from;
         }
     }
@@ -69,20 +70,15 @@ private:
         case Role::Annotation: return m_options.annotations ? std::optional(FrameKind::Annotation) : std::nullopt;
         case Role::Operator: return m_options.operators ? std::optional(FrameKind::Operator) : std::nullopt;
         case Role::Launch:
-            return contains(m_trace.nameOf(id), "GraphLaunch") ? std::optional(FrameKind::Operator) : std::nullopt;
+            return m_trace.events.kind[id] == Kind::LaunchesGraph ? std::optional(FrameKind::Operator) : std::nullopt;
         case Role::Python: break;
         default: return std::nullopt;
         }
-        static const Pattern plumbing("^<|(^|/)torch/");
         m_tree.hasStacks = true;
-        std::optional<FrameKind>& kind = m_kinds[m_trace.events.name[id]];
-        if (!kind)
-            kind = m_trace.nameOf(id).starts_with("nn.Module: ") ? FrameKind::Module
-                   : plumbing.foundIn(m_trace.nameOf(id))        ? FrameKind::Root
-                                                                 : FrameKind::Python;
-        return (kind == FrameKind::Module && m_options.modules) || (kind == FrameKind::Python && m_options.python)
-                   ? kind
-                   : std::nullopt;
+        if (m_trace.events.kind[id] == Kind::Module)
+            return m_options.modules ? std::optional(FrameKind::Module) : std::nullopt;
+        return m_options.python && m_trace.events.kind[id] != Kind::FrameworkFrame ? std::optional(FrameKind::Python)
+                                                                                   : std::nullopt;
     }
 
     std::size_t childOf(std::size_t parent, const Frame& frame) {
@@ -104,59 +100,28 @@ private:
         OperatorTree::Node& node = m_tree.nodes[index];
         const std::int64_t durationNs = m_trace.events.durationNs[gpu.event];
         if (node.count == 0 || durationNs > m_trace.events.durationNs[node.longestEvent])
-            std::tie(node.longestEvent, node.category) = std::pair(gpu.event, gpu.category);
+            std::tie(node.longestEvent, node.category) = std::pair(gpu.event, m_meaning.categoryIdOf(gpu));
         node.add(durationNs);
         if (isBackward) node.backwardNs += durationNs;
     }
 
+    const Interpretation& m_meaning;
     const Trace& m_trace;
     TreeOptions m_options;
     OperatorTree m_tree;
     std::unordered_map<EventId, EventId> m_forwardOf;
     std::unordered_map<std::uint64_t, std::size_t> m_children;
-    std::vector<std::optional<FrameKind>> m_kinds; ///< Of Python frames, by StringId; Root for PyTorch's own.
+
     std::vector<Frame> m_stack;
 };
 
 } // namespace
 
-OperatorTree buildOperatorTree(const Trace& trace, const Filter& filter, const TreeOptions& options,
+OperatorTree buildOperatorTree(const Interpretation& meaning, const Filter& filter, const TreeOptions& options,
                                const Progress& progress) {
-    TreeBuilder builder(trace, options);
-    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) { builder.add(gpu); });
+    TreeBuilder builder(meaning, options);
+    forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) { builder.add(gpu); });
     return builder.finish();
-}
-
-Table operatorTable(const std::shared_ptr<const OperatorTree>& tree, double leastPercent) {
-    struct Row {
-        const OperatorTree::Node* node;
-        std::size_t depth;
-    };
-    const auto percent = [tree](const Row& row) { return percentOf(row.node->timeNs, tree->nodes[0].timeNs); };
-    std::vector<Row> rows, pending{{tree->nodes.data(), 0}};
-    while (!pending.empty()) {
-        const Row row = pending.back();
-        pending.pop_back();
-        if (percent(row) < leastPercent) continue;
-        if (row.depth > 0) rows.push_back(row);
-        for (const std::size_t child : row.node->children | std::views::reverse)
-            pending.push_back({&tree->nodes[child], row.depth + 1});
-    }
-    const auto indented = [](const Row& row) {
-        std::string name;
-        for (std::size_t level = 1; level < row.depth; ++level) name += "· ";
-        return name + row.node->name;
-    };
-    const std::vector<Column<Row>> columns = {
-        {{"", "depth", Format::Count}, &Row::depth},
-        {{"", "name"}, [](const Row& row) { return row.node->name; }},
-        {{"Name"}, indented},
-        {{"Kind", "kind"}, [](const Row& row) { return nameOf(row.node->kind); }},
-        {{"GPU time", "time_us", Format::Time}, [](const Row& row) { return row.node->timeNs; }},
-        {{"% time", "percent", Format::Percent}, percent},
-        {{"Backward", "backward_us", Format::Time}, [](const Row& row) { return row.node->backwardNs; }},
-        {{"Launches", "count", Format::Count}, [](const Row& row) { return row.node->count; }}};
-    return {std::move(rows), columns};
 }
 
 const char* nameOf(FrameKind kind) {

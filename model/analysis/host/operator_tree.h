@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/analysis/summary.h"
-#include "model/core/table.h"
 
 namespace ks {
 
@@ -29,12 +28,9 @@ struct OperatorTree {
 };
 
 /// Work launched going back is put under the forward operator that it differentiates, where the trace links the two.
-OperatorTree buildOperatorTree(const Trace& trace, const Filter& filter, const TreeOptions& options,
+OperatorTree buildOperatorTree(const Interpretation& meaning, const Filter& filter, const TreeOptions& options,
                                const Progress& progress = {});
 
 const char* nameOf(FrameKind kind);
-
-/// Depth first, without the root and the nodes that have less than `leastPercent` of the GPU time.
-Table operatorTable(const std::shared_ptr<const OperatorTree>& tree, double leastPercent = 0);
 
 } // namespace ks

@@ -76,10 +76,11 @@ private:
 
 } // namespace
 
-std::vector<SliceRow> rankSlices(const Trace& trace, const Filter& filter, const Progress& progress) {
+std::vector<SliceRow> rankSlices(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
+    const Trace& trace = meaning.trace();
     const bool isWhole = !filter.range && !filter.step;
     SliceAccumulator accumulator(trace, isWhole ? TimeRange{trace.extent.beginNs, trace.extent.endNs + 1}
-                                                : windowOf(trace, filter));
+                                                : windowOf(meaning, filter));
     for (const Track& track : trace.tracks) {
         if (track.kind == TrackKind::Thread) accumulator.addTrack(track, progress);
     }

@@ -16,6 +16,6 @@ struct SliceRow {
 };
 
 /// The slices on host threads, clipped to the filter's window. Most self time first.
-std::vector<SliceRow> rankSlices(const Trace& trace, const Filter& filter, const Progress& progress = {});
+std::vector<SliceRow> rankSlices(const Interpretation& meaning, const Filter& filter, const Progress& progress = {});
 
 } // namespace ks

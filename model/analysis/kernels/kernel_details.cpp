@@ -23,11 +23,13 @@ Histogram histogramOf(const std::vector<double>& values) {
 
 } // namespace
 
-KernelDetails describeKernel(const Trace& trace, const Filter& filter, StringId name, const Progress& progress) {
+KernelDetails describeKernel(const Interpretation& meaning, const Filter& filter, StringId name,
+                             const Progress& progress) {
+    const Trace& trace = meaning.trace();
     std::vector<double> durationsNs;
     std::map<Geometry, GpuTotal> byGeometry;
     std::map<std::string_view, GpuTotal> byLauncher;
-    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) {
+    forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
         if (trace.events.name[gpu.event] != name) return;
         const std::int64_t durationNs = trace.events.durationNs[gpu.event];
         durationsNs.push_back(static_cast<double>(durationNs));

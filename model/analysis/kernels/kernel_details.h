@@ -25,7 +25,8 @@ struct KernelDetails {
     std::vector<Launcher> launchers; ///< Likewise.
 };
 
-KernelDetails describeKernel(const Trace& trace, const Filter& filter, StringId name, const Progress& progress = {});
+KernelDetails describeKernel(const Interpretation& meaning, const Filter& filter, StringId name,
+                             const Progress& progress = {});
 
 /// "216 × 4", without trailing ones; a dash when unknown.
 std::string formatExtents(const std::array<std::int32_t, 3>& extents);

@@ -17,14 +17,16 @@ void addTo(std::optional<double>& total, std::optional<double> value) {
 
 class Accumulator {
 public:
-    void add(const Trace& trace, const GpuEvent& gpu, const LaunchRate& rate, std::optional<bool> isCritical) {
-        const std::int64_t durationNs = trace.events.durationNs[gpu.event];
+    void add(const Interpretation& meaning, const GpuEvent& gpu, const LaunchRate& rate,
+             std::optional<bool> isCritical) {
+        const std::int64_t durationNs = meaning.trace().events.durationNs[gpu.event];
+        m_metrics.add(meaning.metricsOf(gpu), static_cast<double>(durationNs));
         if (m_row.count == 0 || durationNs > m_row.longestNs)
             std::tie(m_row.longestEvent, m_row.attached) = std::pair(gpu.event, rate.attached);
         m_row.add(durationNs);
         m_row.shortestNs = std::min(m_row.shortestNs, durationNs);
         m_row.longestNs = std::max(m_row.longestNs, durationNs);
-        m_timeByCategory[gpu.category] += durationNs;
+        m_timeByCategory[meaning.categoryIdOf(gpu)] += durationNs;
         addTo(m_row.flops, rate.flops);
         if (rate.flops) m_flopsNs += durationNs;
         if (rate.attached != nullptr && rate.attached->bestNs) addBenchmark(*rate.attached, durationNs);
@@ -41,11 +43,12 @@ public:
         if (isCritical && rate.recoverableNs) addTo(m_row.stepSavingNs, *isCritical ? *rate.recoverableNs : 0);
     }
 
-    KernelRow finish(const Trace& trace, std::int64_t totalNs, double steps) const {
+    KernelRow finish(const Interpretation& meaning, std::int64_t totalNs, double steps) const {
         KernelRow row = m_row;
+        row.metrics = m_metrics.result();
         row.categoryId =
             std::ranges::max_element(m_timeByCategory, {}, [](const auto& entry) { return entry.second; })->first;
-        row.category = trace.categories[row.categoryId];
+        row.category = meaning.categories()[row.categoryId];
         row.percent = percentOf(row.timeNs, totalNs);
         if (row.withBytes.timeNs > 0) row.gbps = *row.bytes / static_cast<double>(row.withBytes.timeNs);
         if (m_flopsNs > 0) row.tflops = *row.flops / static_cast<double>(m_flopsNs) / 1e3;
@@ -73,6 +76,7 @@ private:
     }
 
     KernelRow m_row;
+    MetricSum m_metrics;
     std::map<CategoryId, std::int64_t> m_timeByCategory;
     std::array<std::int64_t, 4> m_timeByBound{};
     std::int64_t m_flopsNs = 0, m_judgedNs = 0;
@@ -82,13 +86,13 @@ private:
 /// Gives each GPU event's group a dense number and a label.
 class Grouper {
 public:
-    Grouper(const Trace& trace, GroupBy by) : m_trace(trace), m_by(by) {}
+    Grouper(const Interpretation& meaning, GroupBy by) : m_meaning(meaning), m_trace(meaning.trace()), m_by(by) {}
 
     StringId groupOf(const GpuEvent& gpu) {
         const StringId launcher = gpu.launcher != kNoEvent ? m_trace.events.name[gpu.launcher] : kEmptyString;
-        const std::uint32_t key = m_by == GroupBy::Category   ? gpu.category
+        const std::uint32_t key = m_by == GroupBy::Category   ? m_meaning.categoryIdOf(gpu)
                                   : m_by == GroupBy::Operator ? launcher
-                                  : m_by == GroupBy::Shapes   ? gpu.work
+                                  : m_by == GroupBy::Shapes   ? m_meaning.creditOf(gpu).work
                                   : m_by == GroupBy::Stream   ? m_trace.events.track[gpu.event]
                                                               : 0;
         const auto [entry, isNew] = m_groups.try_emplace(key);
@@ -101,10 +105,10 @@ public:
 private:
     std::string labelOf(const GpuEvent& gpu, std::string_view launcher) const {
         const Track& track = m_trace.tracks[m_trace.events.track[gpu.event]];
-        const std::string& shapes = m_trace.works[gpu.work].shapes;
+        const std::string& shapes = m_meaning.workOf(gpu).shapes;
         switch (m_by) {
         case GroupBy::Name: return {};
-        case GroupBy::Category: return m_trace.categories[gpu.category].label;
+        case GroupBy::Category: return m_meaning.categoryOf(gpu).label;
         case GroupBy::Stream: return track.process + ", " + track.name;
         case GroupBy::Operator: return launcher.empty() ? "(no operator)" : std::string(launcher);
         case GroupBy::Shapes: break;
@@ -113,6 +117,7 @@ private:
                                 : fmt::format("{} {}", launcher, shapes.empty() ? "(no shapes)" : shapes);
     }
 
+    const Interpretation& m_meaning;
     const Trace& m_trace;
     GroupBy m_by;
     std::unordered_map<std::uint32_t, StringId> m_groups;
@@ -135,28 +140,28 @@ const char* describeSource(WorkSource source) {
 
 } // namespace
 
-KernelGroups groupKernels(const Trace& trace, const Filter& filter, const RateBasis& basis, GroupBy by,
-                          const Progress& progress, const CriticalEvents& critical) {
-    Grouper grouper(trace, by);
+KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, GroupBy by, const Progress& progress,
+                          const CriticalEvents& critical) {
+    const Trace& trace = meaning.trace();
+    Grouper grouper(meaning, by);
     std::unordered_map<std::uint64_t, Accumulator> byName;
     std::unordered_map<StringId, Accumulator> byGroup;
     std::int64_t totalNs = 0;
-    StepCounter steps(trace);
-    forEachGpuEvent(trace, filter, progress, [&](const GpuEvent& gpu) {
-        const LaunchRate rate = rateOf(trace, gpu, basis);
-        const auto isCritical =
-            critical.empty() ? std::nullopt : std::optional<bool>(critical[&gpu - trace.gpuEvents.data()]);
+    StepCounter steps(meaning);
+    forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
+        const LaunchRate rate = meaning.rateOf(gpu);
+        const auto isCritical = critical.empty() ? std::nullopt : std::optional<bool>(critical[trace.indexOf(gpu)]);
         const StringId group = by == GroupBy::Name ? kEmptyString : grouper.groupOf(gpu);
-        byName[std::uint64_t{group} << 32 | trace.events.name[gpu.event]].add(trace, gpu, rate, isCritical);
-        if (by != GroupBy::Name) byGroup[group].add(trace, gpu, rate, isCritical);
+        byName[std::uint64_t{group} << 32 | trace.events.name[gpu.event]].add(meaning, gpu, rate, isCritical);
+        if (by != GroupBy::Name) byGroup[group].add(meaning, gpu, rate, isCritical);
         totalNs += trace.events.durationNs[gpu.event];
-        steps.add(gpu);
+        steps.add(meaning.stepOf(gpu));
     });
 
     const double stepCount = steps.count(filter);
     KernelGroups result;
     for (const auto& [group, totals] : byGroup) {
-        KernelRow& row = result.groups.emplace_back(totals.finish(trace, totalNs, stepCount));
+        KernelRow& row = result.groups.emplace_back(totals.finish(meaning, totalNs, stepCount));
         row.nameId = group;
         row.shortName = row.name = grouper.labels[group];
     }
@@ -168,7 +173,7 @@ KernelGroups groupKernels(const Trace& trace, const Filter& filter, const RateBa
     rows.reserve(byName.size());
     for (const auto& [key, totals] : byName) {
         progress.checkCancel();
-        KernelRow& row = rows.emplace_back(totals.finish(trace, totalNs, stepCount), positions[key >> 32]).first;
+        KernelRow& row = rows.emplace_back(totals.finish(meaning, totalNs, stepCount), positions[key >> 32]).first;
         row.nameId = static_cast<StringId>(key);
         row.name = trace.strings[row.nameId];
         row.shortName = shortName(row.name);
@@ -181,14 +186,15 @@ KernelGroups groupKernels(const Trace& trace, const Filter& filter, const RateBa
     return result;
 }
 
-std::vector<KernelRow> rankKernels(const Trace& trace, const Filter& filter, const RateBasis& basis,
-                                   const Progress& progress, const CriticalEvents& critical) {
-    return groupKernels(trace, filter, basis, GroupBy::Name, progress, critical).kernels;
+std::vector<KernelRow> rankKernels(const Interpretation& meaning, const Filter& filter, const Progress& progress,
+                                   const CriticalEvents& critical) {
+    return groupKernels(meaning, filter, GroupBy::Name, progress, critical).kernels;
 }
 
-std::string explainWork(const Trace& trace, const KernelRow& kernel, const RateBasis& basis) {
+std::string explainWork(const Interpretation& meaning, const KernelRow& kernel) {
+    const Trace& trace = meaning.trace();
     const GpuEvent& longest = *trace.gpuEventOf(kernel.longestEvent);
-    const Work& work = trace.works[longest.work];
+    const Work& work = meaning.workOf(longest);
     if (!kernel.bytes) {
         return trace.events.role[longest.event] == Role::Kernel && !work.bytesPerBlock
                    ? work.formula
@@ -201,11 +207,14 @@ std::string explainWork(const Trace& trace, const KernelRow& kernel, const RateB
     text += '.';
     if (kernel.source <= WorkSource::Estimate || (work.flops && kernel.flops))
         text += fmt::format(" Its longest launch: {}.", work.formula);
-    if (longest.sharesWork) text += " Its operator launched other kernels too, and they share that work by their time.";
-    text += fmt::format(" Peak: {}.", basis.source);
-    if (contains(kernel.name, "HtoD") || contains(kernel.name, "DtoH"))
+    if (meaning.creditOf(longest).isShared)
+        text += " Its operator launched other kernels too, and they share that work by their time.";
+    text += fmt::format(" Peak: {}.", meaning.basis().source);
+    const CopyRoute route =
+        kernel.name == trace.nameOf(longest.event) ? longest.route : CopyRoute::Unknown; // Not of a group.
+    if (route == CopyRoute::ToDevice || route == CopyRoute::ToHost)
         text += " A copy to or from the host is limited by the link, far below that peak.";
-    if (contains(kernel.name, "DtoD"))
+    if (route == CopyRoute::WithinDevice)
         text += " A copy within the device reads and writes each byte, so half the peak is its limit.";
     if (kernel.isAbovePeak()) text += " Above the peak, so its data was in the cache, or its work is overstated.";
     return text;

@@ -25,13 +25,14 @@ struct KernelRow : GpuTotal {
     std::optional<double> percentOfPeak; ///< Of the bandwidth or the FLOP rate, whichever binds each launch.
     Bound bound = Bound::Unknown;        ///< That of most of its time.
     std::optional<double> flops, tflops;
+    Metrics metrics;
 
     // For each step.
     std::optional<double> recoverableNs;
     std::optional<double> stepSavingNs; ///< The part of that which the host would not simply wait out.
 
     // From an attached workload or run. Times are means over its launches.
-    const AttachedKernel* attached = nullptr; ///< Its longest launch's; the basis owns it.
+    const AttachedKernel* attached = nullptr; ///< Its longest launch's; the interpretation owns it.
     std::optional<double> aloneNs, bestNs;
     std::optional<double> tuningSavingNs; ///< For each step.
 
@@ -54,12 +55,12 @@ struct KernelGroups {
 using CriticalEvents = std::vector<bool>;
 
 /// Most time first.
-std::vector<KernelRow> rankKernels(const Trace& trace, const Filter& filter, const RateBasis& basis,
-                                   const Progress& progress = {}, const CriticalEvents& critical = {});
-KernelGroups groupKernels(const Trace& trace, const Filter& filter, const RateBasis& basis, GroupBy by,
+std::vector<KernelRow> rankKernels(const Interpretation& meaning, const Filter& filter, const Progress& progress = {},
+                                   const CriticalEvents& critical = {});
+KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, GroupBy by,
                           const Progress& progress = {}, const CriticalEvents& critical = {});
 
 /// Where a row's bytes, FLOPs and rate came from, or why it has none.
-std::string explainWork(const Trace& trace, const KernelRow& kernel, const RateBasis& basis);
+std::string explainWork(const Interpretation& meaning, const KernelRow& kernel);
 
 } // namespace ks

@@ -13,6 +13,7 @@ namespace {
 
 /// A straggler keeps the others waiting for this share of a step, and for most of all the waiting.
 constexpr double kLeastDelayShare = 0.03, kLeastBlameShare = 2.0 / 3;
+/// Nearer than this, two figures would read as the same one twice.
 constexpr double kNearlyAll = 0.95;
 
 bool isPointToPoint(const Collective& collective) {
@@ -187,9 +188,10 @@ void adoptFindings(JobAnalysis& job) {
 
 } // namespace
 
-RankSummary summariseRank(const Trace& trace, const AnalysisSettings& settings, const Progress& progress) {
+RankSummary summariseRank(const Interpretation& meaning, const Progress& progress) {
+    const Trace& trace = meaning.trace();
     static const Pattern rankInName(R"(rank[-_]?(\d{1,7}))", Pattern::Case::Ignored);
-    TraceAnalysis analysis = analyse(trace, {}, settings, progress);
+    TraceAnalysis analysis = analyse(meaning, {}, progress);
     RankSummary rank{trace.source, trace.rank, trace.worldSize, trace.eventsInFile, std::move(analysis.summary)};
     if (const std::string number = rankInName.capture(Path(trace.source).filename().string());
         !rank.rank && !number.empty())
@@ -199,11 +201,12 @@ RankSummary summariseRank(const Trace& trace, const AnalysisSettings& settings, 
             rank.steps.push_back({{}, split.step, 0, split.name, split.mark});
         rank.steps.back().add(split, 1 / static_cast<double>(analysis.steps.deviceCount));
     }
-    const CategoryId communication = trace.categoryNamed("communication");
+    const CategoryId communication = meaning.categoryNamed("communication");
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (gpu.category != communication || gpu.step == kOutsideSteps) continue;
-        rank.calls.push_back({trace.works[gpu.work].collective.value_or(Collective{shortName(trace.nameOf(gpu.event))}),
-                              trace.steps[gpu.step].name, static_cast<double>(trace.events.durationNs[gpu.event])});
+        if (meaning.categoryIdOf(gpu) != communication || meaning.stepOf(gpu) == kOutsideSteps) continue;
+        rank.calls.push_back({meaning.workOf(gpu).collective.value_or(Collective{shortName(trace.nameOf(gpu.event))}),
+                              meaning.steps()[meaning.stepOf(gpu)].name,
+                              static_cast<double>(trace.events.durationNs[gpu.event])});
     }
     rank.mean = analysis.steps.mean;
     rank.diagnosis = std::move(analysis.diagnosis);

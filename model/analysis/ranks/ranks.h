@@ -47,6 +47,9 @@ struct JobAnalysis {
     std::vector<Note> notes;
 };
 
-RankSummary summariseRank(const Trace& trace, const AnalysisSettings& settings = {}, const Progress& progress = {});
+RankSummary summariseRank(const Interpretation& meaning, const Progress& progress = {});
 JobAnalysis analyseJob(std::vector<RankSummary> ranks);
+/// Counts and times add up over ranks; a wall time is the longest.
+Summary summedOverRanks(const JobAnalysis& job);
+
 } // namespace ks

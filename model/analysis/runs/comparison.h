@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/analysis/runs/verdict.h"
-#include "model/core/table.h"
 
 #include <map>
 #include <memory>

@@ -140,21 +140,6 @@ std::vector<ListStanding> standingsOfLists(const ConfigMatrix& matrix) {
     return standings;
 }
 
-const std::vector<Column<ListStanding>>& listColumns() {
-    using Row = ListStanding;
-    static const std::vector<Column<Row>> columns = {
-        {{"List", "list", Format::Text, "A named list of configs, or else a run"}, &Row::name},
-        {{"Configs", "configs", Format::Count}, &Row::configs},
-        {{"Never win", "never_win", Format::Count, "Its configs that are best, or tied with the best, on no shape"},
-         &Row::neverWin},
-        {{"At worst", "worst_slowdown", Format::Ratio, "Its best config against the best of all, on its worst shape"},
-         &Row::worstSlowdown},
-        {{"Wins", "wins", Format::Text, "The shapes on which it has the best config, or a tie"},
-         [](const Row& row) { return joined(row.wins, "; "); }},
-        {{"Loses", "losses", Format::Text}, [](const Row& row) { return joined(row.losses, "; "); }}};
-    return columns;
-}
-
 SmallestList smallestList(const ConfigMatrix& matrix, double percent) {
     std::vector<std::vector<std::size_t>> choices(matrix.shapes.size());
     for (std::size_t config = 0; config < matrix.configs.size(); ++config) {

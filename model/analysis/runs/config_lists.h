@@ -35,7 +35,6 @@ struct ListStanding {
     std::size_t neverWin = 0;
 };
 std::vector<ListStanding> standingsOfLists(const ConfigMatrix& matrix);
-const std::vector<Column<ListStanding>>& listColumns();
 
 struct SmallestList {
     std::vector<const Config*> configs;

@@ -128,28 +128,4 @@ std::vector<std::uint32_t> ParameterSpace::brushed(const std::vector<Brush>& bru
     return kept;
 }
 
-Table pointTable(const std::shared_ptr<const ParameterSpace>& space,
-                 std::shared_ptr<const std::vector<std::uint32_t>> points) {
-    std::vector<Column<std::uint32_t>> columns = {
-        {{"Run", "run"}, [space](std::uint32_t i) { return space->comparison->labels[space->points[i].run]; }},
-        {{"Time", "median_us", Format::Time, "Its median, or the time that its tuner stated"},
-         [space](std::uint32_t i) {
-             return space->points[i].slowdown ? Cell(*space->points[i].standing->medianUs * 1e3) : Cell();
-         }},
-        {{"vs best", "slowdown", Format::Ratio, "Its time over the best of all runs"},
-         [space](std::uint32_t i) { return space->points[i].slowdown; }},
-        {{"Status", "status"}, [space](std::uint32_t i) { return space->points[i].config->status; }}};
-    for (const Axis& axis : space->axes) {
-        if (&axis == &space->axes.back() || (&axis == space->axes.data() && space->comparison->runs.size() > 1))
-            continue;
-        columns.push_back({{axis.name, axis.name, Format::Count}, [space, name = axis.name](std::uint32_t i) {
-                               const Value* value = space->points[i].config->params.find(name);
-                               return value == nullptr                               ? Cell()
-                                      : std::holds_alternative<std::int64_t>(*value) ? Cell(numberOf(*value))
-                                                                                     : Cell(textOf(*value));
-                           }});
-    }
-    return {std::move(points), columns};
-}
-
 } // namespace ks

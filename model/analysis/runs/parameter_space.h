@@ -30,8 +30,4 @@ struct ParameterSpace {
 };
 
 ParameterSpace parameterSpace(const std::shared_ptr<const Comparison>& comparison, std::size_t row);
-/// Those points, with a column for each parameter.
-Table pointTable(const std::shared_ptr<const ParameterSpace>& space,
-                 std::shared_ptr<const std::vector<std::uint32_t>> points);
-
 } // namespace ks

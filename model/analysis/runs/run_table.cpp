@@ -36,13 +36,6 @@ ConfigRow makeRow(const Run& run, std::size_t caseIndex, const Ranking& ranking,
     return row;
 }
 
-Cell nanoseconds(std::optional<double> us) { return us ? Cell(*us * 1e3) : Cell(); }
-
-template <class Member>
-auto ofConfig(Member member) {
-    return [member](const ConfigRow& row) { return row.config != nullptr ? Cell(row.config->*member) : Cell(); };
-}
-
 } // namespace
 
 RunTable tabulateRun(std::shared_ptr<const Run> run) {
@@ -70,58 +63,6 @@ RunTable tabulateRun(std::shared_ptr<const Run> run) {
             row.outcome = benchCase.cached ? "unverified, cached" : "unverified";
     }
     return table;
-}
-
-std::vector<Column<ConfigRow>> configColumnsFor(const Run& run) {
-    using Row = ConfigRow;
-    std::vector<Column<Row>> columns = {
-        {{"Config", "config", Format::Text, "A kernel's row shows its best config"}, &Row::label},
-        {{"Result", "result", Format::Text,
-          "A tie cannot be told from the best by its samples; hover over a failure for its reason"},
-         &Row::outcome},
-        {{"Time", "median_us", Format::Time, "The median of its samples"},
-         [](const Row& row) { return nanoseconds(row.standing.medianUs); }},
-        {{"±", "ci_half_width_us", Format::Time,
-          "Half the width of the median's 95% confidence interval; it needs six samples"},
-         [](const Row& row) {
-             return row.standing.hasInterval()
-                        ? nanoseconds((row.standing.samples->high - row.standing.samples->low) / 2)
-                        : Cell();
-         }},
-        {{"vs best", "slowdown", Format::Ratio, "Its time over the best config's"}, &Row::slowdown},
-        {{"Bytes", "", Format::Bytes, "Moved by one launch; a GB is 10^9"},
-         [](const Row& row) { return row.config != nullptr ? Cell(row.config->bytes) : Cell(); }},
-        {{"", "gb", Format::Number},
-         [](const Row& row) {
-             return row.config != nullptr && row.config->bytes ? Cell(*row.config->bytes / kBytesPerGb) : Cell();
-         }},
-        {{"GB/s", "gbps", Format::Number, "Coloured by its share of the device's peak bandwidth"}, &Row::gbps},
-        {{"TFLOP/s", "tflops", Format::Number, "The workload's FLOPs over time"}, &Row::tflops},
-        {{"Regs", "registers", Format::Count, "Registers for each thread"}, ofConfig(&Config::registers)},
-        {{"Spills", "spills", Format::Count, "Local memory for each thread, in 4-byte words, as Triton counts spills"},
-         ofConfig(&Config::spills)},
-        {{"Shared", "shared_bytes", Format::Bytes, "Static and dynamic shared memory for each block"},
-         ofConfig(&Config::sharedBytes)},
-    };
-    const auto hasCounters = [](const Case& benchCase) {
-        return std::ranges::any_of(benchCase.configs,
-                                   [](const Config& config) { return config.counters != Counters(); });
-    };
-    if (std::ranges::none_of(run.cases, hasCounters)) return columns;
-    const auto counter = [](std::optional<double> Counters::* member) {
-        return [member](const Row& row) { return row.config != nullptr ? Cell(row.config->counters.*member) : Cell(); };
-    };
-    columns.push_back(
-        {{"DRAM", "dram_bytes", Format::Bytes,
-          "Read and written in one launch, by Nsight Compute. Writes still in L2 at its end are not counted"},
-         counter(&Counters::dramBytes)});
-    columns.push_back(
-        {{"DRAM %", "dram_percent", Format::Percent, "DRAM throughput against its peak, by Nsight Compute"},
-         counter(&Counters::dramPercent)});
-    columns.push_back(
-        {{"Occupancy", "achieved_occupancy_percent", Format::Percent, "Achieved occupancy, by Nsight Compute"},
-         counter(&Counters::occupancyPercent)});
-    return columns;
 }
 
 std::vector<std::string> varyingParameters(const Case& benchCase) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/core/table.h"
 #include "model/run/ranking.h"
 
 namespace ks {
@@ -26,9 +25,6 @@ struct RunTable {
 };
 
 RunTable tabulateRun(std::shared_ptr<const Run> run);
-
-/// With Nsight Compute's columns where the run has its counters.
-std::vector<Column<ConfigRow>> configColumnsFor(const Run& run);
 
 /// The parameters whose values differ between the case's configs.
 std::vector<std::string> varyingParameters(const Case& benchCase);

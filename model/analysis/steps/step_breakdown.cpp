@@ -13,25 +13,26 @@
 namespace ks {
 namespace {
 
+/// More than anyone scrolls through, and few enough for a heap to keep cheaply.
 constexpr std::size_t kMostGaps = 500;
 
 /// Sweeps one device's events, by start, and gives each moment of each window to one part.
 class DeviceSweep {
 public:
     struct Shared {
-        const Trace& trace;
+        const Interpretation& meaning;
         IdleExplainer explainer;
         StepBreakdown& result;
         std::unordered_map<std::uint64_t, IdleOwner> owners;
     };
 
     DeviceSweep(Shared& shared, std::size_t device, const std::vector<std::pair<std::size_t, TimeRange>>& windows)
-        : m_shared(shared), m_trace(shared.trace), m_device(device), m_windows(windows),
+        : m_shared(shared), m_trace(shared.meaning.trace()), m_device(device), m_windows(windows),
           m_nowNs(windows.front().second.beginNs) {
         for (const auto& [step, range] : windows) {
             m_endNs = std::max(m_endNs, range.endNs);
             splits.push_back(
-                {{.wallNs = static_cast<double>(range.lengthNs())}, step, device, m_trace.steps[step].name});
+                {{.wallNs = static_cast<double>(range.lengthNs())}, step, device, shared.meaning.steps()[step].name});
         }
     }
 
@@ -46,7 +47,7 @@ public:
                    [](TimeSplit& split) -> double& { return split.allCommunicationNs; });
         untilNs = std::max(untilNs, range.endNs);
         if (m_last == nullptr || range.endNs >= m_trace.events.endNs(m_last->event)) m_last = &gpu;
-        m_stretch.push_back(&gpu - m_trace.gpuEvents.data());
+        m_stretch.push_back(m_trace.indexOf(gpu));
     }
 
     void finish() {
@@ -100,7 +101,15 @@ private:
             const StringId name = piece.owner != kNoEvent ? m_trace.events.name[piece.owner] : kEmptyString;
             IdleOwner& owner = m_shared.owners[std::uint64_t{name} << 8 | static_cast<unsigned>(piece.cause) << 1 |
                                                (piece.isRange ? 1 : 0)];
-            if (owner.gaps++ == 0) owner = {piece.cause, ownerName(piece), piece.isRange, 0, 1};
+            if (owner.gaps++ == 0)
+                owner = {piece.cause,
+                         ownerName(piece),
+                         piece.isRange,
+                         0,
+                         1,
+                         {},
+                         kNoEvent,
+                         piece.owner != kNoEvent ? m_trace.events.kind[piece.owner] : Kind::Plain};
             owner.nsPerStep += static_cast<double>(ns);
             if (piece.range.lengthNs() > owner.longest.lengthNs())
                 std::tie(owner.longest, owner.event) = std::pair(piece.range, eventOf(piece, next));
@@ -150,10 +159,10 @@ private:
     std::vector<std::size_t> m_stretch; ///< Since the host last let the device run dry.
 };
 
-std::vector<std::pair<std::size_t, TimeRange>> windowsOf(const Trace& trace, const Filter& filter) {
+std::vector<std::pair<std::size_t, TimeRange>> windowsOf(const Interpretation& meaning, const Filter& filter) {
     std::vector<std::pair<std::size_t, TimeRange>> windows;
-    for (std::size_t step = 0; step < trace.steps.size(); ++step) {
-        TimeRange range = trace.steps[step].range;
+    for (std::size_t step = 0; step < meaning.steps().size(); ++step) {
+        TimeRange range = meaning.steps()[step].range;
         if (filter.range)
             range = {std::max(range.beginNs, filter.range->beginNs), std::min(range.endNs, filter.range->endNs)};
         if (filter.step.value_or(step) == step && range.lengthNs() > 0) windows.emplace_back(step, range);
@@ -161,8 +170,9 @@ std::vector<std::pair<std::size_t, TimeRange>> windowsOf(const Trace& trace, con
     return windows;
 }
 
-void measureQueue(const Trace& trace, const std::vector<const GpuEvent*>& events, std::vector<StepSplit>& splits,
-                  const Progress& progress) {
+void measureQueue(const Interpretation& meaning, const std::vector<const GpuEvent*>& events,
+                  std::vector<StepSplit>& splits, const Progress& progress) {
+    const Trace& trace = meaning.trace();
     std::vector<std::int64_t> calledNs;
     for (const GpuEvent* gpu : events) {
         if (gpu->launch != kNoEvent) calledNs.push_back(trace.events.startNs[gpu->launch]);
@@ -175,8 +185,9 @@ void measureQueue(const Trace& trace, const std::vector<const GpuEvent*>& events
         const std::int64_t startNs = trace.events.startNs[gpu->event];
         while (called < calledNs.size() && calledNs[called] <= startNs) ++called;
         ++started;
-        const auto split = std::ranges::lower_bound(splits, static_cast<std::size_t>(gpu->step), {}, &StepSplit::step);
-        if (split == splits.end() || split->step != static_cast<std::size_t>(gpu->step)) continue;
+        const auto split =
+            std::ranges::lower_bound(splits, static_cast<std::size_t>(meaning.stepOf(*gpu)), {}, &StepSplit::step);
+        if (split == splits.end() || split->step != static_cast<std::size_t>(meaning.stepOf(*gpu))) continue;
         const std::size_t depth = called - std::min(called, started);
         split->deepestQueue = std::max(split->deepestQueue, depth);
         split->meanQueueDepth = split->meanQueueDepth.value_or(0) + static_cast<double>(depth);
@@ -190,12 +201,12 @@ void measureQueue(const Trace& trace, const std::vector<const GpuEvent*>& events
 }
 
 /// Unusual is over three robust deviations, and a fifth, from the median. Slow ones at the start are warm-up.
-std::vector<StepSplit::Mark> markSteps(const Trace& trace) {
-    std::vector<StepSplit::Mark> marks(trace.steps.size());
+std::vector<StepSplit::Mark> markSteps(const Interpretation& meaning) {
+    std::vector<StepSplit::Mark> marks(meaning.steps().size());
     if (marks.size() < 3) return marks;
     std::vector<double> wallsNs;
     wallsNs.reserve(marks.size());
-    for (const Step& step : trace.steps) wallsNs.push_back(static_cast<double>(step.range.lengthNs()));
+    for (const Step& step : meaning.steps()) wallsNs.push_back(static_cast<double>(step.range.lengthNs()));
     const double usualNs = median(wallsNs), limitNs = std::max(3 * robustDeviation(wallsNs), usualNs / 5);
     for (std::size_t i = 0; i < marks.size(); ++i) {
         if (std::abs(wallsNs[i] - usualNs) <= limitNs) continue;
@@ -224,33 +235,33 @@ const char* nameOf(StepSplit::Mark mark) {
     return mark == StepSplit::Mark::WarmUp ? "warm-up" : mark == StepSplit::Mark::Outlier ? "outlier" : "";
 }
 
-StepBreakdown breakDownSteps(const Trace& trace, const Filter& filter, const Progress& progress) {
-    constexpr std::size_t kMostRows = 2'000'000;
-    const auto windows = windowsOf(trace, filter);
+StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    constexpr std::size_t kMostRows = 2'000'000; // Steps times devices; it bounds the memory of a malformed trace.
+    const auto windows = windowsOf(meaning, filter);
     StepBreakdown result{.stepCount = windows.size(), .critical = CriticalEvents(trace.gpuEvents.size(), true)};
     if (windows.empty() || trace.gpuEvents.empty()) return result;
     std::vector<std::vector<const GpuEvent*>> byDevice(trace.devices.size());
     for (const GpuEvent& gpu : trace.gpuEvents) {
         if (filter.device.value_or(gpu.device) == gpu.device && trace.isPlaced(gpu.event))
             byDevice[gpu.device].push_back(&gpu);
-        result.hasLaunches = result.hasLaunches || gpu.launch != kNoEvent;
     }
-    DeviceSweep::Shared shared{trace, IdleExplainer(trace, progress), result};
-    const CategoryId communication = trace.categoryNamed("communication");
+    DeviceSweep::Shared shared{meaning, IdleExplainer(trace, progress), result};
+    const CategoryId communication = meaning.categoryNamed("communication");
     for (std::size_t device = 0; device < byDevice.size() && result.steps.size() < kMostRows; ++device) {
         if (byDevice[device].empty()) continue;
         DeviceSweep sweep(shared, device, windows);
         for (const GpuEvent* gpu : byDevice[device]) {
             progress.checkCancel();
-            sweep.add(*gpu, gpu->category == communication);
+            sweep.add(*gpu, meaning.categoryIdOf(*gpu) == communication);
         }
         sweep.finish();
-        measureQueue(trace, byDevice[device], sweep.splits, progress);
+        measureQueue(meaning, byDevice[device], sweep.splits, progress);
         std::ranges::move(sweep.splits, std::back_inserter(result.steps));
         ++result.deviceCount;
     }
     std::ranges::stable_sort(result.steps, {}, &StepSplit::step);
-    const std::vector<StepSplit::Mark> marks = markSteps(trace);
+    const std::vector<StepSplit::Mark> marks = markSteps(meaning);
     const double weight = 1 / static_cast<double>(std::max<std::size_t>(1, result.steps.size()));
     for (StepSplit& split : result.steps) {
         split.mark = marks[split.step];

@@ -46,6 +46,7 @@ struct IdleOwner {
     std::size_t gaps = 0;
     TimeRange longest;
     EventId event = kNoEvent; ///< In that gap: the host's event, or else the GPU's next.
+    Kind kind = Kind::Plain;  ///< Of the range or operator.
 };
 
 struct IdleGap {
@@ -63,12 +64,11 @@ struct StepBreakdown {
     std::vector<IdleOwner> owners; ///< Most time first.
     std::vector<IdleGap> longestGaps;
     CriticalEvents critical;
-    bool hasLaunches = false; ///< Without them no gap has a cause.
 };
 
 /// Clips all of a device's activity to each step's window. Of the filter, only the step, the range and the device
 /// count.
-StepBreakdown breakDownSteps(const Trace& trace, const Filter& filter, const Progress& progress = {});
+StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter, const Progress& progress = {});
 
 const char* nameOf(StepSplit::Mark mark);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/trace/operands.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,13 +21,6 @@ enum class WorkSource : std::uint8_t {
 
 /// Which of a device's FLOP rates applies.
 enum class Precision : std::uint8_t { Fp64, Fp32, Tf32, Half, Fp8, Count };
-
-struct Collective {
-    std::string name; ///< "allreduce".
-    std::string group;
-    int ranks = 0;
-    std::optional<double> bytes;
-};
 
 /// What one call of an operator does, by what the profiler recorded of it. Calls that were recorded alike share one.
 struct Work {

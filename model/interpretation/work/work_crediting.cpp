@@ -1,13 +1,11 @@
 // Gives each kernel its share of its operator's modelled work.
 
+#include "model/interpretation/work/work_crediting.h"
+
 #include "model/core/block_sort.h"
 #include "model/core/text.h"
 #include "model/interpretation/work/work_models.h"
-#include "model/trace/assembly/assembly.h"
 
-#include <algorithm>
-#include <cmath>
-#include <map>
 #include <set>
 
 namespace ks {
@@ -15,36 +13,33 @@ namespace {
 
 class Crediting {
 public:
-    explicit Crediting(Assembly& assembly)
-        : m_assembly(assembly), m_trace(assembly.trace), m_traits(m_trace.strings.size()) {
-        m_trace.works = {
+    Crediting(const Trace& trace, const Classification& classification, const Progress& progress)
+        : m_trace(trace), m_classification(classification), m_progress(progress), m_traits(trace.strings.size()) {
+        m_result.works = {
             {.formula = "No operator is known to have launched it, so there are no shapes to estimate from."}};
+        m_result.ofGpuEvent.resize(trace.gpuEvents.size());
         learnConvolutions();
     }
 
-    void creditAll() {
-        std::vector<GpuEvent*> launched;
-        for (GpuEvent& gpu : m_trace.gpuEvents) {
-            const bool isKernel = m_trace.events.role[gpu.event] == Role::Kernel;
-            if (gpu.bytes >= 0)
-                gpu.source = !isKernel                             ? WorkSource::Copy
-                             : m_trace.dialect == kCountersDialect ? WorkSource::Counters
-                                                                   : WorkSource::File;
+    CreditedWork creditAll() && {
+        std::vector<const GpuEvent*> launched;
+        for (const GpuEvent& gpu : m_trace.gpuEvents) {
+            m_progress.checkCancel();
+            creditStated(gpu);
             if (gpu.launcher != kNoEvent)
                 launched.push_back(&gpu);
-            else if (factsOf(gpu.event) != kEmptyString)
-                gpu.work = workOf(gpu.event, gpu);
+            else if (m_trace.operandsOf(gpu.event) != kNoOperands)
+                creditOf(gpu).work = workOf(gpu.event, gpu);
         }
-        blockSort(
-            launched, [](const GpuEvent* a, const GpuEvent* b) { return a->launcher < b->launcher; },
-            m_assembly.progress);
+        blockSort(launched, [](const GpuEvent* a, const GpuEvent* b) { return a->launcher < b->launcher; }, m_progress);
         for (auto first = launched.begin(); first != launched.end();) {
-            m_assembly.progress.checkCancel();
+            m_progress.checkCancel();
             const auto last = std::find_if(first, launched.end(),
                                            [&](const GpuEvent* gpu) { return gpu->launcher != (*first)->launcher; });
-            credit({first, last});
+            share({first, last});
             first = last;
         }
+        return std::move(m_result);
     }
 
 private:
@@ -63,21 +58,24 @@ private:
         return traits;
     }
 
-    StringId factsOf(EventId event) const {
-        const auto& facts = m_assembly.raw.facts;
-        const auto found = std::ranges::lower_bound(facts, event, {}, &RawTrace::Facts::event);
-        return found != facts.end() && found->event == event ? found->json : kEmptyString;
-    }
+    Credit& creditOf(const GpuEvent& gpu) { return m_result.ofGpuEvent[m_trace.indexOf(gpu)]; }
+    CategoryId categoryOf(const GpuEvent& gpu) const { return m_classification.ofGpuEvent[m_trace.indexOf(gpu)]; }
+    bool isKernel(const GpuEvent& gpu) const { return m_trace.events.role[gpu.event] == Role::Kernel; }
 
-    OperatorCall callOf(EventId event, int listElementBytes = 4) const {
-        return OperatorCall::parse(m_trace.nameOf(event), m_trace.strings[factsOf(event)], listElementBytes);
+    void creditStated(const GpuEvent& gpu) {
+        Credit& credit = creditOf(gpu);
+        if (const StatedWork* stated = entryFor(m_trace.statedWork, gpu.event)) credit = {stated->bytes, stated->flops};
+        if (credit.bytes >= 0) credit.source = isKernel(gpu) ? WorkSource::File : WorkSource::Copy;
+        if (const auto counted = m_trace.metricsOf(gpu.event).value(kDramBytes))
+            std::tie(credit.bytes, credit.source) = std::pair(std::llround(*counted), WorkSource::Counters);
     }
 
     void learnConvolutions() {
-        std::set<StringId> seen;
-        for (const auto& [event, json] : m_assembly.raw.facts) {
-            if (m_trace.nameOf(event) != "aten::cudnn_convolution_backward" || !seen.insert(json).second) continue;
-            const OperatorCall call = callOf(event);
+        std::set<OperandsId> seen;
+        for (const auto& [event, operands] : m_trace.eventOperands) {
+            if (!m_trace.nameOf(event).ends_with("::cudnn_convolution_backward") || !seen.insert(operands).second)
+                continue;
+            const OperatorCall call = OperatorCall::of(m_trace, event);
             if (call.tensor(0) == nullptr || call.tensor(1) == nullptr || call.tensor(2) == nullptr) continue;
             const auto [entry, isNew] = m_convolutionOutputs.try_emplace(
                 {call.tensor(0)->extents, call.tensor(2)->extents}, call.tensor(1)->extents);
@@ -88,64 +86,67 @@ private:
     std::uint32_t workOf(EventId event, const GpuEvent& longest) {
         const EventId parent = contains(m_trace.nameOf(event), "_backward_") ? m_trace.parents[event] : kNoEvent;
         const int elementBytes = traitsOf(longest).elementBytes;
-        const std::uint32_t id = m_keys.intern({m_trace.events.name[event], factsOf(event),
-                                                parent != kNoEvent ? factsOf(parent) : kEmptyString,
-                                                static_cast<std::uint32_t>(longest.category << 8 | elementBytes)});
-        if (id < m_trace.works.size()) return id;
-        const std::optional<OperatorCall> outer = parent != kNoEvent ? std::optional(callOf(parent)) : std::nullopt;
-        m_trace.works.push_back(
-            modelWork(callOf(event, elementBytes), {m_trace.categories[longest.category].name, elementBytes,
-                                                    outer ? &*outer : nullptr, &m_convolutionOutputs}));
+        const std::uint32_t id = m_keys.intern({m_trace.events.name[event], m_trace.operandsOf(event),
+                                                parent != kNoEvent ? m_trace.operandsOf(parent) : kNoOperands,
+                                                static_cast<std::uint32_t>(categoryOf(longest) << 8 | elementBytes)});
+        if (id < m_result.works.size()) return id;
+        const auto outer = parent != kNoEvent ? std::optional(OperatorCall::of(m_trace, parent)) : std::nullopt;
+        m_result.works.push_back(modelWork(OperatorCall::of(m_trace, event, elementBytes),
+                                           {m_classification.categories[categoryOf(longest)].name, elementBytes,
+                                            outer ? &*outer : nullptr, &m_convolutionOutputs}));
         return id;
     }
 
     /// By time, so that together they have the operator's work exactly once. FLOPs go only to the kernels that are of
     /// the longest one's category, and not to the transposes and fills round it.
-    void credit(std::span<GpuEvent* const> events) {
-        const auto isKernel = [&](const GpuEvent* gpu) { return m_trace.events.role[gpu->event] == Role::Kernel; };
+    void share(std::span<const GpuEvent* const> events) {
         const auto weightOf = [&](const GpuEvent* gpu) {
-            return isKernel(gpu) ? static_cast<double>(std::max<std::int64_t>(1, m_trace.events.durationNs[gpu->event]))
-                                 : 0;
+            return isKernel(*gpu)
+                       ? static_cast<double>(std::max<std::int64_t>(1, m_trace.events.durationNs[gpu->event]))
+                       : 0;
         };
         const GpuEvent& longest = **std::ranges::max_element(
-            events, {}, [&](const GpuEvent* gpu) { return std::pair(weightOf(gpu), gpu->category); });
+            events, {}, [&](const GpuEvent* gpu) { return std::pair(weightOf(gpu), categoryOf(*gpu)); });
         const std::uint32_t id = workOf(longest.launcher, longest);
-        for (GpuEvent* gpu : events)
-            gpu->work =
-                factsOf(gpu->event) != kEmptyString && !m_trace.works[id].collective ? workOf(gpu->event, *gpu) : id;
-        const Work& work = m_trace.works[id];
-
         double allWeight = 0, mainWeight = 0;
         for (const GpuEvent* gpu : events) {
+            const bool speaksForItself =
+                m_trace.operandsOf(gpu->event) != kNoOperands && !m_result.works[id].collective;
+            creditOf(*gpu).work = speaksForItself ? workOf(gpu->event, *gpu) : id;
             allWeight += weightOf(gpu);
-            mainWeight += gpu->category == longest.category ? weightOf(gpu) : 0;
+            mainWeight += categoryOf(*gpu) == categoryOf(longest) ? weightOf(gpu) : 0;
         }
         // Rounding the running total keeps the shares' sum exact.
         const auto nextShare = [](double total, double weight, double& weightSoFar, double weights) {
             const double before = std::round(total * (weightSoFar / weights));
             return std::round(total * ((weightSoFar += weight) / weights)) - before;
         };
+        const Work& work = m_result.works[id];
         double allSoFar = 0, mainSoFar = 0;
-        for (GpuEvent* gpu : events) {
-            if (!isKernel(gpu) || gpu->work != id) continue;
-            gpu->precision = work.precision == Precision::Fp32 && !traitsOf(*gpu).avoidsMatrixUnits ? Precision::Tf32
-                                                                                                    : work.precision;
-            if (work.flops && gpu->flops < 0 && gpu->category == longest.category)
-                gpu->flops = nextShare(*work.flops, weightOf(gpu), mainSoFar, mainWeight);
-            if (gpu->bytes >= 0) continue;
+        for (const GpuEvent* gpu : events) {
+            Credit& credit = creditOf(*gpu);
+            if (!isKernel(*gpu) || credit.work != id) continue;
+            credit.precision = work.precision == Precision::Fp32 && !traitsOf(*gpu).avoidsMatrixUnits ? Precision::Tf32
+                                                                                                      : work.precision;
+            if (work.flops && credit.flops < 0 && categoryOf(*gpu) == categoryOf(longest))
+                credit.flops = nextShare(*work.flops, weightOf(gpu), mainSoFar, mainWeight);
+            if (credit.bytes >= 0) continue;
             if (work.bytes)
-                gpu->bytes = static_cast<std::int64_t>(nextShare(*work.bytes, weightOf(gpu), allSoFar, allWeight));
+                credit.bytes = static_cast<std::int64_t>(nextShare(*work.bytes, weightOf(gpu), allSoFar, allWeight));
             const std::int32_t blocks = m_trace.geometries[gpu->geometry].grid[0];
-            if (work.bytesPerBlock && blocks > 0) gpu->bytes = static_cast<std::int64_t>(*work.bytesPerBlock * blocks);
-            if (gpu->bytes >= 0) gpu->source = work.isLowerBound ? WorkSource::LowerBound : WorkSource::Estimate;
-            gpu->sharesWork = work.bytes && weightOf(gpu) < allWeight;
+            if (work.bytesPerBlock && blocks > 0)
+                credit.bytes = static_cast<std::int64_t>(*work.bytesPerBlock * blocks);
+            if (credit.bytes >= 0) credit.source = work.isLowerBound ? WorkSource::LowerBound : WorkSource::Estimate;
+            credit.isShared = work.bytes && weightOf(gpu) < allWeight;
         }
     }
 
-    Assembly& m_assembly;
-    Trace& m_trace;
+    const Trace& m_trace;
+    const Classification& m_classification;
+    const Progress& m_progress;
+    CreditedWork m_result;
     std::vector<Traits> m_traits;                  ///< By StringId.
-    Interner<std::array<std::uint32_t, 4>> m_keys; ///< Its ids are those of Trace::works.
+    Interner<std::array<std::uint32_t, 4>> m_keys; ///< Its ids are those of the works.
     std::map<std::pair<Extents, Extents>, std::optional<Extents>> m_convolutionOutputs;
 };
 
@@ -157,9 +158,8 @@ bool avoidsMatrixUnits(std::string_view kernelName) {
     return plain.foundIn(kernelName) && !matrix.foundIn(kernelName);
 }
 
-void creditModelledWork(Assembly& assembly) {
-    Crediting(assembly).creditAll();
-    assembly.raw.facts = std::vector<RawTrace::Facts>();
+CreditedWork creditWork(const Trace& trace, const Classification& classification, const Progress& progress) {
+    return Crediting(trace, classification, progress).creditAll();
 }
 
 } // namespace ks

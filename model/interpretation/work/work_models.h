@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/interpretation/work/operator_call.h"
+#include "model/interpretation/work/work.h"
 
 #include <map>
 

@@ -5,10 +5,13 @@
 
 #include "model/core/limits.h"
 #include "model/core/parallel.h"
+#include "model/core/pattern.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/io/chrome/dialects.h"
 #include "model/io/chrome/event_decoder.h"
 #include "model/io/chrome/trace_properties.h"
+#include "model/io/file_format.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -65,7 +68,7 @@ struct Chunk {
 };
 
 struct Parse {
-    RawTrace batch;
+    ChromeEvents batch;
     std::size_t length = 0;
     bool endsList = false;
     bool closesList = false;
@@ -94,7 +97,7 @@ Parse parseTolerantly(const Chunk& chunk, bool inObject, EventDecoder& decoder) 
     repaired.json.append(EventDecoder::kPadding, ' ');
     auto batch = decoder.decode({repaired.json.data(), size});
     if (!batch) throw std::logic_error("repaired events are not valid JSON");
-    batch->faults.merge(repaired.faults, {});
+    batch->raw.faults.merge(repaired.faults, {});
     return {.batch = std::move(*batch),
             .length = repaired.length,
             .endsList = repaired.endsList,
@@ -105,7 +108,7 @@ Parse parseChunk(Chunk& chunk, bool inObject, EventDecoder& decoder) {
     try {
         auto strict = parseStrictly(chunk, decoder);
         Parse parse = strict ? std::move(*strict) : parseTolerantly(chunk, inObject, decoder);
-        parse.batch.end.line = countLines(chunk.text().substr(0, parse.length));
+        parse.batch.raw.end.line = countLines(chunk.text().substr(0, parse.length));
         return parse;
     } catch (const Error&) {
         return {.failure = std::current_exception()};
@@ -132,8 +135,8 @@ public:
             parse = parseChunk(chunk, m_header.isObject, decoder);
         }
         if (parse.failure) std::rethrow_exception(parse.failure);
-        m_raw.append(std::move(parse.batch));
-        m_raw.checkLimits(m_memoryLimit);
+        m_events.append(std::move(parse.batch));
+        m_events.checkLimits(m_memoryLimit);
         m_listEnded = parse.endsList;
         m_listClosed = parse.closesList;
         m_leftover = chunk.ownText().substr(parse.length);
@@ -142,19 +145,19 @@ public:
         reserveOnce(chunk.fractionRead);
     }
 
-    RawTrace finish(const std::string& damage) {
+    ChromeEvents finish(const std::string& damage) {
         if (m_leftover.size() > limits::kEventBytes) {
             m_raw.faults.add(Fault::TrailingText, m_raw.end);
         } else if (m_listClosed) {
             m_raw.faults.merge(readTraceTrailer(m_leftover, m_header.isObject, m_header.properties), m_raw.end);
         }
-        if (m_raw.knownEvents == 0) throw Error("{}", damage.empty() ? "it holds no trace events" : damage);
+        if (m_events.knownEvents == 0) throw Error("{}", damage.empty() ? "it holds no trace events" : damage);
         if (!damage.empty()) {
             m_raw.notes.push_back(makeNote("damaged_compression", fmt::format("Reading stopped because {}", damage), 1,
                                            fmt::format("event {}", m_raw.end.event + 1)));
         }
         readTraceProperties(m_header.properties, m_raw);
-        return std::move(m_raw);
+        return std::move(m_events);
     }
 
     bool inObject() const { return m_header.isObject; }
@@ -168,11 +171,12 @@ private:
     void reserveOnce(double fractionRead) {
         if (m_reserved || fractionRead < 0.04) return;
         m_reserved = true;
-        m_raw.reserveFor(std::min(1.3 / fractionRead, 1 + 1e9 / (1.0 + m_raw.events.size())));
+        m_events.reserveFor(std::min(1.3 / fractionRead, 1 + 1e9 / (1.0 + m_raw.events.size())));
     }
 
     TraceHeader m_header;
-    RawTrace m_raw;
+    ChromeEvents m_events;
+    RawTrace& m_raw = m_events.raw;
     std::size_t m_memoryLimit = limits::memoryBytes();
     std::string m_leftover; ///< An unfinished event; after the list, the trailer.
     std::size_t m_triedSize = 0;
@@ -281,9 +285,17 @@ private:
     std::size_t m_chunkBytes;
 };
 
+Fit fitsChromeTrace(Input& input) {
+    static const Pattern phase(R"("ph"\s*:)");
+    if (!input.startsAsJson()) return Fit::No;
+    return contains(input.textHead(), "\"traceEvents\"") || phase.foundIn(input.textHead().substr(0, 1 << 14))
+               ? Fit::Strong
+               : Fit::Weak;
+}
+
 } // namespace
 
-RawTrace readChromeTrace(ByteSource& source, const Progress& progress, std::size_t chunkBytes) {
+TraceBuilder readChromeTrace(ByteSource& source, const Progress& progress, std::size_t chunkBytes) {
     std::string head;
     std::optional<TraceHeader> header;
     for (std::size_t wanted = std::min<std::size_t>(chunkBytes, 1 << 14); !header; wanted = head.size()) {
@@ -305,7 +317,13 @@ RawTrace readChromeTrace(ByteSource& source, const Progress& progress, std::size
     const std::size_t headerLength = header->length;
     Committer committer(std::move(*header), countLines(std::string_view(head).substr(0, headerLength)));
     Pipeline(source, head.substr(headerLength), committer, progress, chunkBytes).run();
-    return committer.finish(source.damage());
+    ChromeEvents events = committer.finish(source.damage());
+    applyDialect(events, progress);
+    return TraceBuilder(std::move(events.raw));
 }
+
+extern const FileFormat kChromeTrace{
+    "Chrome trace JSON", "*.json", fitsChromeTrace,
+    +[](Input& input, const Progress& progress) { return readChromeTrace(input.text(), progress); }};
 
 } // namespace ks

@@ -2,7 +2,7 @@
 
 #include "model/core/byte_source.h"
 #include "model/core/progress.h"
-#include "model/trace/assembly/raw_trace.h"
+#include "model/trace/assembly/trace_builder.h"
 
 namespace ks {
 
@@ -10,6 +10,6 @@ namespace ks {
 constexpr std::size_t kTraceChunkBytes = 256 << 10;
 
 /// Streams the Trace Event Format on every core. The result is the same for any `chunkBytes`.
-RawTrace readChromeTrace(ByteSource& source, const Progress& progress, std::size_t chunkBytes = kTraceChunkBytes);
+TraceBuilder readChromeTrace(ByteSource& source, const Progress& progress, std::size_t chunkBytes = kTraceChunkBytes);
 
 } // namespace ks

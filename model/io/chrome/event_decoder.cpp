@@ -3,9 +3,9 @@
 #include "model/core/limits.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
-#include "model/interpretation/work/operator_call.h"
 #include "model/io/chrome/event_fields.h"
 #include "model/io/chrome/json_repair.h"
+#include "model/io/chrome/kineto_operands.h"
 
 #include <simdjson.h>
 
@@ -155,37 +155,6 @@ private:
     std::vector<EventFields::Argument>& m_arguments;
 };
 
-std::string compactText(json::value& value) {
-    if (startsWith(value, '"')) return std::string(std::string_view(value.get_string()));
-    if (!startsWith(value, '[') && !startsWith(value, '{'))
-        return std::string(withoutTrailingSpace(value.raw_json_token()));
-    const auto quotedText = [](json::value& item) {
-        return startsWith(item, '"') ? '"' + compactText(item) + '"' : compactText(item);
-    };
-    std::vector<std::string> items;
-    if (startsWith(value, '[')) {
-        for (json::value item : value.get_array()) items.push_back(quotedText(item));
-        return '[' + joined(items, ", ") + ']';
-    }
-    for (json::field field : value.get_object()) {
-        const std::string key(std::string_view(field.unescaped_key()));
-        items.push_back(key + ": " + quotedText(field.value()));
-    }
-    return '{' + joined(items, ", ") + '}';
-}
-
-void flatten(json::object object, const std::string& prefix, std::vector<std::pair<std::string, std::string>>& flat) {
-    for (json::field field : object) {
-        const std::string key = prefix + std::string(std::string_view(field.unescaped_key()));
-        const std::size_t before = flat.size();
-        if (!startsWith(field.value(), '{'))
-            flat.emplace_back(key, compactText(field.value()));
-        else
-            flatten(field.value().get_object(), key + '.', flat);
-        if (flat.size() == before) flat.emplace_back(key, "{}");
-    }
-}
-
 } // namespace
 
 struct EventDecoder::Buffers {
@@ -197,8 +166,8 @@ struct EventDecoder::Buffers {
 EventDecoder::EventDecoder() : m_buffers(std::make_unique<Buffers>()) {}
 EventDecoder::~EventDecoder() = default;
 
-std::optional<RawTrace> EventDecoder::decode(std::string_view list) try {
-    RawTrace batch;
+std::optional<ChromeEvents> EventDecoder::decode(std::string_view list) try {
+    ChromeEvents batch;
     m_buffers->argumentTexts.clear();
     EventRecorder recorder(batch, m_buffers->argumentTexts);
     json::document document = m_buffers->parser.iterate(list.data(), list.size(), list.size() + kPadding);
@@ -206,26 +175,17 @@ std::optional<RawTrace> EventDecoder::decode(std::string_view list) try {
     for (json::value item : document.get_array()) {
         const char* begin = item.raw_json_token().data();
         const auto fault = recorder.record(decoder.readEvent(item.get_object()));
-        if (fault && batch.faults.count(*fault)) {
-            batch.faults.setFirst(*fault, {batch.end.event - 1, static_cast<std::size_t>(std::ranges::count(
-                                                                    list.substr(0, begin - list.data()), '\n'))});
+        if (fault && batch.raw.faults.count(*fault)) {
+            batch.raw.faults.setFirst(
+                *fault, {batch.raw.end.event - 1,
+                         static_cast<std::size_t>(std::ranges::count(list.substr(0, begin - list.data()), '\n'))});
         }
     }
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) return std::nullopt; // Text follows the list.
-    batch.arguments.addBlock(0, m_buffers->argumentTexts);
+    batch.raw.arguments.addBlock(0, m_buffers->argumentTexts);
     return batch;
 } catch (const simdjson::simdjson_error&) {
     return std::nullopt;
-}
-
-std::vector<std::pair<std::string, std::string>> flattenArguments(std::string_view json) {
-    std::vector<std::pair<std::string, std::string>> flat;
-    if (json.empty()) return flat;
-    const simdjson::padded_string padded(json);
-    json::parser parser;
-    json::document document = parser.iterate(padded);
-    flatten(document.get_object(), "", flat);
-    return flat;
 }
 
 } // namespace ks

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace/assembly/raw_trace.h"
+#include "model/io/chrome/chrome_events.h"
 
 #include <memory>
 #include <optional>
@@ -19,14 +19,11 @@ public:
     EventDecoder& operator=(const EventDecoder&) = delete;
 
     /// Nothing unless all of `list` is valid JSON: every value is checked, also those that are not needed.
-    std::optional<RawTrace> decode(std::string_view list);
+    std::optional<ChromeEvents> decode(std::string_view list);
 
 private:
     struct Buffers;
     std::unique_ptr<Buffers> m_buffers;
 };
-
-/// The members of a valid JSON object as text, for showing. Nested objects give dotted keys; numbers keep their digits.
-std::vector<std::pair<std::string, std::string>> flattenArguments(std::string_view json);
 
 } // namespace ks

@@ -62,7 +62,7 @@ std::optional<Fault> EventRecorder::record(const EventFields& fields) {
     if (!fields.hasMembers) return std::nullopt; // Writers end a list with {} to avoid a trailing comma.
     ++m_batch.end.event;
     if (fields.phase.size() != 1 || !contains("XBEiIRPCbenSTpFstfNODMcvV()=", fields.phase)) return Fault::UnknownPhase;
-    ++m_batch.knownEvents;
+    ++m_chrome.knownEvents;
     const char phase = fields.phase.front();
     if (phase == 'M') {
         recordMetadata(fields);
@@ -133,12 +133,12 @@ void EventRecorder::recordCounter(const EventFields& fields, std::int64_t timeNs
 }
 
 void EventRecorder::recordMetadata(const EventFields& fields) {
-    using Kind = RawTrace::LabelKind;
-    static const std::map<std::string_view, Kind> kinds = {{"process_name", Kind::ProcessName},
-                                                           {"process_labels", Kind::ProcessLabel},
-                                                           {"process_sort_index", Kind::ProcessOrder},
-                                                           {"thread_name", Kind::ThreadName},
-                                                           {"thread_sort_index", Kind::ThreadOrder}};
+    using LabelKind = RawTrace::LabelKind;
+    static const std::map<std::string_view, LabelKind> kinds = {{"process_name", LabelKind::ProcessName},
+                                                                {"process_labels", LabelKind::ProcessLabel},
+                                                                {"process_sort_index", LabelKind::ProcessOrder},
+                                                                {"thread_name", LabelKind::ThreadName},
+                                                                {"thread_sort_index", LabelKind::ThreadOrder}};
     const auto kind = kinds.find(fields.name);
     if (kind == kinds.end()) return;
     for (const auto& [key, value] : fields.arguments) {
@@ -169,7 +169,8 @@ EventId EventRecorder::addEvent(const EventFields& fields, std::int64_t startNs,
     m_argumentTexts += fields.argumentsJson;
     m_argumentTexts += '\0';
     recordArguments(fields, event);
-    if (!fields.facts.empty()) m_batch.facts.push_back({event, m_batch.strings.intern(fields.facts)});
+    if (!fields.facts.empty()) m_chrome.facts.push_back({event, m_chrome.texts.intern(fields.facts)});
+    if (role == Role::Instant && fields.name == "[memory]") recordAllocation(fields, event);
     if (fields.flowIn || fields.flowOut) {
         const FlowPhase phase = !fields.flowIn   ? FlowPhase::Start
                                 : fields.flowOut ? FlowPhase::Step
@@ -182,24 +183,24 @@ EventId EventRecorder::addEvent(const EventFields& fields, std::int64_t startNs,
 void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
     Geometry geometry{.grid = fields.grid, .block = fields.block};
     RawTrace::DeviceArguments device{.event = event};
-    RawTrace::StatedWork work{.event = event};
+    StatedWork work{.event = event};
     const auto tag = [&](std::vector<RawTrace::Tag>& tags, std::string_view text) {
         const auto value = parseInteger<std::int64_t>(text);
         if (value && (tags.empty() || tags.back().event != event)) tags.push_back({*value, event});
     };
     for (const auto& [key, value] : fields.arguments) {
         if (key == "External id" || key == "external id")
-            tag(m_batch.externalIds, value);
+            tag(m_batch.operatorIds, value);
         else if (key == "correlation" || key == "correlation_id" || key == "connection_id")
-            tag(m_batch.correlations, value);
+            tag(m_batch.launchIds, value);
         else if (key == "step_num")
-            tag(m_batch.stepNumbers, value);
+            tag(m_chrome.stepNumbers, value);
         else if (key == "device")
             device.device = parseInteger<std::int32_t>(value).value_or(-1);
         else if (key == "bytes")
             device.bytes = parseScaled(value, 0).value_or(-1);
         else if (key == "Task Type")
-            device.taskType = m_batch.strings.intern(value);
+            m_chrome.taskTypes.push_back({event, m_chrome.texts.intern(value)});
         else if (key == "registers per thread")
             geometry.registers = parseInteger<std::int32_t>(value).value_or(-1);
         else if (key == "shared memory")
@@ -212,11 +213,25 @@ void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
             readXlaDetails(value, geometry, device.bytes);
     }
     if (geometry != Geometry()) device.geometry = m_batch.geometries.intern(geometry);
-    if (device.geometry != 0 || device.device >= 0 || device.bytes >= 0 || device.taskType != kEmptyString) {
+    if (device.geometry != 0 || device.device >= 0 || device.bytes >= 0) {
         m_batch.deviceArguments.push_back(device);
     }
     if (work.flops == 0) work.flops = -1; // Inductor writes 0 for the kernels whose FLOPs it does not count.
     if (work.bytes >= 0 || work.flops > 0) m_batch.statedWork.push_back(work);
+}
+
+void EventRecorder::recordAllocation(const EventFields& fields, EventId event) {
+    Allocation allocation{.event = event};
+    for (const auto& [key, text] : fields.arguments) {
+        const auto value = [digits = text] { return std::clamp(parseNumber(digits).value_or(0), -9e18, 9e18); };
+        if (key == "Bytes") allocation.bytes = value();
+        if (key == "Addr") allocation.address = static_cast<std::uint64_t>(std::abs(value()));
+        if (key == "Total Allocated") allocation.allocatedBytes = value();
+        if (key == "Total Reserved") allocation.reservedBytes = value();
+        if (key == "Device Type") allocation.isOnHost = value() == 0;
+        if (key == "Device Id") allocation.device = static_cast<int>(std::clamp(value(), 0.0, 1e6));
+    }
+    m_batch.allocations.push_back(allocation);
 }
 
 } // namespace ks

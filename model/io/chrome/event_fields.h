@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace/assembly/raw_trace.h"
+#include "model/io/chrome/chrome_events.h"
 
 #include <optional>
 #include <span>
@@ -27,8 +27,8 @@ struct EventFields {
 /// Adds events to a batch, by what their phase means.
 class EventRecorder {
 public:
-    explicit EventRecorder(RawTrace& batch, std::string& argumentTexts)
-        : m_batch(batch), m_argumentTexts(argumentTexts) {}
+    explicit EventRecorder(ChromeEvents& batch, std::string& argumentTexts)
+        : m_chrome(batch), m_batch(batch.raw), m_argumentTexts(argumentTexts) {}
 
     /// Returns what was wrong with the event, if anything.
     std::optional<Fault> record(const EventFields& fields);
@@ -43,7 +43,9 @@ private:
     void recordCounter(const EventFields& fields, std::int64_t timeNs);
     void recordMetadata(const EventFields& fields);
     void recordArguments(const EventFields& fields, EventId event);
+    void recordAllocation(const EventFields& fields, EventId event);
 
+    ChromeEvents& m_chrome;
     RawTrace& m_batch;
     std::string& m_argumentTexts;
 

@@ -89,7 +89,7 @@ private:
         label("thread_sort_index", "sort_index", rank(track.labels.threadOrder));
 
         // A counter starts at the value that it had.
-        auto sample = std::ranges::upper_bound(track.samples, m_excerpt.window.beginNs, {}, &Track::Sample::timeNs);
+        auto sample = std::ranges::upper_bound(track.samples, m_excerpt.window.beginNs, {}, &CounterSample::timeNs);
         if (sample != track.samples.begin()) --sample;
         for (; sample != track.samples.end() && sample->timeNs < m_excerpt.window.endNs; ++sample) {
             add('C', id,
@@ -140,8 +140,8 @@ private:
     /// JAX numbers a step in its arguments, and reading adds that to its name.
     std::string_view nameOf(EventId id) const {
         const std::string_view name = m_trace.nameOf(id);
-        return m_trace.events.role[id] == Role::Step && m_trace.dialect == "JAX" ? name.substr(0, name.rfind('#'))
-                                                                                 : name;
+        return m_trace.events.role[id] == Role::Step && m_trace.origin.name == "JAX" ? name.substr(0, name.rfind('#'))
+                                                                                     : name;
     }
 
     std::string argumentsOf(EventId id, std::string_view own) const {
@@ -153,7 +153,11 @@ private:
             const GpuEvent& gpu = *m_trace.gpuEventOf(id);
             parts.push_back(fmt::format(R"("device":{}{})", m_trace.devices[gpu.device].id,
                                         ChromeTraceWriter::geometryArguments(m_trace.geometries[gpu.geometry])));
-            if (gpu.bytes >= 0) parts.push_back(fmt::format(R"("bytes":{})", gpu.bytes));
+            const StatedWork* stated = entryFor(m_trace.statedWork, id);
+            const auto bytes = std::llround(m_trace.metricsOf(id)
+                                                .value(kDramBytes)
+                                                .value_or(stated != nullptr ? static_cast<double>(stated->bytes) : -1));
+            if (bytes >= 0) parts.push_back(fmt::format(R"("bytes":{})", bytes));
         }
         std::erase(parts, "");
         return joined(parts, ",");

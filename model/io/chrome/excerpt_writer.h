@@ -1,7 +1,8 @@
 #pragma once
 
-#include "model/analysis/excerpt.h"
 #include "model/core/files.h"
+#include "model/core/progress.h"
+#include "model/trace/excerpt.h"
 
 namespace ks {
 

@@ -27,7 +27,7 @@ void readTraceProperties(const TraceProperties& properties, RawTrace& raw) {
     read("deviceProperties", "bad_device_properties", "The devices' names could not be read",
          [&](const JsonNode& devices) {
              for (const JsonNode& device : devices.items())
-                 raw.deviceNames[smallNumber(device, "id").value_or(-1)] = device.textOr("name");
+                 raw.devices.push_back({smallNumber(device, "id").value_or(-1), device.textOr("name")});
          });
     read("distributedInfo", "bad_distributed_info", "The rank could not be read", [&](const JsonNode& info) {
         raw.rank = smallNumber(info, "rank");

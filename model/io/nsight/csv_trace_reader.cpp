@@ -1,4 +1,4 @@
-#include "model/io/nsight/csv_trace_reader.h"
+// Nsight Systems' cuda_gpu_trace report, and Ascend's kernel_details.csv, which has the same layout.
 
 #include "model/core/json.h"
 #include "model/core/limits.h"
@@ -6,6 +6,11 @@
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/io/csv_reader.h"
+#include "model/io/file_format.h"
+#include "model/trace/assembly/trace_builder.h"
+
+#include <map>
+#include <set>
 
 namespace ks {
 namespace {
@@ -49,59 +54,47 @@ public:
         if (m_isNsight) m_sizes = {{csv, "bytes"}, {csv, "stcsmem"}, {csv, "dymsmem"}};
     }
 
-    RawTrace read(ByteSource& source, const Progress& progress) {
-        const std::size_t memoryLimit = limits::memoryBytes();
-        m_raw.dialect = m_isNsight ? "Nsight Systems" : "Ascend";
-        m_raw.stepsOnDevice = true;
-        while (m_csv.next()) {
+    TraceBuilder read(ByteSource& source, const Progress& progress) {
+        for (std::size_t row = 1; m_csv.next(); ++row) {
             readRow();
-            if (++m_raw.end.event % 1024 != 0) continue;
-            flushArguments();
-            m_raw.checkLimits(memoryLimit);
-            progress.report(source.fractionRead());
+            m_builder.countRecord();
+            if (row % 1024 == 0) progress.report(source.fractionRead());
         }
-        flushArguments();
-        if (m_raw.events.size() == 0)
-            throw Error("it has the header of a GPU trace, but no row with a start and a duration");
-        if (!source.damage().empty()) m_raw.faults.add(Fault::CutShort, {m_raw.end.event, m_csv.line()});
-        const TrackId stepTrack = m_raw.tracks.intern({m_raw.strings.intern("Steps"), m_raw.strings.intern("steps")});
-        for (const auto& [name, range] : m_steps) {
-            m_raw.addEvent(range.beginNs, range.lengthNs(), m_raw.strings.intern("Step " + name), kEmptyString,
-                           stepTrack, Role::Step);
-        }
-        return std::move(m_raw);
+        if (m_builder.empty()) throw Error("it has the header of a GPU trace, but no row with a start and a duration");
+        if (!source.damage().empty()) addFault(Fault::CutShort);
+        const TrackId stepTrack = m_builder.track("Steps", "steps");
+        for (const auto& [name, range] : m_steps) m_builder.addStep({stepTrack, range, "Step " + name});
+        return std::move(m_builder);
     }
 
 private:
+    void addFault(Fault fault) { m_builder.addFault(fault, m_csv.line()); }
+
     void readRow() {
         const auto startNs = m_start.read(m_csv);
         const auto durationNs = m_duration.read(m_csv);
-        const FilePlace place{m_raw.end.event, m_csv.line()};
-        if (m_csv.rowIsCut()) return m_raw.faults.add(Fault::CutShort, place);
-        if (!startNs || !durationNs || *durationNs > limits::kDurationNs) return m_raw.faults.add(Fault::BadRow, place);
-        if (*durationNs < 0) return m_raw.faults.add(Fault::NegativeDuration, place);
+
+        if (m_csv.rowIsCut()) return addFault(Fault::CutShort);
+        if (!startNs || !durationNs || *durationNs > limits::kDurationNs) return addFault(Fault::BadRow);
+        if (*durationNs < 0) return addFault(Fault::NegativeDuration);
 
         const std::string name = validUtf8(m_csv.text(m_name));
-        if (name != m_csv.text(m_name)) m_raw.faults.add(Fault::InvalidUtf8, place);
+        if (name != m_csv.text(m_name)) addFault(Fault::InvalidUtf8);
         static const Pattern copy(R"(\[CUDA.memcpy)", Pattern::Case::Ignored),
             set(R"(\[CUDA.memset)", Pattern::Case::Ignored);
         const Role role = copy.foundIn(name) ? Role::Memcpy : set.foundIn(name) ? Role::Memset : Role::Kernel;
         const int device = readDevice();
         std::string stream = validUtf8(m_csv.text(m_stream));
         if (stream.empty()) stream = m_csv.text(m_core) == "HCCL" ? "collectives" : "kernels";
-        const StringId process = m_raw.strings.intern(fmt::format("{} {}", m_isNsight ? "GPU" : "NPU", device));
-        const TrackId track = m_raw.tracks.intern({process, m_raw.strings.intern(stream)});
-        const EventId event =
-            m_raw.addEvent(*startNs, *durationNs, m_raw.strings.intern(name), kEmptyString, track, role);
-
-        RawTrace::DeviceArguments facts{.event = event, .device = device};
-        if (m_isNsight && role == Role::Kernel) facts.geometry = m_raw.geometries.intern(readGeometry());
+        const TrackId track = m_builder.track(fmt::format("{} {}", m_isNsight ? "GPU" : "NPU", device), stream);
+        TraceBuilder::GpuWork work{device};
+        if (m_isNsight && role == Role::Kernel) work.geometry = readGeometry();
         // Sizes are rounded to the unit's third decimal, so zero means small, not nothing.
-        if (m_isNsight && m_sizes[0].read(m_csv) > 0) facts.bytes = *m_sizes[0].read(m_csv);
-        m_raw.deviceArguments.push_back(facts);
-        keepArguments();
+        if (m_isNsight && m_sizes[0].read(m_csv) > 0) work.bytes = m_sizes[0].read(m_csv);
+        const TimeRange own{*startNs, *startNs + *durationNs};
+        m_builder.addGpuWork(role, {track, own, name, arguments()}, work);
         if (const std::string step = validUtf8(m_csv.text(m_step)); !step.empty()) {
-            TimeRange& range = m_steps.try_emplace(step, m_raw.events.range(event)).first->second;
+            TimeRange& range = m_steps.try_emplace(step, own).first->second;
             range = {std::min(range.beginNs, *startNs), std::max(range.endNs, *startNs + *durationNs)};
         }
     }
@@ -113,7 +106,8 @@ private:
         const std::string_view number =
             open == std::string_view::npos ? text : text.substr(open + 1, text.size() - open - 2);
         const int id = static_cast<int>(std::clamp<std::int64_t>(parseScaled(number, 0).value_or(0), 0, 9999));
-        m_raw.deviceNames.try_emplace(id, m_isNsight ? validUtf8(trimmed(text.substr(0, open))) : "Ascend NPU");
+        if (m_devices.insert(id).second)
+            m_builder.addDevice({id, m_isNsight ? validUtf8(trimmed(text.substr(0, open))) : "Ascend NPU"});
         return id;
     }
 
@@ -131,18 +125,13 @@ private:
                 .sharedBytes = staticBytes ? narrow(*staticBytes + m_sizes[2].read(m_csv).value_or(0)) : -1};
     }
 
-    void keepArguments() {
+    std::string arguments() const {
         std::vector<std::string> members;
         for (std::size_t column = 0; column < m_csv.titles().size(); ++column) {
             if (column == m_name || m_csv.text(column).empty()) continue;
             members.push_back(dumpJson(m_csv.titles()[column]) + ':' + dumpJson(m_csv.text(column)));
         }
-        m_argumentTexts += '{' + joined(members, ",") + '}' + '\0';
-    }
-
-    void flushArguments() {
-        m_raw.arguments.addBlock(std::exchange(m_firstUnflushed, m_raw.events.size()), m_argumentTexts);
-        m_argumentTexts.clear();
+        return '{' + joined(members, ",") + '}';
     }
 
     CsvReader& m_csv;
@@ -155,18 +144,23 @@ private:
     const MeasuredColumn m_start, m_duration;
     std::vector<MeasuredColumn> m_sizes; ///< Bytes copied, static and dynamic shared memory.
 
-    RawTrace m_raw;
+    TraceBuilder m_builder{Origin{.name = m_isNsight ? "Nsight Systems" : "Ascend", .drawsStepsOnDevice = true}};
+    std::set<int> m_devices;
     std::map<std::string, TimeRange> m_steps;
-    std::string m_argumentTexts;
-    EventId m_firstUnflushed = 0;
 };
+
+Fit fitsGpuTraceCsv(Input& input) {
+    return fitIf(!input.startsAsJson() && CsvReader::hasHeader(input.textHead(), isTraceHeader));
+}
+
+TraceBuilder readGpuTraceCsv(Input& input, const Progress& progress) {
+    CsvReader csv = CsvReader::open(input.text(), isTraceHeader).value();
+    return TableTraceReader(csv).read(input.text(), progress);
+}
 
 } // namespace
 
-std::optional<RawTrace> readCsvTrace(ByteSource& source, const Progress& progress) {
-    auto csv = CsvReader::open(source, isTraceHeader);
-    if (!csv) return std::nullopt;
-    return TableTraceReader(*csv).read(source, progress);
-}
+extern const FileFormat kGpuTraceCsv{"Nsight Systems' cuda_gpu_trace CSV or Ascend's kernel_details.csv", "*.csv",
+                                     fitsGpuTraceCsv, readGpuTraceCsv};
 
 } // namespace ks

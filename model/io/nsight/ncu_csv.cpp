@@ -11,37 +11,39 @@
 namespace ks {
 namespace {
 
-enum Metric { kDuration, kRead, kWritten, kTotal, kRate, kDramPercent, kOccupancy, kRegisters, kShared, kMetricCount };
-using Metrics = std::array<std::optional<double>, kMetricCount>;
+/// What a column may give beside a metric, whose quantity is kFirstMetric and its id.
+enum : std::size_t { kDuration, kRead, kWritten, kRate, kRegisters, kShared, kFirstMetric };
+using Quantity = std::size_t;
+using Quantities = std::map<Quantity, double>;
 
 /// By the raw page's name or the details page's, in lower case and without spaces.
-std::optional<Metric> metricNamed(std::string name, std::string_view unit) {
-    static const std::map<std::string, Metric> metrics = {
-        {"gpu__time_duration.sum", kDuration},
-        {"duration", kDuration},
-        {"dram__bytes_read.sum", kRead},
-        {"dram__bytes_write.sum", kWritten},
-        {"dram__bytes.sum", kTotal},
-        {"dram__bytes.sum.per_second", kRate},
-        {"memorythroughput", kRate},
-        {"gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed", kDramPercent},
-        {"dram__throughput.avg.pct_of_peak_sustained_elapsed", kDramPercent},
-        {"dramthroughput", kDramPercent},
-        {"sm__warps_active.avg.pct_of_peak_sustained_active", kOccupancy},
-        {"achievedoccupancy", kOccupancy},
-        {"launch__registers_per_thread", kRegisters},
-        {"registersperthread", kRegisters},
-        {"launch__shared_mem_per_block_dynamic", kShared},
-        {"dynamicsharedmemoryperblock", kShared}};
+std::optional<Quantity> quantityNamed(std::string name, std::string_view unit) {
+    static const auto quantities = [] {
+        std::map<std::string, Quantity> all = {{"gpu__time_duration.sum", kDuration},
+                                               {"duration", kDuration},
+                                               {"dram__bytes_read.sum", kRead},
+                                               {"dram__bytes_write.sum", kWritten},
+                                               {"dram__bytes.sum.per_second", kRate},
+                                               {"memorythroughput", kRate},
+                                               {"launch__registers_per_thread", kRegisters},
+                                               {"registersperthread", kRegisters},
+                                               {"launch__shared_mem_per_block_dynamic", kShared},
+                                               {"dynamicsharedmemoryperblock", kShared}};
+        for (std::size_t id = 0; id < allMetrics().size(); ++id) {
+            for (const std::string_view alias : split(allMetrics()[id].counterNames, '|'))
+                all.emplace(alias, kFirstMetric + id);
+        }
+        return all;
+    }();
     std::erase(name, ' ');
-    const auto found = metrics.find(lowercase(name));
+    const auto found = quantities.find(lowercase(name));
     // "Memory Throughput" is a rate in one section and a percentage in another.
-    if (found == metrics.end() || (found->second == kRate && !contains(unit, "/"))) return std::nullopt;
+    if (found == quantities.end() || (found->second == kRate && !contains(unit, "/"))) return std::nullopt;
     return found->second;
 }
 
 /// To nanoseconds, bytes, or bytes in a nanosecond. Nothing for a unit that does not suit the metric.
-std::optional<double> scaleOf(Metric metric, std::string_view unit) {
+std::optional<double> scaleOf(Quantity metric, std::string_view unit) {
     static const std::map<std::string, double> times = {{"ns", 1},        {"nsecond", 1}, {"us", 1e3},
                                                         {"usecond", 1e3}, {"µs", 1e3},    {"ms", 1e6},
                                                         {"msecond", 1e6}, {"s", 1e9},     {"second", 1e9}};
@@ -53,7 +55,8 @@ std::optional<double> scaleOf(Metric metric, std::string_view unit) {
         return found != table.end() ? std::optional(found->second) : std::nullopt;
     };
     if (metric == kDuration) return lookUp(times, unit);
-    if (metric == kDramPercent || metric == kOccupancy || metric == kRegisters) return 1;
+    if (metric == kRegisters || (metric >= kFirstMetric && allMetrics()[metric - kFirstMetric].unit != Format::Bytes))
+        return 1;
     const std::vector<std::string_view> parts = split(unit, '/');
     const auto size = lookUp(sizes, parts.front());
     if (metric != kRate) return size;
@@ -62,8 +65,8 @@ std::optional<double> scaleOf(Metric metric, std::string_view unit) {
 }
 
 void readMetric(const CsvReader& csv, const std::string& name, std::string_view unit, std::size_t column,
-                Metrics& metrics) {
-    const auto metric = metricNamed(name, unit);
+                Quantities& metrics) {
+    const auto metric = quantityNamed(name, unit);
     if (!metric || csv.text(column).empty()) return;
     const auto scale = scaleOf(*metric, unit);
     if (!scale)
@@ -85,32 +88,40 @@ std::array<std::int32_t, 3> readExtents(std::string_view text) {
     return extents;
 }
 
-void applyMetrics(const Metrics& metrics, CountedLaunch& launch) {
-    const auto small = [&](Metric metric) {
-        return static_cast<std::int32_t>(std::min(metrics[metric].value_or(-1), 1e9));
+void applyMetrics(const Quantities& all, CountedLaunch& launch) {
+    const auto value = [&](Quantity quantity) {
+        return all.contains(quantity) ? std::optional(all.at(quantity)) : std::nullopt;
     };
-    launch.durationNs = metrics[kDuration];
+    const auto small = [&](Quantity quantity) {
+        return static_cast<std::int32_t>(std::min(value(quantity).value_or(-1), 1e9));
+    };
+    launch.durationNs = value(kDuration);
     launch.geometry.registers = small(kRegisters);
     launch.geometry.sharedBytes = small(kShared);
-    launch.counters = {metrics[kTotal], metrics[kDramPercent], metrics[kOccupancy]};
-    std::optional<double>& bytes = launch.counters.dramBytes;
-    if (metrics[kRead] && metrics[kWritten]) bytes = *metrics[kRead] + *metrics[kWritten];
-    if (!bytes && metrics[kRate] && metrics[kDuration]) bytes = std::min(*metrics[kRate] * *metrics[kDuration], 1e17);
-    if (bytes) bytes = std::round(*bytes);
+    for (auto metric = all.lower_bound(kFirstMetric); metric != all.end(); ++metric)
+        launch.metrics.set({static_cast<MetricId>(metric->first - kFirstMetric), metric->second});
+    std::optional<double> bytes = launch.metrics.value(kDramBytes);
+    if (value(kRead) && value(kWritten)) bytes = *value(kRead) + *value(kWritten);
+    if (!bytes && value(kRate) && launch.durationNs) bytes = std::min(*value(kRate) * *launch.durationNs, 1e17);
+    if (bytes) launch.metrics.set({kDramBytes, std::round(*bytes)});
+}
+
+bool isNcuHeader(const CsvReader::Row& names) {
+    return std::ranges::count(names, "kernelname") > 0 && std::ranges::count(names, "id") > 0 &&
+           std::ranges::count(names, "processid") > 0;
 }
 
 } // namespace
 
-std::optional<NcuExport> readNcuCsv(ByteSource& source, const Progress& progress) {
-    auto csv = CsvReader::open(source, [](const CsvReader::Row& names) {
-        return std::ranges::count(names, "kernelname") > 0 && std::ranges::count(names, "id") > 0 &&
-               std::ranges::count(names, "processid") > 0;
-    });
+bool isNcuCsv(std::string_view head) { return CsvReader::hasHeader(head, isNcuHeader); }
+
+std::optional<CountedLaunches> readNcuCsv(ByteSource& source, const Progress& progress) {
+    auto csv = CsvReader::open(source, isNcuHeader);
     if (!csv) return std::nullopt;
     const auto id = csv->column("id"), kernel = csv->column("kernelname"), metricName = csv->column("metricname"),
                unit = csv->column("metricunit"), value = csv->column("metricvalue");
-    NcuExport result;
-    std::vector<Metrics> metrics;
+    CountedLaunches result;
+    std::vector<Quantities> metrics;
     std::map<std::string, std::size_t> indexOfId;
     CsvReader::Row units; // The raw page's second row.
     while (csv->next()) {
@@ -140,21 +151,6 @@ std::optional<NcuExport> readNcuCsv(ByteSource& source, const Progress& progress
     }
     for (std::size_t i = 0; i < metrics.size(); ++i) applyMetrics(metrics[i], result.launches[i]);
     return result;
-}
-
-Counters combinedCounters(std::span<const CountedLaunch> launches) {
-    const auto total = [&](std::optional<double> Counters::* member, bool weighted) -> std::optional<double> {
-        double sum = 0, weights = 0;
-        for (const CountedLaunch& launch : launches) {
-            if (!(launch.counters.*member)) return std::nullopt;
-            const double weight = weighted ? launch.durationNs.value_or(1) : 1;
-            sum += weight * *(launch.counters.*member);
-            weights += weight;
-        }
-        return weights > 0 ? std::optional(weighted ? sum / weights : sum) : std::nullopt;
-    };
-    return {total(&Counters::dramBytes, false), total(&Counters::dramPercent, true),
-            total(&Counters::occupancyPercent, true)};
 }
 
 } // namespace ks

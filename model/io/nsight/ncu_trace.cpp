@@ -1,46 +1,49 @@
-#include "model/io/nsight/ncu_trace.h"
+// Nsight Compute's CSV, opened as a trace.
 
 #include "model/core/json.h"
-#include "model/core/limits.h"
 #include "model/core/text.h"
-#include "model/trace/trace.h"
+#include "model/io/file_format.h"
+#include "model/io/nsight/ncu_csv.h"
+#include "model/trace/assembly/trace_builder.h"
 
-#include <cmath>
+#include <set>
 
 namespace ks {
+namespace {
 
-RawTrace traceOfCounters(const NcuExport& counted) {
-    RawTrace raw;
-    raw.dialect = kCountersDialect;
-    std::string arguments;
+/// The launches are laid end to end, since Nsight Compute records no start times.
+TraceBuilder readNcuTrace(Input& input, const Progress& progress) {
+    const CountedLaunches counted = readNcuCsv(input.text(), progress).value();
+    TraceBuilder builder(Origin{.name = "Nsight Compute", .timesKernelsAlone = true});
+    std::set<int> devices;
     std::int64_t timeNs = 0;
     for (const CountedLaunch& launch : counted.launches) {
-        const FilePlace place{raw.end.event++, 0};
         if (!launch.durationNs || *launch.durationNs > static_cast<double>(limits::kDurationNs) ||
             timeNs > limits::kDurationNs) {
-            raw.faults.add(Fault::BadRow, place);
-            continue;
+            builder.addFault(Fault::BadRow);
+        } else {
+            Json arguments = Json::object();
+            for (std::size_t id = 0; id < allMetrics().size(); ++id)
+                arguments[allMetrics()[id].argument] = launch.metrics.value(id);
+            const TimeRange range{timeNs, timeNs + std::llround(*launch.durationNs)};
+            builder.addKernel({builder.track(fmt::format("GPU {}", launch.device), "launches, end to end"), range,
+                               validUtf8(launch.name), dumpJson(arguments)},
+                              {.device = launch.device, .geometry = launch.geometry, .metrics = launch.metrics});
+            if (devices.insert(launch.device).second) builder.addDevice({launch.device, validUtf8(counted.deviceName)});
+            timeNs = range.endNs;
         }
-        const TrackId track = raw.tracks.intern(
-            {raw.strings.intern(fmt::format("GPU {}", launch.device)), raw.strings.intern("launches, end to end")});
-        const EventId event =
-            raw.addEvent(timeNs, std::llround(*launch.durationNs), raw.strings.intern(validUtf8(launch.name)),
-                         kEmptyString, track, Role::Kernel);
-        timeNs = raw.events.endNs(event);
-        const Counters& counters = launch.counters;
-        raw.deviceArguments.push_back({std::llround(counters.dramBytes.value_or(-1)), event,
-                                       raw.geometries.intern(launch.geometry), launch.device});
-        raw.deviceNames[launch.device] = validUtf8(counted.deviceName);
-        arguments += dumpJson({{"DRAM bytes", counters.dramBytes},
-                               {"DRAM throughput %", counters.dramPercent},
-                               {"achieved occupancy %", counters.occupancyPercent}}) +
-                     '\0';
+        builder.countRecord();
     }
-    if (raw.events.size() == 0)
+    if (builder.empty())
         throw Error("this Nsight Compute export has no launch with a duration; collect gpu__time_duration.sum, as its "
                     "default set does");
-    raw.arguments.addBlock(0, arguments);
-    return raw;
+    return builder;
 }
+
+} // namespace
+
+extern const FileFormat kNsightComputeCsv{
+    "a CSV of Nsight Compute", "*.csv",
+    [](Input& input) { return fitIf(!input.startsAsJson() && isNcuCsv(input.textHead())); }, readNcuTrace};
 
 } // namespace ks

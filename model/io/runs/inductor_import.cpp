@@ -49,8 +49,6 @@ std::optional<double> microseconds(std::string_view ms) {
     return value ? std::optional(*value * 1e3) : std::nullopt;
 }
 
-} // namespace
-
 Run importInductorLog(const ImportInput& input) {
     static const Pattern title(R"(AUTOTUNE ([\w.:]+)\((.*)\))"), types("dtypes: (.*)"),
         choice(R"( (\S+) ([\d.]+|inf|nan) ms (?:\S+%|<[^>]*>) ?(.*))");
@@ -143,5 +141,24 @@ Run importInductorKernels(const ImportInput& input) {
     }
     return run;
 }
+
+} // namespace
+
+extern const FileFormat kInductorBestConfig{"Inductor's best config", "*.best_config",
+                                            [](Input& input) { return fitsJson(input, R"re("configs_hash"\s*:)re"); },
+                                            importInductorBestConfig};
+
+extern const FileFormat kInductorProducts{
+    "Inductor's log of matrix products", "*.json",
+    [](Input& input) { return fitsJson(input, R"re(^\s*\[\s*\{\s*"(invoke|\(\d[^"]*)"\s*:)re"); },
+    importInductorProducts};
+
+extern const FileFormat kInductorLog{"Inductor's autotuning log", "*.log *.txt",
+                                     [](Input& input) { return fitsLog(input, R"re(AUTOTUNE [\w.:]+\()re"); },
+                                     importInductorLog};
+
+extern const FileFormat kInductorKernelLines{
+    "the output of Inductor's -k or -c", "*.log *.txt",
+    [](Input& input) { return fitsLog(input, R"re((\d|inf)ms\s+[\d.]+ GB\s+[\d.]+GB/s)re"); }, importInductorKernels};
 
 } // namespace ks

@@ -56,8 +56,6 @@ Config readEntry(const Unordered& entry, const std::vector<std::string>& names) 
     return config;
 }
 
-} // namespace
-
 Run importKernelTuner(const ImportInput& input) try {
     const auto [root, isUnfinished] = parseUnfinished(input);
     Run run{.tool = "Kernel Tuner", .device = root.value("device_name", ""), .timing = "Kernel Tuner's mean"};
@@ -112,5 +110,15 @@ Run importT4(const ImportInput& input) {
     chooseFastest(benchCase);
     return {.tool = "T4", .timing = "the tuner's mean", .cases = {std::move(benchCase)}};
 }
+
+} // namespace
+
+extern const FileFormat kKernelTunerCache{"Kernel Tuner's cache", "*.json",
+                                          [](Input& input) { return fitsJson(input, R"re("tune_params_keys"\s*:)re"); },
+                                          importKernelTuner};
+
+extern const FileFormat kT4Results{
+    "tuning results in the T4 format", "*.json",
+    [](Input& input) { return fitsJson(input, R"re((?s)"results"\s*:.*"configuration"\s*:)re"); }, importT4};
 
 } // namespace ks

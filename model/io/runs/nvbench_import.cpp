@@ -33,8 +33,6 @@ Config readState(const JsonNode& state) {
     return config;
 }
 
-} // namespace
-
 /// Nothing says which axes are shapes and which are choices. So each state is a case of its own, as NVBench's own
 /// comparison has it: states that do different work are then never ranked against each other.
 Run importNvbench(const ImportInput& input) {
@@ -53,5 +51,11 @@ Run importNvbench(const ImportInput& input) {
     }
     return run;
 }
+
+} // namespace
+
+extern const FileFormat kNvbench{
+    "NVBench's JSON", "*.json",
+    [](Input& input) { return fitsJson(input, R"re((?s)"benchmarks"\s*:.*"(states|axes)"\s*:)re"); }, importNvbench};
 
 } // namespace ks

@@ -1,5 +1,7 @@
 #include "model/io/runs/run_file.h"
 
+#include "model/core/text.h"
+#include "model/io/runs/run_importers.h"
 #include "model/io/runs/run_json.h"
 
 namespace ks {
@@ -43,10 +45,13 @@ Config readConfig(const JsonNode& node) {
                   .occupancyPercent = node.numberIf("occupancy_percent"),
                   .bytes = node.numberIf("bytes"),
                   .flops = node.numberIf("flops"),
-                  .counters = {node.numberIf("dram_bytes"), node.numberIf("dram_percent"),
-                               node.numberIf("achieved_occupancy_percent")},
+
                   .spread = {node.numberIf("stated_p20_us"), node.numberIf("stated_p80_us"),
                              node.numberIf("stated_relative_deviation"), smallInteger(node, "stated_count")}};
+    for (std::size_t id = 0; id < allMetrics().size(); ++id) {
+        if (const auto value = node.numberIf(allMetrics()[id].key))
+            config.metrics.set({static_cast<MetricId>(id), *value});
+    }
     auto stated = node.find("stated_us");
     if (!stated && config.samplesUs.empty()) stated = node.find("median_us");
     if (stated) config.statedUs = readTime(*stated);
@@ -129,5 +134,13 @@ Run readRunDocument(const JsonNode& root) {
     if (runs && runs->items().size() != 1) runs->fail("expected exactly one run");
     return readRun(runs ? runs->items().front() : root);
 }
+
+extern const FileFormat kOwnRun{
+    "a benchmark run of Kernelscope's", "*.json",
+    [](Input& input) {
+        return fitIf(contains(input.textHead(), "\"kernelscope-run\"") ||
+                     contains(input.textHead(), "\"tied_with_best\""));
+    },
+    +[](const ImportInput& input) { return readRunDocument(JsonNode::parse(input.text, input.path)); }};
 
 } // namespace ks

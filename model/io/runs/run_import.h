@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/core/files.h"
+#include "model/io/input.h"
 #include "model/run/run.h"
 
 namespace ks {
@@ -26,12 +27,7 @@ public:
 /// Reads a run of ours, another tuner's file, or a directory of them, told by content. Throws an Error that names the
 /// file.
 Run importRun(const Path& path, const ImportChoices& choices = {});
-/// The same from text. Nothing if no importer knows it.
-std::optional<Run> importRunText(const std::string& text, const Path& name, const ImportChoices& choices = {});
-
-/// Whether importRun() is the reader to try.
-bool isRunFile(const Path& path);
-/// The tuners' files in a cache directory, at any depth; failing those, the run files directly in it.
-std::vector<Path> runFilesIn(const Path& directory);
+/// The same for one file.
+Run importRun(Input& input, const ImportChoices& choices = {});
 
 } // namespace ks

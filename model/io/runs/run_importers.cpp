@@ -1,5 +1,6 @@
 #include "model/io/runs/run_importers.h"
 
+#include "model/core/pattern.h"
 #include "model/core/text.h"
 
 #include <algorithm>
@@ -82,5 +83,12 @@ std::optional<double> microsecondsIn(std::string_view unit) {
     const auto found = units.find(lowercase(unit));
     return found != units.end() ? std::optional(found->second) : std::nullopt;
 }
+
+Fit fitsJson(Input& input, const char* mark) {
+    const std::string_view start = trimmed(input.textHead()).substr(0, 1);
+    return fitIf((start == "{" || start == "[") && Pattern(mark).foundIn(input.textHead()));
+}
+
+Fit fitsLog(Input& input, const char* mark) { return fitIf(Pattern(mark).foundIn(input.textToSearch())); }
 
 } // namespace ks

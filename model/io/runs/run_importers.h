@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/json_document.h"
+#include "model/io/file_format.h"
 #include "model/io/runs/run_import.h"
 
 namespace ks {
@@ -17,20 +18,12 @@ struct ImportInput {
     std::vector<std::string> lines() const;
 };
 
-// One for each format. run_import.cpp says how each is recognised.
-Run importTritonCache(const ImportInput& input);
-Run importTritonLog(const ImportInput& input);
-Run importInductorLog(const ImportInput& input);
-Run importInductorProducts(const ImportInput& input);
-Run importInductorBestConfig(const ImportInput& input);
-Run importInductorKernels(const ImportInput& input);
-Run importKernelTuner(const ImportInput& input);
-Run importT4(const ImportInput& input);
-Run importNvbench(const ImportInput& input);
-bool isTimingCsv(std::string_view head);
-Run importTimingCsv(const ImportInput& input);
+// What the importers share.
 
-// What they share.
+/// For a JSON file, whose mark is near its start.
+Fit fitsJson(Input& input, const char* mark);
+/// For a log, whose mark may be anywhere.
+Fit fitsLog(Input& input, const char* mark);
 
 /// "A: 1, B: None" or "A=1, B='x'". None and Triton's defaults are left out, so that configs match across tools.
 Params parseConfigText(std::string_view text, char assignment);

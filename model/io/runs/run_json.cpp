@@ -22,43 +22,42 @@ Json configAsJson(const Config& config, const Standing& standing) {
         return rounded(known ? std::optional((*standing.samples).*member) : std::nullopt);
     };
     const bool sampled = standing.samples.has_value();
-    return {{"name", config.name},
-            {"params", config.params},
-            {"status", config.status},
-            {"message", config.message},
-            {"median_us", rounded(standing.medianUs)},
-            {"tied_with_best", standing.tiedWithBest},
-            {"verified", config.verified},
-            {"baseline", config.baseline},
-            {"chosen", config.chosen},
-            {"lists", config.lists},
-            {"min_us", figure(&Distribution::min, sampled)},
-            {"p10_us", figure(&Distribution::p10, sampled)},
-            {"p25_us", figure(&Distribution::p25, sampled)},
-            {"p75_us", figure(&Distribution::p75, sampled)},
-            {"p90_us", figure(&Distribution::p90, sampled)},
-            {"max_us", figure(&Distribution::max, sampled)},
-            {"mean_us", figure(&Distribution::mean, sampled)},
-            {"ci_low_us", figure(&Distribution::low, standing.hasInterval())},
-            {"ci_high_us", figure(&Distribution::high, standing.hasInterval())},
-            {"bytes", config.bytes},
-            {"flops", config.flops},
-            {"gbps", rate(config.bytes, standing.medianUs, 1e9)},
-            {"tflops", rate(config.flops, standing.medianUs, 1e12)},
-            {"registers", config.registers},
-            {"spills", config.spills},
-            {"shared_bytes", config.sharedBytes},
-            {"occupancy_percent", config.occupancyPercent},
-            {"dropped_in_round", config.droppedInRound},
-            {"dram_bytes", config.counters.dramBytes},
-            {"dram_percent", config.counters.dramPercent},
-            {"achieved_occupancy_percent", config.counters.occupancyPercent},
-            {"stated_us", config.statedUs},
-            {"stated_p20_us", config.spread.lowUs},
-            {"stated_p80_us", config.spread.highUs},
-            {"stated_relative_deviation", config.spread.relativeDeviation},
-            {"stated_count", config.spread.count},
-            {"samples_us", config.samplesUs}};
+    Json json = {{"name", config.name},
+                 {"params", config.params},
+                 {"status", config.status},
+                 {"message", config.message},
+                 {"median_us", rounded(standing.medianUs)},
+                 {"tied_with_best", standing.tiedWithBest},
+                 {"verified", config.verified},
+                 {"baseline", config.baseline},
+                 {"chosen", config.chosen},
+                 {"lists", config.lists},
+                 {"min_us", figure(&Distribution::min, sampled)},
+                 {"p10_us", figure(&Distribution::p10, sampled)},
+                 {"p25_us", figure(&Distribution::p25, sampled)},
+                 {"p75_us", figure(&Distribution::p75, sampled)},
+                 {"p90_us", figure(&Distribution::p90, sampled)},
+                 {"max_us", figure(&Distribution::max, sampled)},
+                 {"mean_us", figure(&Distribution::mean, sampled)},
+                 {"ci_low_us", figure(&Distribution::low, standing.hasInterval())},
+                 {"ci_high_us", figure(&Distribution::high, standing.hasInterval())},
+                 {"bytes", config.bytes},
+                 {"flops", config.flops},
+                 {"gbps", rate(config.bytes, standing.medianUs, 1e9)},
+                 {"tflops", rate(config.flops, standing.medianUs, 1e12)},
+                 {"registers", config.registers},
+                 {"spills", config.spills},
+                 {"shared_bytes", config.sharedBytes},
+                 {"occupancy_percent", config.occupancyPercent},
+                 {"dropped_in_round", config.droppedInRound}};
+    for (std::size_t id = 0; id < allMetrics().size(); ++id) json[allMetrics()[id].key] = config.metrics.value(id);
+    json.update({{"stated_us", config.statedUs},
+                 {"stated_p20_us", config.spread.lowUs},
+                 {"stated_p80_us", config.spread.highUs},
+                 {"stated_relative_deviation", config.spread.relativeDeviation},
+                 {"stated_count", config.spread.count},
+                 {"samples_us", config.samplesUs}});
+    return json;
 }
 
 Json wholeAsJson(const WholeTiming& whole) {
@@ -101,7 +100,7 @@ Json caseAsJson(const Case& benchCase) {
     return json;
 }
 
-Json runAsJson(const Run& run) {
+Json runHeadAsJson(const Run& run) {
     Json json = {{"format", "kernelscope-run"},
                  {"version", kRunFormatVersion},
                  {"source", run.source},
@@ -123,9 +122,14 @@ Json runAsJson(const Run& run) {
                    {"checking", run.seconds.checking},
                    {"measuring", run.seconds.measuring},
                    {"total", run.seconds.total}}},
-                 {"whole", Json::array()},
-                 {"cases", Json::array()}};
+                 {"whole", Json::array()}};
     for (const WholeTiming& whole : run.whole) json["whole"].push_back(wholeAsJson(whole));
+    return json;
+}
+
+Json runAsJson(const Run& run) {
+    Json json = runHeadAsJson(run);
+    json["cases"] = Json::array();
     for (const Case& benchCase : run.cases) json["cases"].push_back(caseAsJson(benchCase));
     return json;
 }

@@ -269,11 +269,11 @@ private:
     std::map<std::tuple<std::size_t, std::string, bool>, std::size_t> m_configOf;
 };
 
-} // namespace
-
-bool isTimingCsv(std::string_view head) {
-    return !trimmed(head).starts_with('{') && !trimmed(head).starts_with("[{") &&
-           openTable(*memorySource(std::string(head)), {});
+Fit fitsTimingCsv(Input& input) {
+    const std::string_view head = input.textHead();
+    return fitIf(!trimmed(head).starts_with('{') && !input.startsAsJson() &&
+                     head.find('\0') == std::string_view::npos && openTable(*memorySource(std::string(head)), {}),
+                 Fit::Fair);
 }
 
 Run importTimingCsv(const ImportInput& input) {
@@ -282,5 +282,10 @@ Run importTimingCsv(const ImportInput& input) {
     if (!csv) throw Error("{}: has no column '{}'", input.path.string(), input.choices.timeColumn);
     return TimingTable(input, *csv).read();
 }
+
+} // namespace
+
+extern const FileFormat kTimingCsv{"a CSV whose header names a time column, such as time_ms", "*.csv *.tsv",
+                                   fitsTimingCsv, importTimingCsv};
 
 } // namespace ks

@@ -35,8 +35,6 @@ std::optional<double> microseconds(const JsonNode& ms) {
     return ms.isNumber() ? std::optional(ms.number() * 1e3) : std::nullopt;
 }
 
-} // namespace
-
 Run importTritonCache(const ImportInput& input) {
     const JsonNode root = input.json();
     const std::string file = input.path.filename();
@@ -93,5 +91,15 @@ Run importTritonLog(const ImportInput& input) {
     }
     return run;
 }
+
+} // namespace
+
+extern const FileFormat kTritonCache{"Triton's autotune cache", "*.json",
+                                     [](Input& input) { return fitsJson(input, R"re("configs_timings"\s*:)re"); },
+                                     importTritonCache};
+
+extern const FileFormat kTritonLog{"Triton's autotuning log", "*.log *.txt",
+                                   [](Input& input) { return fitsLog(input, R"re(Triton autotuning for function)re"); },
+                                   importTritonLog};
 
 } // namespace ks

@@ -1,9 +1,11 @@
-#include "model/io/torch/memory_snapshot.h"
+// What torch.cuda.memory._dump_snapshot() writes.
 
 #include "model/core/decompression.h"
 #include "model/core/limits.h"
 #include "model/core/text.h"
+#include "model/io/file_format.h"
 #include "model/io/torch/pickle.h"
+#include "model/trace/memory_history.h"
 
 #include <algorithm>
 #include <map>
@@ -13,6 +15,7 @@ namespace ks {
 namespace {
 
 using Id = Pickle::Id;
+using MemoryChange = MemoryHistory::Change;
 
 /// The state when the snapshot was taken.
 struct FinalState {
@@ -20,12 +23,12 @@ struct FinalState {
     std::map<std::uint64_t, MemoryChange> blocks;
 };
 
-class SnapshotReader {
+class SnapshotReader : public std::enable_shared_from_this<SnapshotReader> {
 public:
     SnapshotReader(std::string bytes, const Progress& progress)
-        : m_pickle(std::move(bytes), progress), m_progress(progress) {}
+        : m_pickle(std::move(bytes), progress), m_progress{progress.stop} {}
 
-    std::vector<MemoryProfile> read() {
+    std::vector<MemoryHistory> read() {
         const Id root = m_pickle.root();
         // The oldest snapshots are just the list of segments.
         for (const Id segment : m_pickle.items(root).empty() ? list(root, "segments") : m_pickle.items(root))
@@ -34,14 +37,14 @@ public:
         for (std::size_t device = 0; device < traces.size(); ++device) {
             if (!m_pickle.items(traces[device]).empty()) m_final.try_emplace(device);
         }
-        std::vector<MemoryProfile> profiles;
-        profiles.reserve(m_final.size());
+        std::vector<MemoryHistory> histories;
+        histories.reserve(m_final.size());
         for (auto& [device, state] : m_final)
-            profiles.push_back(profileDevice(
+            histories.push_back(historyOf(
                 device, state, device < traces.size() ? m_pickle.items(traces[device]) : std::span<const Id>()));
-        if (profiles.empty())
+        if (histories.empty())
             throw Error("not a PyTorch memory snapshot, or an empty one: it has no segments and no device_traces");
-        return profiles;
+        return histories;
     }
 
 private:
@@ -72,7 +75,7 @@ private:
     }
 
     /// The history is a window onto the run, so what was live at its start is found by undoing it from the end.
-    MemoryProfile profileDevice(std::size_t device, FinalState& state, std::span<const Id> history) {
+    MemoryHistory historyOf(std::size_t device, FinalState& state, std::span<const Id> history) {
         std::vector<MemoryChange> recorded;
         for (const Id entry : history | std::views::reverse) {
             countVisit();
@@ -108,16 +111,14 @@ private:
             changes[i].after.timeNs = startNs > 0 ? std::max(0.0, changes[i].after.timeNs - startNs)
                                                   : static_cast<double>(i - std::min(i, earlier));
         }
-        MemoryProfile profile = profileMemory(fmt::format("GPU {}", device), changes,
-                                              [&](std::size_t origin) { return ownerOf(static_cast<Id>(origin)); });
-        profile.hasTimes = startNs > 0;
-        return profile;
+        return {fmt::format("GPU {}", device), startNs > 0, std::move(changes),
+                [self = shared_from_this()](std::size_t origin) { return self->ownerOf(static_cast<Id>(origin)); }};
     }
 
     /// Named by its innermost Python frame outside PyTorch. C++ frames only show the allocator at work.
-    MemoryProfile::Owner ownerOf(Id entry) const {
+    MemoryHistory::Allocator ownerOf(Id entry) const {
         constexpr std::size_t kMostFrames = 200;
-        MemoryProfile::Owner owner;
+        MemoryHistory::Allocator owner;
         std::string innermost, innermostOperator;
         for (const Id frame : list(entry, "frames") | std::views::take(kMostFrames)) {
             const std::string file = validUtf8(text(frame, "filename").substr(0, 400)),
@@ -141,22 +142,24 @@ private:
     }
 
     Pickle m_pickle;
-    const Progress& m_progress;
+    Progress m_progress;
     std::map<std::size_t, FinalState> m_final;
     std::size_t m_visits = 0;
     const std::size_t m_mostVisits = limits::memoryBytes() / (4 * sizeof(MemoryChange));
 };
 
+Fit fitsPickle(Input& input) {
+    const std::string_view head = input.head();
+    return fitIf(head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5);
+}
+
+std::vector<MemoryHistory> readSnapshot(Input& input, const Progress& progress) {
+    return std::make_shared<SnapshotReader>(input.bytes().readAll(limits::memoryBytes() / 2), progress)->read();
+}
+
 } // namespace
 
-std::vector<MemoryProfile> readMemorySnapshot(std::string bytes, const Progress& progress) {
-    return SnapshotReader(std::move(bytes), progress).read();
-}
-
-std::vector<MemoryProfile> loadMemorySnapshot(const Path& path, const Progress& progress) try {
-    return readMemorySnapshot(decompressed(fileSource(path))->readAll(limits::memoryBytes() / 2), progress);
-} catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
-}
+extern const FileFormat kMemorySnapshot{"a pickle, such as PyTorch's memory snapshots are", "*.pickle *.pkl",
+                                        fitsPickle, readSnapshot};
 
 } // namespace ks

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/runs/comparison.h"
+#include "model/core/table.h"
 
 namespace ks {
 

@@ -2,35 +2,12 @@
 
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/trace/vocabulary.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace ks {
 namespace {
-
-std::vector<TrackLabels> labelTracks(const RawTrace& raw) {
-    std::unordered_map<StringId, TrackLabels> processes;
-    std::vector<TrackLabels> labels(raw.tracks.size());
-    for (const RawTrace::Label& label : raw.labels) {
-        const std::string_view text = trimmed(raw.strings[label.text]);
-        TrackLabels& process = processes[raw.tracks[label.track].process];
-        switch (label.kind) {
-        case RawTrace::LabelKind::ProcessName: process.processName = text; break;
-        case RawTrace::LabelKind::ProcessLabel: process.processLabel = text; break;
-        case RawTrace::LabelKind::ProcessOrder: process.processOrder = parseNumber(text); break;
-        case RawTrace::LabelKind::ThreadName: labels[label.track].threadName = text; break;
-        case RawTrace::LabelKind::ThreadOrder: labels[label.track].threadOrder = parseNumber(text); break;
-        }
-    }
-    for (TrackId id = 1; id < labels.size(); ++id) {
-        const TrackLabels& process = processes[raw.tracks[id].process];
-        labels[id].processName = process.processName;
-        labels[id].processLabel = process.processLabel;
-        labels[id].processOrder = process.processOrder;
-    }
-    return labels;
-}
 
 /// A recorder that lost a timestamp writes zero. That shows as events at zero, far from all the others.
 void setAsideEventsAtZero(Assembly& assembly) {
@@ -68,15 +45,17 @@ void requireSummableDurations(const EventColumns& events) {
     if (totalNs > INT64_MAX / 2) throw Error("its events last more than a century in all, the limit");
 }
 
-void findSteps(Trace& trace) {
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        if (trace.events.role[id] != Role::Step || !trace.isPlaced(id)) continue;
-        trace.steps.push_back({std::string(trace.nameOf(id)), trace.events.range(id)});
+void assignKinds(Trace& trace, const Progress& progress) {
+    EventColumns& events = trace.events;
+    events.kind.resize(events.size());
+    std::vector<std::pair<Role, Kind>> byName(trace.strings.size(), {Role::Hidden, Kind::Plain});
+    for (EventId id = 0; id < events.size(); ++id) {
+        progress.checkCancelAt(id);
+        if (events.role[id] == Role::Hidden) continue;
+        auto& known = byName[events.name[id]];
+        if (known.first != events.role[id]) known = {events.role[id], kindOf(events.role[id], trace.nameOf(id))};
+        events.kind[id] = known.second;
     }
-    std::ranges::sort(trace.steps, {},
-                      [](const Step& step) { return std::tie(step.range.beginNs, step.range.endNs, step.name); });
-    trace.marksSteps = !trace.steps.empty();
-    if (!trace.marksSteps) trace.steps.push_back({"whole trace", trace.activity});
 }
 
 } // namespace
@@ -88,8 +67,8 @@ void Assembly::note(std::string kind, std::string_view what, const std::vector<E
     trace.notes.push_back(makeNote(std::move(kind), what, events.size(), trace.describe(first)));
 }
 
-Trace assembleTrace(RawTrace raw, const CategoryRules& rules, const Progress& progress) {
-    Assembly assembly{.labels = labelTracks(raw), .progress = progress};
+Trace assembleTrace(RawTrace raw, const Progress& progress) {
+    Assembly assembly{.labels = raw.trackLabels(), .progress = progress};
     Trace& trace = assembly.trace;
     trace.eventsInFile = raw.end.event;
     trace.rank = raw.rank;
@@ -100,23 +79,28 @@ Trace assembleTrace(RawTrace raw, const CategoryRules& rules, const Progress& pr
     trace.events = std::move(raw.events);
     trace.arguments = std::move(raw.arguments);
     trace.geometries = std::move(raw.geometries);
-    trace.categories = rules.categories();
-    assembly.device.resize(raw.tracks.size());
+    trace.origin = std::move(raw.origin);
+    trace.operands = std::move(raw.operands);
+    trace.eventOperands = std::move(raw.eventOperands);
+    trace.readings = std::move(raw.readings);
+    trace.allocations = std::move(raw.allocations);
     assembly.raw = std::move(raw);
 
-    applyDialect(assembly);
     pairEdges(assembly);
     progress.report(0.1);
     setAsideEventsAtZero(assembly);
     progress.checkCancel();
     requireSummableDurations(trace.events);
     buildTracks(assembly);
+    for (const Track& track : trace.tracks) {
+        const auto scope = assembly.raw.scopes.find(track.processId);
+        assembly.scopes.push_back(scope != assembly.raw.scopes.end() ? scope->second : Scope());
+    }
     progress.report(0.5);
-    findSteps(trace);
+    assignKinds(trace, progress);
     resolveFlows(assembly);
     progress.report(0.7);
-    linkGpuEvents(assembly, rules);
-    creditModelledWork(assembly);
+    linkGpuEvents(assembly);
     noteDoubts(assembly);
     progress.report(1);
     return std::move(trace);

@@ -1,20 +1,21 @@
 #pragma once
 
 #include "model/core/progress.h"
+#include "model/trace/assembly/raw_trace.h"
 #include "model/trace/trace.h"
 
 namespace ks {
 
-/// Pairs, classifies, sorts and links what a reader found. The result does not depend on the events' order.
-Trace assembleTrace(RawTrace raw, const CategoryRules& rules, const Progress& progress);
+/// What TraceBuilder::finish() does. The result does not depend on the events' order.
+Trace assembleTrace(RawTrace raw, const Progress& progress);
 
 /// The state that assembleTrace()'s phases share. `raw`'s strings and events have moved into `trace`.
 struct Assembly {
     RawTrace raw;
     Trace trace;
-    std::vector<TrackLabels> labels;        ///< By TrackId.
-    std::vector<std::optional<int>> device; ///< By TrackId: set by a dialect that knows a track's device.
-    bool dropsEventsAtZero = false;         ///< Events at time zero are left off the tracks.
+    std::vector<TrackLabels> labels; ///< By TrackId.
+    std::vector<Scope> scopes;       ///< By TrackId.
+    bool dropsEventsAtZero = false;  ///< Events at time zero are left off the tracks.
     const Progress& progress;
 
     /// Adds a note on `events`, unless there are none.
@@ -22,12 +23,12 @@ struct Assembly {
 };
 
 // The phases, in order. Each has its own file.
-void applyDialect(Assembly& assembly);
+
 void pairEdges(Assembly& assembly);
 void buildTracks(Assembly& assembly);
 void resolveFlows(Assembly& assembly);
-void linkGpuEvents(Assembly& assembly, const CategoryRules& rules);
-void creditModelledWork(Assembly& assembly);
+void linkGpuEvents(Assembly& assembly);
+
 void noteDoubts(Assembly& assembly);
 
 } // namespace ks

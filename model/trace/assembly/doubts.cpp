@@ -20,8 +20,6 @@ void noteLostKernels(Assembly& assembly) {
             answered[trace.parents[gpu.launch]] = true;
         }
     }
-    const Pattern launchesKernel("^(cuda|cu|hip)(Ext)?(Module)?(Launch(Cooperative)?Kernel|GraphLaunch)");
-    std::vector<std::optional<bool>> isKernelLaunch(trace.strings.size());
     std::vector<EventId> lost;
     std::map<std::pair<TrackId, std::int64_t>, bool>
         capturesFrom; // A launch that is captured into a graph does not run.
@@ -29,12 +27,10 @@ void noteLostKernels(Assembly& assembly) {
         assembly.progress.checkCancelAt(id);
         if (trace.events.role[id] != Role::Launch || answered[id]) continue;
         if (trace.parents[id] != kNoEvent && answered[trace.parents[id]]) continue;
-        std::optional<bool>& matches = isKernelLaunch[trace.events.name[id]];
-        if (!matches) matches = launchesKernel.foundIn(trace.nameOf(id));
-        if (*matches) lost.push_back(id);
-        if (const std::string_view name = trace.nameOf(id);
-            name.ends_with("BeginCapture") || name.ends_with("EndCapture"))
-            capturesFrom[{trace.events.track[id], trace.events.startNs[id]}] = name.ends_with("BeginCapture");
+        const Kind kind = trace.events.kind[id];
+        if (kind == Kind::LaunchesKernel || kind == Kind::LaunchesGraph) lost.push_back(id);
+        if (kind == Kind::BeginsCapture || kind == Kind::EndsCapture)
+            capturesFrom[{trace.events.track[id], trace.events.startNs[id]}] = kind == Kind::BeginsCapture;
     }
     std::erase_if(lost, [&](EventId id) {
         const auto after = capturesFrom.upper_bound({trace.events.track[id], trace.events.startNs[id]});

@@ -11,7 +11,7 @@ using Phase = RawTrace::FlowPhase;
 
 EventId boundEvent(const Trace& trace, const Point& point) {
     if (point.phase != Phase::EndBefore) return trace.eventAt(point.track, point.timeNs);
-    const std::vector<EventId>& sorted = trace.tracks[point.track].events;
+    const std::span<const EventId> sorted = trace.tracks[point.track].events;
     const auto next =
         std::ranges::lower_bound(sorted, point.timeNs, {}, [&](EventId id) { return trace.events.startNs[id]; });
     return next == sorted.end() ? kNoEvent : *next;
@@ -36,6 +36,13 @@ void chain(const Trace& trace, std::span<Point> points, std::vector<Flow>& flows
 
 void resolveFlows(Assembly& assembly) {
     std::vector<Point> points = std::move(assembly.raw.flowPoints);
+    // Merged ranks repeat their flows' ids too. A stream whose launcher is unknown could not be told which is meant.
+    const auto isUnscopedStream = [&](TrackId id) {
+        return assembly.trace.tracks[id].kind == TrackKind::Stream && assembly.scopes[id].launcher == kEmptyString;
+    };
+    if (!assembly.raw.scopes.empty() && std::ranges::none_of(assembly.trace.trackOrder, isUnscopedStream)) {
+        for (Point& point : points) point.key += std::uint64_t{assembly.scopes[point.track].launcher} << 40;
+    }
     const auto order = [](const Point& point) { return std::tie(point.key, point.timeNs, point.phase); };
     blockSort(points, [&](const Point& a, const Point& b) { return order(a) < order(b); }, assembly.progress);
 

@@ -2,7 +2,10 @@
 
 #include "model/core/error.h"
 #include "model/core/limits.h"
+#include "model/core/text.h"
 #include "model/core/units.h"
+
+#include <unordered_map>
 
 namespace ks {
 namespace {
@@ -11,8 +14,8 @@ template <class Raw, class Visit>
 void forEachColumn(Raw& raw, Visit visit) {
     const auto visitAll = [&](auto&... columns) { (visit(columns), ...); };
     visitAll(raw.events.startNs, raw.events.durationNs, raw.events.name, raw.events.category, raw.events.track,
-             raw.events.role, raw.edges, raw.correlations, raw.externalIds, raw.stepNumbers, raw.deviceArguments,
-             raw.statedWork, raw.facts, raw.flowPoints, raw.counterPoints, raw.labels);
+             raw.events.role, raw.edges, raw.launchIds, raw.operatorIds, raw.deviceArguments, raw.statedWork,
+             raw.allocations, raw.flowPoints, raw.counterPoints, raw.labels);
 }
 
 template <class T, class Adjust>
@@ -34,7 +37,30 @@ EventId RawTrace::addEvent(std::int64_t startNs, std::int64_t durationNs, String
     return events.size() - 1;
 }
 
-void RawTrace::append(RawTrace&& batch) {
+std::vector<TrackLabels> RawTrace::trackLabels() const {
+    std::unordered_map<StringId, TrackLabels> processes;
+    std::vector<TrackLabels> byTrack(tracks.size());
+    for (const Label& label : labels) {
+        const std::string_view text = trimmed(strings[label.text]);
+        TrackLabels& process = processes[tracks[label.track].process];
+        switch (label.kind) {
+        case LabelKind::ProcessName: process.processName = text; break;
+        case LabelKind::ProcessLabel: process.processLabel = text; break;
+        case LabelKind::ProcessOrder: process.processOrder = parseNumber(text); break;
+        case LabelKind::ThreadName: byTrack[label.track].threadName = text; break;
+        case LabelKind::ThreadOrder: byTrack[label.track].threadOrder = parseNumber(text); break;
+        }
+    }
+    for (TrackId id = 1; id < byTrack.size(); ++id) {
+        const TrackLabels& process = processes[tracks[id].process];
+        byTrack[id].processName = process.processName;
+        byTrack[id].processLabel = process.processLabel;
+        byTrack[id].processOrder = process.processOrder;
+    }
+    return byTrack;
+}
+
+EventId RawTrace::append(RawTrace&& batch) {
     std::vector<StringId> stringIds(batch.strings.size());
     for (StringId id = 1; id < stringIds.size(); ++id) stringIds[id] = strings.intern(batch.strings[id]);
     std::vector<TrackId> trackIds(batch.tracks.size());
@@ -57,17 +83,13 @@ void RawTrace::append(RawTrace&& batch) {
     extend(events.track, batch.events.track, [&](TrackId& id) { id = trackIds[id]; });
     extend(events.role, batch.events.role, keep);
     extend(edges, batch.edges, shiftEvent);
-    extend(correlations, batch.correlations, shiftEvent);
-    extend(externalIds, batch.externalIds, shiftEvent);
-    extend(stepNumbers, batch.stepNumbers, shiftEvent);
+    extend(launchIds, batch.launchIds, shiftEvent);
+    extend(operatorIds, batch.operatorIds, shiftEvent);
     extend(statedWork, batch.statedWork, shiftEvent);
-    extend(facts, batch.facts, [&](Facts& item) {
-        shiftEvent(item);
-        mapString(item.json);
-    });
+    extend(allocations, batch.allocations, shiftEvent);
     extend(deviceArguments, batch.deviceArguments, [&](DeviceArguments& item) {
         shiftEvent(item);
-        mapString(item.taskType);
+
         item.geometry = geometryIds[item.geometry];
     });
     extend(flowPoints, batch.flowPoints, mapTrack);
@@ -76,24 +98,27 @@ void RawTrace::append(RawTrace&& batch) {
         mapTrack(label);
         mapString(label.text);
     });
-    arguments.append(std::move(batch.arguments), first);
+    arguments.append(batch.arguments, first);
     faults.merge(batch.faults, end);
     end = {end.event + batch.end.event, end.line + batch.end.line};
-    knownEvents += batch.knownEvents;
+    return first;
 }
 
 void RawTrace::reserveFor(double factor) {
+    arguments.reserveFor(factor);
     forEachColumn(*this, [&](auto& column) {
         column.reserve(static_cast<std::size_t>(static_cast<double>(column.size()) * factor));
     });
 }
 
-void RawTrace::checkLimits(std::size_t memoryLimitBytes) const {
+void RawTrace::checkLimits(std::size_t memoryLimitBytes, std::size_t otherBytes) const {
     if (tracks.size() - 1 > limits::kTracks) {
         throw Error("has more than {} tracks, the limit", formatCount(limits::kTracks));
     }
     if (end.event > limits::kEvents) throw Error("has more than {} events, the limit", formatCount(limits::kEvents));
-    std::size_t bytes = strings.memoryBytes() + geometries.memoryBytes() + arguments.memoryBytes();
+    std::size_t bytes = otherBytes + operands.memoryBytes() + eventOperands.size() * sizeof(EventOperands) +
+                        readings.size() * sizeof(EventReading) + strings.memoryBytes() + geometries.memoryBytes() +
+                        arguments.memoryBytes();
     forEachColumn(*this, [&](const auto& column) { bytes += column.size() * sizeof column[0]; });
     if (bytes > memoryLimitBytes) {
         throw Error("needs more than {} of memory, the limit; KERNELSCOPE_MEMORY_MB changes it",

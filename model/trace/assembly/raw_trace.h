@@ -1,15 +1,11 @@
 #pragma once
 
-#include "model/core/interner.h"
-#include "model/trace/argument_store.h"
-#include "model/trace/notes.h"
+#include "model/trace/trace.h"
 
 #include <map>
 #include <optional>
 
 namespace ks {
-
-enum class TrackKind : std::uint32_t { Thread, Stream, StreamMarkers, Async, Counter };
 
 /// Ids are text, because files give numbers of any width, or strings.
 struct TrackKey {
@@ -18,8 +14,14 @@ struct TrackKey {
     TrackKind kind = TrackKind::Thread;
 };
 
-/// Events as a reader found them: in file order, not yet paired, classified or linked. A reader fills one per chunk
-/// and appends them in order; assembleTrace() does the rest.
+/// Where a process's ids hold. A file with one process on one machine needs none.
+struct Scope {
+    StringId launcher = kEmptyString; ///< The host process whose launch and operator ids its events carry.
+    StringId host = kEmptyString;     ///< The machine that numbers its devices.
+};
+
+/// A TraceBuilder's columns: events in file order, not yet paired, nested or linked. A reader that parses on several
+/// threads fills one for each chunk, and appends them in order.
 struct RawTrace {
     /// One half of a begin/end pair.
     struct Edge {
@@ -36,18 +38,6 @@ struct RawTrace {
         EventId event = 0;
         std::uint32_t geometry = 0;
         std::int32_t device = -1;
-        StringId taskType = kEmptyString;
-    };
-    /// Inductor's kernel_num_gb and kernel_flop. Negative is unknown.
-    struct StatedWork {
-        std::int64_t bytes = -1;
-        double flops = -1;
-        EventId event = 0;
-    };
-    /// The arguments that isOperatorFact() names, as one JSON object.
-    struct Facts {
-        EventId event;
-        StringId json;
     };
     enum class FlowPhase : std::uint8_t { Start, Step, EndInside, EndBefore };
     struct FlowPoint {
@@ -74,37 +64,43 @@ struct RawTrace {
     EventColumns events;
     ArgumentStore arguments;
     std::vector<Edge> edges;
-    std::vector<Tag> correlations;
-    std::vector<Tag> externalIds;
-    std::vector<Tag> stepNumbers;
+    std::vector<Tag> launchIds;   ///< Join a GPU event to the call that launched it.
+    std::vector<Tag> operatorIds; ///< Join it to an operator.
     std::vector<DeviceArguments> deviceArguments;
-    std::vector<StatedWork> statedWork;
-    std::vector<Facts> facts;
+    std::vector<StatedWork> statedWork; ///< Of a kernel, or of the operator that launches it.
+    std::vector<Allocation> allocations;
     std::vector<FlowPoint> flowPoints;
     std::vector<CounterPoint> counterPoints;
     std::vector<Label> labels;
 
     FaultTally faults;
-    FilePlace end;               ///< Events of every phase, and lines, read so far.
-    std::size_t knownEvents = 0; ///< Those with a phase that the format defines.
+    FilePlace end; ///< Events of every phase, and lines, read so far.
 
     // Of the whole file; append() leaves these alone.
-    std::map<int, std::string> deviceNames;
+    Origin origin;
+    OperandTable operands;
+    std::vector<EventOperands> eventOperands;
+    std::vector<EventReading> readings;
+    std::vector<Device> devices;          ///< One with no host describes that id on every host.
+    std::map<TrackId, int> deviceOfTrack; ///< For GPU events that do not say.
+    std::map<StringId, Scope> scopes;     ///< By a track's process.
     std::optional<int> rank, worldSize;
     std::vector<Note> notes;
-    std::string dialect;        ///< Set by a reader that has given the events their roles itself.
-    bool stepsOnDevice = false; ///< The steps were drawn round the GPU events, which have no launches.
 
     EventId addEvent(std::int64_t startNs, std::int64_t durationNs, StringId name, StringId category, TrackId track,
                      Role role);
 
-    void append(RawTrace&& batch);
+    /// By TrackId.
+    std::vector<TrackLabels> trackLabels() const;
+
+    /// Returns the id here of its first event.
+    EventId append(RawTrace&& batch);
 
     /// Makes room for `factor` times the present contents, so that columns are not copied as they grow.
     void reserveFor(double factor);
 
-    /// Throws Error if the trace is past a limit.
-    void checkLimits(std::size_t memoryLimitBytes) const;
+    /// Throws Error if the trace, with `otherBytes` that its reader keeps, is past a limit.
+    void checkLimits(std::size_t memoryLimitBytes, std::size_t otherBytes = 0) const;
 };
 
 } // namespace ks

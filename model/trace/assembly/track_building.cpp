@@ -4,6 +4,8 @@
 #include "model/core/text.h"
 #include "model/trace/assembly/assembly.h"
 
+#include <numeric>
+
 namespace ks {
 namespace {
 
@@ -30,15 +32,36 @@ void separateStreams(Assembly& assembly) {
     }
 }
 
+/// Gives each track its part of a column. `counts` become where the parts begin.
+template <class T>
+void shareOut(Trace& trace, std::vector<T>& column, std::span<const T> Track::* part,
+              std::vector<std::size_t>& counts) {
+    column.resize(std::reduce(counts.begin(), counts.end()));
+    std::size_t first = 0;
+    for (TrackId id = 0; id < counts.size(); ++id) {
+        trace.tracks[id].*part = std::span(column).subspan(first, counts[id]);
+        first += std::exchange(counts[id], first);
+    }
+}
+
+template <class T>
+std::span<T> writable(std::vector<T>& column, std::span<const T> part) {
+    return std::span(column).subspan(part.data() - column.data(), part.size());
+}
+
 void distributeEvents(Assembly& assembly) {
     Trace& trace = assembly.trace;
     const EventColumns& events = trace.events;
     const auto isShown = [&](EventId id) {
         return events.role[id] != Role::Hidden && !(assembly.dropsEventsAtZero && events.startNs[id] == 0);
     };
-    std::vector<std::size_t> counts(trace.tracks.size());
-    for (EventId id = 0; id < events.size(); ++id) ++counts[events.track[id]];
-    for (TrackId id = 0; id < counts.size(); ++id) trace.tracks[id].events.reserve(counts[id]);
+    std::vector<RawTrace::CounterPoint> points = std::move(assembly.raw.counterPoints);
+    if (assembly.dropsEventsAtZero) std::erase_if(points, [](const auto& point) { return point.timeNs == 0; });
+    std::vector<std::size_t> nextEvent(trace.tracks.size()), nextSample(trace.tracks.size());
+    for (EventId id = 0; id < events.size(); ++id) nextEvent[events.track[id]] += isShown(id) ? 1 : 0;
+    for (const RawTrace::CounterPoint& point : points) ++nextSample[point.track];
+    shareOut(trace, trace.trackEvents, &Track::events, nextEvent);
+    shareOut(trace, trace.samples, &Track::samples, nextSample);
 
     constexpr TimeRange kNothing{INT64_MAX, INT64_MIN};
     const auto widen = [](TimeRange& range, TimeRange added) {
@@ -48,29 +71,30 @@ void distributeEvents(Assembly& assembly) {
     for (EventId id = 0; id < events.size(); ++id) {
         assembly.progress.checkCancelAt(id);
         if (!isShown(id)) continue;
-        trace.tracks[events.track[id]].events.push_back(id);
+        trace.trackEvents[nextEvent[events.track[id]]++] = id;
         widen(trace.extent, events.range(id));
         if (events.role[id] != Role::Overhead && events.role[id] != Role::Instant)
             widen(trace.activity, events.range(id));
     }
-    for (const RawTrace::CounterPoint& point : std::exchange(assembly.raw.counterPoints, {})) {
-        if (assembly.dropsEventsAtZero && point.timeNs == 0) continue;
-        trace.tracks[point.track].samples.push_back({point.timeNs, point.value});
+    for (const RawTrace::CounterPoint& point : points) {
+        trace.samples[nextSample[point.track]++] = {point.timeNs, point.value};
         widen(trace.extent, {point.timeNs, point.timeNs});
     }
     if (trace.extent == kNothing) trace.extent = {};
     if (trace.activity == kNothing) trace.activity = trace.extent;
 }
 
-void sortAndNest(Trace& trace, Track& track, const Progress& progress) {
+void sortAndNest(Trace& trace, const Track& track, const Progress& progress) {
     const EventColumns& events = trace.events;
-    blockSort(track.samples, [](const auto& a, const auto& b) { return a.timeNs < b.timeNs; }, progress);
+    blockSort(
+        writable(trace.samples, track.samples), [](const auto& a, const auto& b) { return a.timeNs < b.timeNs; },
+        progress);
     const auto before = [&](EventId a, EventId b) {
         if (events.startNs[a] != events.startNs[b]) return events.startNs[a] < events.startNs[b];
         if (events.durationNs[a] != events.durationNs[b]) return events.durationNs[a] > events.durationNs[b];
         return std::pair(events.role[a], trace.nameOf(a)) < std::pair(events.role[b], trace.nameOf(b));
     };
-    blockSort(track.events, before, progress);
+    blockSort(writable(trace.trackEvents, track.events), before, progress);
     if (track.kind == TrackKind::Stream) return; // Kernels that overlap are not inside one another.
 
     EventId open = kNoEvent;

@@ -8,8 +8,8 @@
 
 namespace ks {
 
-CounterIndex::CounterIndex(const std::vector<Track::Sample>& samples) {
-    for (const Track::Sample& sample : samples) {
+CounterIndex::CounterIndex(std::span<const CounterSample> samples) {
+    for (const CounterSample& sample : samples) {
         least = std::min(least, sample.value);
         most = std::max(most, sample.value);
     }
@@ -21,7 +21,7 @@ CounterIndex::CounterIndex(const std::vector<Track::Sample>& samples) {
     }
 }
 
-double CounterIndex::largest(const std::vector<Track::Sample>& samples, std::size_t first, std::size_t last) const {
+double CounterIndex::largest(std::span<const CounterSample> samples, std::size_t first, std::size_t last) const {
     double result = -HUGE_VAL;
     std::size_t end = last + 1;
     for (std::size_t level = 0; first < end; ++level, first /= kFanOut, end /= kFanOut) {
@@ -35,23 +35,13 @@ double CounterIndex::largest(const std::vector<Track::Sample>& samples, std::siz
 }
 
 ZoomIndex::ZoomIndex(const Trace& trace, const Progress& progress)
-    : tracks(trace.tracks.size()), laneOf(trace.events.size()), categoryOfOperator(trace.strings.size()) {
+    : tracks(trace.tracks.size()), laneOf(trace.events.size()) {
     parallelFor(tracks.size() + 1, [&](std::size_t task) {
         if (task == 0)
             indexArrows(trace, progress);
         else
             indexTrack(trace, task - 1, progress);
     });
-    std::map<StringId, std::int64_t> longestNs;
-    for (const GpuEvent& gpu : trace.gpuEvents) {
-        progress.checkCancel();
-        if (gpu.launcher == kNoEvent) continue;
-        const StringId name = trace.events.name[gpu.launcher];
-        if (std::int64_t& most = longestNs[name]; trace.events.durationNs[gpu.event] >= most) {
-            most = trace.events.durationNs[gpu.event];
-            categoryOfOperator[name] = gpu.category;
-        }
-    }
     measureActivity(trace);
 }
 

@@ -9,10 +9,10 @@ namespace ks {
 class CounterIndex {
 public:
     CounterIndex() = default;
-    explicit CounterIndex(const std::vector<Track::Sample>& samples);
+    explicit CounterIndex(std::span<const CounterSample> samples);
 
     /// Of the samples first..last, inclusive.
-    double largest(const std::vector<Track::Sample>& samples, std::size_t first, std::size_t last) const;
+    double largest(std::span<const CounterSample> samples, std::size_t first, std::size_t last) const;
 
     double least = 0, most = 0;
 
@@ -35,9 +35,6 @@ public:
     };
     std::vector<TrackIndex> tracks;    ///< By TrackId.
     std::vector<std::uint16_t> laneOf; ///< By EventId.
-
-    /// By StringId: for an operator, the category of its longest kernel.
-    std::vector<std::optional<CategoryId>> categoryOfOperator;
 
     /// For equal parts of the trace, the share of each that the devices were busy; the host, where there are none.
     std::vector<float> activity;

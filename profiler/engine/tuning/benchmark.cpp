@@ -157,12 +157,18 @@ private:
         CounterReport counted = m_engine.collectCounters(candidates);
         m_result.counterReport = std::move(counted.report);
         const std::vector<CountedLaunch> launches =
-            readNcuCsv(*memorySource(counted.csv), {}).value_or(NcuExport()).launches;
+            readNcuCsv(*memorySource(counted.csv), {}).value_or(CountedLaunches()).launches;
         if (std::ssize(launches) != std::reduce(counted.launches.begin(), counted.launches.end()))
             throw DeviceError("Nsight Compute's report has {} launches, which is not what was run", launches.size());
         std::span rest(launches);
         for (std::size_t i = 0; i < configs.size(); ++i) {
-            configs[i]->counters = combinedCounters(rest.first(counted.launches.at(i)));
+            MetricSum sum;
+            for (const CountedLaunch& launch : rest.first(counted.launches.at(i)))
+                sum.add(launch.metrics, launch.durationNs.value_or(1));
+            for (const Reading& reading : sum.result()) {
+                if (reading.coverage == 1)
+                    configs[i]->metrics.set(reading); // A part of a config's launches says little.
+            }
             rest = rest.subspan(counted.launches[i]);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "model/qt/strings.h"
 #include "model/report/bandwidth_colour.h"
+#include "model/report/tables/run_tables.h"
 #include "model/run/config_text.h"
 #include "widgets/common/bandwidth_legend.h"
 #include "widgets/common/controls.h"

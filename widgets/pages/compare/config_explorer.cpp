@@ -1,6 +1,7 @@
 #include "widgets/pages/compare/config_explorer.h"
 
 #include "model/qt/strings.h"
+#include "model/report/tables/run_tables.h"
 #include "widgets/charts/plots.h"
 #include "widgets/charts/xy_plot.h"
 #include "widgets/common/controls.h"

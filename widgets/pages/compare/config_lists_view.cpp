@@ -3,6 +3,7 @@
 #include "model/analysis/runs/run_table.h"
 #include "model/qt/strings.h"
 #include "model/report/bandwidth_colour.h"
+#include "model/report/tables/run_tables.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"

@@ -2,6 +2,7 @@
 
 #include "model/core/files.h"
 #include "model/qt/strings.h"
+#include "model/report/diff_report.h"
 #include "model/report/waterfall.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
@@ -100,7 +101,7 @@ QWidget* DiffView::makeTimeline(Side& side, const QString& name, const StepProfi
     side.view->viewport()->installEventFilter(this);
     side.step = makeComboBox(name + " step");
     for (const std::size_t step : profile.steps | std::views::take(kMostSteps))
-        side.step->addItem(qs(printable(side.document->trace().steps[step].name)), static_cast<qulonglong>(step));
+        side.step->addItem(qs(printable(side.document->meaning().steps()[step].name)), static_cast<qulonglong>(step));
     side.step->setCurrentIndex(side.step->count() / 2);
     connect(side.step, &QComboBox::currentIndexChanged, this, &DiffView::align);
     return widgetOf(columnOf(
@@ -110,7 +111,9 @@ QWidget* DiffView::makeTimeline(Side& side, const QString& name, const StepProfi
         4));
 }
 
-TimeRange DiffView::Side::stepRange() const { return document->trace().steps[step->currentData().toULongLong()].range; }
+TimeRange DiffView::Side::stepRange() const {
+    return document->meaning().steps()[step->currentData().toULongLong()].range;
+}
 
 void DiffView::align() {
     const std::int64_t lengthNs = std::max(m_sides[0].stepRange().lengthNs(), m_sides[1].stepRange().lengthNs());

@@ -2,7 +2,7 @@
 
 #include "model/qt/strings.h"
 #include "model/report/bandwidth_colour.h"
-#include "model/report/tables/trace_tables.h"
+#include "model/report/tables/rank_tables.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/messages.h"

@@ -58,8 +58,8 @@ void DetailsPanel::refresh() {
                                                   : KernelRow{.name = std::string(trace->strings[*focus.name]),
                                                               .shortName = "Outside the filter"};
     m_describing.start(
-        [trace, focus, filter = m_document.filter()](const Progress& progress) {
-            return describeKernel(*trace, filter.toFilter(), *focus.name, progress);
+        [meaning = m_document.meaning(), focus, filter = m_document.filter()](const Progress& progress) {
+            return describeKernel(meaning, filter.toFilter(), *focus.name, progress);
         },
         // The row points into the analysis.
         [this, kernel, analysis = m_document.analysis()](const KernelDetails& details) {
@@ -136,7 +136,7 @@ void DetailsPanel::showKernel(const KernelRow& kernel, const KernelDetails& deta
                              geometry.sharedBytes >= 0 ? formatCount(geometry.sharedBytes) + " B" : "–");
         }
         m_facts->addHeading("Work");
-        m_facts->addText(explainWork(m_document.trace(), kernel, m_document.analysis()->basis));
+        m_facts->addText(explainWork(m_document.meaning(), kernel));
         if (!details.launchers.empty()) m_facts->addHeading("Launched by");
         for (std::size_t i = 0; i < std::min(details.launchers.size(), kMostShownVariants); ++i) {
             m_facts->addText(fmt::format("{} ({})", elided(details.launchers[i].name, 70),
@@ -164,13 +164,14 @@ void DetailsPanel::showSlice(EventId event, const std::vector<std::pair<std::str
         m_facts->addFact("Kind", elided(category, 200));
     addEventLink("Inside", trace.parents[event]);
     if (const GpuEvent* gpu = trace.gpuEventOf(event)) {
-        m_facts->addFact("Category", trace.categories[gpu->category].label);
+        m_facts->addFact("Category", m_document.meaning().categoryOf(*gpu).label);
         addEventLink("Operator", gpu->launcher);
         addEventLink("Launch", gpu->launch);
-        if (const LaunchRate rate = rateOf(trace, *gpu, m_document.analysis()->basis); rate.gbps) {
-            m_facts->addFact("Bytes", fmt::format("{} ({})", formatBytes(*rate.bytes),
-                                                  rate.source <= WorkSource::Estimate ? trace.works[gpu->work].formula
-                                                                                      : nameOf(rate.source)));
+        if (const LaunchRate rate = m_document.meaning().rateOf(*gpu); rate.gbps) {
+            m_facts->addFact("Bytes",
+                             fmt::format("{} ({})", formatBytes(*rate.bytes),
+                                         rate.source <= WorkSource::Estimate ? m_document.meaning().workOf(*gpu).formula
+                                                                             : nameOf(rate.source)));
             m_facts->addFact("Bandwidth", fmt::format("{} GB/s; {} of its peak", formatNumber(*rate.gbps),
                                                       Cell(rate.percentOfPeak).shown(Format::Percent)));
         }

@@ -1,5 +1,6 @@
 #include "widgets/pages/trace/filter_bar.h"
 
+#include "model/analysis/excerpt.h"
 #include "model/io/chrome/excerpt_writer.h"
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
@@ -47,7 +48,7 @@ FilterBar::FilterBar(TraceDocument& document)
       m_save(makeButton("Save as a trace…", [this] { saveExcerpt(); })) {
     const Trace& trace = document.trace();
     QStringList steps{"All steps"}, devices{"All devices"};
-    for (const Step& step : trace.steps) steps << qs(printable(elided(step.name, 60)));
+    for (const Step& step : document.meaning().steps()) steps << qs(printable(elided(step.name, 60)));
     for (const Device& device : trace.devices)
         devices << QString("%1: %2").arg(device.id).arg(qs(device.name.empty() ? "unnamed" : printable(device.name)));
     m_step = makeChooser("Step", steps);
@@ -57,7 +58,7 @@ FilterBar::FilterBar(TraceDocument& document)
     for (QPushButton* chip : {m_category, m_range, m_finding}) chip->setToolTip("Remove this filter");
     m_save->setToolTip("Save this range or step as a smaller Chrome trace");
     setLayout(rowOf({m_back, m_forward, m_step, m_device, {m_text, 1}, m_category, m_range, m_finding, m_save}));
-    m_step->setHidden(!trace.marksSteps);
+    m_step->setHidden(!document.meaning().hasSteps());
     m_device->setHidden(trace.devices.size() < 2);
 
     connect(m_back, &QToolButton::clicked, &document, &TraceDocument::goBack);
@@ -78,9 +79,11 @@ void FilterBar::focusText() {
 }
 
 void FilterBar::saveExcerpt() {
-    Exporter::instance().save(this, "Save this part of the trace", "part.json.gz",
-                              [trace = m_document.sharedTrace(), filter = m_document.filter().toFilter()](
-                                  const Path& path) { ks::saveExcerpt(*trace, excerptOf(*trace, filter), path); });
+    Exporter::instance().save(
+        this, "Save this part of the trace", "part.json.gz",
+        [meaning = m_document.meaning(), filter = m_document.filter().toFilter()](const Path& path) {
+            ks::saveExcerpt(meaning.trace(), excerptOf(meaning, filter), path);
+        });
 }
 
 void FilterBar::refresh() {
@@ -96,7 +99,7 @@ void FilterBar::refresh() {
     m_finding->setVisible(filter.selection != nullptr);
     if (filter.selection) m_finding->setText("Finding: " + qs(filter.selection->label).replace('_', ' ') + "  ×");
     if (filter.category)
-        m_category->setText(withoutMnemonic(qs(m_document.trace().categories[*filter.category].label)) + "  ×");
+        m_category->setText(withoutMnemonic(qs(m_document.meaning().categories()[*filter.category].label)) + "  ×");
     if (filter.range) m_range->setText("Range of " + timeText(filter.range->lengthNs()) + "  ×");
 }
 

@@ -40,10 +40,10 @@ KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
     const auto refresh = [this, &document, source, notice] {
         const TraceAnalysis& analysis = *document.analysis();
         std::vector<std::string> parts =
-            analysis.basis.attached ? analysis.basis.attached->report : std::vector<std::string>();
-        parts.push_back("Peak: " + analysis.basis.source);
+            analysis.meaning.attached() != nullptr ? analysis.meaning.attached()->report : std::vector<std::string>();
+        parts.push_back("Peak: " + analysis.meaning.basis().source);
         source->setLine(qs(joined(parts, " · ")));
-        notice->setMessage(analysis.basis.lacksPeaks()
+        notice->setMessage(analysis.meaning.basis().lacksPeaks()
                                ? "This device's peaks are unknown. Enter them below to judge its kernels."
                                : qs(analysis.diagnosis.advice));
         showContentIfGpuWork();
@@ -84,7 +84,7 @@ QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline) {
 QLayout* KernelsPage::makeFooter(QWidget* source) {
     const auto peak = [this](const QString& name, const QString& unit, std::optional<double> UserPeaks::* member) {
         QLineEdit* field = makeNumberField(name, unit, [this, member](std::optional<double> value) {
-            UserPeaks peaks = document().settings().peaks;
+            UserPeaks peaks = document().assumptions().peaks;
             peaks.*member = value;
             document().setUserPeaks(peaks);
         });
@@ -93,7 +93,7 @@ QLayout* KernelsPage::makeFooter(QWidget* source) {
     };
     QPushButton* attach = makeButton("Attach…", [this] {
         askForFiles(this, "Attach to this trace",
-                    "Workloads, runs and Nsight Compute exports (*.json *.txt *.log *.csv)",
+                    fileFilter("Workloads, runs and Nsight Compute exports", {FileKind::Workload, FileKind::Run}),
                     [this](const QStringList& paths) { document().attachFiles(paths); });
     });
     attach->setToolTip("An exported workload.json, a run, the output of Inductor's -k, or a CSV of Nsight Compute");

@@ -1,6 +1,7 @@
 #include "widgets/pages/trace/memory_view.h"
 
 #include "model/qt/strings.h"
+#include "model/report/memory_report.h"
 #include "widgets/charts/xy_plot.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/fact_sheet.h"

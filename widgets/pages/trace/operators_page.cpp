@@ -1,6 +1,7 @@
 #include "widgets/pages/trace/operators_page.h"
 
 #include "model/qt/operator_model.h"
+#include "model/report/tables/host_tables.h"
 #include "widgets/charts/flame_graph.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
@@ -16,8 +17,8 @@
 namespace ks {
 
 OperatorsPage::OperatorsPage(TraceDocument& document)
-    : TracePage(document), m_model(new OperatorModel(document.trace().categories, this)),
-      m_flames(new FlameGraph(document.trace().categories)), m_rows(named(new QTreeView, "Operator tree")),
+    : TracePage(document), m_model(new OperatorModel(document.meaning().categories(), this)),
+      m_flames(new FlameGraph(document.meaning().categories())), m_rows(named(new QTreeView, "Operator tree")),
       m_hint(makeLabel({}, TextRole::Muted, true)) {
     m_rows->setModel(m_model);
     m_rows->setItemDelegate(new CellDelegate(m_rows));
@@ -73,9 +74,9 @@ void OperatorsPage::refresh() {
     const std::pair wanted(document().filter(), m_options);
     if (!isVisible() || std::exchange(m_shownFor, wanted) == wanted) return;
     m_building.start(
-        [trace = document().sharedTrace(), wanted](const Progress& progress) {
+        [meaning = document().meaning(), wanted](const Progress& progress) {
             return std::make_shared<const OperatorTree>(
-                buildOperatorTree(*trace, wanted.first.toFilter(), wanted.second, progress));
+                buildOperatorTree(meaning, wanted.first.toFilter(), wanted.second, progress));
         },
         std::bind_front(&OperatorsPage::display, this));
 }

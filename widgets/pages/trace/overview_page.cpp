@@ -1,13 +1,15 @@
 #include "widgets/pages/trace/overview_page.h"
 
 #include "model/qt/strings.h"
-#include "model/report/tables/trace_tables.h"
+#include "model/report/summary_report.h"
+#include "model/report/tables/kernel_tables.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
 #include "widgets/pages/finding_list.h"
 #include "widgets/tables/kernel_table.h"
 
+#include <QHBoxLayout>
 #include <QLineEdit>
 
 namespace ks {
@@ -26,15 +28,14 @@ OverviewPage::OverviewPage(TraceDocument& document)
         makeNumberField("Step time without the profiler", "ms", [&document](std::optional<double> ms) {
             document.setUnprofiledNs(ms ? std::optional(*ms * 1e6) : std::nullopt);
         });
+    auto* figures = new QHBoxLayout;
+    for (const auto& [heading, value] : headlineFigures({}, false)) {
+        if (!heading.title.empty()) figures->addWidget(makeHeadline(qs(heading.title), qs(heading.help)));
+    }
     setContent(columnOf({
         m_sentence,
         rowOf({{m_caveat, 1}, makeLabel("Step without the profiler"), unprofiled}),
-        rowOf({makeHeadline("Wall time", "From the first event to the last, or the length of the chosen step or range. "
-                                         "The profiler slows the host, so this is longer than without it."),
-               makeHeadline("GPU time", "The sum of the durations of kernels, copies and memsets"),
-               makeHeadline("GPU busy", "The share of the wall time in which any work ran, averaged over devices"),
-               makeHeadline("Launches", "Kernels, copies and memsets"),
-               makeHeadline("Steps", "Ranges such as ProfilerStep#N")}),
+        figures,
         {rowOf({{columnOf({makeLabel("Findings, by time recoverable in each step", TextRole::Heading),
                            {m_findings, 6},
                            makeLabel("Top kernels", TextRole::Heading),
@@ -85,9 +86,10 @@ void OverviewPage::refresh() {
     m_caveat->setText(qs(diagnosis.caveat));
     m_findings->display(diagnosis.findings, diagnosis.advice);
     const auto summary = sharedMember(document().analysis(), &TraceAnalysis::summary);
-    const auto figures = headlineFigures(document().trace(), *summary);
-    for (std::size_t i = 0; i < m_headlines.size(); ++i) m_headlines[i]->setText(qs(figures[i].second));
-
+    auto label = m_headlines.begin();
+    for (const auto& [heading, value] : headlineFigures(*summary, document().meaning().hasSteps())) {
+        if (!heading.title.empty()) (*label++)->setText(qs(value.shown(heading.format)));
+    }
     BarPlot plot{.valueAxis = "GPU time"};
     for (const CategoryTotal& total : summary->categories) {
         plot.rows.push_back(
@@ -98,14 +100,6 @@ void OverviewPage::refresh() {
     }
     m_chart->display(std::move(plot));
     m_categories->setContent({.rows = {sharedMember(summary, &Summary::categories), categoryColumns()},
-                              .style =
-                                  [summary](RowRef row, const Heading& heading) {
-                                      const CategoryTotal& total = summary->categories[row.index];
-                                      CellStyle style;
-                                      if (heading.title == "Category") style.swatchRgb = total.category.rgb;
-                                      if (heading.key == "percent") style.barFraction = total.percent / 100;
-                                      return style;
-                                  },
                               .identity = [summary](RowRef row) { return summary->categories[row.index].id; }});
 }
 

@@ -71,8 +71,8 @@ void Roofline::refresh(bool keepsView) {
              kernel.nameId == m_document.focus().name ? qs(printable(elided(kernel.shortName, 36))) : QString()});
     }
     const std::size_t device = m_document.filter().device.value_or(0);
-    if (device < analysis.basis.peaks.size() && analysis.basis.peaks[device].gbps)
-        addRoofs(plot, analysis.basis.peaks[device], mostIntensity);
+    if (device < analysis.meaning.basis().peaks.size() && analysis.meaning.basis().peaks[device].gbps)
+        addRoofs(plot, analysis.meaning.basis().peaks[device], mostIntensity);
     if (plot.points.empty()) plot.message = "No kernel's bytes are known: give PyTorch's profiler record_shapes=True.";
     display(std::move(plot), keepsView);
 }

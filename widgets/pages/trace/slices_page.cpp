@@ -1,6 +1,6 @@
 #include "widgets/pages/trace/slices_page.h"
 
-#include "model/report/tables/trace_tables.h"
+#include "model/report/tables/host_tables.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/messages.h"
 #include "widgets/tables/data_table.h"
@@ -41,8 +41,8 @@ void SlicesPage::showEvent(QShowEvent* event) {
 void SlicesPage::refresh() {
     if (!isVisible() || m_shownFor == document().filter()) return;
     m_shownFor = document().filter();
-    m_ranking.start([trace = document().sharedTrace(), filter = *m_shownFor](
-                        const Progress& progress) { return rankSlices(*trace, filter.toFilter(), progress); },
+    m_ranking.start([meaning = document().meaning(), filter = *m_shownFor](
+                        const Progress& progress) { return rankSlices(meaning, filter.toFilter(), progress); },
                     [this](std::vector<SliceRow> rows) { display(std::move(rows)); });
 }
 

@@ -2,7 +2,7 @@
 
 #include "model/qt/strings.h"
 #include "model/report/step_parts.h"
-#include "model/report/tables/trace_tables.h"
+#include "model/report/tables/step_tables.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
@@ -17,9 +17,9 @@
 namespace ks {
 namespace {
 
-BarPlot plotOf(const Trace& trace, const StepBreakdown& breakdown) {
+BarPlot plotOf(const Interpretation& meaning, const StepBreakdown& breakdown) {
     constexpr std::size_t kMostRows = 2000;
-    const std::vector<StepPart> parts = stepParts(trace, breakdown.mean);
+    const std::vector<StepPart> parts = stepParts(meaning, breakdown.mean);
     BarPlot plot{.valueAxis = "Wall time", .isStacked = true};
     for (const StepPart& part : parts)
         plot.key.emplace_back(
@@ -27,7 +27,7 @@ BarPlot plotOf(const Trace& trace, const StepBreakdown& breakdown) {
             colourOf(part.rgb));
     for (const StepSplit& split : breakdown.steps | std::views::take(kMostRows)) {
         const std::string name = breakdown.deviceCount > 1
-                                     ? fmt::format("{}, GPU {}", split.name, trace.devices[split.device].id)
+                                     ? fmt::format("{}, GPU {}", split.name, meaning.trace().devices[split.device].id)
                                      : split.name;
         BarPlot::Row& row = plot.rows.emplace_back(BarPlot::Row{.name = qs(printable(name)), .toolTip = name});
         double startNs = 0;
@@ -81,7 +81,7 @@ void StepsPage::refresh() {
     showContentIfGpuWork();
     m_shown = sharedMember(document().analysis(), &TraceAnalysis::steps);
     m_plotting.start(
-        [trace = document().sharedTrace(), shown = m_shown](const Progress&) { return plotOf(*trace, *shown); },
+        [meaning = document().meaning(), shown = m_shown](const Progress&) { return plotOf(meaning, *shown); },
         [this, shown = m_shown](BarPlot plot) {
             m_chart->onClicked = [this, shown](std::size_t row) { filterTo(shown->steps.at(row)); };
             if (plot.rows.empty()) return m_chart->display("No step is in this range.");
@@ -97,7 +97,8 @@ void StepsPage::fillTableInView() {
     if (m_steps->isVisible()) {
         m_steps->columns().setHidden(m_shown->deviceCount > 1 ? std::set<std::string>()
                                                               : std::set<std::string>{"Device"});
-        return m_steps->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::steps), splitColumns()}});
+        return m_steps->setContent(
+            {.rows = {sharedMember(m_shown, &StepBreakdown::steps), splitColumns(document().meaning())}});
     }
     if (m_gaps->isVisible())
         return m_gaps->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::longestGaps), idleGapColumns()}});

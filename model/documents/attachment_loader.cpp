@@ -1,0 +1,29 @@
+#include "model/documents/attachment_loader.h"
+
+#include "model/io/nsight/ncu_csv.h"
+#include "model/io/registry.h"
+#include "model/io/runs/run_import.h"
+
+namespace ks {
+
+void attachFile(const Path& path, Attachments& attachments) {
+    Input input = namingFile(path, [&] { return Input(path); });
+    const FileFormat* format = namingFile(path, [&] { return identify(input); });
+    const FileKind kind = format != nullptr ? format->kind() : FileKind::Foreign;
+    if (kind == FileKind::Workload)
+        return attachments.workloads.push_back(std::get<FileFormat::WorkloadReader>(format->read)(path));
+    if (kind == FileKind::Run || kind == FileKind::RunDirectory) {
+        Run run = kind == FileKind::Run ? importRun(input) : importRun(path);
+        run.source = path;
+        return attachments.runs.push_back(std::make_shared<const Run>(std::move(run)));
+    }
+    namingFile(path, [&] {
+        auto counted = readNcuCsv(input.text(), {});
+        if (!counted)
+            throw Error("expected a workload, a run, the output of Inductor's -k, or a CSV of Nsight Compute");
+        counted->source = path.filename();
+        attachments.counters.push_back(std::make_shared<const CountedLaunches>(std::move(*counted)));
+    });
+}
+
+} // namespace ks

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "model/interpretation/attachments.h"
+#include "model/interpretation/rate_basis.h"
+#include "model/interpretation/steps/steps.h"
+#include "model/interpretation/work/work_crediting.h"
+
+namespace ks {
+
+/// What the user, and the user's settings files, say of a trace.
+struct Assumptions {
+    StepRule steps;
+    std::shared_ptr<const CategoryRules> categories; ///< Null for those of categories.json.
+    UserPeaks peaks;
+    Attachments attachments;
+    std::optional<double> unprofiledNs; ///< A step's time without the profiler.
+};
+
+/// What we make of a trace: its steps, and each GPU event's category, work and rate. It is immutable and cheap to
+/// copy, and keeps the trace alive. Its functions take a GpuEvent of that trace itself, not a copy of one.
+class Interpretation {
+public:
+    /// Throws Error for a bad settings file or expression.
+    explicit Interpretation(std::shared_ptr<const Trace> trace, Assumptions assumptions = {},
+                            const Progress& progress = {});
+
+    /// Works out again only what depends on an assumption that differs, and shares the rest.
+    Interpretation with(Assumptions assumptions, const Progress& progress = {}) const;
+
+    const Trace& trace() const { return *m_trace; }
+    const std::shared_ptr<const Trace>& sharedTrace() const { return m_trace; }
+    const Assumptions& assumptions() const { return m_assumptions; }
+
+    const std::vector<Step>& steps() const { return m_steps->all; }
+    /// If not, all of the trace is its one step.
+    bool hasSteps() const { return m_steps->areFound; }
+    std::int32_t stepOf(const GpuEvent& gpu) const { return m_steps->ofGpuEvent[m_trace->indexOf(gpu)]; }
+
+    const std::vector<Category>& categories() const { return m_classification->categories; }
+    CategoryId categoryIdOf(const GpuEvent& gpu) const { return m_classification->ofGpuEvent[m_trace->indexOf(gpu)]; }
+    const Category& categoryOf(const GpuEvent& gpu) const { return categories()[categoryIdOf(gpu)]; }
+    std::optional<CategoryId> categoryOfOperator(StringId name) const { return m_classification->ofOperatorName[name]; }
+    /// One that categories.json always has.
+    CategoryId categoryNamed(std::string_view name) const;
+
+    const std::vector<Work>& works() const { return m_work->works; }
+    const Credit& creditOf(const GpuEvent& gpu) const { return m_work->ofGpuEvent[m_trace->indexOf(gpu)]; }
+    const Work& workOf(const GpuEvent& gpu) const { return works()[creditOf(gpu).work]; }
+
+    const RateBasis& basis() const { return *m_basis; }
+    /// Null where nothing is attached.
+    const AttachedWork* attached() const { return m_attached.get(); }
+    LaunchRate rateOf(const GpuEvent& gpu) const;
+    /// The trace's own, or else an attachment's.
+    Metrics metricsOf(const GpuEvent& gpu) const;
+
+private:
+    void fillGaps(const Progress& progress);
+
+    std::shared_ptr<const Trace> m_trace;
+    Assumptions m_assumptions;
+    std::shared_ptr<const Steps> m_steps;
+    std::shared_ptr<const Classification> m_classification;
+    std::shared_ptr<const CreditedWork> m_work;
+    std::shared_ptr<const RateBasis> m_basis;
+    std::shared_ptr<const AttachedWork> m_attached;
+};
+
+} // namespace ks

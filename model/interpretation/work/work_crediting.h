@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/interpretation/classification.h"
+#include "model/interpretation/work/work.h"
+
+namespace ks {
+
+/// One launch's share of its operator's work.
+struct Credit {
+    std::int64_t bytes = -1; ///< As the file states them, or else as estimated; negative when unknown.
+    double flops = -1;
+    std::uint32_t work = 0; ///< An index into CreditedWork::works.
+    WorkSource source = WorkSource::None;
+    Precision precision = Precision::Half;
+    bool isShared = false; ///< With its operator's other kernels.
+};
+
+struct CreditedWork {
+    std::vector<Work> works; ///< The first is for events with no operator.
+    std::vector<Credit> ofGpuEvent;
+};
+
+CreditedWork creditWork(const Trace& trace, const Classification& classification, const Progress& progress);
+
+/// Whether a kernel's name says that it multiplies without the tensor cores.
+bool avoidsMatrixUnits(std::string_view kernelName);
+
+} // namespace ks

@@ -1,0 +1,52 @@
+#include "model/io/loading.h"
+
+#include "model/io/registry.h"
+#include "model/trace/assembly/trace_builder.h"
+
+#include <algorithm>
+
+namespace ks {
+namespace {
+
+/// Reading takes about this share of a load.
+constexpr double kReadingShare = 0.85;
+
+} // namespace
+
+std::shared_ptr<const Trace> loadTrace(const Path& path, const Progress& progress) {
+    Input input = namingFile(path, [&] { return Input(path); });
+    return loadTrace(input, progress);
+}
+
+std::shared_ptr<const Trace> loadTrace(Input& input, const Progress& progress) {
+    return namingFile(input.path(), [&] {
+        const auto read = std::get<FileFormat::TraceReader>(require(input, FileKind::Trace).read);
+        Trace trace = read(input, progress.part(0, kReadingShare)).finish(progress.part(kReadingShare, 1));
+        trace.source = input.path();
+        return std::make_shared<const Trace>(std::move(trace));
+    });
+}
+
+std::vector<MemoryHistory> loadMemorySnapshot(const Path& path, const Progress& progress) {
+    return namingFile(path, [&] {
+        Input input(path);
+        return std::get<FileFormat::SnapshotReader>(require(input, FileKind::Snapshot).read)(input, progress);
+    });
+}
+
+std::vector<Path> tracesIn(const Path& directory) {
+    const std::string patterns = filePatterns({FileKind::Trace});
+    std::vector<Path> paths;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
+        if (entry.is_regular_file(error) && matchesPatterns(entry.path(), patterns)) paths.push_back(entry.path());
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+extern const FileFormat kRankDirectory{"a directory of ranks", "",
+                                       [](Input& input) { return fitIf(input.isDirectory(), Fit::Weak); },
+                                       FileFormat::RankLister{tracesIn}};
+
+} // namespace ks

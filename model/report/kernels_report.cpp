@@ -1,0 +1,26 @@
+#include "model/report/kernels_report.h"
+
+#include "model/report/findings_report.h"
+#include "model/report/tables/kernel_tables.h"
+
+namespace ks {
+
+Report kernelRowsReport(const Interpretation& meaning, const std::vector<KernelRow>& rows, std::size_t printedLimit) {
+    Report report;
+    report.addRows({rows, kernelColumns(meaning, rows)}).named("kernels").alsoCsv().limit(printedLimit, kLongTable);
+    if (const RateBasis& basis = meaning.basis(); !basis.source.empty())
+        report.addSentence("Peak: " + basis.source +
+                           (basis.lacksPeaks() ? "; give it with --peak-gbps and --peak-tflops" : ""));
+    if (meaning.attached() != nullptr) report.addSentences(meaning.attached()->report);
+    return report;
+}
+
+Report kernelsReport(const Interpretation& meaning, const std::vector<KernelRow>& rows) {
+    Report report = kernelRowsReport(meaning, rows, SIZE_MAX);
+    if (meaning.trace().gpuEvents.empty())
+        report.addSentence("This trace has no GPU work; `kernelscope slices` lists its host slices.");
+    report.append(notesReport(meaning.trace().notes));
+    return report;
+}
+
+} // namespace ks

@@ -1,0 +1,169 @@
+#include "model/report/summary_report.h"
+
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/report/findings_report.h"
+#include "model/report/host_reports.h"
+#include "model/report/kernels_report.h"
+#include "model/report/memory_report.h"
+#include "model/report/step_parts.h"
+#include "model/report/tables/host_tables.h"
+#include "model/report/tables/kernel_tables.h"
+#include "model/report/tables/step_tables.h"
+
+#include <ranges>
+
+namespace ks {
+namespace {
+
+std::string describeFilter(const Interpretation& meaning, const Filter& filter) {
+    const Trace& trace = meaning.trace();
+    std::vector<std::string> parts;
+    if (filter.step) parts.push_back(meaning.steps()[*filter.step].name);
+    if (filter.range)
+        parts.push_back(fmt::format("{} from {}", formatTime(static_cast<double>(filter.range->lengthNs())),
+                                    formatTime(static_cast<double>(filter.range->beginNs - trace.extent.beginNs))));
+    if (filter.device) parts.push_back(fmt::format("device {}", trace.devices[*filter.device].id));
+    if (filter.category) parts.push_back(meaning.categories()[*filter.category].label);
+    if (!filter.name.empty()) parts.emplace_back("names that match a pattern");
+    if (filter.selection) parts.emplace_back("the kernels of one finding");
+    return parts.empty() ? "" : ". Only " + joined(parts, "; ");
+}
+
+void addIdentity(Report& report, const Interpretation& meaning) {
+    const Trace& trace = meaning.trace();
+    report.addSentence(trace.source + ": " + report.subtitle).only(kPrinted);
+    report.addValue("source", trace.source);
+    report.addValue("dialect", trace.origin.name);
+    report.addValue("events", trace.eventsInFile);
+    using Row = std::pair<Device, DevicePeaks>;
+    std::vector<Row> devices;
+    for (std::size_t i = 0; i < trace.devices.size(); ++i)
+        devices.emplace_back(trace.devices[i], meaning.basis().peaks[i]);
+    const std::vector<Column<Row>> columns = {
+        {{"", "id"}, [](const Row& row) { return row.first.id; }},
+        {{"", "name"}, [](const Row& row) { return Cell::textOrUnknown(row.first.name); }},
+        {{"", "peak_gbps"}, [](const Row& row) { return row.second.gbps; }}};
+    report.addRows({std::move(devices), columns}).named("devices").only(kJson);
+}
+
+void addVerdict(Report& report, const TraceAnalysis& analysis) {
+    report.addLead(analysis.diagnosis.headline).named("headline");
+    report.addSentence(analysis.diagnosis.caveat).named("caveat");
+    report.addSentence(analysis.diagnosis.advice).named("advice");
+    const auto unprofiledNs = analysis.meaning.assumptions().unprofiledNs;
+    const auto busy = unprofiledNs ? busyPercentOfStep(analysis.meaning, analysis.filter, *unprofiledNs) : std::nullopt;
+    auto figures = headlineFigures(analysis.summary, analysis.meaning.hasSteps());
+    figures.emplace_back(inJson("gpu.unprofiled_busy_percent"), busy);
+    report.addFigures(figures);
+    if (busy)
+        report.addSentence(
+            fmt::format("Busy {} of the time that a step takes without the profiler", formatPercent(*busy)));
+    report.append(findingsReport(analysis.diagnosis.findings, analysis.meaning.hasSteps()));
+}
+
+void addCategories(Report& report, const Summary& summary) {
+    Report::Bars chart;
+    for (const CategoryTotal& total : summary.categories) {
+        const auto ns = static_cast<double>(total.timeNs);
+        chart.bars.push_back({total.category.label,
+                              {{ns, total.category.rgb, counted(total.count, "launch")}},
+                              formatTime(ns) + " · " + formatPercent(total.percent)});
+    }
+    if (!chart.bars.empty()) report.addTitle("GPU time by category");
+    report.addBars(std::move(chart));
+    report.addRows({summary.categories, categoryColumns()}).only(kPrinted).named("categories").alsoCsv();
+}
+
+Report::Bars stepChart(const Interpretation& meaning, const StepBreakdown& breakdown) {
+    Report::Bars chart;
+    const std::vector<StepPart> parts = stepParts(meaning, breakdown.mean);
+    for (const StepPart& part : parts)
+        chart.legend.emplace_back(
+            part.label + ' ' + formatPercent(100 * part.ns(breakdown.mean) / breakdown.mean.wallNs), part.rgb);
+    for (const StepSplit& split : breakdown.steps | std::views::take(kShortTable)) {
+        auto& bar = chart.bars.emplace_back(Report::Bars::Bar{split.name, {}, formatTime(split.wallNs)});
+        if (breakdown.deviceCount > 1) bar.name += fmt::format(", GPU {}", meaning.trace().devices[split.device].id);
+        for (const StepPart& part : parts)
+            bar.segments.push_back({part.ns(split), part.rgb, part.label + ": " + formatTime(part.ns(split))});
+    }
+    return chart;
+}
+
+void addSteps(Report& report, const TraceAnalysis& analysis) {
+    constexpr std::size_t kMostOwners = 20; // Each of the rest has a sliver of the idle time.
+    const Interpretation& meaning = analysis.meaning;
+    if (!analysis.steps.steps.empty()) report.addTitle("Steps and idle time");
+    report.addRows({analysis.summary.steps, stepColumns()})
+        .only(meaning.hasSteps() && analysis.summary.gpu.count > 0 ? kPrinted : 0)
+        .named("steps")
+        .limit(kGlance, 0);
+    report.addBars(stepChart(meaning, analysis.steps));
+    Report breakdown;
+    breakdown.add(Report::Figures{{std::vector{analysis.steps.mean}, timeSplitColumns()}}).named("mean").only(kJson);
+    breakdown.addRows({analysis.steps.steps, splitColumns(meaning)}).named("steps").limit(kGlance, kShortTable);
+    breakdown.addRows({analysis.steps.owners, idleOwnerColumns()})
+        .named("idle_owners")
+        .limit(kGlance / 2, kShortTable / 2, kMostOwners);
+    report.addPart(std::move(breakdown)).named("breakdown");
+}
+
+Report reportOf(const TraceAnalysis& analysis, Report more, const Progress& progress) {
+    const Interpretation& meaning = analysis.meaning;
+    Report report{titleOf(meaning.trace().source),
+                  describeSource(meaning.trace()) + describeFilter(meaning, analysis.filter)};
+    addIdentity(report, meaning);
+    addVerdict(report, analysis);
+    addCategories(report, analysis.summary);
+    addSteps(report, analysis);
+    if (analysis.summary.gpu.count == 0) {
+        report.addLead("There is no GPU work here; these are the host's slices.");
+        report.addParts(1, [meaning, filter = analysis.filter, progress](std::size_t) {
+            Report slices;
+            slices.addRows({rankSlices(meaning, filter, progress), sliceColumns()}).limit(kGlance, kLongTable);
+            return slices;
+        });
+    } else {
+        report.addTitle("Kernels");
+        report.addPart(kernelRowsReport(meaning, analysis.kernels, kGlance));
+    }
+    report.append(std::move(more));
+    report.append(notesReport(meaning.trace().notes));
+    report.addValue("straggler", {});
+    return report;
+}
+
+} // namespace
+
+std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, bool hasSteps) {
+    return {{{"Wall time", "wall_us", Format::Time,
+              "From the first event to the last, or the length of the chosen step or range. The profiler slows the "
+              "host, so this is longer than without it."},
+             summary.wallNs},
+            {{"GPU time", "gpu.time_us", Format::Time, "The sum of the durations of kernels, copies and memsets"},
+             summary.gpu.timeNs},
+            {inJson("gpu.busy_us", Format::Time), summary.busyNs},
+            {{"GPU busy", "gpu.busy_percent", Format::Percent,
+              "The share of the wall time in which any work ran, averaged over devices"},
+             summary.busyPercent},
+            {{"Launches", "gpu.events", Format::Count, "Kernels, copies and memsets"}, summary.gpu.count},
+            {{"Steps", "", Format::Count, "Passes of the program's loop"},
+             hasSteps ? Cell(summary.stepCount()) : "not marked"}};
+}
+
+Report summaryReport(const TraceAnalysis& analysis) { return reportOf(analysis, {}, {}); }
+
+Report traceReport(const TraceAnalysis& analysis, const Progress& progress) {
+    constexpr double kLeastPercent = 2; // Keeps a model's tree to about a page.
+    Report more;
+    if (analysis.summary.gpu.count > 0) {
+        more.addTitle(fmt::format("Operators with {}% of GPU time or more", kLeastPercent));
+        more.append(operatorsReport(buildOperatorTree(analysis.meaning, analysis.filter, {.python = false}, progress),
+                                    kLeastPercent));
+    }
+    if (const auto memory = memoryOfTrace(analysis.trace(), progress); !memory.empty())
+        more.append(memoryReport(analysis.trace().source, memory, kGlance));
+    return reportOf(analysis, std::move(more), {progress.stop});
+}
+
+} // namespace ks

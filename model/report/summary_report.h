@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/analysis/trace_analysis.h"
+#include "model/report/report.h"
+
+namespace ks {
+
+/// Wall time, GPU time, how busy, launches and steps; and for JSON, more.
+std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, bool hasSteps);
+
+/// What bounds the step, findings, categories, steps, the top kernels and notes. CSV has the categories.
+Report summaryReport(const TraceAnalysis& analysis);
+/// The same with operators and memory: all that there is to say of one trace.
+Report traceReport(const TraceAnalysis& analysis, const Progress& progress = {});
+
+} // namespace ks

@@ -1,0 +1,115 @@
+#include "model/report/tables/kernel_tables.h"
+
+#include "model/report/bandwidth_colour.h"
+#include "model/report/tables/metric_columns.h"
+
+namespace ks {
+namespace {
+
+using Row = KernelRow;
+using Data = Heading::Data;
+
+const char* labelOf(WorkSource source) {
+    constexpr const char* kLabels[] = {"", "at least", "estimate", "file", "file", "workload", "counters"};
+    return kLabels[static_cast<std::size_t>(source)];
+}
+
+std::vector<Column<Row>> timeColumns() {
+    return {
+        {{"", "name"}, &Row::name},
+        {{"Kernel", "short_name", Format::Text, "A short form of the name; hover over one for the name as in the file"},
+         &Row::shortName,
+         [](const Row& row) { return CellStyle{.swatchRgb = row.category.rgb}; },
+         &Row::name},
+        {{"", "category"}, [](const Row& row) { return row.category.name; }},
+        {{"Category", "", Format::Text, "From the patterns in categories.json"},
+         [](const Row& row) { return row.category.label; }},
+        {{"Count", "count", Format::Count, "Launches"}, &Row::count},
+        {{"Total", "time_us", Format::Time, "The sum of its launches' durations"}, &Row::timeNs},
+        {{"Mean", "mean_us", Format::Time, "Total over count", Data::OnlyCsv}, &Row::meanNs},
+        {inJson("mean_us"), [](const Row& row) { return row.meanNs() / 1e3; }},
+        {inJson("min_us", Format::Time), &Row::shortestNs},
+        {inJson("max_us", Format::Time), &Row::longestNs},
+        {{"% time", "percent", Format::Percent, "Its share of the GPU time in view"}, &Row::percent}};
+}
+
+std::vector<Column<Row>> rateColumns(const Interpretation& meaning) {
+    const auto explanation = [meaning](const Row& row) { return explainWork(meaning, row); };
+    return {
+        {{"", "bytes", Format::Bytes}, [](const Row& row) { return Cell::whole(row.bytes); }},
+        {{"", "bytes_source"}, [](const Row& row) { return row.bytes ? Cell(nameOf(row.source)) : Cell(); }},
+        {inJson("launches_with_bytes"), [](const Row& row) { return row.withBytes.count; }},
+        {inJson("time_with_bytes_us", Format::Time), [](const Row& row) { return row.withBytes.timeNs; }},
+        {{"Bytes", "", Format::Bytes, "Moved by all its launches; a GB is 10^9. Hover for the formula"}, &Row::bytes},
+        {{"GB/s", "gbps", Format::Number, "Bytes over time, for the launches whose bytes are known"}, &Row::gbps},
+        {{"% of peak", "percent_of_peak", Format::Percent,
+          "Against the data sheet's bandwidth or FLOP rate, whichever binds it"},
+         &Row::percentOfPeak,
+         [](const Row& row) {
+             return row.percentOfPeak && !row.isAbovePeak() ? CellStyle{.fillRgb = viridis(*row.percentOfPeak / 100)}
+                                                            : CellStyle();
+         },
+         explanation},
+        {inJson("percent_of_peak_bandwidth"), &Row::percentOfBandwidth},
+        {inJson("above_peak"), &Row::isAbovePeak},
+        {{"", "flops", Format::Number}, [](const Row& row) { return Cell::whole(row.flops); }},
+        {{"TFLOP/s", "tflops", Format::Number, "FLOPs over time, for the launches whose FLOPs are known"},
+         &Row::tflops},
+        {{"Bound", "bound", Format::Text,
+          "The limit that binds most of its time. Above the peak, its data was in the cache or its work is overstated",
+          Data::OnlyCsv},
+         [](const Row& row) {
+             return row.isAbovePeak() ? Cell("above peak") : Cell::textOrUnknown(nameOf(row.bound));
+         }},
+        {inJson("bound"), [](const Row& row) { return Cell::textOrUnknown(nameOf(row.bound)); }},
+        {{"Source", "", Format::Text, "Of its bytes: counters, the file, a workload, or an estimate from shapes"},
+         [](const Row& row) { return Cell::textOrUnknown(labelOf(row.source)); }},
+        {{"Recoverable", "recoverable_us", Format::Time,
+          "GPU time for each step that it would save at attainable rates"},
+         &Row::recoverableNs},
+        {{"Step saving", "step_saving_us", Format::Time,
+          "The part of that by which the step would shorten; little where the host is the limit"},
+         &Row::stepSavingNs},
+        {inJson("explanation"), explanation}};
+}
+
+std::vector<Column<Row>> benchmarkColumns(bool areShown) {
+    std::vector<Column<Row>> columns = {
+        {{"Alone", "alone_us", Format::Time, "One launch in a benchmark, with the config that the trace ran"},
+         &Row::aloneNs},
+        {{"Best", "best_us", Format::Time, "One launch in a benchmark, with its best config"}, &Row::bestNs},
+        {{"Tuning saves", "tuning_saving_us", Format::Time,
+          "GPU time for each step, if it sped up in the model as it does alone"},
+         &Row::tuningSavingNs}};
+    for (Column<Row>& column : columns) {
+        if (!areShown) column.heading = inJson(column.heading.key, Format::Time);
+    }
+    return columns;
+}
+
+} // namespace
+
+std::vector<Column<KernelRow>> kernelColumns(const Interpretation& meaning, const std::vector<KernelRow>& rows) {
+    std::vector<bool> hasMetric;
+    for (const Row& row : rows) markPresent(row.metrics, hasMetric);
+    auto measured = metricColumns<Row>(hasMetric, [](const Row& row) { return &row.metrics; });
+    for (Column<Row>& column : measured) column.heading.key.clear();
+    return timeColumns() + rateColumns(meaning) +
+           benchmarkColumns(std::ranges::any_of(rows, [](const Row& row) { return row.bestNs.has_value(); })) +
+           measured;
+}
+
+std::vector<Column<CategoryTotal>> categoryColumns() {
+    using Total = CategoryTotal;
+    return {{{"", "name"}, [](const Total& row) { return row.category.name; }},
+            {{"Category", "", Format::Text, "From the patterns in categories.json"},
+             [](const Total& row) { return row.category.label; },
+             [](const Total& row) { return CellStyle{.swatchRgb = row.category.rgb}; }},
+            {{"Count", "count", Format::Count, "Launches"}, &Total::count},
+            {{"Total", "time_us", Format::Time, "The sum of its launches' durations"}, &Total::timeNs},
+            {{"% time", "percent", Format::Percent, "Its share of the GPU time in view"},
+             &Total::percent,
+             [](const Total& row) { return CellStyle{.barFraction = row.percent / 100}; }}};
+}
+
+} // namespace ks

@@ -1,0 +1,82 @@
+#include "model/report/tables/step_tables.h"
+
+#include <fmt/core.h>
+
+namespace ks {
+namespace {
+
+using Data = Heading::Data;
+
+const char* labelOf(IdleCause cause) { return kIdleCauseLabels[static_cast<std::size_t>(cause)]; }
+
+} // namespace
+
+std::vector<Column<StepTotal>> stepColumns() {
+    using Row = StepTotal;
+    return {{{"Step", "name", Format::Text, "A range that the profiler marked on the host"}, &Row::name},
+            {{"Wall time", "wall_us", Format::Time, "The step's length on the host, with the profiler running"},
+             &Row::wallNs},
+            {{"GPU time", "gpu_time_us", Format::Time, "The sum of the GPU events that it launched"}, &Row::timeNs},
+            {{"Launches", "gpu_events", Format::Count, "Kernels, copies and memsets"}, &Row::count}};
+}
+
+std::vector<Column<TimeSplit>> timeSplitColumns() {
+    using Row = TimeSplit;
+    std::vector<Column<Row>> columns = {
+        {{"Wall", "wall_us", Format::Time, "The step's length on the host, with the profiler running"}, &Row::wallNs},
+        {{"Compute", "compute_us", Format::Time, "Some kernel, other than communication, or a memset was running"},
+         &Row::computeNs},
+        {{"Exposed comm.", "exposed_communication_us", Format::Time, "Communication ran with no compute beside it"},
+         &Row::communicationNs},
+        {{"Copies", "exposed_copy_us", Format::Time, "A copy ran with neither beside it"}, &Row::copyNs},
+        {{"Idle", "idle_us", Format::Time, "Nothing ran"}, &Row::idleTotalNs},
+        {inJson("communication_us", Format::Time), &Row::allCommunicationNs},
+        {inJson("overlap_percent"), &Row::overlapPercent}};
+    for (std::size_t cause = 0; cause < kIdleCauses; ++cause)
+        columns.push_back({inJson(fmt::format("idle_us_by_cause.{}", kIdleCauseKeys[cause]), Format::Time),
+                           [cause](const Row& row) { return row.idleNs[cause]; }});
+    return columns;
+}
+
+std::vector<Column<StepSplit>> splitColumns(const Interpretation& meaning) {
+    using Row = StepSplit;
+    const std::vector<Column<Row>> identity = {
+        {{"Step", "name", Format::Text, "Warm-up and outliers are over a fifth, and three deviations, from the median",
+          Data::OnlyCsv},
+         [](const Row& row) {
+             return row.mark == Row::Mark::Usual ? row.name : fmt::format("{} ({})", row.name, nameOf(row.mark));
+         }},
+        {inJson("step"), &Row::name},
+        {{"Device", "device", Format::Count, "By its id"},
+         [meaning](const Row& row) { return meaning.trace().devices[row.device].id; }},
+        {inJson("mark"), [](const Row& row) { return nameOf(row.mark); }}};
+    const std::vector<Column<Row>> queue = {
+        {{"Launch delay", "launch_delay_us", Format::Time, "The median time from a call's start to its kernel's"},
+         &Row::medianLaunchDelayNs},
+        {{"Queue", "mean_queue_depth", Format::Number,
+          "How many more were waiting when a kernel started, on average. Near zero, the host is the limit"},
+         &Row::meanQueueDepth},
+        {{"Deepest", "deepest_queue", Format::Count, "The most that were waiting"}, &Row::deepestQueue}};
+    return identity + columnsOfPart<Row>(timeSplitColumns(), std::identity()) + queue;
+}
+
+std::vector<Column<IdleOwner>> idleOwnerColumns() {
+    using Row = IdleOwner;
+    return {{{"The host was in", "owner", Format::Text, "The range or operator that ran instead of the next launch",
+              Data::OnlyCsv},
+             [](const Row& row) { return Cell::textOrUnknown(row.name); }},
+            {{"Cause", "cause", Format::Text, "", Data::OnlyCsv}, [](const Row& row) { return labelOf(row.cause); }},
+            {inJson("cause"), [](const Row& row) { return kIdleCauseKeys[static_cast<std::size_t>(row.cause)]; }},
+            {inJson("owner"), &Row::name},
+            {{"Idle per step", "idle_us", Format::Time}, &Row::nsPerStep}};
+}
+
+std::vector<Column<IdleGap>> idleGapColumns() {
+    using Row = IdleGap;
+    return {{{"The host was in", "owner", Format::Text, "For most of the gap"},
+             [](const Row& row) { return Cell::textOrUnknown(row.owner); }},
+            {{"Cause", "cause"}, [](const Row& row) { return labelOf(row.cause); }},
+            {{"Gap", "length_us", Format::Time}, [](const Row& row) { return row.range.lengthNs(); }}};
+}
+
+} // namespace ks

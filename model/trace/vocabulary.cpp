@@ -1,0 +1,60 @@
+#include "model/trace/vocabulary.h"
+
+#include "model/core/pattern.h"
+#include "model/core/text.h"
+
+namespace ks {
+namespace {
+
+Kind kindOfCall(std::string_view name) {
+    static const Pattern launchesKernel("^(cuda|cu|hip)(Ext)?(Module)?Launch(Cooperative)?Kernel");
+    if (contains(name, "GraphLaunch")) return Kind::LaunchesGraph;
+    if (launchesKernel.foundIn(name)) return Kind::LaunchesKernel;
+    if (contains(name, "Synchronize")) return Kind::Waits;
+    if (name == "cudaMemcpy" || name == "hipMemcpy" || name == "hipMemcpyWithStream") return Kind::CopiesAndWaits;
+    if (name == "cudaFree" || name == "hipFree") return Kind::Frees;
+    if (name.ends_with("BeginCapture")) return Kind::BeginsCapture;
+    return name.ends_with("EndCapture") ? Kind::EndsCapture : Kind::Plain;
+}
+
+Kind kindOfFrame(std::string_view name) {
+    static const Pattern framework("^<|(^|/)torch/");
+    return name.starts_with("nn.Module: ") ? Kind::Module
+           : framework.foundIn(name)       ? Kind::FrameworkFrame
+                                           : Kind::Plain;
+}
+
+Kind kindOfRange(std::string_view name) {
+    if (name.starts_with("aten::")) return Kind::Primitive;
+    if (name.starts_with("autograd::engine")) return Kind::RunsBackward;
+    if (name.starts_with("enumerate(DataLoader)") || name.starts_with("enumerate(DataPipe)")) return Kind::LoadsData;
+    return name.starts_with("## Call") ? Kind::RunsCompiledGraph : Kind::Plain;
+}
+
+} // namespace
+
+Kind kindOf(Role role, std::string_view name) {
+    switch (role) {
+    case Role::Launch: return kindOfCall(name);
+    case Role::Python: return kindOfFrame(name);
+    case Role::Annotation:
+    case Role::Operator:
+    case Role::Slice: return kindOfRange(name);
+    default: return Kind::Plain;
+    }
+}
+
+CopyRoute routeOf(std::string_view copyName) {
+    if (contains(copyName, "DtoD")) return CopyRoute::WithinDevice;
+    if (contains(copyName, "HtoD")) return CopyRoute::ToDevice;
+    return contains(copyName, "DtoH") ? CopyRoute::ToHost : CopyRoute::Unknown;
+}
+
+bool isPageable(std::string_view copyName) { return contains(copyName, "Pageable"); }
+
+std::string compiledGraphId(std::string_view rangeName) {
+    static const Pattern hash(R"(^## Call CompiledFxGraph (\w{1,6})\w* ##$)");
+    return hash.capture(rangeName);
+}
+
+} // namespace ks

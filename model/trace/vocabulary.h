@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/trace/events.h"
+
+#include <string>
+
+namespace ks {
+
+// The names that GPU runtimes and frameworks give things, whichever profiler passes them on. Analysis sees only what
+// is made of them here.
+
+Kind kindOf(Role role, std::string_view name);
+
+CopyRoute routeOf(std::string_view copyName);
+bool isPageable(std::string_view copyName);
+
+/// The first letters of the hash by which a range of the kind RunsCompiledGraph is named; empty if it has none.
+std::string compiledGraphId(std::string_view rangeName);
+
+} // namespace ks

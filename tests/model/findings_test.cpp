@@ -1,0 +1,127 @@
+// Each kind of finding, on a program that has that fault and on the same program mended.
+#include "model/analysis/trace_analysis.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/program.h"
+
+using namespace ks;
+using namespace ks::testing;
+
+class Findings : public QObject {
+    Q_OBJECT
+private slots:
+    void firesOnlyOnItsFault_data();
+    void firesOnlyOnItsFault();
+};
+const bool isFindingsRegistered = registerSuite<Findings>();
+
+namespace {
+
+using StepBody = void (*)(Program&, bool isFaulty);
+
+void product(Program& program, std::int64_t n, ElementType type, const char* kernel, double us) {
+    program.call("aten::mm", operandsOf({tensorOf({4096, 4096}, type), tensorOf({4096, n}, type)}), kernel, us);
+}
+
+/// At 690 TFLOP/s.
+void healthyWork(Program& program) { product(program, 4096, ElementType::Bf16, "nvjet_tst_256x128", 200); }
+
+const std::map<std::string, StepBody>& bodies() {
+    static const std::map<std::string, StepBody> all = {
+        {"host_bound",
+         [](Program& program, bool isFaulty) {
+             program.range("prepare", [&] { program.pause(isFaulty ? 500 : 100); });
+             healthyWork(program);
+             program.pause(90);
+         }},
+        {"data_loading",
+         [](Program& program, bool isFaulty) {
+             program.range("enumerate(DataLoader)#__next__", [&] { program.pause(isFaulty ? 500 : 20); });
+             healthyWork(program);
+             program.pause(170);
+         }},
+        {"synchronisation",
+         [](Program& program, bool isFaulty) {
+             for (int layer = 0; layer < 4; ++layer) {
+                 program.pause(150);
+                 healthyWork(program);
+                 if (isFaulty) program.synchronise("cudaStreamSynchronize");
+             }
+         }},
+        {"exposed_communication",
+         [](Program& program, bool isFaulty) {
+             healthyWork(program);
+             program.launch("ncclDevKernel_AllReduce_Sum_bf16_RING_LL", 150, isFaulty ? 7 : 20);
+             program.synchronise();
+         }},
+        {"pageable_copies",
+         [](Program& program, bool isFaulty) {
+             program.copy(isFaulty ? "Memcpy HtoD (Pageable -> Device)" : "Memcpy HtoD (Pinned -> Device)", 100);
+             healthyWork(program);
+             program.synchronise();
+         }},
+        {"misaligned_gemm",
+         [](Program& program, bool isFaulty) {
+             product(program, isFaulty ? 4095 : 4096, ElementType::Bf16, "cutlass_gemm", 800);
+             program.synchronise();
+         }},
+        {"fp32_gemm",
+         [](Program& program, bool isFaulty) {
+             product(program, 4096, ElementType::Fp32,
+                     isFaulty ? "ampere_sgemm_128x64_nn" : "sm90_xmma_gemm_f32f32_tf32f32", isFaulty ? 2800 : 400);
+             program.synchronise();
+         }},
+        {"dense_attention_mask",
+         [](Program& program, bool isFaulty) {
+             const Tensor heads = tensorOf({8, 16, 1024, 64});
+             program.call("aten::_scaled_dot_product_efficient_attention",
+                          isFaulty ? operandsOf({heads, heads, heads, tensorOf({8, 1, 1024, 1024})})
+                                   : operandsOf({heads, heads, heads}),
+                          "fmha_cutlassF", 130);
+             program.synchronise();
+         }},
+        {"data_movement",
+         [](Program& program, bool isFaulty) {
+             healthyWork(program);
+             program.launch(isFaulty ? "elementwise_kernel<direct_copy_kernel_cuda>"
+                                     : "elementwise_kernel<GeluCUDAKernelImpl>",
+                            100);
+             program.synchronise();
+         }},
+        {"tiny_kernels",
+         [](Program& program, bool isFaulty) {
+             for (int i = 0; i < (isFaulty ? 200 : 20); ++i) program.launch("elementwise_kernel", 4);
+             program.synchronise();
+         }},
+        {"under_roof", [](Program& program, bool isFaulty) {
+             // It moves 201 MB, which takes 60 us at 3350 GB/s.
+             program.call("aten::add", operandsOf({tensorOf({8192, 4096}), tensorOf({8192, 4096})}),
+                          "elementwise_kernel", isFaulty ? 300 : 70);
+             program.synchronise();
+         }}};
+    return all;
+}
+
+std::string kindsFoundIn(StepBody body, bool isFaulty) {
+    Program program;
+    program.steps(8, [&] { body(program, isFaulty); });
+    std::string kinds;
+    for (const Finding& finding : analyse(program.meaning()).diagnosis.findings) kinds += finding.kind + ' ';
+    return kinds;
+}
+
+} // namespace
+
+/// The straggler's are among the tests of ranks.
+void Findings::firesOnlyOnItsFault_data() {
+    QTest::addColumn<QString>("kind");
+    for (const auto& [kind, body] : bodies()) QTest::newRow(kind.c_str()) << kind.c_str();
+}
+
+void Findings::firesOnlyOnItsFault() {
+    const std::string kind = QTest::currentDataTag();
+    VERIFY_CONTAINS(kindsFoundIn(bodies().at(kind), true), kind);
+    const std::string mended = kindsFoundIn(bodies().at(kind), false);
+    QVERIFY2(!contains(mended, kind), mended.c_str());
+}
+
+#include "findings_test.moc"

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/interpretation/interpretation.h"
+#include "model/trace/assembly/trace_builder.h"
+
+#include <functional>
+#include <map>
+
+namespace ks::testing {
+
+Tensor tensorOf(Extents extents, ElementType type = ElementType::Bf16);
+Operands operandsOf(const std::vector<Tensor>& tensors);
+
+/// Writes the trace that a program would leave on an H100: its host runs ahead, and each stream runs its work in
+/// order. Times are microseconds.
+class Program {
+public:
+    static constexpr double kCallUs = 4, kLatencyUs = 1;
+
+    explicit Program(const std::string& deviceName = "NVIDIA H100 80GB HBM3");
+
+    void launch(const std::string& kernel, double us, int stream = 7);
+    /// Inside an operator.
+    void call(const std::string& operatorName, const Operands& operands, const std::string& kernel, double us);
+    /// A copy from pageable memory or to it blocks the host, as the real one does.
+    void copy(const std::string& name, double us);
+    /// One call launches them all.
+    void replay(const std::vector<std::pair<std::string, double>>& kernels);
+    void synchronise(const std::string& callName = "cudaDeviceSynchronize");
+    /// The host does something else.
+    void pause(double us) { m_hostUs += us; }
+    void hostCall(const std::string& name, double us = kCallUs);
+
+    void range(const std::string& name, const std::function<void()>& body);
+    void operation(const std::string& name, const Operands& operands, const std::function<void()>& body);
+    void steps(int count, const std::function<void()>& body);
+
+    std::shared_ptr<const Trace> trace();
+    Interpretation meaning(Assumptions assumptions = {}) { return Interpretation(trace(), std::move(assumptions)); }
+
+private:
+    TraceBuilder::Slice since(double beginUs, const std::string& name) const;
+    /// Returns when it ends.
+    double enqueue(Role role, const std::string& name, double us, int stream);
+
+    TraceBuilder m_builder{Origin{.name = "Test"}};
+    TrackId m_thread = m_builder.track("100", "100");
+    double m_hostUs = 1000;
+    std::map<int, double> m_freeUs; ///< By stream.
+    std::int64_t m_launches = 0;
+};
+
+} // namespace ks::testing

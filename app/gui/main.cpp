@@ -3,6 +3,8 @@
 #include "app/gui/window/appearance.h"
 #include "app/gui/window/main_window.h"
 #include "model/core/locations.h"
+#include "model/core/output_guard.h"
+#include "model/io/loading.h"
 #include "model/qt/strings.h"
 #include "widgets/common/settings_file.h"
 
@@ -13,6 +15,7 @@
 #include <QScreen>
 #include <QTimer>
 
+#include <QBuffer>
 #include <cstdio>
 
 namespace ks {
@@ -29,7 +32,7 @@ struct Options {
 };
 
 void printError(const QString& message) {
-    std::fprintf(stderr, "kernelscope-ui: %s\n", printable(message.toStdString(), "\n").c_str());
+    std::fprintf(stderr, "kernelscope-ui: %s\n", printableLines(message.toStdString()).c_str());
 }
 
 /// On a server, Qt warns of things that do not matter to an offscreen window.
@@ -94,11 +97,29 @@ void screenshotWhenIdle(MainWindow& window, const QString& path) {
         constexpr int kIdleTicks = 6;
         idleTicks = Job::anyRunning() ? 0 : idleTicks + 1;
         if (idleTicks < kIdleTicks) return;
-        const bool saved = window.grab().save(path, "PNG");
-        if (!saved) printError(path + ": cannot write the screenshot");
-        QApplication::exit(saved && !*hasFailed ? 0 : kBadInput);
+        try {
+            QBuffer png;
+            png.open(QIODevice::WriteOnly);
+            window.grab().save(&png, "PNG");
+            // The picture of an error is worth having, but not in the place of a good one.
+            if (!*hasFailed || !holdsAnything(path.toStdString()))
+                writeAtomically(path.toStdString(), png.data().toStdString());
+        } catch (const Error& error) {
+            printError(error.what());
+            *hasFailed = true;
+        }
+        QApplication::exit(*hasFailed ? kBadInput : 0);
     });
     timer->start(20);
+}
+
+void claimOutputs(const Options& options) {
+    if (options.output.isEmpty() && options.screenshot.isEmpty()) return;
+    OutputGuard guard;
+    for (const QString& file : options.files) guard.protect(filesBehind(file.toStdString()));
+    for (const QString& output : {options.output, options.screenshot}) {
+        if (!output.isEmpty()) guard.claim(output.toStdString());
+    }
 }
 
 int run(int argc, char** argv) {
@@ -108,6 +129,7 @@ int run(int argc, char** argv) {
         options = parseOptions(QCoreApplication::arguments());
     }
     if (!options) return 0;
+    claimOutputs(*options);
     if (environment("QT_QPA_PLATFORM").empty() && environment("DISPLAY").empty() &&
         environment("WAYLAND_DISPLAY").empty()) {
         if (options->screenshot.isEmpty())

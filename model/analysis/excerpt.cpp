@@ -8,13 +8,14 @@ Excerpt excerptOf(const Interpretation& meaning, const Filter& filter, const Pro
     excerpt.beginNs.assign(trace.tracks.size(), excerpt.window.beginNs);
     const EventColumns& events = trace.events;
     const auto touches = [&](EventId id) { return excerpt.window.overlaps(events.startNs[id], events.endNs(id)); };
-    std::vector<bool> kept(events.size());
+    std::vector<bool> kept(events.size()), climbed(events.size());
     for (EventId id = 0; id < events.size(); ++id) {
         progress.checkCancelAt(id);
         kept[id] = events.role[id] != Role::Hidden && trace.isPlaced(id) && touches(id);
     }
     const auto keepWithOperators = [&](EventId innermost) {
-        for (EventId id = innermost; id != kNoEvent; id = trace.parents[id]) {
+        for (EventId id = innermost; id != kNoEvent && !climbed[id]; id = trace.parents[id]) {
+            climbed[id] = true;
             if (events.role[id] != Role::Launch && events.role[id] != Role::Operator) continue;
             kept[id] = true;
             std::int64_t& beginNs = excerpt.beginNs[events.track[id]];

@@ -38,7 +38,7 @@ std::optional<double> busyPercentInWindow(const Interpretation& meaning, Filter 
         const TimeRange range = trace.events.range(gpu.event);
         busy.add(gpu.device, {std::max(range.beginNs, window.beginNs), std::min(range.endNs, window.endNs)});
     });
-    if (trace.devices.empty() || window.lengthNs() <= 0) return std::nullopt;
+    if (trace.devices.empty() || window.lengthNs() <= 0 || trace.hasRoundedTimes) return std::nullopt;
     return percentOf(busy.totalNs(), window.lengthNs()) / static_cast<double>(filter.device ? 1 : trace.devices.size());
 }
 
@@ -47,6 +47,7 @@ std::optional<double> busyPercentInWindow(const Interpretation& meaning, Filter 
 Summary summarise(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
     const Trace& trace = meaning.trace();
     Summary summary{.wallNs = windowOf(meaning, filter).lengthNs(),
+                    .hasTimeline = !trace.hasRoundedTimes,
                     .busyPercent = busyPercentInWindow(meaning, filter, progress)};
     std::vector<GpuTotal> byCategory(meaning.categories().size());
     std::vector<GpuTotal> byStep(meaning.steps().size());
@@ -74,7 +75,8 @@ Summary summarise(const Interpretation& meaning, const Filter& filter, const Pro
         const bool inRange =
             !filter.range || byStep[index].count > 0 || filter.range->overlaps(step.range.beginNs, step.range.endNs);
         if (inRange && filter.step.value_or(index) == index)
-            summary.steps.push_back({byStep[index], step.name, index, step.range.lengthNs()});
+            summary.steps.push_back({byStep[index], step.name, index,
+                                     summary.hasTimeline ? std::optional(step.range.lengthNs()) : std::nullopt});
     }
     if (outsideSteps.count > 0) summary.steps.push_back({outsideSteps, "outside steps"});
     return summary;
@@ -86,7 +88,7 @@ std::optional<double> busyPercentOfStep(const Interpretation& meaning, const Fil
     forEachGpuEvent(meaning, filter, {}, [&](const GpuEvent& gpu) {
         if (meaning.stepOf(gpu) != kOutsideSteps) busy.add(gpu.device, trace.events.range(gpu.event));
     });
-    if (busy.activeDevices() == 0) return std::nullopt;
+    if (busy.activeDevices() == 0 || trace.hasRoundedTimes) return std::nullopt;
     const std::size_t shares = busy.activeDevices() * (filter.step ? 1 : meaning.steps().size());
     return 100 * static_cast<double>(busy.totalNs()) / static_cast<double>(shares) / unprofiledNs;
 }

@@ -31,6 +31,7 @@ struct Summary {
     GpuTotal gpu;
     std::int64_t busyNs = 0; ///< The union on each device, summed over devices.
     std::int64_t wallNs = 0;
+    bool hasTimeline = true; ///< If not, those two are unknown.
 
     /// Of the wall time on each device that did any work. For a step or a range, whatever ran in its window counts.
     std::optional<double> busyPercent;

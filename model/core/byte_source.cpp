@@ -2,6 +2,7 @@
 
 #include "model/core/decompression.h"
 #include "model/core/error.h"
+#include "model/core/limits.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 
@@ -139,6 +140,7 @@ std::string_view ByteSource::peek(std::size_t count) {
 }
 
 std::string ByteSource::readAll(std::size_t limitBytes) {
+    limitBytes = std::min(limitBytes, limits::memoryBytes() / 2); // A string that grows is copied.
     std::string text;
     char block[1 << 16];
     while (const std::size_t count = read(block, sizeof block)) {

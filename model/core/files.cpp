@@ -87,6 +87,11 @@ void writeAtomically(const Path& path, std::string_view bytes, Durability durabi
     file.commit(durability);
 }
 
+bool holdsAnything(const Path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored) && fs::file_size(path, ignored) > 0;
+}
+
 void requireWritable(const Path& path) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) throw Error("{}: cannot write: it is a directory", path.string());

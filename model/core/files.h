@@ -52,6 +52,9 @@ private:
 };
 void writeAtomically(const Path& path, std::string_view bytes, Durability durability = Durability::SurvivesPowerLoss);
 
+/// Whether it is a file, and not an empty one.
+bool holdsAnything(const Path& path);
+
 /// Throws Error if `path` plainly cannot be written: called before long work, so that its result is not lost.
 void requireWritable(const Path& path);
 

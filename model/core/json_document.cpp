@@ -3,6 +3,7 @@
 #include "model/core/byte_source.h"
 #include "model/core/error.h"
 #include "model/core/json.h"
+#include "model/core/limits.h"
 #include "model/core/text.h"
 
 #include <sstream>
@@ -11,6 +12,8 @@ namespace ks {
 namespace {
 
 constexpr std::size_t kMaxDepth = 100;
+/// An object keeps its order, which costs the square of its size.
+constexpr std::size_t kMaxMembers = 20'000;
 constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
 
 std::string memberPath(const std::string& parent, std::string_view key) {
@@ -35,7 +38,9 @@ public:
     bool end_array() override { return close(); }
     bool key(string_t& name) override {
         if (m_target) m_path = memberPath(m_open.back().path, name);
-        return true;
+        if (++m_open.back().nextIndex > kMaxMembers)
+            problem = fmt::format("an object has more than {} members, the limit", kMaxMembers);
+        return problem.empty();
     }
     bool parse_error(std::size_t, const std::string&, const Json::exception& error) override {
         const std::string_view message = error.what();
@@ -97,6 +102,7 @@ JsonNode::JsonNode(std::shared_ptr<const Document> document, const Json* value, 
 
 JsonNode JsonNode::parse(std::string text, std::string origin) {
     if (trimmed(text).empty()) throw Error("{}: the file is empty", origin);
+    namingFile(origin, [&] { limits::requireRoomToParse(text); });
     PathFinder validator(std::nullopt);
     const std::size_t line = walk(text, validator);
     if (!validator.problem.empty()) {
@@ -146,6 +152,8 @@ std::vector<std::pair<std::string, JsonNode>> JsonNode::members() const {
     for (const auto& item : m_value->items()) nodes.emplace_back(item.key(), member(item.key(), item.value()));
     return nodes;
 }
+
+std::string JsonNode::compact() const { return dumpJson(*m_value); }
 
 std::string JsonNode::text() const {
     if (!isText()) expected("a string");

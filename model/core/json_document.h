@@ -30,6 +30,8 @@ public:
     /// As items(), but empty where the member is absent.
     std::vector<JsonNode> itemsOf(std::string_view key) const;
 
+    /// Any value, as JSON.
+    std::string compact() const;
     std::string text() const;
     double number() const;
     std::int64_t integer() const;

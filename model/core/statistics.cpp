@@ -46,6 +46,13 @@ std::pair<double, double> meanAndVariance(std::span<const double> samples) {
     return {mean, count > 1 ? squares / (count - 1) : 0};
 }
 
+Moments momentsOf(std::span<const double> samples, std::size_t count) {
+    const double mean = std::reduce(samples.begin(), samples.end()) / static_cast<double>(count);
+    double squares = mean * mean * static_cast<double>(count - samples.size());
+    for (const double sample : samples) squares += (sample - mean) * (sample - mean);
+    return {count, mean, count > 1 ? squares / static_cast<double>(count - 1) : 0};
+}
+
 double studentT(double degreesOfFreedom) {
     return boost::math::quantile(boost::math::students_t(std::max(1.0, degreesOfFreedom)), 0.975);
 }

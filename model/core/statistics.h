@@ -16,6 +16,14 @@ double robustDeviation(std::vector<double> samples);
 
 /// The variance is the unbiased estimate, and 0 for one sample. `samples` must not be empty.
 std::pair<double, double> meanAndVariance(std::span<const double> samples);
+
+struct Moments {
+    std::size_t count = 0;
+    double mean = 0, variance = 0;
+};
+/// Of `samples`, and as many zeros as make `count` in all.
+Moments momentsOf(std::span<const double> samples, std::size_t count);
+
 /// The 97.5th percentile of Student's t.
 double studentT(double degreesOfFreedom);
 

@@ -26,8 +26,13 @@ std::size_t characterCount(std::string_view text);
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string validUtf8(std::string_view text);
 
-/// Safe to send to a terminal: control characters, other than those in `kept`, become visible escapes.
+/// Safe to send to a terminal: control characters, other than those in `kept`, and those that reverse text become
+/// visible escapes.
 std::string printable(std::string_view text, std::string_view kept = {});
+
+/// The same for a message that may have several lines. Those after the first are marked, so none can pass for another
+/// message.
+std::string printableLines(std::string_view text);
 
 /// At most `limit` characters, with an ellipsis in the middle: kernels often differ only at the end.
 std::string elided(std::string_view text, std::size_t limit);

@@ -28,17 +28,28 @@ std::string validUtf8(std::string_view text) {
 std::string printable(std::string_view text, std::string_view kept) {
     const std::string valid = validUtf8(text);
     std::string result;
-    for (std::size_t i = 0; i < valid.size(); ++i) {
-        const auto byte = static_cast<unsigned char>(valid[i]);
-        if (byte == 0xC2 && static_cast<unsigned char>(valid[i + 1]) < 0xA0) { // The C1 controls.
-            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[++i]));
-        } else if ((byte < 0x20 || byte == 0x7F) && kept.find(valid[i]) == std::string_view::npos) {
-            result += fmt::format("\\x{:02x}", byte);
-        } else {
-            result += valid[i];
-        }
+    for (std::string_view rest = valid; !rest.empty();) {
+        utf8proc_int32_t code = 0;
+        const auto length =
+            utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(rest.data()), std::ssize(rest), &code);
+        const bool isControl = code < 0x20 || (code >= 0x7F && code < 0xA0);
+        // Line and paragraph separators, and the embeddings, overrides and isolates of direction.
+        const bool rearranges = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+        if (rearranges)
+            result += fmt::format("\\u{:04x}", code);
+        else if (isControl && kept.find(rest.front()) == std::string_view::npos)
+            result += fmt::format("\\x{:02x}", code);
+        else
+            result += rest.substr(0, length);
+        rest.remove_prefix(length);
     }
     return result;
+}
+
+std::string printableLines(std::string_view text) {
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(text, '\n')) lines.push_back(printable(line));
+    return joined(lines, "\n  | ");
 }
 
 } // namespace ks

@@ -19,6 +19,8 @@ Fit fitsNsightSystems(Input& input) {
 
 Fit fitsArchive(Input& input) {
     constexpr const char* kMarks[] = {"PK\x03\x04", "BZh", "\3757zXZ"};
+    constexpr std::size_t kTarMarkAt = 257;
+    if (input.head().size() > kTarMarkAt && input.head().substr(kTarMarkAt).starts_with("ustar")) return Fit::Strong;
     return fitIf(std::ranges::any_of(kMarks, [&](const char* mark) { return input.head().starts_with(mark); }));
 }
 
@@ -41,7 +43,7 @@ extern const FileFormat kNsightComputeReport{"an Nsight Compute report", "",
                                              [](Input& input) { return fitByName(input, "*.ncu-rep"); },
                                              "Convert it with `ncu --import REPORT --csv --page raw`"};
 
-extern const FileFormat kArchive{"a zip, bzip2 or xz file", "", fitsArchive,
+extern const FileFormat kArchive{"an archive (tar, zip, bzip2 or xz)", "", fitsArchive,
                                  "Please unpack it first; gzip and zstd open as they are"};
 
 } // namespace ks

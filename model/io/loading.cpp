@@ -1,6 +1,7 @@
 #include "model/io/loading.h"
 
 #include "model/io/registry.h"
+#include "model/io/workloads/workload_reader.h"
 #include "model/trace/assembly/trace_builder.h"
 
 #include <algorithm>
@@ -43,6 +44,23 @@ std::vector<Path> tracesIn(const Path& directory) {
     }
     std::ranges::sort(paths);
     return paths;
+}
+
+std::vector<Path> filesBehind(const Path& path) try {
+    const FileKind kind = kindOf(path);
+    if (kind == FileKind::Workload) {
+        std::vector<Path> files;
+        for (const auto& [backend, file] : locateWorkload(path))
+            std::ranges::move(pathsOf(loadWorkload(file)->files), std::back_inserter(files));
+        return files;
+    }
+    if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return {path};
+    Input directory(path);
+    const auto& read = identify(directory)->read;
+    return kind == FileKind::Run ? std::get<FileFormat::RunLister>(read).list(path)
+                                 : std::get<FileFormat::RankLister>(read).list(path);
+} catch (const Error&) {
+    return {path}; // Whoever opens it will say what is wrong.
 }
 
 extern const FileFormat kRankDirectory{"a directory of ranks", "",

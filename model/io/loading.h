@@ -17,4 +17,7 @@ std::vector<MemoryHistory> loadMemorySnapshot(const Path& path, const Progress& 
 /// The traces in a directory of ranks, by their names.
 std::vector<Path> tracesIn(const Path& directory);
 
+/// All the files that opening `path` reads: a directory's traces or runs, or a workload's sources and data.
+std::vector<Path> filesBehind(const Path& path);
+
 } // namespace ks

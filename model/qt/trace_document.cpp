@@ -94,7 +94,8 @@ void TraceDocument::attachFiles(const QStringList& paths) {
             for (const QString& path : paths) attachFile(path.toStdString(), more);
             return more;
         },
-        [this](Attachments more) {
+        [this, paths](Attachments more) {
+            m_attachedFiles += paths;
             m_attached = std::move(more);
             link();
         });

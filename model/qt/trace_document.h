@@ -82,6 +82,7 @@ public:
     /// The workloads and runs that are open in the window.
     void setOpenElsewhere(const Attachments& open);
     void attachFiles(const QStringList& paths);
+    const QStringList& attachedFiles() const { return m_attachedFiles; }
     void requestBenchmark(const AttachedKernel& kernel, bool tunes);
 
 signals:
@@ -108,6 +109,7 @@ private:
     std::size_t m_position = 0;
     BandwidthScale m_scale = BandwidthScale::PercentOfPeak;
     Assumptions m_assumptions;
+    QStringList m_attachedFiles;
     Attachments m_attached, m_openElsewhere;
     Job m_analysing, m_reading;
 };

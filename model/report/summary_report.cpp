@@ -136,13 +136,14 @@ Report reportOf(const TraceAnalysis& analysis, Report more, const Progress& prog
 } // namespace
 
 std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, bool hasSteps) {
+    const auto onTimeline = [&](std::int64_t ns) { return summary.hasTimeline ? Cell(ns) : Cell(); };
     return {{{"Wall time", "wall_us", Format::Time,
               "From the first event to the last, or the length of the chosen step or range. The profiler slows the "
               "host, so this is longer than without it."},
-             summary.wallNs},
+             onTimeline(summary.wallNs)},
             {{"GPU time", "gpu.time_us", Format::Time, "The sum of the durations of kernels, copies and memsets"},
              summary.gpu.timeNs},
-            {inJson("gpu.busy_us", Format::Time), summary.busyNs},
+            {inJson("gpu.busy_us", Format::Time), onTimeline(summary.busyNs)},
             {{"GPU busy", "gpu.busy_percent", Format::Percent,
               "The share of the wall time in which any work ran, averaged over devices"},
              summary.busyPercent},

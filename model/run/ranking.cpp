@@ -47,4 +47,9 @@ Ranking rankConfigs(const Case& benchCase) {
     return ranking;
 }
 
+bool hasWinner(const Run& run) {
+    return std::ranges::any_of(run.cases,
+                               [](const Case& benchCase) { return rankConfigs(benchCase).best.has_value(); });
+}
+
 } // namespace ks

@@ -28,4 +28,6 @@ Ranking rankConfigs(const Case& benchCase);
 /// Whether the samples cannot tell the two apart.
 bool areTied(const Standing& a, const Standing& b);
 
+bool hasWinner(const Run& run);
+
 } // namespace ks

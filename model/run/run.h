@@ -53,6 +53,8 @@ struct Config {
     std::optional<double> flops;
     Metrics metrics; ///< Of one launch.
     StatedSpread spread;
+    std::vector<std::string>
+        wrongOn; ///< The kernel's other shapes on which its output was wrong; see markWrongElsewhere().
 
     bool ok() const { return status == status::kOk; }
     bool operator==(const Config&) const = default;
@@ -67,6 +69,7 @@ struct Case {
     std::string shape;
     Params dimensions;
     std::vector<std::string> dataTypes;
+    std::string layout;    ///< Its operands' strides, where the tuner gives them.
     std::string reference; ///< What the configs were checked against; "unverified" for nothing.
     std::string message;   ///< Why it has no winner, or why its race ended early.
     bool cached = false;
@@ -106,6 +109,7 @@ struct Run {
     std::optional<double> copyGbps; ///< Measured in this run, counting bytes read and written.
     bool cancelled = false;
     std::vector<std::string> warnings;
+    std::vector<std::string> guessedParameters; ///< A table's columns that may as well be part of the shape.
 
     struct Seconds {
         double compiling = 0, checking = 0, measuring = 0, total = 0;

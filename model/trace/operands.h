@@ -46,8 +46,8 @@ struct Tensor {
 };
 
 struct Collective {
-    std::string name; ///< "allreduce".
-    std::string group;
+    std::string name;  ///< "allreduce".
+    std::string group; ///< Equal only within one group: siblings can share a name, so it has their members too.
     int ranks = 0;
     std::optional<double> bytes;
 };

@@ -6,11 +6,14 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <fmt/core.h>
+#include <map>
 #include <memory>
 
 namespace ks {
 namespace {
 
+/// Fits a table's first column, with a functor and a type.
 constexpr std::size_t kLongest = 72;
 
 bool isWordByte(char c) {
@@ -76,10 +79,8 @@ std::string elementType(std::string_view arguments) {
     return found != std::end(types) ? found->second : "";
 }
 
-} // namespace
-
-/// For a symbol that the demangler refuses, as it does any over 1,024 bytes: the function, and the types among its
-/// template arguments. Each name in a symbol follows its length.
+/// For a symbol that the demangler refuses, as it does any over 1,024 bytes or with a newer type: the function, and the
+/// types among its template arguments. Each name in a symbol follows its length.
 std::string roughlyDemangled(std::string_view symbol) {
     static const Pattern token(R"(^(L[a-z]n?\d+E|[ST][0-9A-Z]*_|\d{1,3}|.))");
     std::vector<std::string> function, types;
@@ -101,26 +102,117 @@ std::string roughlyDemangled(std::string_view symbol) {
                             : "void " + joined(function, "::") + '<' + joined(types, ", ") + ">()";
 }
 
+/// No function for a name that is not C++, such as Triton's or a copy's.
+Signature signatureOf(const std::string& name) {
+    static const Pattern isCpp(
+        R"(^(void |[\w:]*(\(anonymous namespace\))?::\w+([<(:]|$)|\w+(<.*>)?\(.*\)( \[clone.*)?$))");
+    return isCpp.foundIn(name) ? splitSignature(name) : Signature{};
+}
+
+/// Libraries wrap every kernel in one entry point, and name the real one in its first argument.
+bool saysNothing(std::string_view function) {
+    static const Pattern wrapper(R"((?i)(device_|global)?kernel\d*|kentry|enable_\w+_to_\w+)");
+    return wrapper.matchesWhole(function);
+}
+
+std::vector<std::string> wordsOf(std::string_view name) {
+    const std::string full = demangled(std::string(name));
+    // A name that is one word, such as Tensile's, differs between its underscores.
+    const bool isOneWord = std::ranges::all_of(full, isWordByte);
+    const auto inWord = [&](char c) { return isWordByte(c) && !(isOneWord && c == '_'); };
+    std::vector<std::string> words;
+    for (auto start = std::ranges::find_if(full, inWord); start != full.end();) {
+        const auto end = std::find_if_not(start, full.end(), inWord);
+        words.emplace_back(start, end);
+        start = std::find_if(end, full.end(), inWord);
+    }
+    return words;
+}
+
+/// For each name, a word or two that the others lack, and a number where even those agree.
+std::vector<std::string> distinguishingMarks(const std::vector<std::string_view>& names) {
+    constexpr int kWords = 2;
+    std::vector<std::vector<std::string>> words;
+    std::ranges::transform(names, std::back_inserter(words), wordsOf);
+    const auto wordAt = [&](std::size_t name, std::size_t at) {
+        return at < words[name].size() ? words[name][at] : "";
+    };
+    std::vector<std::string> marks(names.size());
+    for (int round = 0; round <= kWords; ++round) {
+        std::map<std::string, std::vector<std::size_t>> alike;
+        for (std::size_t i = 0; i < names.size(); ++i) alike[marks[i]].push_back(i);
+        for (const auto& [mark, group] : alike) {
+            if (group.size() < 2) continue;
+            std::size_t at = 0, longest = 0;
+            for (const std::size_t i : group) longest = std::max(longest, words[i].size());
+            while (at < longest &&
+                   std::ranges::all_of(group, [&](std::size_t i) { return wordAt(i, at) == wordAt(group[0], at); }))
+                ++at;
+            for (std::size_t n = 0; n < group.size(); ++n) {
+                const std::string word = round == kWords ? fmt::format("#{}", n + 1) : elided(wordAt(group[n], at), 32);
+                if (!word.empty()) marks[group[n]] += (mark.empty() ? "" : " ") + word;
+            }
+        }
+    }
+    std::ranges::replace(marks, "", "plain");
+    return marks;
+}
+
+} // namespace
+
 std::string demangled(const std::string& symbol) {
     // The demangler recurses, and would read a kernel named "f" as "float".
     if (!symbol.starts_with("_Z") || symbol.size() > 8192) return symbol;
     const std::unique_ptr<char, decltype(&std::free)> name(
         abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-    return name ? name.get() : symbol.size() > 1024 ? roughlyDemangled(symbol) : symbol;
+    return name ? name.get() : roughlyDemangled(symbol);
 }
 
 std::string shortName(std::string_view name) {
     const std::string full = demangled(std::string(name));
-    static const Pattern isCpp(R"(^(void |[\w:]*(\(anonymous namespace\))?::\w+[<(:]|\w+(<.*>)?\(.*\)$))");
-    const Signature signature = isCpp.foundIn(full) ? splitSignature(full) : Signature();
+    // Tensile's names run to hundreds of letters; the layout, the types and the tile are what people go by.
+    static const Pattern tensile(R"(^((?:Custom_)?Cijk_\w{4}_\w{4}_[A-Z0-9]+)_.*?(MT\d+x\d+x\d+)(_MI\d+x\d+x\d+)?)");
+    if (const auto parts = tensile.captures(full); !parts.empty())
+        return fmt::format("{}_…{}{}", parts[0], parts[1], parts[2]);
+    const Signature signature = signatureOf(full);
     if (signature.function.empty()) return elided(full, kLongest);
 
     const std::vector<std::string> telling = tellingNames(signature.templateArguments);
-    static const Pattern saysNothing(R"((?i)(device_|global)?kernel\d*|kentry)");
-    if (!telling.empty() && saysNothing.matchesWhole(signature.function)) return elided(telling.front(), kLongest);
+    if (!telling.empty() && saysNothing(signature.function)) return elided(telling.front(), kLongest);
     std::vector<std::string> shown(telling.begin(), telling.begin() + (telling.empty() ? 0 : 1));
     if (std::string type = elementType(signature.templateArguments); !type.empty()) shown.push_back(std::move(type));
     return elided(std::string(signature.function) + (shown.empty() ? "" : '<' + joined(shown, ", ") + '>'), kLongest);
+}
+
+std::vector<std::string> distinctShortNames(const std::vector<std::string_view>& names) {
+    std::map<std::string_view, std::string> briefOf;
+    std::map<std::string, std::vector<std::string_view>> namesakes;
+    for (const std::string_view name : names) {
+        if (const auto [entry, isNew] = briefOf.try_emplace(name); isNew)
+            namesakes[entry->second = shortName(name)].push_back(name);
+    }
+    for (auto& [brief, group] : namesakes) {
+        if (group.size() < 2) continue;
+        std::ranges::sort(group); // So that a name does not depend on the list's order.
+        const std::vector<std::string> marks = distinguishingMarks(group);
+        for (std::size_t i = 0; i < group.size(); ++i) briefOf[group[i]] += " [" + marks[i] + ']';
+    }
+    std::vector<std::string> result;
+    result.reserve(names.size());
+    for (const std::string_view name : names) result.push_back(briefOf[name]);
+    return result;
+}
+
+KernelName parseKernelName(std::string_view name) {
+    const std::string full = demangled(std::string(name));
+    const Signature signature = signatureOf(full);
+    if (signature.function.empty()) return {.function = full};
+    std::string_view scope(full.data(), signature.function.data());
+    if (scope.starts_with("void ")) scope.remove_prefix(5);
+    const std::vector<std::string> telling = tellingNames(signature.templateArguments);
+    KernelName parts{std::string(scope), std::string(signature.function), joined(telling, " ")};
+    if (!telling.empty() && saysNothing(signature.function)) parts.function += ' ' + telling.front();
+    return parts;
 }
 
 } // namespace ks

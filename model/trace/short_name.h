@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ks {
 
@@ -11,5 +12,16 @@ std::string shortName(std::string_view name);
 
 /// The name itself unless it is a mangled C++ symbol.
 std::string demangled(const std::string& symbol);
+
+/// The short names of one list. Where those of different kernels would be equal, each also has what tells it apart.
+std::vector<std::string> distinctShortNames(const std::vector<std::string_view>& names);
+
+/// The parts of a kernel's name. A name that is not C++ is all function.
+struct KernelName {
+    std::string scope;     ///< "flashinfer::norm::".
+    std::string function;  ///< Where that says nothing, as "kernel" does, also the class that it runs.
+    std::string arguments; ///< The names among its template arguments that are neither namespaces nor plain types.
+};
+KernelName parseKernelName(std::string_view name);
 
 } // namespace ks

@@ -37,8 +37,18 @@ EventId Trace::eventAt(TrackId track, std::int64_t timeNs) const {
     return id;
 }
 
-EventId Trace::enclosing(EventId id, Role role) const {
-    while (id != kNoEvent && events.role[id] != role) id = parents[id];
+EventId Enclosing::operator()(EventId id) {
+    constexpr std::size_t kStride = 64; // Most climbs end sooner. A longer one leaves its answer at each such step.
+    std::vector<EventId> passed;
+    for (std::size_t steps = 0; id != kNoEvent && m_trace.events.role[id] != m_role; id = m_trace.parents[id]) {
+        if (++steps < kStride) continue;
+        if (const auto known = m_known.find(id); known != m_known.end()) {
+            id = known->second;
+            break;
+        }
+        if (steps % kStride == 0) passed.push_back(id);
+    }
+    for (const EventId start : passed) m_known[start] = id;
     return id;
 }
 

@@ -9,6 +9,7 @@
 
 #include <cmath>
 #include <span>
+#include <unordered_map>
 
 namespace ks {
 
@@ -39,6 +40,8 @@ struct Track {
     std::span<const EventId> events;
     std::span<const CounterSample> samples; ///< A counter's part of Trace::samples, by time.
 };
+
+enum class Vendor : std::uint8_t { Unknown, Nvidia, Amd, Huawei };
 
 struct Device {
     int id = 0;       ///< On its host.
@@ -135,6 +138,9 @@ struct Trace {
     std::vector<Device> devices;
     std::vector<GpuEvent> gpuEvents;                ///< By start.
     bool hasLaunches = false, hasOperators = false; ///< For some GPU event.
+    std::vector<EventId> lostLaunches;              ///< Calls whose kernels are not here.
+    bool hasRoundedTimes = false; ///< GPU events' starts are too coarse to say when a device was busy.
+    Vendor vendor = Vendor::Unknown;
     std::optional<int> rank, worldSize;
 
     TimeRange extent;   ///< Everything that can be placed.
@@ -155,11 +161,21 @@ struct Trace {
     /// The innermost event on a track at a time, or kNoEvent.
     EventId eventAt(TrackId track, std::int64_t timeNs) const;
 
-    /// The nearest of `id` and its ancestors with this role, or kNoEvent.
-    EventId enclosing(EventId id, Role role) const;
-
     /// For notes: the event's name and its time as in the file.
     std::string describe(EventId id) const;
+};
+
+/// Finds the nearest of an event and its ancestors that has a role, in constant time on average however deep they lie.
+class Enclosing {
+public:
+    Enclosing(const Trace& trace, Role role) : m_trace(trace), m_role(role) {}
+    /// kNoEvent if there is none.
+    EventId operator()(EventId id);
+
+private:
+    const Trace& m_trace;
+    Role m_role;
+    std::unordered_map<EventId, EventId> m_known;
 };
 
 } // namespace ks

@@ -44,10 +44,20 @@ Kind kindOf(Role role, std::string_view name) {
     }
 }
 
+Vendor vendorOf(std::string_view name) {
+    static const Pattern nvidia("NVIDIA|Tesla|GeForce|Quadro|^cu(da)?[A-Z]"), amd("AMD|Radeon|Instinct|^gfx|^hip[A-Z]"),
+        huawei("Ascend");
+    return nvidia.foundIn(name)   ? Vendor::Nvidia
+           : amd.foundIn(name)    ? Vendor::Amd
+           : huawei.foundIn(name) ? Vendor::Huawei
+                                  : Vendor::Unknown;
+}
+
 CopyRoute routeOf(std::string_view copyName) {
-    if (contains(copyName, "DtoD")) return CopyRoute::WithinDevice;
-    if (contains(copyName, "HtoD")) return CopyRoute::ToDevice;
-    return contains(copyName, "DtoH") ? CopyRoute::ToHost : CopyRoute::Unknown;
+    static const Pattern route("(H|D|Host|Device)(?:to|To|2|-to-)(H|D)");
+    const std::vector<std::string> ends = route.captures(copyName);
+    if (ends.empty() || (ends[0][0] == 'H' && ends[1] == "H")) return CopyRoute::Unknown;
+    return ends[0][0] == 'H' ? CopyRoute::ToDevice : ends[1] == "H" ? CopyRoute::ToHost : CopyRoute::WithinDevice;
 }
 
 bool isPageable(std::string_view copyName) { return contains(copyName, "Pageable"); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace/events.h"
+#include "model/trace/trace.h"
 
 #include <string>
 
@@ -10,6 +10,9 @@ namespace ks {
 // is made of them here.
 
 Kind kindOf(Role role, std::string_view name);
+
+/// By the name of a device, or of a call into its runtime.
+Vendor vendorOf(std::string_view name);
 
 CopyRoute routeOf(std::string_view copyName);
 bool isPageable(std::string_view copyName);

@@ -129,6 +129,21 @@ std::vector<Choice> enumerateConfigs(const KernelSpec& kernel, const Params& sha
     return choices;
 }
 
+double leastConfigs(const KernelSpec& kernel, const Params& shape, const DeviceLimits& limits,
+                    const std::vector<std::string>& listNames) {
+    const auto isNamed = [&](const ConfigList& list) { return std::ranges::count(listNames, list.name) > 0; };
+    const bool takesAll = std::ranges::none_of(kernel.lists, isNamed);
+    double least = 0;
+    for (const ConfigList& list : kernel.lists) {
+        if ((!takesAll && !isNamed(list)) || !list.restrictions.empty() || !kernel.restrictions.empty()) continue;
+        double combinations = 1;
+        for (const ConfigList::Axis& axis : list.axes)
+            combinations *= axis.tileOf ? 0 : static_cast<double>(valuesOf(axis, variablesFor(limits, shape)).size());
+        least = std::max(least, combinations);
+    }
+    return least;
+}
+
 std::vector<Params> neighbours(const KernelSpec& kernel, const Params& shape, const DeviceLimits& limits,
                                const Params& centre, const std::vector<Params>& known) {
     std::vector<Params> result;

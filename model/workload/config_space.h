@@ -19,6 +19,10 @@ Params dimensionsOf(const KernelSpec& kernel, const Params& shape);
 std::vector<Choice> enumerateConfigs(const KernelSpec& kernel, const Params& shape, const DeviceLimits& limits,
                                      const std::vector<std::string>& listNames = {}, double mostCombinations = 1e6);
 
+/// How many configs enumerateConfigs() gives at least, without listing them.
+double leastConfigs(const KernelSpec& kernel, const Params& shape, const DeviceLimits& limits,
+                    const std::vector<std::string>& listNames);
+
 /// The configs one step from `centre` in one parameter, within the kernel's restrictions and the device's limits.
 /// `known` shows how each parameter moves: by doubling, or by one.
 std::vector<Params> neighbours(const KernelSpec& kernel, const Params& shape, const DeviceLimits& limits,

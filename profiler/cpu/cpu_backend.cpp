@@ -21,6 +21,7 @@
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <sys/wait.h>
 
 namespace ks {
 namespace {
@@ -108,8 +109,9 @@ public:
         command.insert(command.end(), job.options.begin(), job.options.end());
         const CommandResult result = runCommand(command);
         if (result.waitStatus == 0) return readFile(scratch.path() / "kernel.so");
-        throw Rejection(status::kCompile, result.output.empty() ? "the compiler " + describeExit(result.waitStatus)
-                                                                : validUtf8(trimmed(result.output).substr(0, 4000)));
+        throw Rejection(status::kCompile, result.output.empty() || WIFSIGNALED(result.waitStatus)
+                                              ? "the compiler " + describeExit(result.waitStatus)
+                                              : validUtf8(trimmed(result.output).substr(0, 4000)));
     }
 
     Function load(const std::string& binary, const std::string& entry) override {

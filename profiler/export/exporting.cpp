@@ -2,6 +2,7 @@
 
 #include "model/analysis/kernels/kernel_ranking.h"
 #include "model/core/locations.h"
+#include "model/core/output_guard.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/io/loading.h"
@@ -86,6 +87,10 @@ Json readExtraConfigs(const Path& path) {
 
 Export::Export(ExportRequest request)
     : m_request(std::move(request)), m_staging(requireDestination(m_request.directory)) {
+    OutputGuard guard;
+    guard.protect(m_request.configFiles);
+    guard.protectNamedIn(m_request.command);
+    for (const char* entry : kExportedEntries) guard.check(m_request.directory / entry);
     Json configs = Json::array();
     for (const Path& file : m_request.configFiles) {
         const Json listed = readExtraConfigs(file);

@@ -131,7 +131,13 @@ bool EngineConnection::pump(bool wantsToWrite) {
         const ssize_t count = read(fds[1].fd, block, sizeof block);
         if (count == 0) m_child.errors.close();
         if (count > 0) m_errorText.append(block, count);
+        if (count > 0 && !m_hasGreeted && m_unrelayed.size() < kKept) m_unrelayed.append(block, count);
         m_errorText.erase(0, m_errorText.size() - std::min(m_errorText.size(), kKept));
+    }
+    // A scheduler's queue may last for hours, and only the user can say how long is too long.
+    if (!m_hasGreeted && !m_launcher.isLocal()) {
+        relayWaiting();
+        return fds[2].revents != 0;
     }
     if (fds[0].revents == 0 && m_sinceDeadlineSet.seconds() > m_launchSeconds.value_or(kSilenceSeconds)) {
         close();
@@ -139,6 +145,16 @@ bool EngineConnection::pump(bool wantsToWrite) {
                           fmt::format("did not finish within {:.3g} s", m_launchSeconds.value_or(kSilenceSeconds)));
     }
     return fds[2].revents != 0;
+}
+
+void EngineConnection::relayWaiting() {
+    constexpr double kUsualLoginSeconds = 3; // What comes sooner is a banner, which nobody needs on every run.
+    const std::size_t end = m_unrelayed.rfind('\n');
+    if (end == std::string::npos || !m_launcher.onWaiting || m_sinceDeadlineSet.seconds() < kUsualLoginSeconds) return;
+    for (const std::string_view line : split(std::string_view(m_unrelayed).substr(0, end), '\n')) {
+        if (!trimmed(line).empty()) m_launcher.onWaiting(trimmed(line));
+    }
+    m_unrelayed.erase(0, end + 1);
 }
 
 void EngineConnection::failAfterExit() {

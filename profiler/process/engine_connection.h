@@ -38,6 +38,7 @@ private:
 
     /// Waits briefly for the child, and takes what it wrote. True if its input has room.
     bool pump(bool wantsToWrite);
+    void relayWaiting();
     void setDeadline(std::optional<double> launchSeconds);
     void handleEvent(Message& message);
     [[noreturn]] void failAfterExit();
@@ -50,7 +51,7 @@ private:
     const EngineEvents& m_events;
     std::stop_token m_stop;
     MessageReader m_reader;
-    std::string m_errorText; ///< The end of what it printed during this request.
+    std::string m_errorText, m_unrelayed; ///< The end of what it printed during this request.
     bool m_isAlive = true;
     bool m_outputEnded = false;
     Stopwatch m_sinceDeadlineSet;

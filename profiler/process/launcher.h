@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ public:
     std::vector<std::string> engineCommand() const;
     /// For a launcher that ended before any engine spoke. `printed` is all that it said.
     std::string explainFailedStart(std::optional<int> waitStatus, const std::string& printed) const;
+
+    /// Gets what the launcher prints while the engine is slow to start, as in a queue.
+    std::function<void(std::string_view)> onWaiting;
 
 private:
     std::vector<std::string> m_prefix;

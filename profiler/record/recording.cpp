@@ -4,6 +4,7 @@
 #include "model/core/error.h"
 #include "model/core/json.h"
 #include "model/core/locations.h"
+#include "model/core/output_guard.h"
 #include "model/core/text.h"
 #include "model/io/chrome/chrome_trace_writer.h"
 #include "model/io/compressed_file.h"
@@ -61,7 +62,7 @@ public:
         if (Json::accept(text)) addLine(text); // Unless a kill cut it short.
     }
 
-    Recorded finish(std::vector<Note> notes) {
+    Recorded finish(std::vector<Note> notes, bool writesIfEmpty) {
         const auto note = [&](const char* kind, std::size_t count, const std::string& message) {
             if (count > 0) notes.push_back({kind, message, count});
         };
@@ -79,6 +80,7 @@ public:
         note("no_gpu_work", m_gpuEvents == 0 && m_problems.empty() ? 1 : 0,
              m_processes == 0 ? "The command never started CUDA, so there was nothing to record."
                               : "The command ran no GPU work while it was recorded.");
+        if (m_gpuEvents == 0 && !writesIfEmpty) return {m_processes, 0, false, std::move(notes)};
         Json devices = Json::array(), listed = Json::array();
         for (const auto& [id, name] : m_devices) devices.push_back({{"id", id}, {"name", name}});
         for (const Note& one : notes)
@@ -86,7 +88,7 @@ public:
         m_output.write(fmt::format("{}\n],\"deviceProperties\":{},\"recorderNotes\":{}}}\n", m_pending,
                                    dumpJson(devices), dumpJson(listed)));
         m_output.commit();
-        return {m_processes, m_gpuEvents, std::move(notes)};
+        return {m_processes, m_gpuEvents, true, std::move(notes)};
     }
 
 private:
@@ -133,8 +135,13 @@ std::vector<std::string> recordingEnvironment(const RecordRequest& request, cons
             nanoseconds(part::kDurationVariable, request.durationSeconds.value_or(0))};
 }
 
+void claimTrace(const Path& trace, const RecordRequest& request) {
+    OutputGuard guard;
+    guard.protectNamedIn(request.command, request.directory);
+    guard.claim(trace);
+}
+
 Path makePartsDirectory(const Path& trace) {
-    requireWritable(trace);
     std::error_code error;
     const Path stem =
         fs::exists(trace) && !fs::is_regular_file(trace) ? fs::temp_directory_path() / "kernelscope" : trace;
@@ -146,11 +153,12 @@ Path makePartsDirectory(const Path& trace) {
     throw Error("{}.parts: cannot create the directory: {}", stem.string(), error.message());
 }
 
-Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes) try {
+Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, bool hasFailed,
+                    std::vector<Note> notes) try {
     Merger merger(trace);
     merger.begin(request);
     for (const Path& part : std::set<Path>(fs::directory_iterator(parts), {})) merger.addPart(part);
-    Recorded recorded = merger.finish(std::move(notes));
+    Recorded recorded = merger.finish(std::move(notes), !hasFailed || !holdsAnything(trace));
     std::error_code ignored;
     fs::remove_all(parts, ignored);
     return recorded;

@@ -134,7 +134,7 @@ Json serveRecording(ServerChannel& channel, const Json& with, std::string_view w
 
 RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& request, const Path& trace,
                               const RecordingConsole& console, std::stop_token stop) {
-    requireWritable(trace);
+    claimTrace(trace, request);
     const EngineEvents none;
     EngineConnection engine(launcher, none, std::move(stop));
     const Path parts = makePartsDirectory(trace);
@@ -171,7 +171,8 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
         notes.push_back({"cut_short", "The recording ended before the program did: " + result.failure});
     }
     engine.close(1);
-    result.recorded = mergeParts(parts, trace, request, std::move(notes));
+    result.recorded =
+        mergeParts(parts, trace, request, result.waitStatus != 0 || !result.failure.empty(), std::move(notes));
     return result;
 }
 

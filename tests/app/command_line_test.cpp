@@ -41,7 +41,7 @@ void CommandLine::traceFiguresAgreeAcrossFormats() {
     VERIFY_CONTAINS(runKernelscope({"kernels", file, "--csv"}).output,
                     "\nampere_sgemm_128x64_nn,ampere_sgemm_128x64_nn,gemm,1,42,42,");
     VERIFY_CONTAINS(runKernelscope({"summary", file}).output,
-                    "Wall time 400 µs | GPU time 141 µs | Busy 35.2% | 4 launches | 1 step");
+                    "Wall time 400 µs | GPU time 141 µs | GPU busy 35.2% | Launches 4 | Steps 1");
     VERIFY_CONTAINS(
         runKernelscope({"summary", file, "--inductor", "--runs", "1", "--wall-ms", "0.282", "--name", "m"}).output,
         "Output for tabulate: m, 0.00%, 0.00%, 0.00%, 0.00%, 50.00%, 50.00%, 0.282ms");
@@ -53,7 +53,7 @@ void CommandLine::badInputExitsWithTwoAndOneMessage() {
         {{"summary", "absent.json"}, "absent.json: cannot open"},
         {{"kernels", empty}, "empty.json: the file is empty"},
         {{"summary", sampleFile("suite.json")}, "this is a benchmark run"},
-        {{"compare", trace}, "two_devices.json: not a benchmark run"},
+        {{"compare", trace}, "two_devices.json: this is Chrome trace JSON, not a benchmark run"},
         {{"bench", trace}, "kernelscope-workload"},
         {{"bench", "nothing"}, "not a built-in workload"},
         {{"kernels", trace, "--filter", "("}, "not a regular expression"},

@@ -150,7 +150,7 @@ void Shipping::aReportIsOneFileInWhichNamesStayText() {
 void Shipping::cutRefusesWhatWouldLoseData() {
     const std::string original = readFile(dataFile("quirks/categories_2021.json"));
     const std::string trace = scratchFile("whole.json", original), part = scratchPath("part.json.zst");
-    VERIFY_CONTAINS(runKernelscope({"cut", trace, "-o", trace, "--to-ms", "0.1"}).errors, "is the trace itself");
+    VERIFY_CONTAINS(runKernelscope({"cut", trace, "-o", trace, "--to-ms", "0.1"}).errors, "is an input");
     VERIFY_CONTAINS(runKernelscope({"cut", trace, "-o", part, "--from-ms", "9000"}).errors,
                     "has no event in that range");
     QCOMPARE(readFile(trace), original);

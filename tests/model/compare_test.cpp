@@ -177,8 +177,9 @@ void Comparing::spreadsheets() {
 void Comparing::aSkippedTotalIsReported() {
     const Run run = importRun(scratchFile("total.csv", "kernel,B,time_ms\nscan,1,2\n\ntotal,1,3\nsum,1,4\n"));
     QCOMPARE(run.cases.size(), 2U);
-    QCOMPARE(joined(run.warnings, " "), "Left out, as totals or footers: line 4 (total).");
-    QVERIFY(importRun(scratchFile("no_total.csv", "kernel,B,time_ms\nscan,1,2\n")).warnings.empty());
+    QCOMPARE(run.warnings.back(), "Left out, as totals or footers: line 4 (total).");
+    QVERIFY(!contains(joined(importRun(scratchFile("no_total.csv", "kernel,B,time_ms\nscan,1,2\n")).warnings, " "),
+                      "Left out"));
 }
 
 void Comparing::aDirectoryKeepsEveryFilesWarnings() {
@@ -187,7 +188,7 @@ void Comparing::aDirectoryKeepsEveryFilesWarnings() {
     scratchFile("sweeps/b.csv", "kernel,B,time_ms\nsort,1,3\nTotal,,3\n");
     const Run run = importRun(scratchPath("sweeps"));
     QCOMPARE(run.cases.size(), 2U);
-    QCOMPARE(joined(run.warnings, " "), "Left out, as totals or footers: line 3 (Total).");
+    QCOMPARE(run.warnings.back(), "Left out, as totals or footers: line 3 (Total).");
 }
 
 void Comparing::winnersAreLabelledInOneOrder() {
@@ -224,7 +225,8 @@ void Comparing::gemmListsAreJudgedAgainstDrift() {
         QCOMPARE(judgement.verdict, Verdict::Unclear);
         VERIFY_CONTAINS(judgement.reason, "drift");
     }
-    QVERIFY(regressionsAbove(inductor, 5).empty());
+    // The library's product moved by a third, which is no reason to let the gate pass.
+    VERIFY_CONTAINS(regressionsAbove(inductor, 5).at(0), "may be");
     for (const ConfigMatrix::Entry& entry : configMatrix(inductor, "mm").configs) QVERIFY(!entry.config->baseline);
 }
 

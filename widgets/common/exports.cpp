@@ -1,5 +1,6 @@
 #include "widgets/common/exports.h"
 
+#include "model/io/loading.h"
 #include "model/qt/strings.h"
 #include "model/report/render/render.h"
 #include "widgets/common/file_dialogs.h"
@@ -53,12 +54,21 @@ void Exporter::save(QWidget* parent, const QString& title, const QString& sugges
     askWhereToSave(parent, title, suggestedName, [this, write](const QString& path) {
         emit reported("Saving " + path + "…");
         freshJob().start(
-            [write, path](const Progress&) {
+            [write, path, guard = guard()](const Progress&) {
+                guard().claim(path.toStdString());
                 write(path.toStdString());
                 return path;
             },
             [this](const QString& written) { emit reported("Saved " + written); });
     });
+}
+
+std::function<OutputGuard()> Exporter::guard() const {
+    return [open = openFiles ? openFiles() : std::vector<Path>()] {
+        OutputGuard made;
+        for (const Path& path : open) made.protect(filesBehind(path));
+        return made;
+    };
 }
 
 void Exporter::copy(const std::function<std::string()>& makeText) {
@@ -67,17 +77,17 @@ void Exporter::copy(const std::function<std::string()>& makeText) {
 }
 
 void offerTableExports(QWidget& view, const std::function<Table()>& shown) {
-    struct Kind {
+    struct Choice {
         QString name, suffix;
         Medium medium;
     };
-    const Kind kinds[] = {{"CSV", "csv", kCsv}, {"Markdown", "md", kMarkdown}};
-    for (const Kind& kind : kinds) {
+    const Choice kinds[] = {{"CSV", "csv", kCsv}, {"Markdown", "md", kMarkdown}};
+    for (const Choice& kind : kinds) {
         view.addAction("Copy table as " + kind.name, &view, [shown, kind] {
             Exporter::instance().copy([table = shown(), kind] { return rendered(table, kind.medium); });
         });
     }
-    for (const Kind& kind : kinds) {
+    for (const Choice& kind : kinds) {
         view.addAction("Save table as " + kind.name + "…", &view, [&view, shown, kind] {
             Exporter::instance().save(
                 &view, "Save the table", fileNameFor(view, kind.suffix),

@@ -4,6 +4,7 @@
 // palette all find it.
 
 #include "model/core/files.h"
+#include "model/core/output_guard.h"
 #include "model/core/table.h"
 #include "model/qt/job_list.h"
 
@@ -21,6 +22,11 @@ public:
     void save(QWidget* parent, const QString& title, const QString& suggestedName,
               const std::function<void(const Path&)>& write);
     void copy(const std::function<std::string()>& makeText);
+
+    /// Protects all that is open now. Call it on the UI thread, and what it returns on any, since that reads the disk.
+    std::function<OutputGuard()> guard() const;
+    /// The files and directories that the window has open.
+    std::function<std::vector<Path>()> openFiles;
 
 signals:
     void reported(const QString& message);

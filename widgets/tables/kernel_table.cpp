@@ -35,7 +35,8 @@ bool isAboutWork(const Heading& heading) {
 
 CellStyle styleOf(const KernelRow& kernel, bool isGroup, const Heading& heading, BandwidthScale scale) {
     CellStyle style{.strong = isGroup && heading.key == "short_name",
-                    .muted = isAboutWork(heading) && (!kernel.gbps || kernel.source == WorkSource::LowerBound)};
+                    .muted = isAboutWork(heading) && (!kernel.gbps || kernel.source == WorkSource::LowerBound ||
+                                                      kernel.coveragePercent() < 100)};
     if (heading.key == "short_name") style.swatchRgb = kernel.category.rgb;
     if (heading.key == "percent") style.barFraction = kernel.percent / 100;
     if (!isGroup && heading.key == (scale == BandwidthScale::PercentOfPeak ? "percent_of_peak" : "gbps")) {
@@ -50,8 +51,8 @@ CellStyle styleOf(const KernelRow& kernel, bool isGroup, const Heading& heading,
 } // namespace
 
 KernelTable::KernelTable(TraceDocument& document, const QString& name) : DataTable(name), m_document(document) {
-    columns().setOptional(
-        {"% time", "GB/s", "Count", "Source", "Bound", "Step saving", "TFLOP/s", "Bytes", "Mean", "Category"});
+    columns().setOptional({"% time", "GB/s", "GB/s covers", "Count", "Source", "Bound", "Step saving", "TFLOP/s",
+                           "Bytes", "Mean", "Category", "TFLOP/s covers"});
     connect(&document, &TraceDocument::analysisChanged, this, &KernelTable::refresh);
     connect(&document, &TraceDocument::scaleChanged, this, &KernelTable::refresh);
     connect(&document, &TraceDocument::focusChanged, this, &KernelTable::followFocus);

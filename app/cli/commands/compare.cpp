@@ -10,7 +10,7 @@ namespace ks::cli {
 namespace {
 
 struct Options : GateOptions {
-    std::vector<std::string> paths, pairs;
+    std::vector<std::string> paths, pairs, roles;
     std::size_t baseline = 1;
     double minimumPercent = 100 * kUsualMinimumEffect;
     bool noControls = false;
@@ -27,12 +27,25 @@ CompareOptions compareOptions(const Options& options) {
     return chosen;
 }
 
+ImportChoices importChoices(const Options& options) {
+    ImportChoices choices = options.choices;
+    for (const std::string& text : options.roles) {
+        const std::size_t equals = text.rfind('=');
+        const auto* role = std::ranges::find(kColumnRoles, text.substr(equals + 1));
+        if (equals == std::string::npos || role == std::end(kColumnRoles))
+            throw Error("--column {}: expected NAME=ROLE, where ROLE is one of {}", text,
+                        joined({std::begin(kColumnRoles), std::end(kColumnRoles)}, ", "));
+        choices.roles[text.substr(0, equals)] = static_cast<ColumnRole>(role - kColumnRoles);
+    }
+    return choices;
+}
+
 ExitCode run(const Options& options) {
     const CompareOptions chosen = compareOptions(options);
     std::vector<std::shared_ptr<const Run>> runs;
     runs.reserve(options.paths.size());
     for (const std::string& path : options.paths)
-        runs.push_back(std::make_shared<const Run>(importRun(path, options.choices)));
+        runs.push_back(std::make_shared<const Run>(importRun(path, importChoices(options))));
     const auto comparison = std::make_shared<const Comparison>(compareRuns(runs, chosen));
     printReport(comparisonReport(comparison, options.listsWithin), options.medium());
     if (!options.failAbove) return kDone;
@@ -69,6 +82,10 @@ Action defineCompare(CLI::App& command) {
         .add_option("--lists", options->listsWithin,
                     "Also judge the config lists, and print the smallest that stays within this percent")
         ->check(positive(true));
+    command
+        .add_option("--column", options->roles,
+                    "For a CSV: NAME=kernel, shape, parameter, repeat, status or ignored; may be repeated")
+        ->allow_extra_args(false);
     command.add_option("--time-column", options->choices.timeColumn, "For a CSV: the column that has the time");
     command.add_option("--time-unit", options->choices.timeUnit, "For a CSV: the unit, where it gives none")
         ->check(CLI::IsMember({"ns", "us", "ms", "s"}));

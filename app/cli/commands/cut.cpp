@@ -2,6 +2,7 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/analysis/excerpt.h"
+#include "model/core/output_guard.h"
 #include "model/core/text.h"
 #include "model/io/chrome/excerpt_writer.h"
 
@@ -16,7 +17,9 @@ struct Options : TraceOptions {
 ExitCode run(const Options& options) {
     if (options.step.empty() && !options.fromMs && !options.toMs) throw Error("expected --step, --from-ms or --to-ms");
     if (options.toMs && options.fromMs >= options.toMs) throw Error("--to-ms must be after --from-ms");
-    requireWritable(options.output);
+    OutputGuard guard;
+    guard.protect(options.path);
+    guard.claim(options.output);
     const Interpretation meaning = options.interpret();
     Filter filter = options.filterFor(meaning);
     const auto timeAt = [extent = meaning.trace().extent](double ms) {

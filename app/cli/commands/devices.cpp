@@ -80,7 +80,7 @@ Action defineDevices(CLI::App& command) {
     const auto launcher = std::make_shared<std::string>();
     addLauncherOption(command, *launcher);
     return [json, launcher] {
-        EngineClient engine(stopOnInterrupt(), Launcher::parse(*launcher));
+        EngineClient engine(stopOnInterrupt(), launcherFrom(*launcher));
         const DeviceList list = engine.listDevices();
         std::vector<Survey> surveys;
         surveys.reserve(list.devices.size());

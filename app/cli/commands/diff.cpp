@@ -18,8 +18,11 @@ ExitCode run(const Options& options) {
     const auto diff = std::make_shared<const TraceDiff>(diffTraces(before, after));
     printReport(diffReport(diff), options.medium());
     const bool byWall = options.gate == "wall";
-    if (!options.failAbove || !(byWall ? diff->wall : diff->gpu).exceeds(*options.failAbove)) return kDone;
-    return GateOptions::conclude({diff->sentences[byWall ? 1 : 0]});
+    if (!options.failAbove) return kDone;
+    if ((byWall ? diff->wall : diff->gpu).exceeds(*options.failAbove))
+        return GateOptions::conclude({diff->sentences[byWall ? 1 : 0]});
+    return byWall || diff->doubt.empty() ? kDone
+                                         : GateOptions::conclude({"a slowdown cannot be ruled out. " + diff->doubt});
 }
 
 } // namespace

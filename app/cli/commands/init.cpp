@@ -14,8 +14,8 @@ Action defineInit(CLI::App& command) {
     command.add_option("-o,--output", options->output, "Where the workload goes; KERNEL.workload.json by default");
     return [options] {
         const std::string written = writeWorkloadTemplate(options->source, options->output);
-        printLine(fmt::format("Wrote {}\nCheck its sizes and arguments, then run: kernelscope tune {}", written,
-                              shellQuoted(written)));
+        printLine("Wrote " + std::string(written));
+        printLine(fmt::format("Check its sizes and arguments, then run: kernelscope tune {}", shellQuoted(written)));
         return kDone;
     };
 }

@@ -14,6 +14,7 @@ struct RecordOptions {
 };
 
 RecordingResult recordHere(const RecordOptions& options) {
+    claimTrace(options.trace, options.request);
     const Path parts = makePartsDirectory(options.trace);
     int waitStatus = 0;
     try {
@@ -23,7 +24,7 @@ RecordingResult recordHere(const RecordOptions& options) {
         std::filesystem::remove(parts);
         throw;
     }
-    return {mergeParts(parts, options.trace, options.request), waitStatus};
+    return {mergeParts(parts, options.trace, options.request, waitStatus != 0), waitStatus};
 }
 
 RecordingResult recordThere(const RecordOptions& options) {
@@ -41,14 +42,17 @@ RecordingResult recordThere(const RecordOptions& options) {
                                    // A job in the background would be stopped for reading its terminal.
                                    isatty(STDIN_FILENO) != 0 && tcgetpgrp(STDIN_FILENO) != getpgrp() ? -1
                                                                                                      : STDIN_FILENO};
-    return recordThrough(Launcher::parse(options.launcher), options.request, options.trace, console);
+    return recordThrough(launcherFrom(options.launcher), options.request, options.trace, console);
 }
 
 ExitCode run(const RecordOptions& options) {
     const RecordingResult result = options.launcher.empty() ? recordHere(options) : recordThere(options);
     for (const Note& note : result.recorded.notes) printError("note: " + note.message);
-    printError(fmt::format("wrote {}: {} from {}", options.trace, counted(result.recorded.gpuEvents, "GPU event"),
-                           counted(result.recorded.processes, "process")));
+    if (!result.recorded.isWritten)
+        printError(fmt::format("{} is kept as it was, since the command failed with nothing recorded", options.trace));
+    else
+        printError(fmt::format("wrote {}: {} from {}", options.trace, counted(result.recorded.gpuEvents, "GPU event"),
+                               counted(result.recorded.processes, "process")));
     return result.failure.empty() ? endAs(result.waitStatus) : kDeviceFailed;
 }
 

@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
+#include "model/core/output_guard.h"
 #include "model/io/loading.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
@@ -53,11 +54,11 @@ Action defineReport(CLI::App& command) {
     return [options] {
         std::vector<std::string> paths = options->others;
         paths.insert(paths.begin(), options->path);
-        for (const std::string& path : paths) {
-            if (std::error_code absent; std::filesystem::equivalent(path, options->output, absent))
-                throw Error("{}: is an input; choose another name for the report", options->output);
+        OutputGuard guard;
+        for (const auto* names : {&paths, &options->attachments}) {
+            for (const std::string& name : *names) guard.protect(filesBehind(name));
         }
-        requireWritable(options->output);
+        guard.claim(options->output);
         writeAtomically(options->output, rendered(reportOn(*options, paths), kHtml));
         return kDone;
     };

@@ -16,7 +16,7 @@ namespace {
 
 BenchmarkResult runWithStatus(const Workload& workload, const BenchmarkOptions& options, const std::string& launcher,
                               bool hasCpuVersion) {
-    EngineClient engine(stopOnInterrupt(), Launcher::parse(launcher));
+    EngineClient engine(stopOnInterrupt(), launcherFrom(launcher));
     if (options.open.backend == "cuda") {
         const std::string whyNoGpu = engine.listDevices().whyNoGpu;
         if (!whyNoGpu.empty())
@@ -29,11 +29,6 @@ BenchmarkResult runWithStatus(const Workload& workload, const BenchmarkOptions& 
                       (status.secondsLeft ? fmt::format(", about {:.0f} s left", *status.secondsLeft) : ""),
                   status.fraction);
     });
-}
-
-bool hasWinner(const Run& run) {
-    return std::ranges::any_of(run.cases,
-                               [](const Case& benchCase) { return rankConfigs(benchCase).best.has_value(); });
 }
 
 } // namespace
@@ -110,8 +105,11 @@ ExitCode EngineOptions::run(RunDetail detail) {
     benchmark.open.useEventTimer = m_timer == "events";
     benchmark.dumpDirectory = m_dump;
     benchmark.binaryDirectory = m_binaries;
-    if (!output.empty()) requireWritable(output);
-    if (benchmark.profile) requireWritable(profilePath(*loaded));
+    benchmark.guard.protect(pathsOf(loaded->files));
+    for (const auto& version : versions) benchmark.guard.protect(version.second);
+    if (!output.empty()) benchmark.guard.claim(output);
+    if (benchmark.profile) benchmark.guard.claim(profilePath(*loaded));
+    if (benchmark.counters) benchmark.guard.claim(companionPath(*loaded, ".ncu-rep"));
 
     const BenchmarkResult result = runWithStatus(*loaded, benchmark, m_launcher, versions.contains("cpu"));
     // Saved before printing, which a closed pipe can end; but a failure to save must not cost the printed result.
@@ -119,7 +117,10 @@ ExitCode EngineOptions::run(RunDetail detail) {
     std::shared_ptr<const Trace> profile;
     try {
         const bool endedEmpty = (result.run.cancelled || !result.failure.empty()) && !hasWinner(result.run);
-        if (!output.empty() && !endedEmpty) saveRun(result.run, output);
+        if (!output.empty() && wouldSpoil(result.run, output))
+            printError(fmt::format("note: {} is kept as it was, since this run has no result", output));
+        else if (!output.empty() && !endedEmpty)
+            saveRun(result.run, output);
         if (!result.counterReport.empty()) writeAtomically(companionPath(*loaded, ".ncu-rep"), result.counterReport);
         if (!result.trace.empty()) {
             writeAtomically(profilePath(*loaded), result.trace);

@@ -19,7 +19,7 @@ void print(std::string_view text) {
     }
 }
 
-void printLine(std::string_view text) { print(printable(text, "\n") + '\n'); }
+void printLine(std::string_view text) { print(printable(text) + '\n'); }
 
 void printReport(const Report& report, Medium medium) {
     constexpr std::size_t kBlockBytes = 1 << 16;
@@ -33,7 +33,7 @@ void printReport(const Report& report, Medium medium) {
 }
 
 void printError(std::string_view message) noexcept {
-    std::fprintf(stderr, "kernelscope: %s\n", printable(message, "\n").c_str());
+    std::fprintf(stderr, "kernelscope: %s\n", printableLines(message).c_str());
 }
 
 bool coloursOutput() {
@@ -69,6 +69,12 @@ std::stop_token stopOnInterrupt() {
         source.request_stop();
     }).detach();
     return source.get_token();
+}
+
+Launcher launcherFrom(const std::string& text) {
+    Launcher launcher = Launcher::parse(text);
+    launcher.onWaiting = [](std::string_view line) { printError(fmt::format("waiting: {}", line)); };
+    return launcher;
 }
 
 } // namespace ks::cli

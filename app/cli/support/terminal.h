@@ -3,6 +3,7 @@
 #include "model/core/json_document.h"
 #include "model/core/progress.h"
 #include "model/report/report.h"
+#include "profiler/process/launcher.h"
 
 #include <mutex>
 
@@ -36,5 +37,8 @@ private:
 
 /// From now on, Ctrl-C and SIGTERM request this stop instead of ending the process.
 std::stop_token stopOnInterrupt();
+
+/// One that says here what it prints while it waits.
+Launcher launcherFrom(const std::string& text);
 
 } // namespace ks::cli

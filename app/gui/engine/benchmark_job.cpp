@@ -2,6 +2,7 @@
 
 #include "app/gui/session/run_keeper.h"
 #include "model/core/locations.h"
+#include "model/core/text.h"
 #include "model/io/workloads/workload_reader.h"
 #include "profiler/process/engine_client.h"
 
@@ -69,7 +70,9 @@ void BenchmarkJob::start(const Path& workload, const BenchmarkOptions& options, 
     };
     m_job.onFailure = [finish](const QString& message) { finish({.failure = message.toStdString()}); };
     const auto work = [workload, options, launcher, runPath, mailbox, stop = m_stop.get_token()](const Progress&) {
-        EngineClient engine(stop, Launcher::parse(launcher));
+        Launcher through = Launcher::parse(launcher);
+        through.onWaiting = [&](std::string_view said) { mailbox->put({}, {"Waiting: " + printable(said)}); };
+        EngineClient engine(stop, through);
         RunKeeper keeper(runPath);
         BenchmarkResult result =
             runBenchmark(engine, *loadWorkload(workload), options, [&](const Run& run, const BenchmarkStatus& status) {

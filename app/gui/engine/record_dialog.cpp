@@ -129,7 +129,9 @@ void RecordDialog::start() {
                                         return number != 0 ? std::optional(number) : std::nullopt;
                                     }};
         try {
-            return recordThrough(Launcher::parse(launcher), request, file, link, console->abandon.get_token());
+            Launcher through = Launcher::parse(launcher);
+            through.onWaiting = [&](std::string_view said) { console->print(std::string(said) + '\n'); };
+            return recordThrough(through, request, file, link, console->abandon.get_token());
         } catch (const Cancelled&) {
             throw Error("Stopped before the program started.");
         }

@@ -9,6 +9,7 @@
 #include "model/report/comparison_report.h"
 #include "profiler/process/engine_client.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/exports.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/messages.h"
 #include "widgets/pages/benchmark/benchmark_form.h"
@@ -298,6 +299,12 @@ void BenchmarkTab::display(const std::shared_ptr<const RunTable>& table) {
     m_view->display(table);
 }
 
+QStringList BenchmarkTab::otherInputs() const {
+    QStringList paths;
+    for (const auto& workload : attachments().workloads) paths << qs(workload->files.origin);
+    return paths;
+}
+
 void BenchmarkTab::save() {
     if (run())
         askWhereToSave(this, "Save the run", qs(m_run->workload) + ".json",
@@ -306,9 +313,15 @@ void BenchmarkTab::save() {
 
 void BenchmarkTab::saveTo(const QString& path) {
     m_saving.start(
-        [earlier = m_run, file = QFileInfo(path).absoluteFilePath()](const Progress&) {
+        [earlier = m_run, file = QFileInfo(path).absoluteFilePath(),
+         guard = Exporter::instance().guard()](const Progress&) {
             Run run = *earlier;
             run.source = file.toStdString();
+            if (QFileInfo(qs(earlier->source)) != QFileInfo(file)) { // A run may be saved where it came from.
+                guard().claim(run.source);
+                if (wouldSpoil(run, run.source))
+                    throw Error("{}: is kept as it was, since this run has no result", run.source);
+            }
             saveRun(run, run.source);
             unsaved::release(qs(earlier->source), file);
             return std::make_shared<const Run>(std::move(run));

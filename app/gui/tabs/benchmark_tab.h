@@ -26,6 +26,7 @@ public:
     QString title() const override;
     QStringList files() const override;
     ReportMaker report() const override;
+    QStringList otherInputs() const override;
     bool hasPage(Page page) const override { return page == Page::Benchmark; }
     Page page() const override { return Page::Benchmark; }
     void save() override;

@@ -24,6 +24,8 @@ public:
     virtual Page page() const = 0;
     /// Empty while there is nothing to report on.
     virtual ReportMaker report() const = 0;
+    /// What it has read beside files(), which no output may replace either.
+    virtual QStringList otherInputs() const { return {}; }
     virtual void showPage(Page /*page*/) {}
     virtual void find() {}
     virtual void save() {}

@@ -3,6 +3,7 @@
 #include "app/gui/session/unsaved_files.h"
 #include "model/io/loading.h"
 #include "model/report/summary_report.h"
+#include "widgets/common/exports.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/pages/trace/trace_view.h"
 
@@ -33,6 +34,10 @@ DocumentTab::ReportMaker TraceTab::report() const {
     return [meaning = document.meaning(), filter = document.filter().toFilter(), assumed = document.assumptions()] {
         return traceReport(analyse(meaning.with(assumed), filter));
     };
+}
+
+QStringList TraceTab::otherInputs() const {
+    return m_view != nullptr ? m_view->document().attachedFiles() : QStringList();
 }
 
 void TraceTab::display(LoadedTrace trace) {
@@ -76,7 +81,8 @@ void TraceTab::save() {
     if (!unsaved::holds(m_path) || m_view == nullptr) return;
     askWhereToSave(this, "Save the trace", "profile.json", [this](const QString& chosen) {
         m_saving.start(
-            [from = m_path, chosen](const Progress&) {
+            [from = m_path, chosen, guard = Exporter::instance().guard()](const Progress&) {
+                guard().claim(chosen.toStdString());
                 writeAtomically(chosen.toStdString(), readFile(from.toStdString()));
                 unsaved::release(from, chosen);
                 return QFileInfo(chosen).lastModified();

@@ -24,6 +24,7 @@ public:
     QString title() const override;
     QStringList files() const override { return {m_path}; }
     ReportMaker report() const override;
+    QStringList otherInputs() const override;
     bool hasPage(Page page) const override { return isTracePage(page); }
     Page page() const override { return m_page.value_or(Page::Overview); }
     void showPage(Page page) override;

@@ -57,6 +57,13 @@ MainWindow::MainWindow()
     connect(m_notices, &Notices::changesIgnored, this, [this] {
         if (currentTab() != nullptr) currentTab()->watch().accept();
     });
+    Exporter::instance().openFiles = [this] {
+        std::vector<Path> paths;
+        for (const DocumentTab* tab : m_documents->tabsOfKind<DocumentTab>()) {
+            for (const QString& file : tab->files() + tab->otherInputs()) paths.emplace_back(file.toStdString());
+        }
+        return paths;
+    };
     connect(&Exporter::instance(), &Exporter::reported, m_notices, &Notices::showNews);
     connect(&Exporter::instance(), &Exporter::failed, this, &MainWindow::showError);
     connectStartPage();
@@ -65,6 +72,7 @@ MainWindow::MainWindow()
 }
 
 MainWindow::~MainWindow() {
+    Exporter::instance().openFiles = {};
     // Children outlive this destructor's body, and must not call back into a half-destroyed window.
     for (QObject* child : findChildren<QObject*>()) child->disconnect(this);
 }

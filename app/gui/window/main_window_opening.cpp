@@ -131,14 +131,15 @@ void MainWindow::display(const OpenedFiles& opened, std::optional<Page> page) {
         addBenchmarkTab().chooseWorkload(name);
         if (QFileInfo(name).isAbsolute()) rememberFile(name);
     }
-    for (const auto& run : opened.runs) {
-        if (comparesRuns)
-            compareTab().comparison().addRun(run);
-        else
-            openRun(run);
-        rememberFile(qs(run->source));
+    if (comparesRuns && !opened.runs.empty()) {
+        compareTab().comparison().addRuns(opened.runs);
+        activate(&compareTab());
     }
-    if (comparesRuns && !opened.runs.empty()) activate(&compareTab());
+    for (std::size_t i = 0; i < opened.runs.size(); ++i) {
+        constexpr std::size_t kRemembered = 12; // The list of recent files holds no more.
+        if (!comparesRuns) openRun(opened.runs[i]);
+        if (i + kRemembered >= opened.runs.size()) rememberFile(qs(opened.runs[i]->source));
+    }
     for (const QString& path : opened.snapshots) addLoadingTab(SinglePageTab::forSnapshot(path));
     for (const QString& path : opened.jobs) {
         SinglePageTab* tab = SinglePageTab::forJob(path);

@@ -1,6 +1,7 @@
 #include "model/analysis/diff/trace_diff.h"
 
 #include "model/analysis/kernels/kernel_details.h"
+#include "model/core/files.h"
 #include "model/core/statistics.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
@@ -18,21 +19,15 @@ constexpr double kLeastKernelChange = 0.10, kLeastTotalChange = 0.02, kLeastChan
 /// Assumed where there is only one step to go by.
 constexpr double kBlindNoise = 0.10;
 
-std::pair<double, double> meanAndItsVariance(const std::vector<double>& values) {
-    const auto [mean, variance] = meanAndVariance(values);
-    return {mean, variance / static_cast<double>(values.size())};
-}
-
 /// Welch's interval.
-Change changeBetween(const std::vector<double>& before, const std::vector<double>& after, double leastShare,
-                     double leastNs) {
-    const auto [first, firstVariance] = meanAndItsVariance(before);
-    const auto [second, secondVariance] = meanAndItsVariance(after);
-    Change change{first, second};
-    if (before.size() > 1 && after.size() > 1) {
+Change changeBetween(const Moments& before, const Moments& after, double leastShare, double leastNs) {
+    const double first = before.mean, firstVariance = before.variance / static_cast<double>(before.count),
+                 secondVariance = after.variance / static_cast<double>(after.count);
+    Change change{first, after.mean};
+    if (before.count > 1 && after.count > 1) {
         const double variance = firstVariance + secondVariance;
-        const double spread = std::pow(firstVariance, 2) / static_cast<double>(before.size() - 1) +
-                              std::pow(secondVariance, 2) / static_cast<double>(after.size() - 1);
+        const double spread = std::pow(firstVariance, 2) / static_cast<double>(before.count - 1) +
+                              std::pow(secondVariance, 2) / static_cast<double>(after.count - 1);
         change.marginNs = variance > 0 ? studentT(variance * variance / spread) * std::sqrt(variance) : 0;
     }
     const double size = std::abs(change.deltaNs());
@@ -41,6 +36,10 @@ Change changeBetween(const std::vector<double>& before, const std::vector<double
                      : change.deltaNs() > 0                                  ? Verdict::Slower
                                                                              : Verdict::Faster;
     return change;
+}
+
+Change totalChange(const std::vector<double>& before, const std::vector<double>& after) {
+    return changeBetween(momentsOf(before, before.size()), momentsOf(after, after.size()), kLeastTotalChange, 0);
 }
 
 std::string signedTime(double ns) { return (ns < 0 ? "−" : "+") + formatTime(std::abs(ns)); }
@@ -84,7 +83,7 @@ PieceChange comparePieces(const Piece* before, const Piece* after) {
 }
 
 /// Wall time is compute, copies, exposed communication and idle. Kernels' durations add up to more than the first two
-/// where streams overlap, and to less or more where work runs on into the next step; that difference is a term too.
+/// where streams overlap, and to less or more where work runs on into the next step; each difference is a term too.
 std::vector<TraceDiff::Term> waterfallOf(const TraceDiff& diff) {
     std::vector<TraceDiff::Term> terms{{"slower", "Slower kernels"},
                                        {"faster", "Faster kernels"},
@@ -98,11 +97,13 @@ std::vector<TraceDiff::Term> waterfallOf(const TraceDiff& diff) {
         (term != terms.end() ? *term : terms.back()).deltaNs += change.deltaNs();
         kernelsNs += change.deltaNs();
     }
+    const double workingNs = diff.after->workingNs - diff.before->workingNs;
     const TimeSplit &before = diff.before->mean, &after = diff.after->mean;
-    terms.push_back(
-        {"overlap", "Overlap", after.computeNs + after.copyNs - before.computeNs - before.copyNs - kernelsNs});
+    terms.push_back({"overlap", "Overlap", workingNs - kernelsNs});
     terms.push_back({"communication", "Exposed communication", after.communicationNs - before.communicationNs});
     terms.push_back({"idle", "Idle", after.idleTotalNs() - before.idleTotalNs()});
+    terms.push_back({"other_steps", "Work of other steps",
+                     after.computeNs + after.copyNs - before.computeNs - before.copyNs - workingNs});
     return terms;
 }
 
@@ -116,7 +117,7 @@ std::string describeChange(const char* what, const Change& change) {
 }
 
 std::string describeIdle(const TraceDiff& diff) {
-    const double deltaNs = diff.waterfall.back().deltaNs;
+    const double deltaNs = diff.after->mean.idleTotalNs() - diff.before->mean.idleTotalNs();
     std::map<std::string, double> byRange;
     for (const auto& [profile, sign] : {std::pair{diff.before.get(), -1.0}, {diff.after.get(), 1.0}}) {
         for (const IdleOwner& owner : profile->idleOwners) {
@@ -133,6 +134,31 @@ std::string describeIdle(const TraceDiff& diff) {
                        signedTime(deltaNs));
 }
 
+/// Missing kernels make a side look faster by an amount that nothing shows.
+void doubtLostKernels(TraceDiff& diff) {
+    for (const StepProfile* side : {diff.before.get(), diff.after.get()}) {
+        const std::string name = Path(side->source).filename();
+        if (side->lostAndLeftOut > 0)
+            diff.warnings.push_back(fmt::format("{} lost the kernels of {}; the steps that have those were left out.",
+                                                name, counted(side->lostAndLeftOut, "launch")));
+        if (side->lostPerStep > 0)
+            diff.warnings.push_back(fmt::format(
+                "Every step of {} lost kernels, {:.3g} on average, so its time is too low.", name, side->lostPerStep));
+        if (side->droppedRecords)
+            diff.warnings.push_back(fmt::format("The recorder of {} dropped records, so its time is too low.", name));
+    }
+    if (diff.warnings.empty()) return;
+    const auto isTooLow = [](const StepProfile& side, const StepProfile& other) {
+        return side.droppedRecords || side.lostPerStep > other.lostPerStep;
+    };
+    const bool mayHideSlowdown = isTooLow(*diff.after, *diff.before);
+    if (mayHideSlowdown) diff.doubt = diff.warnings.back();
+    const Verdict verdict = diff.gpu.verdict;
+    if (verdict == Verdict::Same || (verdict == Verdict::Faster && mayHideSlowdown) ||
+        (verdict == Verdict::Slower && isTooLow(*diff.before, *diff.after)))
+        diff.gpu.verdict = Verdict::Unclear;
+}
+
 } // namespace
 
 bool Change::exceeds(double limit) const {
@@ -141,16 +167,19 @@ bool Change::exceeds(double limit) const {
 
 TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress) {
     const auto profileOf = [&](const Interpretation& meaning) {
+        if (meaning.trace().hasRoundedTimes)
+            throw Error("{}: its start times were rounded, so its busy time is unknown and cannot be compared",
+                        meaning.trace().source);
         auto profile = std::make_shared<const StepProfile>(profileSteps(meaning, progress));
         if (profile->pieces.empty())
             throw Error("{}: has no GPU work in any step, so there is nothing to compare", meaning.trace().source);
         return profile;
     };
     TraceDiff diff{profileOf(before), profileOf(after)};
-    diff.gpu = changeBetween(diff.before->busyNs, diff.after->busyNs, kLeastTotalChange, 0);
+    diff.gpu = totalChange(diff.before->busyNs, diff.after->busyNs);
     // Two recordings' hosts differ by more than their steps do: 15% has been seen on one machine, minutes apart.
     constexpr double kHostDrift = 0.20;
-    diff.wall = changeBetween(diff.before->wallNs, diff.after->wallNs, kLeastTotalChange, 0);
+    diff.wall = totalChange(diff.before->wallNs, diff.after->wallNs);
     const double hostNs = std::min(diff.before->mean.idleTotalNs(), diff.after->mean.idleTotalNs());
     diff.wall.marginNs = diff.wall.marginNs.value_or(kBlindNoise * diff.wall.beforeNs) + 2 * kHostDrift * hostNs;
     if (diff.wall.verdict != Verdict::Same && std::abs(diff.wall.deltaNs()) <= *diff.wall.marginNs)
@@ -163,6 +192,7 @@ TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, 
         return std::pair(change.verdict != Verdict::Same, std::abs(change.deltaNs()));
     });
     diff.waterfall = waterfallOf(diff);
+    doubtLostKernels(diff);
     diff.sentences = {describeChange("GPU busy time", diff.gpu), describeChange("Wall time", diff.wall),
                       describeIdle(diff)};
     if (diff.before->device != diff.after->device)

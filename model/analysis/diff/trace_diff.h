@@ -39,6 +39,7 @@ struct TraceDiff {
     std::vector<PieceChange> pieces; ///< The largest change first.
     std::vector<Term> waterfall;     ///< From the wall time before to the wall time after.
     std::vector<std::string> sentences, warnings;
+    std::string doubt; ///< Why a slowdown of any size could have gone unseen; a gate must then not pass.
 };
 
 /// Per step, so that recordings of different lengths compare. Throws Error if either has no GPU work.

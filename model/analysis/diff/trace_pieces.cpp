@@ -10,6 +10,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace ks {
 namespace {
@@ -30,6 +31,38 @@ std::vector<std::size_t> usualSteps(const Interpretation& meaning, const StepBre
             steps.push_back(split.step);
     }
     return steps;
+}
+
+/// A step that lost kernels looks faster than it was, so it is left out unless all have.
+void leaveOutLossySteps(const Interpretation& meaning, StepProfile& profile) {
+    const Trace& trace = meaning.trace();
+    std::map<std::size_t, std::size_t> lost;
+    for (const EventId launch : trace.lostLaunches) {
+        const std::int64_t timeNs = trace.events.startNs[launch];
+        const auto after =
+            std::ranges::upper_bound(meaning.steps(), timeNs, {}, [](const Step& step) { return step.range.beginNs; });
+        if (after != meaning.steps().begin() && timeNs <= (after - 1)->range.endNs)
+            ++lost[after - meaning.steps().begin() - 1];
+    }
+    const auto isLossy = [&](std::size_t step) { return lost.contains(step); };
+    std::size_t count = 0;
+    for (const std::size_t step : profile.steps) count += isLossy(step) ? lost[step] : 0;
+    if (count > 0 && std::ranges::all_of(profile.steps, isLossy)) {
+        profile.lostPerStep = static_cast<double>(count) / static_cast<double>(profile.steps.size());
+    } else {
+        std::erase_if(profile.steps, isLossy);
+        profile.lostAndLeftOut = count;
+    }
+    profile.droppedRecords = std::ranges::count(trace.notes, "dropped_records", &Note::kind) > 0;
+}
+
+/// A piece's time in each step that has any of it.
+Moments momentsOverSteps(std::vector<std::pair<std::size_t, double>> bySlot, std::size_t steps) {
+    std::ranges::sort(bySlot);
+    std::vector<double> timesNs;
+    for (std::size_t i = 0; i < bySlot.size(); ++i)
+        (i > 0 && bySlot[i].first == bySlot[i - 1].first ? timesNs.back() : timesNs.emplace_back()) += bySlot[i].second;
+    return momentsOf(timesNs, steps);
 }
 
 /// "triton_per_fused_add_norm_12" without its number, which changes whenever a kernel is added before it.
@@ -147,6 +180,7 @@ StepProfile profileSteps(const Interpretation& meaning, const Progress& progress
     StepProfile profile{trace.source, trace.devices.empty() ? "" : trace.devices.front().name,
                         usualSteps(meaning, breakdown)};
     profile.idleOwners = breakdown.owners;
+    leaveOutLossySteps(meaning, profile);
     const std::size_t steps = profile.steps.size();
     const double perDevice = 1 / static_cast<double>(std::max<std::size_t>(1, breakdown.deviceCount)),
                  perStep = perDevice / static_cast<double>(steps);
@@ -160,7 +194,10 @@ StepProfile profileSteps(const Interpretation& meaning, const Progress& progress
     }
     profile.busyNs.resize(steps);
     std::map<std::tuple<StringId, StringId, std::string_view, std::string_view>, std::size_t> indexOf;
-    std::map<std::pair<std::size_t, std::size_t>, std::int64_t> coveredUntilNs;
+    std::map<std::pair<std::size_t, std::size_t>, std::array<std::int64_t, 2>>
+        coveredUntilNs; // By all, and by all but communication.
+    std::vector<std::vector<std::pair<std::size_t, double>>> timesBySlot;
+    const CategoryId communication = meaning.categoryNamed("communication");
     for (const GpuEvent& gpu : trace.gpuEvents) {
         progress.checkCancel();
         const TimeRange range = trace.events.range(gpu.event);
@@ -171,10 +208,15 @@ StepProfile profileSteps(const Interpretation& meaning, const Progress& progress
                                           ? meaning.stepOf(gpu)
                                           : static_cast<std::int32_t>(running - meaning.steps().begin()) - 1);
         if (slot == slotOf.end()) continue;
-        std::int64_t& untilNs = coveredUntilNs.try_emplace({slot->second, gpu.device}, INT64_MIN).first->second;
-        profile.busyNs[slot->second] +=
-            perDevice * static_cast<double>(std::max<std::int64_t>(0, range.endNs - std::max(range.beginNs, untilNs)));
-        untilNs = std::max(untilNs, range.endNs);
+        auto& untilNs =
+            coveredUntilNs.try_emplace({slot->second, gpu.device}, std::array{INT64_MIN, INT64_MIN}).first->second;
+        const auto cover = [&](std::int64_t& coveredNs) {
+            const std::int64_t fromNs =
+                std::max(range.beginNs, std::exchange(coveredNs, std::max(coveredNs, range.endNs)));
+            return static_cast<double>(std::max<std::int64_t>(0, range.endNs - fromNs));
+        };
+        profile.busyNs[slot->second] += perDevice * cover(untilNs[0]);
+        if (meaning.categoryIdOf(gpu) != communication) profile.workingNs += perStep * cover(untilNs[1]);
 
         const Work& work = meaning.workOf(gpu);
         const StringId launcher = gpu.launcher != kNoEvent ? trace.events.name[gpu.launcher] : kEmptyString;
@@ -182,12 +224,20 @@ StepProfile profileSteps(const Interpretation& meaning, const Progress& progress
             {trace.events.name[gpu.event], launcher, work.shapes, work.config}, profile.pieces.size());
         if (isNew) {
             const std::string_view name = trace.nameOf(gpu.event);
-            profile.pieces.push_back({std::string(name), shortName(name), std::string(trace.strings[launcher]),
-                                      work.shapes, work.config, meaning.categoryOf(gpu), trace.geometries[gpu.geometry],
-                                      gpu.event, std::vector<double>(steps)});
+            profile.pieces.push_back({std::string(name),
+                                      {},
+                                      std::string(trace.strings[launcher]),
+                                      work.shapes,
+                                      work.config,
+                                      meaning.categoryOf(gpu),
+                                      trace.geometries[gpu.geometry],
+                                      gpu.event});
+            timesBySlot.emplace_back();
         }
         Piece& piece = profile.pieces[entry->second];
-        piece.timesNs[slot->second] += perDevice * static_cast<double>(range.lengthNs());
+        auto& times = timesBySlot[entry->second];
+        if (times.empty() || times.back().first != slot->second) times.emplace_back(slot->second, 0);
+        times.back().second += perDevice * static_cast<double>(range.lengthNs());
         piece.timeNs += perStep * static_cast<double>(range.lengthNs());
         piece.count += perStep;
         if (meaning.creditOf(gpu).bytes >= 0)
@@ -195,6 +245,13 @@ StepProfile profileSteps(const Interpretation& meaning, const Progress& progress
         if (meaning.creditOf(gpu).flops >= 0)
             piece.flops = piece.flops.value_or(0) + perStep * meaning.creditOf(gpu).flops;
     }
+    for (std::size_t i = 0; i < profile.pieces.size(); ++i)
+        profile.pieces[i].timesNs = momentsOverSteps(std::move(timesBySlot[i]), steps);
+    std::vector<std::string_view> names;
+    std::ranges::transform(profile.pieces, std::back_inserter(names),
+                           [](const Piece& piece) -> std::string_view { return piece.name; });
+    std::vector<std::string> brief = distinctShortNames(names);
+    for (std::size_t i = 0; i < brief.size(); ++i) profile.pieces[i].shortName = std::move(brief[i]);
     return profile;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/steps/step_breakdown.h"
+#include "model/core/statistics.h"
 
 namespace ks {
 
@@ -11,8 +12,8 @@ struct Piece {
     Geometry geometry;
     EventId example = kNoEvent;
     // For each step and device.
-    std::vector<double> timesNs;
     double timeNs = 0, count = 0;
+    Moments timesNs;
     std::optional<double> bytes, flops;
 
     bool isTriton() const { return name.starts_with("triton_"); }
@@ -24,7 +25,12 @@ struct StepProfile {
     std::vector<std::size_t> steps;
     std::vector<Piece> pieces;          ///< In the order that they first ran.
     std::vector<double> busyNs, wallNs; ///< For each step. Busy is the union of what it launched.
+    double workingNs = 0;               ///< The mean of that, without communication.
     TimeSplit mean;
+    /// Launches whose kernels are missing: in steps that were left out for it, and for each step that was used even so.
+    std::size_t lostAndLeftOut = 0;
+    double lostPerStep = 0;
+    bool droppedRecords = false; ///< By the recorder's own account.
     std::vector<IdleOwner> idleOwners;
 };
 

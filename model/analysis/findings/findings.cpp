@@ -232,6 +232,8 @@ Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const St
                    const Progress& progress) {
     std::optional<double> unprofiledNs = meaning.assumptions().unprofiledNs;
     const Trace& trace = meaning.trace();
+    if (trace.hasRoundedTimes)
+        return {"Start times in this file were rounded, so it cannot show what limits the step."};
     if (steps.steps.empty()) return {};
     // The profiler slows the GPU a little too, so only a time well under its busy time is a mistake.
     const double givenNs = unprofiledNs.value_or(HUGE_VAL);

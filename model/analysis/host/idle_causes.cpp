@@ -76,7 +76,7 @@ void IdleExplainer::explainHost(TimeRange window, TrackId thread, EventId launch
     const EventId launcher = launch != kNoEvent ? outermostOperator(launch) : kNoEvent;
     const std::int64_t launcherNs =
         launcher != kNoEvent ? std::clamp(events.startNs[launcher], window.beginNs, window.endNs) : window.endNs;
-    const EventId surrounding = m_trace.enclosing(launch, Role::Annotation);
+    const EventId surrounding = m_rangeRound(launch);
     std::int64_t doneNs = window.beginNs;
     const auto fillUntil = [&](std::int64_t timeNs) {
         const std::int64_t enteredNs =

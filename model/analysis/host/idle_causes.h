@@ -26,6 +26,7 @@ private:
     EventId outermostOperator(EventId event) const;
 
     const Trace& m_trace;
+    Enclosing m_rangeRound{m_trace, Role::Annotation};
     std::vector<std::pair<std::int64_t, EventId>> m_synchronisations; ///< By the time that they returned.
     EventId m_synchronisation = kNoEvent;                             ///< The one that began the present gap.
     std::vector<IdlePiece> m_pieces;

@@ -47,7 +47,10 @@ public:
                 isBackward = true;
                 id = forward->second;
             }
-            if (const auto kind = kindOf(id)) m_stack.push_back({m_trace.events.name[id], *kind});
+            if (const auto kind = kindOf(id))
+                m_stack.push_back(isBackward && kind == FrameKind::Annotation && isForwardPass(id)
+                                      ? Frame{kEmptyString, FrameKind::Backward}
+                                      : Frame{m_trace.events.name[id], *kind});
             id = m_trace.parents[id];
         }
         if (!m_options.bottomUp) std::ranges::reverse(m_stack);
@@ -64,6 +67,14 @@ public:
     }
 
 private:
+    /// A range that the user called the forward pass must hold no backward work.
+    bool isForwardPass(EventId range) {
+        static const Pattern forward("forward|fwd", Pattern::Case::Ignored);
+        const auto [entry, isNew] = m_isForward.try_emplace(m_trace.events.name[range]);
+        if (isNew) entry->second = forward.foundIn(m_trace.nameOf(range));
+        return entry->second;
+    }
+
     /// Nothing for a frame that is left out.
     std::optional<FrameKind> kindOf(EventId id) {
         switch (m_trace.events.role[id]) {
@@ -112,6 +123,7 @@ private:
     std::unordered_map<EventId, EventId> m_forwardOf;
     std::unordered_map<std::uint64_t, std::size_t> m_children;
 
+    std::unordered_map<StringId, bool> m_isForward;
     std::vector<Frame> m_stack;
 };
 

@@ -51,6 +51,7 @@ public:
         row.category = meaning.categories()[row.categoryId];
         row.percent = percentOf(row.timeNs, totalNs);
         if (row.withBytes.timeNs > 0) row.gbps = *row.bytes / static_cast<double>(row.withBytes.timeNs);
+        row.flopsPercent = percentOf(m_flopsNs, row.timeNs);
         if (m_flopsNs > 0) row.tflops = *row.flops / static_cast<double>(m_flopsNs) / 1e3;
         if (m_judgedNs > 0) {
             row.percentOfBandwidth = 100 * m_memoryNs / static_cast<double>(m_judgedNs);
@@ -171,13 +172,16 @@ KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, G
 
     std::vector<std::pair<KernelRow, std::size_t>> rows;
     rows.reserve(byName.size());
+    std::vector<std::string_view> names;
     for (const auto& [key, totals] : byName) {
         progress.checkCancel();
         KernelRow& row = rows.emplace_back(totals.finish(meaning, totalNs, stepCount), positions[key >> 32]).first;
         row.nameId = static_cast<StringId>(key);
         row.name = trace.strings[row.nameId];
-        row.shortName = shortName(row.name);
+        names.push_back(trace.strings[row.nameId]);
     }
+    std::vector<std::string> brief = distinctShortNames(names);
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].first.shortName = std::move(brief[i]);
     std::ranges::sort(rows, takesLonger, &std::pair<KernelRow, std::size_t>::first);
     for (auto& [row, group] : rows) {
         result.kernels.push_back(std::move(row));

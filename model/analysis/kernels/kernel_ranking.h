@@ -25,6 +25,7 @@ struct KernelRow : GpuTotal {
     std::optional<double> percentOfPeak; ///< Of the bandwidth or the FLOP rate, whichever binds each launch.
     Bound bound = Bound::Unknown;        ///< That of most of its time.
     std::optional<double> flops, tflops;
+    double flopsPercent = 0; ///< Of its time, that of the launches whose FLOPs are known.
     Metrics metrics;
 
     // For each step.
@@ -37,6 +38,8 @@ struct KernelRow : GpuTotal {
     std::optional<double> tuningSavingNs; ///< For each step.
 
     double meanNs() const { return static_cast<double>(timeNs) / static_cast<double>(count); }
+    /// The share of its time that its bytes, and all that follows from them, are known for.
+    double coveragePercent() const { return withBytes.count == count ? 100 : percentOf(withBytes.timeNs, timeNs); }
     /// Its data was in the cache, or its work is overstated.
     bool isAbovePeak() const { return percentOfPeak > 100; }
 };

@@ -33,8 +33,9 @@ std::vector<MemoryProfile::Point> thinned(const std::vector<MemoryChange>& chang
 MemoryHistory::Allocator allocatorInTrace(const Trace& trace, EventId allocation) {
     MemoryHistory::Allocator owner;
     std::string_view place;
-    for (EventId id = trace.eventAt(trace.events.track[allocation], trace.events.startNs[allocation]); id != kNoEvent;
-         id = trace.parents[id]) {
+    std::size_t framesLeft = 500; // Deeper than any model's; it bounds the cost of a malformed trace.
+    for (EventId id = trace.eventAt(trace.events.track[allocation], trace.events.startNs[allocation]);
+         id != kNoEvent && framesLeft-- > 0; id = trace.parents[id]) {
         const Role role = trace.events.role[id];
         const std::string_view name = trace.nameOf(id);
         if (role == Role::Operator && (owner.event == kNoEvent || trace.events.kind[id] == Kind::Primitive))

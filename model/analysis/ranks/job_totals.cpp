@@ -13,6 +13,7 @@ Summary summedOverRanks(const JobAnalysis& job) {
     for (const RankSummary& rank : job.ranks) {
         add(sum.gpu, rank.summary.gpu);
         sum.busyNs += rank.summary.busyNs;
+        sum.hasTimeline = sum.hasTimeline && rank.summary.hasTimeline;
         sum.wallNs = std::max(sum.wallNs, rank.summary.wallNs);
         for (const CategoryTotal& part : rank.summary.categories) {
             const auto found = std::ranges::find(sum.categories, part.id, &CategoryTotal::id);

@@ -26,7 +26,7 @@ double busFactor(const Collective& collective) {
     const std::string name = lowercase(collective.name);
     const double others = static_cast<double>(collective.ranks - 1) / collective.ranks;
     if (contains(name, "allreduce") || contains(name, "all_reduce")) return 2 * others;
-    return contains(name, "all") || contains(name, "scatter") ? others : 1;
+    return contains(name, "all") || contains(name, "scatter") || contains(name, "gather") ? others : 1;
 }
 
 class Pairing {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 namespace ks {
@@ -21,13 +22,15 @@ std::vector<std::string> labelRuns(const std::vector<std::shared_ptr<const Run>>
         const Path path = run->source;
         return (path.extension() == ".gz" || path.extension() == ".zst" ? path.stem() : path).stem().string();
     };
+    std::map<std::string, int> stems, given;
+    for (const auto& run : runs) ++stems[stemOf(run)];
     std::vector<std::string> labels;
     for (const auto& run : runs) {
         std::string label = stemOf(run);
         const std::string folder = Path(run->source).parent_path().filename();
-        if (std::ranges::count(runs, label, stemOf) > 1 && !folder.empty()) label = fmt::format("{}/{}", folder, label);
+        if (stems[label] > 1 && !folder.empty()) label = fmt::format("{}/{}", folder, label);
         label = elided(label, 32);
-        if (std::ranges::count(labels, label) > 0) label += fmt::format(" ({})", labels.size() + 1);
+        if (given[label]++ > 0) label += fmt::format(" ({})", labels.size() + 1);
         labels.push_back(std::move(label));
     }
     return labels;
@@ -45,7 +48,7 @@ Entry makeEntry(const Comparison& comparison, std::size_t run, std::size_t index
 }
 
 /// Which of keysOf() has only the values of the sizes.
-constexpr std::size_t kByValuesAlone = 3;
+constexpr std::size_t kByValuesAlone = 4;
 
 /// From the strictest to the loosest: some tools keep no types, and some no names for the sizes.
 std::vector<std::string> keysOf(const Case& benchCase, const CompareOptions& options) {
@@ -62,8 +65,11 @@ std::vector<std::string> keysOf(const Case& benchCase, const CompareOptions& opt
         std::ranges::any_of(options.pairs, [&](const auto& pair) { return pair.second == title; });
     const std::string hash = benchCase.hash.substr(0, 10);
     return {isPairedByHand ? paired(title) : "",
-            fmt::format("{}\n{}\n{}\n{}", kernel, shape, joined(benchCase.dataTypes, " "), hash), kernel + '\n' + shape,
-            kernel + '\n' + (values.empty() ? benchCase.shape : joined(values, "x")), hash};
+            fmt::format("{}\n{}\n{}\n{}\n{}", kernel, shape, joined(benchCase.dataTypes, " "), hash, benchCase.layout),
+            fmt::format("{}\n{}\n{}\n{}", kernel, shape, joined(benchCase.dataTypes, " "), hash),
+            kernel + '\n' + shape,
+            kernel + '\n' + (values.empty() ? benchCase.shape : joined(values, "x")),
+            hash};
 }
 
 /// M=1 N=2 and N=1 M=2 both read as 1x2, but are not one shape.
@@ -74,6 +80,14 @@ bool contradicts(const Comparison& comparison, const Row& row, const Params& dim
                    return own != nullptr && textOf(*own) != textOf(item.second);
                });
     });
+}
+
+/// A product of transposed operands is another problem, unless the user pairs the two.
+bool differsInLayout(const Comparison& comparison, const Row& row, const Case& benchCase, std::size_t level) {
+    if (level == 0 || benchCase.layout.empty()) return false;
+    const auto first = std::ranges::find_if(row.entries, [](const auto& entry) { return entry.has_value(); });
+    const std::string& layout = comparison.caseOf(**first).layout;
+    return !layout.empty() && layout != benchCase.layout;
 }
 
 void matchCases(Comparison& comparison, const CompareOptions& options) {
@@ -93,6 +107,7 @@ void matchCases(Comparison& comparison, const CompareOptions& options) {
                 const std::vector<std::size_t>& rows = rowsByKey[{level, keys[index][level]}];
                 const auto free = std::ranges::find_if(rows, [&](std::size_t row) {
                     return !comparison.rows[row].entries[run] &&
+                           !differsInLayout(comparison, comparison.rows[row], cases[index], level) &&
                            (level != kByValuesAlone ||
                             !contradicts(comparison, comparison.rows[row], cases[index].dimensions));
                 });
@@ -131,7 +146,8 @@ std::vector<Control> controlsOf(const Comparison& comparison, const Entry& befor
         if (found != earlier.end() && after.ranking.standings[i].medianUs > 0 && !isJudged &&
             (isSameCode || config.baseline))
             controls.push_back({config.baseline ? "the library's " + config.name : config.name, "", found->second,
-                                *after.ranking.standings[i].medianUs});
+                                *after.ranking.standings[i].medianUs,
+                                config.baseline || (!first.code.empty() && first.code == second.code)});
     }
     return controls;
 }
@@ -146,9 +162,43 @@ std::string changesBetween(const Config& before, const Config& after) {
     return joined(changes, ", ");
 }
 
+/// If a column that was guessed to be a parameter is really part of the shape, each of its values is a case of its own,
+/// and the fastest hides the others. The verdict stands only if it would hold for every one.
+void doubtGuessedColumns(const Comparison& comparison, const Entry& before, Entry& after, double minimumEffect) {
+    std::set<std::string> guessed;
+    for (const std::size_t run : {before.run, after.run})
+        guessed.insert(comparison.runs[run]->guessedParameters.begin(), comparison.runs[run]->guessedParameters.end());
+    if (guessed.empty() || after.judgement->verdict == Verdict::Slower) return;
+    const auto bestByGroup = [&](const Entry& entry) {
+        std::map<std::string, double> best;
+        for (const std::size_t i : entry.ranking.order) {
+            Params group;
+            for (const auto& [name, value] : comparison.caseOf(entry).configs[i].params) {
+                if (guessed.contains(name)) group.set(name, value);
+            }
+            if (entry.ranking.standings[i].medianUs > 0)
+                best.try_emplace(group.text(), *entry.ranking.standings[i].medianUs);
+        }
+        return best;
+    };
+    const auto earlier = bestByGroup(before);
+    std::pair<double, std::string> worst;
+    for (const auto& [group, us] : bestByGroup(after)) {
+        if (earlier.contains(group)) worst = std::max(worst, {us / earlier.at(group) - 1, group});
+    }
+    if (worst.first <= std::max(minimumEffect, 1 / *after.speedup - 1)) return;
+    Judgement& judgement = *after.judgement;
+    judgement.verdict = Verdict::Unclear;
+    judgement.suspectedSlowdown = worst.first;
+    judgement.warning = fmt::format(
+        "the rows with {} are {:.0f}% slower, which counts if {} is part of the shape; say so with --column",
+        worst.second, 100 * worst.first, joined({guessed.begin(), guessed.end()}, " or "));
+    judgement.reason = "A column's role is a guess: " + judgement.warning + '.';
+}
+
 void judgeRun(Comparison& comparison, std::size_t run, const CompareOptions& options) {
-    constexpr double kSimilarTimes = 4;
-    constexpr std::size_t kMostBorrowed = 256;
+    constexpr double kSimilarTimes = 4;        // A much longer kernel's drift says nothing of a timer's overhead.
+    constexpr std::size_t kMostBorrowed = 256; // Keeps the cost linear in cases.
     std::vector<std::vector<Control>> controls(comparison.rows.size());
     std::vector<Control> pool;
     for (std::size_t index = 0; index < comparison.rows.size(); ++index) {
@@ -176,6 +226,10 @@ void judgeRun(Comparison& comparison, std::size_t run, const CompareOptions& opt
                        kSimilarTimes * kSimilarTimes * std::min(before->us, after->us);
         });
         entry->judgement = judge(*before, *after, controls[index], borrowed, options.minimumEffect);
+        doubtGuessedColumns(comparison, *base, *entry, options.minimumEffect);
+        if (!entry->judgement->warning.empty())
+            comparison.warnings.push_back(fmt::format("{} in {}: {}.", comparison.rows[index].title(),
+                                                      comparison.labels[run], entry->judgement->warning));
     }
 }
 
@@ -258,6 +312,10 @@ std::vector<std::string> regressionsAbove(const Comparison& comparison, double p
             else if (entry->judgement && entry->judgement->verdict == Verdict::Slower && slowdown > percent)
                 regressions.push_back(
                     fmt::format("{} is {:.1f}% slower in {}", row.title(), slowdown, comparison.labels[entry->run]));
+            else if (entry->judgement && entry->judgement->suspectedSlowdown > percent / 100)
+                regressions.push_back(fmt::format("{} may be {:.1f}% slower in {}: {}", row.title(),
+                                                  100 * *entry->judgement->suspectedSlowdown,
+                                                  comparison.labels[entry->run], entry->judgement->warning));
         }
     }
     return regressions;

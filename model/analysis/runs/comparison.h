@@ -58,7 +58,8 @@ Comparison compareRuns(std::vector<std::shared_ptr<const Run>> runs, const Compa
 
 /// Equal for one config in two runs.
 std::string identityOf(const Config& config);
-/// The cases that are surely slower than the baseline's by more than `percent`, or that no longer run.
+/// The cases that are surely slower than the baseline's by more than `percent`, or that no longer run; and those that
+/// would pass only on a guess.
 std::vector<std::string> regressionsAbove(const Comparison& comparison, double percent);
 
 } // namespace ks

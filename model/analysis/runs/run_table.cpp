@@ -26,6 +26,7 @@ ConfigRow makeRow(const Run& run, std::size_t caseIndex, const Ranking& ranking,
         caseIndex, configIndex, config.name, &config, ranking.standings[configIndex], ranking.best == configIndex};
     row.outcome = outcomeOf(config, row.standing, row.isBest);
     if (config.chosen && config.ok() && run.tool == "kernelscope") row.outcome += ", in use";
+    if (!config.wrongOn.empty()) row.outcome += ", wrong on " + counted(config.wrongOn.size(), "other shape");
     const double us = row.standing.medianUs.value_or(0);
     if (us <= 0) return row;
     if (ranking.best && ranking.standings[*ranking.best].medianUs > 0)
@@ -61,6 +62,8 @@ RunTable tabulateRun(std::shared_ptr<const Run> run) {
             row.outcome = benchCase.cached ? "verified, cached" : "verified";
         else
             row.outcome = benchCase.cached ? "unverified, cached" : "unverified";
+        if (ranking.best && !row.config->wrongOn.empty())
+            row.outcome = "wrong on " + counted(row.config->wrongOn.size(), "other shape") + "; here " + row.outcome;
     }
     return table;
 }

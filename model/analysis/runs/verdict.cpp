@@ -11,7 +11,12 @@
 namespace ks {
 namespace {
 
+/// With fewer, their scatter cannot be estimated.
 constexpr std::size_t kEnoughControls = 3;
+/// A GPU's clock falls by about this much from boost to base. Heat and power explain no more.
+constexpr double kReasonableDrift = 0.20;
+/// Between the two, a busy machine may be the cause. Beyond this it is the code.
+constexpr double kImpossibleDrift = 0.50;
 /// With one time for each and nothing to check it by, only a large change is believed.
 constexpr double kBlindEffect = 0.10;
 
@@ -24,7 +29,13 @@ struct Drift {
     double reach = 0;  ///< How far from the centre one more unchanged config could fall.
     std::string evidence;
 
-    bool explains(double change) const { return std::abs(change) <= size || std::abs(change - centre) <= reach; }
+    bool isSameCode = false;
+
+    /// A control that got faster is no excuse for a slowdown.
+    bool explains(double change) const {
+        return (change * centre > 0 && std::abs(change) <= size) || std::abs(change - centre) <= reach;
+    }
+    bool isBeyondReason() const { return size > std::log1p(kReasonableDrift); }
 };
 
 std::string describeMove(const Control& control) {
@@ -33,7 +44,7 @@ std::string describeMove(const Control& control) {
 }
 
 Drift driftOfMany(const std::vector<Control>& controls, double noise) {
-    constexpr std::size_t kEnoughForRobust = 8;
+    constexpr std::size_t kEnoughForRobust = 8; // The median deviation of fewer is too often zero.
     std::vector<double> shifts;
     std::ranges::transform(controls, std::back_inserter(shifts), shiftOf);
     const auto count = static_cast<double>(shifts.size());
@@ -44,7 +55,8 @@ Drift driftOfMany(const std::vector<Control>& controls, double noise) {
     const double size = median(shifts);
     return {size, centre, std::max(noise, 1.2 * studentT(count - 1) * deviation * std::sqrt(1 + 1 / count)),
             fmt::format("the {} configs in both runs moved by {}, give or take {}", shifts.size(), percent(size),
-                        percent(deviation))};
+                        percent(deviation)),
+            std::ranges::all_of(controls, &Control::isSameCode)};
 }
 
 /// The control that best accounts for `change`: one of the case's own if it can, and then the one that moved most.
@@ -57,6 +69,7 @@ std::optional<Drift> driftOfFew(const std::vector<Control>& controls, const std:
             return;
         best = std::move(drift);
         best->evidence = describeMove(control);
+        best->isSameCode = control.isSameCode;
     };
     // A control's times are as noisy as those being judged.
     for (const Control& control : controls)
@@ -64,9 +77,18 @@ std::optional<Drift> driftOfFew(const std::vector<Control>& controls, const std:
     if (best && best->explains(change)) return best;
     for (const Control& control : borrowed) {
         const double size = std::log1p(std::abs(control.afterUs - control.beforeUs) / shorterUs);
-        consider(control, {size, 0, size + noise});
+        consider(control, {size, std::copysign(size, shiftOf(control)), noise});
     }
     return best;
+}
+
+/// Then the machine or the timer changed, whatever the kernel did.
+bool hasLibraryMoved(const std::vector<Control>& controls, const std::vector<Control>& borrowed, double change) {
+    const auto hasMoved = [&](const Control& control) {
+        return control.isSameCode && shiftOf(control) * change > 0 &&
+               std::abs(shiftOf(control)) > std::log1p(kReasonableDrift);
+    };
+    return std::ranges::any_of(controls, hasMoved) || std::ranges::any_of(borrowed, hasMoved);
 }
 
 } // namespace
@@ -104,6 +126,8 @@ Judgement judge(const Timing& before, const Timing& after, const std::vector<Con
     if (before.interval && after.interval)
         judgement.interval = {judgement.speedup * std::exp(-noise), judgement.speedup * std::exp(noise)};
     if (drift) judgement.drift = std::expm1(drift->size);
+    if (drift && drift->isBeyondReason())
+        judgement.warning = fmt::format("more changed between the runs than drift can explain: {}", drift->evidence);
     const auto conclude = [&](Verdict verdict, std::string reason) {
         judgement.verdict = verdict;
         judgement.reason = std::move(reason);
@@ -117,9 +141,22 @@ Judgement judge(const Timing& before, const Timing& after, const std::vector<Con
         return conclude(Verdict::Unclear,
                         fmt::format("The difference, {}, is within the {} of {}.", percent(change),
                                     judgement.interval ? "samples' noise" : "times' spread", percent(noise)));
-    if (drift && drift->explains(change))
-        return conclude(Verdict::Unclear, fmt::format("The difference, {}, is no more than the runs' drift: {}.",
-                                                      percent(change), drift->evidence));
+    if (drift && drift->explains(change)) {
+        if (!drift->isBeyondReason())
+            return conclude(Verdict::Unclear, fmt::format("The difference, {}, is no more than the runs' drift: {}.",
+                                                          percent(change), drift->evidence));
+        if (drift->size > std::log1p(kImpossibleDrift) && !drift->isSameCode &&
+            !hasLibraryMoved(controls, borrowed, change))
+            return conclude(
+                change < 0 ? Verdict::Faster : Verdict::Slower,
+                fmt::format("Its other configs moved too, and by more than drift can: {}.", drift->evidence));
+        if (change > 0) judgement.suspectedSlowdown = std::expm1(change);
+        return conclude(
+            Verdict::Unclear,
+            fmt::format(
+                "The difference, {}, cannot be told from drift, since what should not have changed moved as far: {}.",
+                percent(change), drift->evidence));
+    }
     const bool isBlind = !drift && (!noiseOf(before) || !noiseOf(after));
     if (isBlind && size < std::log1p(kBlindEffect))
         return conclude(Verdict::Unclear,

@@ -25,6 +25,7 @@ struct Control {
     std::string name;
     std::string where; ///< Its case, if that is not the one being judged.
     double beforeUs = 0, afterUs = 0;
+    bool isSameCode = false; ///< For certain: a library's kernel, or one whose source is known.
 };
 
 struct Judgement {
@@ -33,6 +34,9 @@ struct Judgement {
     double speedup = 1;
     std::optional<std::pair<double, double>> interval; ///< Of the speed-up.
     std::optional<double> drift;                       ///< Of the controls, as a fraction.
+    /// Where the verdict is unclear because something is wrong with the runs: what, and the slowdown that it may hide.
+    std::string warning;
+    std::optional<double> suspectedSlowdown;
 };
 
 /// `controls` are of this case. `borrowed` are of others with similar times, and serve where those are few.

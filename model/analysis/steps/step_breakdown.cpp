@@ -240,7 +240,7 @@ StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter
     constexpr std::size_t kMostRows = 2'000'000; // Steps times devices; it bounds the memory of a malformed trace.
     const auto windows = windowsOf(meaning, filter);
     StepBreakdown result{.stepCount = windows.size(), .critical = CriticalEvents(trace.gpuEvents.size(), true)};
-    if (windows.empty() || trace.gpuEvents.empty()) return result;
+    if (windows.empty() || trace.gpuEvents.empty() || trace.hasRoundedTimes) return result;
     std::vector<std::vector<const GpuEvent*>> byDevice(trace.devices.size());
     for (const GpuEvent& gpu : trace.gpuEvents) {
         if (filter.device.value_or(gpu.device) == gpu.device && trace.isPlaced(gpu.event))

@@ -285,6 +285,47 @@ private:
     std::size_t m_chunkBytes;
 };
 
+/// Gives a file with one event to a line the bracket and commas of a list.
+class LinesAsList : public ByteSource {
+public:
+    explicit LinesAsList(ByteSource& lines) : m_lines(lines) {}
+    double fractionRead() const override { return m_lines.fractionRead(); }
+    std::string damage() const override { return m_lines.damage(); }
+
+protected:
+    std::size_t readSome(char* buffer, std::size_t capacity) override {
+        if (m_offset == m_text.size()) refill();
+        const std::size_t count = m_text.copy(buffer, capacity, m_offset);
+        m_offset += count;
+        return count;
+    }
+
+private:
+    void refill() {
+        char block[1 << 16];
+        m_text.clear();
+        m_offset = 0;
+        for (const char byte : std::string_view(block, m_lines.read(block, sizeof block))) {
+            if (byte == '\n' && m_last == '}') m_text += m_last = ',';
+            if (kSpace.find(byte) == std::string_view::npos) m_last = byte;
+            m_text += byte;
+        }
+    }
+
+    ByteSource& m_lines;
+    std::string m_text = "[";
+    std::size_t m_offset = 0;
+    char m_last = 0;
+};
+
+TraceBuilder readAnyForm(Input& input, const Progress& progress) {
+    static const Pattern eventOnFirstLine(R"(^\s*\{[^\n]*"ph"\s*:[^\n]*\}[\s,]*(\n|$))");
+    if (contains(input.textHead(), "\"traceEvents\"") || !eventOnFirstLine.foundIn(input.textHead()))
+        return readChromeTrace(input.text(), progress);
+    LinesAsList list(input.text());
+    return readChromeTrace(list, progress);
+}
+
 Fit fitsChromeTrace(Input& input) {
     static const Pattern phase(R"("ph"\s*:)");
     if (!input.startsAsJson()) return Fit::No;
@@ -322,8 +363,6 @@ TraceBuilder readChromeTrace(ByteSource& source, const Progress& progress, std::
     return TraceBuilder(std::move(events.raw));
 }
 
-extern const FileFormat kChromeTrace{
-    "Chrome trace JSON", "*.json", fitsChromeTrace,
-    +[](Input& input, const Progress& progress) { return readChromeTrace(input.text(), progress); }};
+extern const FileFormat kChromeTrace{"Chrome trace JSON", "*.json *.jsonl", fitsChromeTrace, readAnyForm};
 
 } // namespace ks

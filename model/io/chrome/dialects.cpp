@@ -1,10 +1,35 @@
 #include "model/io/chrome/dialects.h"
 
+#include "model/core/pattern.h"
 #include "model/core/text.h"
 
 #include <algorithm>
 
 namespace ks {
+namespace {
+
+/// "No GPU work" would mislead where there is an accelerator's, in words that no dialect knows.
+void noteUnreadDevice(RawTrace& raw) {
+    if (std::ranges::any_of(raw.events.role, isGpuWork)) return;
+    static const Pattern onDevice("^(mtia|hpu|xpu|mlu|musa|npu|tpu|ipu|privateuse1|glow)_|kernel|^gpu_(op|mem)",
+                                  Pattern::Case::Ignored);
+    std::map<StringId, std::size_t> counts;
+    for (EventId id = 0; id < raw.events.size(); ++id) {
+        if (raw.events.role[id] == Role::Slice) ++counts[raw.events.category[id]];
+    }
+    for (const auto& [category, count] : counts) {
+        if (!onDevice.foundIn(raw.strings[category])) continue;
+        raw.notes.push_back({"unread_device",
+                             fmt::format("{} of the category '{}' may be an accelerator's work, which Kernelscope "
+                                         "cannot interpret. They are shown as plain "
+                                         "slices, and not counted as GPU work.",
+                                         counted(count, "event"), elided(raw.strings[category], 60)),
+                             count});
+        return;
+    }
+}
+
+} // namespace
 
 bool DialectContext::hasProcess(std::string_view namePart) const {
     return std::ranges::any_of(labels, [&](const TrackLabels& track) { return contains(track.processName, namePart); });
@@ -12,10 +37,8 @@ bool DialectContext::hasProcess(std::string_view namePart) const {
 
 void applyDialect(ChromeEvents& events, const Progress& progress) {
     DialectContext context{events, progress};
-    for (const auto apply : {applyAscend, applyJax, applyKineto}) {
-        if (apply(context)) return;
-    }
-    events.raw.origin = {"Chrome"};
+    if (!applyAscend(context) && !applyJax(context) && !applyKineto(context)) events.raw.origin = {"Chrome"};
+    noteUnreadDevice(events.raw);
 }
 
 } // namespace ks

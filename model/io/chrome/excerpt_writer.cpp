@@ -175,8 +175,6 @@ private:
 } // namespace
 
 void saveExcerpt(const Trace& trace, const Excerpt& excerpt, const Path& path, const Progress& progress) {
-    if (std::error_code absent; std::filesystem::equivalent(path, trace.source, absent))
-        throw Error("{}: is the trace itself; choose another name for its part", path.string());
     ExcerptWriter(trace, excerpt, path).write(progress);
 }
 

@@ -104,9 +104,9 @@ std::optional<Collective> collectiveOf(Members& facts) {
     };
     const double bytes =
         std::max(number("In msg nelems"), number("Out msg nelems")) * bytesOf(typeNamed(textOf(facts["dtype"])));
-    return Collective{textOf(facts["Collective name"]), textOf(facts["Process Group Name"]),
-                      static_cast<int>(std::min(number("Group size"), 1e9)),
-                      bytes > 0 ? std::optional(bytes) : std::nullopt};
+    return Collective{
+        textOf(facts["Collective name"]), textOf(facts["Process Group Name"]) + textOf(facts["Process Group Ranks"]),
+        static_cast<int>(std::min(number("Group size"), 1e9)), bytes > 0 ? std::optional(bytes) : std::nullopt};
 }
 
 } // namespace
@@ -122,7 +122,7 @@ bool isOperatorFact(std::string_view key) {
     case 'n': return key == "num_warps" || key == "num_stages";
     case 'O': return key == "Out msg nelems";
     case 'G': return key == "Group size";
-    case 'P': return key == "Process Group Name";
+    case 'P': return key == "Process Group Name" || key == "Process Group Ranks";
     case 'd': return key == "dtype";
     default: return false;
     }

@@ -80,8 +80,8 @@ private:
 
         const std::string name = validUtf8(m_csv.text(m_name));
         if (name != m_csv.text(m_name)) addFault(Fault::InvalidUtf8);
-        static const Pattern copy(R"(\[CUDA.memcpy)", Pattern::Case::Ignored),
-            set(R"(\[CUDA.memset)", Pattern::Case::Ignored);
+        static const Pattern copy(R"(^\[CUDA.*memcpy)", Pattern::Case::Ignored),
+            set(R"(^\[CUDA.*memset)", Pattern::Case::Ignored);
         const Role role = copy.foundIn(name) ? Role::Memcpy : set.foundIn(name) ? Role::Memset : Role::Kernel;
         const int device = readDevice();
         std::string stream = validUtf8(m_csv.text(m_stream));

@@ -1,5 +1,6 @@
 #include "model/io/nsight/ncu_csv.h"
 
+#include "model/core/limits.h"
 #include "model/core/pattern.h"
 #include "model/core/text.h"
 #include "model/io/csv_reader.h"
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace ks {
 namespace {
@@ -122,16 +124,26 @@ std::optional<CountedLaunches> readNcuCsv(ByteSource& source, const Progress& pr
                unit = csv->column("metricunit"), value = csv->column("metricvalue");
     CountedLaunches result;
     std::vector<Quantities> metrics;
-    std::map<std::string, std::size_t> indexOfId;
+    constexpr std::size_t kBytesForEachLaunch = 1000;
+    const std::size_t memoryLimit = limits::memoryBytes();
+    std::size_t memoryBytes = 0;
+    std::string lastLaunch, firstRow;
     CsvReader::Row units; // The raw page's second row.
     while (csv->next()) {
         progress.report(source.fractionRead());
         if (csv->text(kernel).empty()) {
-            if (units.empty() && csv->row().size() > csv->names().size() / 2) units = csv->row();
+            if (csv->row().size() > csv->names().size() / 2 && csv->text(id).empty()) units = csv->row();
             continue;
         }
         if (csv->rowIsCut()) break;
-        const auto [entry, isNew] = indexOfId.try_emplace(std::string(csv->text(id)), result.launches.size());
+        // Exports that were joined each count from 0. A launch's rows are together, and on the raw page it has one.
+        const std::string launch =
+            fmt::format("{} {} {}", csv->text(id), csv->text(csv->column("processid")), csv->text(kernel));
+        const std::string row =
+            fmt::format("{} {} {}", csv->text(csv->column("sectionname")), csv->text(metricName), csv->text(unit));
+        const bool isNew = std::exchange(lastLaunch, launch) != launch || row == firstRow;
+        if (isNew) firstRow = row;
+        if (isNew && (memoryBytes += kBytesForEachLaunch + launch.size()) > memoryLimit) limits::refuseMemory();
         if (isNew) {
             metrics.emplace_back();
             result.launches.push_back(
@@ -142,12 +154,12 @@ std::optional<CountedLaunches> readNcuCsv(ByteSource& source, const Progress& pr
                 result.deviceName = name;
         }
         if (metricName && value) {
-            readMetric(*csv, std::string(csv->text(metricName)), csv->text(unit), *value, metrics[entry->second]);
+            readMetric(*csv, std::string(csv->text(metricName)), csv->text(unit), *value, metrics.back());
             continue;
         }
         for (std::size_t column = 0; column < csv->names().size(); ++column)
             readMetric(*csv, csv->names()[column], column < units.size() ? trimmed(units[column]) : "", column,
-                       metrics[entry->second]);
+                       metrics.back());
     }
     for (std::size_t i = 0; i < metrics.size(); ++i) applyMetrics(metrics[i], result.launches[i]);
     return result;

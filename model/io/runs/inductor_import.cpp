@@ -50,7 +50,7 @@ std::optional<double> microseconds(std::string_view ms) {
 }
 
 Run importInductorLog(const ImportInput& input) {
-    static const Pattern title(R"(AUTOTUNE ([\w.:]+)\((.*)\))"), types("dtypes: (.*)"),
+    static const Pattern title(R"(AUTOTUNE ([\w.:]+)\((.*)\))"), types("dtypes: (.*)"), strides("strides: (.*)"),
         choice(R"( (\S+) ([\d.]+|inf|nan) ms (?:\S+%|<[^>]*>) ?(.*))");
     Run run{.tool = "Inductor", .timing = kTiming};
     bool isOpen = false;
@@ -62,6 +62,7 @@ Run importInductorLog(const ImportInput& input) {
         isOpen = isOpen && !contains(line, "AUTOTUNE benchmarking takes");
         if (!isOpen) continue;
         Case& benchCase = run.cases.back();
+        if (const std::string layout = strides.capture(line); !layout.empty()) benchCase.layout = layout;
         const std::string listed = types.capture(line);
         for (const std::string_view item : split(listed, ',')) {
             const std::string type(trimmed(item.substr(item.find('.') + 1)));
@@ -74,6 +75,7 @@ Run importInductorLog(const ImportInput& input) {
         benchCase.configs.push_back(params.empty() && !parts[0].starts_with("triton")
                                         ? libraryCall(parts[0], microseconds(parts[1]))
                                         : timedConfig(params, microseconds(parts[1])));
+        if (params.empty()) benchCase.configs.back().name = parts[0];
     }
     std::ranges::for_each(run.cases, chooseFastest);
     return run;

@@ -73,6 +73,29 @@ Run importKernelTuner(const ImportInput& input) try {
     throw Error("{}: not a Kernel Tuner cache as expected: {}", input.path.string(), error.what());
 }
 
+/// A parameter may be a list, such as a tile's sizes.
+Params readConfiguration(const JsonNode& node) {
+    Params params;
+    for (const auto& [name, value] : node.members())
+        params.set(name, holdsValue(value) ? readValue(value) : value.compact());
+    return params;
+}
+
+/// The one called "time", or else the first objective that is in a unit of time.
+std::optional<JsonNode> timeAmong(const JsonNode& result) {
+    const auto objectives = result.find("objectives") && result["objectives"].isArray() ? result["objectives"].texts()
+                                                                                        : std::vector<std::string>();
+    std::optional<JsonNode> found;
+    for (const JsonNode& measurement : result.itemsOf("measurements")) {
+        if (!measurement.find("value") || !measurement["value"].isNumber()) continue;
+        if (measurement.textOr("name") == "time") return measurement;
+        if (!found && microsecondsIn(measurement.textOr("unit")) &&
+            std::ranges::count(objectives, measurement.textOr("name")) > 0)
+            found = measurement;
+    }
+    return found;
+}
+
 Run importT4(const ImportInput& input) {
     const JsonNode root = input.json();
     const auto metadata = root.find("metadata");
@@ -81,11 +104,9 @@ Run importT4(const ImportInput& input) {
     for (const JsonNode& result : root["results"].items()) {
         std::optional<double> timeUs;
         double scale = usualScale;
-        for (const JsonNode& measurement : result.itemsOf("measurements")) {
-            if (measurement.textOr("name") != "time" || !measurement.find("value") || !measurement["value"].isNumber())
-                continue;
-            scale = microsecondsIn(measurement.textOr("unit")).value_or(usualScale);
-            timeUs = measurement["value"].number() * scale;
+        if (const auto measurement = timeAmong(result)) {
+            scale = microsecondsIn(measurement->textOr("unit")).value_or(usualScale);
+            timeUs = (*measurement)["value"].number() * scale;
         }
         std::vector<double> samplesUs;
         for (const JsonNode& sample :
@@ -96,7 +117,7 @@ Run importT4(const ImportInput& input) {
         if (!timeUs && !samplesUs.empty())
             timeUs = std::reduce(samplesUs.begin(), samplesUs.end()) / static_cast<double>(samplesUs.size());
         const std::string invalidity = result.textOr("invalidity", "correct");
-        Config& config = benchCase.configs.emplace_back(timedConfig(readParams(result["configuration"]),
+        Config& config = benchCase.configs.emplace_back(timedConfig(readConfiguration(result["configuration"]),
                                                                     invalidity == "correct" ? timeUs : std::nullopt,
                                                                     "invalidity: " + invalidity));
         static const std::map<std::string, const char*> statuses = {{"compile", status::kCompile},
@@ -113,9 +134,10 @@ Run importT4(const ImportInput& input) {
 
 } // namespace
 
-extern const FileFormat kKernelTunerCache{"Kernel Tuner's cache", "*.json",
-                                          [](Input& input) { return fitsJson(input, R"re("tune_params_keys"\s*:)re"); },
-                                          importKernelTuner};
+extern const FileFormat kKernelTunerCache{
+    "Kernel Tuner's cache", "*.json",
+    [](Input& input) { return fitsJson(input, R"re("tune_params_keys"\s*:|^\s*\{\s*"cache"\s*:\s*\{)re"); },
+    importKernelTuner};
 
 extern const FileFormat kT4Results{
     "tuning results in the T4 format", "*.json",

@@ -19,16 +19,33 @@ std::optional<double> summaryValue(const JsonNode& state, std::string_view tag) 
     return std::nullopt;
 }
 
+/// One of NVBench's ways to time, by its tags.
+struct Measure {
+    std::string time, samples, method;
+};
+
+/// The first that the state has: a benchmark may run only in batches, or only on the CPU.
+const Measure& measureOf(const JsonNode& state) {
+    static const Measure measures[] = {{"nv/cold/time/gpu", "nv/cold/sample_size", ""},
+                                       {"nv/batch/time/gpu", "nv/batch/sample_size", "of batches, with a warm cache"},
+                                       {"nv/cpu_only/time/cpu", "nv/cpu_only/sample_size", "on the CPU"},
+                                       {"nv/cold/time/cpu", "nv/cold/sample_size", "on the CPU"}};
+    const auto* found = std::ranges::find_if(
+        measures, [&](const Measure& measure) { return summaryValue(state, measure.time + "/mean").has_value(); });
+    return found != std::end(measures) ? *found : measures[0];
+}
+
 Config readState(const JsonNode& state) {
     Params axes;
     for (const JsonNode& axis : state.itemsOf("axis_values"))
         axes.set(axis["name"].text(), parseValue(textOf(readValue(axis["value"]))));
-    const double seconds = summaryValue(state, "nv/cold/time/gpu/mean").value_or(0);
-    Config config = timedConfig(std::move(axes), seconds * 1e6, state.textOr("skip_reason", "it has no cold GPU time"));
+    const Measure& measure = measureOf(state);
+    Config config = timedConfig(std::move(axes), summaryValue(state, measure.time + "/mean").value_or(0) * 1e6,
+                                state.textOr("skip_reason", "it has no time"));
     if (state.flagOr("is_skipped")) config.status = "skipped";
     if (!config.ok()) return config;
-    config.spread.relativeDeviation = summaryValue(state, "nv/cold/time/gpu/stdev/relative");
-    if (const auto count = summaryValue(state, "nv/cold/sample_size"))
+    config.spread.relativeDeviation = summaryValue(state, measure.time + "/stdev/relative");
+    if (const auto count = summaryValue(state, measure.samples))
         config.spread.count = static_cast<int>(std::clamp(*count, 0.0, 1e9));
     return config;
 }
@@ -47,6 +64,9 @@ Run importNvbench(const ImportInput& input) {
             if (devices.size() > 1) benchCase.dimensions.set("Device", state.integerIf("device").value_or(0));
             for (const auto& [name, value] : benchCase.configs.front().params) benchCase.dimensions.set(name, value);
             benchCase.shape = benchCase.dimensions.text();
+            const std::string& method = measureOf(state).method;
+            if (!contains(run.timing, method))
+                std::tie(run.timing, run.cache) = std::pair(run.timing + ", " + method, "");
         }
     }
     return run;

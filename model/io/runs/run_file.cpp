@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "model/io/runs/run_importers.h"
 #include "model/io/runs/run_json.h"
+#include "model/run/ranking.h"
 
 namespace ks {
 namespace {
@@ -52,6 +53,7 @@ Config readConfig(const JsonNode& node) {
         if (const auto value = node.numberIf(allMetrics()[id].key))
             config.metrics.set({static_cast<MetricId>(id), *value});
     }
+    config.wrongOn = textsOf(node, "wrong_on");
     auto stated = node.find("stated_us");
     if (!stated && config.samplesUs.empty()) stated = node.find("median_us");
     if (stated) config.statedUs = readTime(*stated);
@@ -83,7 +85,8 @@ Run readRun(const JsonNode& node) {
             .peakGbps = node.numberIf("peak_gbps"),
             .copyGbps = node.numberIf("copy_gbps"),
             .cancelled = node.flagOr("cancelled"),
-            .warnings = textsOf(node, "warnings")};
+            .warnings = textsOf(node, "warnings"),
+            .guessedParameters = textsOf(node, "guessed_parameters")};
     if (const auto seconds = node.find("seconds")) {
         const auto part = [&](std::string_view key) { return seconds->numberIf(key).value_or(0); };
         run.seconds = {part("compiling"), part("checking"), part("measuring"), part("total")};
@@ -104,6 +107,7 @@ Case readCase(const JsonNode& node) {
                    .code = node.textOr("code_digest"),
                    .shape = node.textOr("shape"),
                    .dataTypes = textsOf(node, "data_types"),
+                   .layout = node.textOr("layout"),
                    .reference = node.textOr("reference"),
                    .message = node.textOr("message"),
                    .cached = node.flagOr("cached"),
@@ -112,6 +116,8 @@ Case readCase(const JsonNode& node) {
     for (const JsonNode& item : node["configs"].items()) benchCase.configs.push_back(readConfig(item));
     return benchCase;
 }
+
+bool wouldSpoil(const Run& run, const Path& path) { return !hasWinner(run) && holdsAnything(path); }
 
 void saveRun(const Run& run, const Path& path) {
     Json json = runAsJson(run);

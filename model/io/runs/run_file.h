@@ -10,6 +10,9 @@ constexpr int kRunFormatVersion = 1;
 /// Atomic. Throws Error.
 void saveRun(const Run& run, const Path& path);
 
+/// Whether saving would put a run with no result in the place of an earlier file.
+bool wouldSpoil(const Run& run, const Path& path);
+
 /// Reads a run file, or the output of `--json`. Throws Error.
 Run readRunDocument(const JsonNode& root);
 

@@ -1,9 +1,11 @@
 #include "model/io/runs/run_import.h"
 
 #include "model/core/byte_source.h"
+#include "model/core/limits.h"
 #include "model/core/text.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_importers.h"
+#include "model/run/wrong_elsewhere.h"
 
 #include <algorithm>
 #include <utility>
@@ -43,7 +45,10 @@ std::vector<Path> runFilesIn(const Path& directory) {
 Run importDirectory(const Path& directory, const ImportChoices& choices) {
     Run all;
     std::vector<std::string> failures;
+    std::size_t configs = 0;
     for (const Path& file : runFilesIn(directory)) {
+        if (configs > limits::configs())
+            throw Error("{}: its files have more than {} configs, the limit", directory.string(), limits::configs());
         try {
             Run part = importFile(file, choices);
             std::vector<Case> cases = std::exchange(part.cases, {});
@@ -52,9 +57,11 @@ Run importDirectory(const Path& directory, const ImportChoices& choices) {
                 if (!contains(all.*member, part.*member))
                     all.*member += ((all.*member).empty() ? "" : " and ") + part.*member;
             }
+            std::ranges::copy(part.guessedParameters, std::back_inserter(all.guessedParameters));
             for (const std::string& warning : part.warnings) {
                 if (std::ranges::count(all.warnings, warning) == 0) all.warnings.push_back(warning);
             }
+            for (const Case& benchCase : cases) configs += benchCase.configs.size();
             std::ranges::move(cases, std::back_inserter(all.cases));
         } catch (const Ambiguity&) {
             throw;
@@ -75,14 +82,18 @@ Run importDirectory(const Path& directory, const ImportChoices& choices) {
 Run importRun(Input& input, const ImportChoices& choices) {
     const FileFormat* format = nullptr;
     const std::string text = namingFile(input.path(), [&] {
-        input.searchUpTo(kLargestFile);
+        input.searchUpTo(std::min(kLargestFile, limits::memoryBytes() / 4));
         if (trimmed(input.textHead()).empty() && input.text().damage().empty()) throw Error("the file is empty");
-        format = &require(input, FileKind::Run);
+        // A table whose time column only the user can name has no mark of its own.
+        const bool isNamedTable = !choices.timeColumn.empty() && identify(input, FileKind::Run) == nullptr;
+        format = isNamedTable ? &kTimingCsv : &require(input, FileKind::Run);
         std::string all = input.text().readAll(kLargestFile);
         if (!input.text().damage().empty()) throw Error("{}", input.text().damage());
+        limits::requireRoomToParse(all);
         return all;
     });
     Run run = std::get<FileFormat::RunReader>(format->read)({text, input.path(), choices});
+    markWrongElsewhere(run);
     if (run.tool == Run().tool) return run; // Ours may have been cancelled before any result.
     std::erase_if(run.cases, [](const Case& benchCase) { return benchCase.configs.empty(); });
     if (run.cases.empty()) throw Error("{}: has no results (read as {})", input.path().string(), run.tool);

@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/files.h"
 #include "model/io/input.h"
+#include "model/io/runs/column_roles.h"
 #include "model/run/run.h"
 
 namespace ks {
@@ -11,6 +12,7 @@ namespace ks {
 struct ImportChoices {
     std::string timeColumn;
     std::string timeUnit;
+    ColumnRoles roles;
 };
 
 /// A file that can be read in several ways. The message is fit for a terminal; a window can ask instead.

@@ -34,4 +34,6 @@ void chooseFastest(Case& benchCase);
 /// Microseconds in one of a unit such as "ms" or "seconds".
 std::optional<double> microsecondsIn(std::string_view unit);
 
+extern const FileFormat kTimingCsv;
+
 } // namespace ks

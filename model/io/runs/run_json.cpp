@@ -56,6 +56,7 @@ Json configAsJson(const Config& config, const Standing& standing) {
                  {"stated_p80_us", config.spread.highUs},
                  {"stated_relative_deviation", config.spread.relativeDeviation},
                  {"stated_count", config.spread.count},
+                 {"wrong_on", config.wrongOn},
                  {"samples_us", config.samplesUs}});
     return json;
 }
@@ -92,6 +93,7 @@ Json caseAsJson(const Case& benchCase) {
                  {"code_digest", benchCase.code},
                  {"dimensions", benchCase.dimensions},
                  {"data_types", benchCase.dataTypes},
+                 {"layout", benchCase.layout},
                  {"reference", benchCase.reference},
                  {"message", benchCase.message},
                  {"cached", benchCase.cached},
@@ -117,6 +119,7 @@ Json runHeadAsJson(const Run& run) {
                  {"copy_gbps", run.copyGbps},
                  {"cancelled", run.cancelled},
                  {"warnings", run.warnings},
+                 {"guessed_parameters", run.guessedParameters},
                  {"seconds",
                   {{"compiling", run.seconds.compiling},
                    {"checking", run.seconds.checking},

@@ -18,27 +18,6 @@
 namespace ks {
 namespace {
 
-std::string anyUnit() { return "ns|nsec|nanoseconds|us|µs|μs|usec|microseconds|ms|msec|milliseconds|s|sec|seconds"; }
-
-/// These take a name in lower case and without spaces.
-bool namesTime(const std::string& name) {
-    static const Pattern time(
-        "((gpu|kernel|median|mean|avg|average|min|best|run|exec|execution|elapsed|total)_?)*(time|latency|duration|"
-        "runtime|median|mean|elapsed)"
-        "([_/(\\[-]*(in_?)?(" +
-        anyUnit() + ")[)\\]]?)?|[(\\[]?(ns|us|µs|μs|ms|seconds)[)\\]]?|\\w+(_|[(\\[])(ns|us|µs|μs|ms)[)\\]]?");
-    static const Pattern otherTime("compil|std|dev|err|p\\d\\d|max|ci_");
-    return time.matchesWhole(name) && !otherTime.foundIn(name);
-}
-
-bool namesMeasurement(const std::string& name) {
-    static const Pattern measurement(
-        "flop|gb/"
-        "?p?s|bandwidth|throughput|std|speed_?up|compil|^p\\d\\d|^(max|rank|notes?|remarks?|description|"
-        "comments?|date|timestamp|#|)$|^unnamed|[_(\\[](ns|us|µs|μs|ms)[)\\]]?$");
-    return namesTime(name) || measurement.foundIn(name);
-}
-
 std::optional<CsvReader> openTable(ByteSource& source, const std::string& timeColumn) {
     std::string wanted = lowercase(timeColumn);
     std::erase(wanted, ' ');
@@ -95,6 +74,9 @@ class TimingTable {
 public:
     TimingTable(const ImportInput& input, CsvReader& csv)
         : m_input(input), m_titles(csv.titles()), m_names(csv.names()), m_time(chooseTimeColumn()) {
+        constexpr std::size_t kMostColumns = 1000; // A config's parameters are searched in turn.
+        if (m_names.size() > kMostColumns)
+            throw Error("{}: has more than {} columns, the limit", input.path.string(), kMostColumns);
         while (csv.next()) {
             if (csv.rowIsCut()) {
                 m_run.warnings.push_back(fmt::format("Line {} is cut short, and was left out.", csv.line() + 1));
@@ -103,7 +85,7 @@ public:
             CsvReader::Row& row = m_rows.emplace_back(csv.line() + 1, CsvReader::Row()).second;
             for (std::size_t column = 0; column < m_names.size(); ++column)
                 m_style.observe(row.emplace_back(normalised(validUtf8(csv.text(column)))));
-            static const Pattern onlyUnit("(?i)^[(\\[]?(" + anyUnit() + ")[)\\]]?$");
+            static const Pattern onlyUnit("(?i)^[(\\[]?(" + anyTimeUnit() + ")[)\\]]?$");
             if (const std::string unit = onlyUnit.capture(row[m_time]); !unit.empty()) {
                 m_unitBelowTitle = unit;
                 m_rows.pop_back();
@@ -112,25 +94,10 @@ public:
     }
 
     Run read() {
-        static const Pattern kernel("kernel(_?name)?|benchmark|function|op(erator)?"),
-            shape("shape|size|problem(_?size)?|[mnk]|batch(_?size)?|seq(uence)?_?len(gth)?|dtype");
-        std::vector<std::size_t> dimensions, parameters;
-        std::optional<std::size_t> kernelColumn, statusColumn;
-        std::vector<std::string> ignored, footers;
-        for (std::size_t column = 0; column < m_names.size(); ++column) {
-            const std::string& name = m_names[column];
-            if (column == m_time || name.empty()) continue;
-            if (kernel.matchesWhole(name))
-                kernelColumn = column;
-            else if (name == "status" || name == "error")
-                statusColumn = column;
-            else if (shape.matchesWhole(name))
-                dimensions.push_back(column);
-            else if (namesMeasurement(name))
-                ignored.push_back(titleOf(column));
-            else
-                parameters.push_back(column);
-        }
+        assignRoles();
+        const std::vector<std::size_t>&dimensions = m_columns[ColumnRole::Shape],
+              &parameters = m_columns[ColumnRole::Parameter];
+        std::vector<std::string> footers;
         for (const auto& [line, row] : m_rows) {
             const Params params = valuesOf(row, parameters), sizes = valuesOf(row, dimensions);
             // A footer or a total fills one or two cells, and not the parameters.
@@ -139,17 +106,14 @@ public:
                     fmt::format("line {}{}", line, row.front().empty() ? "" : " (" + elided(row.front(), 40) + ')'));
                 continue;
             }
-            addRow(kernelColumn && !row[*kernelColumn].empty() ? row[*kernelColumn] : "kernel", sizes,
-                   readTime(params, row[m_time], statusColumn ? row[*statusColumn] : ""));
+            const std::string kernel = textIn(row, ColumnRole::Kernel);
+            addRow(kernel.empty() ? "kernel" : kernel, sizes,
+                   readTime(params, row[m_time],
+                            m_columns[ColumnRole::Status].empty() ? "" : row[m_columns[ColumnRole::Status].back()]));
         }
         const auto note = [&](const char* what, const std::vector<std::string>& titles) {
             if (!titles.empty()) m_run.warnings.push_back(fmt::format("{} {}.", what, joined(titles, ", ")));
         };
-        std::vector<std::string> shapeTitles;
-        std::ranges::transform(dimensions, std::back_inserter(shapeTitles),
-                               [&](std::size_t column) { return titleOf(column); });
-        note("Read as the shape, not as parameters:", shapeTitles);
-        note("Left out, as neither the time nor parameters:", ignored);
         note("Read as different kernels, though spelt nearly alike:", lookalikeKernels());
         if (!footers.empty())
             m_run.warnings.push_back(
@@ -175,6 +139,44 @@ public:
 private:
     std::string titleOf(std::size_t column) const { return validUtf8(trimmed(m_titles[column])); }
 
+    void assignRoles() {
+        ColumnRoles given;
+        for (const auto& [title, role] : m_input.choices.roles) given[lowercase(title)] = role;
+        // Beside a column of kernels, one of names holds the configs'.
+        const bool hasKernels = std::ranges::any_of(
+            m_names, [](const std::string& name) { return name != "name" && roleByName(name) == ColumnRole::Kernel; });
+        for (std::size_t column = 0; column < m_names.size(); ++column) {
+            if (column == m_time || m_names[column].empty()) continue;
+            std::optional<ColumnRole> role =
+                m_names[column] == "name" && hasKernels ? std::nullopt : roleByName(m_names[column]);
+            if (const auto chosen = given.extract(lowercase(titleOf(column)))) role = chosen.mapped();
+            if (!role) m_run.guessedParameters.push_back(titleOf(column));
+            m_columns[role.value_or(ColumnRole::Parameter)].push_back(column);
+        }
+        if (!given.empty())
+            m_run.warnings.push_back(fmt::format("It has no column '{}' to give a role to.", given.begin()->first));
+        std::vector<std::string> parts{"time: " + titleOf(m_time)};
+        for (const auto& [role, columns] : m_columns) {
+            std::vector<std::string> titles;
+            std::ranges::transform(columns, std::back_inserter(titles),
+                                   [&](std::size_t column) { return titleOf(column); });
+            parts.push_back(fmt::format("{}: {}", kColumnRoles[static_cast<std::size_t>(role)], joined(titles, ", ")));
+        }
+        m_run.warnings.push_back(fmt::format("The columns were read as {}.", joined(parts, "; ")));
+        if (!m_run.guessedParameters.empty())
+            m_run.warnings.push_back(fmt::format("That {} can be chosen freely is a guess; say which it is with "
+                                                 "--column NAME=parameter, shape, kernel or repeat.",
+                                                 joined(m_run.guessedParameters, ", ")));
+    }
+
+    std::string textIn(const CsvReader::Row& row, ColumnRole role) {
+        std::vector<std::string> cells;
+        for (const std::size_t column : m_columns[role]) {
+            if (!row[column].empty()) cells.push_back(row[column]);
+        }
+        return joined(cells, " ");
+    }
+
     std::vector<std::string> lookalikeKernels() const {
         std::map<std::string, std::set<std::string>> spellings;
         for (const Case& benchCase : m_run.cases) {
@@ -198,7 +200,7 @@ private:
                (std::ranges::any_of(row, isLabel) && std::ranges::count(row, "") > 0);
     }
 
-    std::size_t chooseTimeColumn() const {
+    std::size_t chooseTimeColumn() {
         std::vector<std::size_t> found;
         std::vector<std::string> titles;
         for (std::size_t column = 0; column < m_names.size(); ++column) {
@@ -209,6 +211,9 @@ private:
             found.push_back(column);
             titles.push_back(titleOf(column));
         }
+        if (found.size() == 1 && !m_input.choices.timeColumn.empty())
+            m_run.warnings.push_back(fmt::format("It has no column '{}', so the time was read from '{}'.",
+                                                 m_input.choices.timeColumn, titles.front()));
         if (found.size() == 1) return found.front();
         throw Ambiguity(fmt::format("{}: the time could be any of the columns {}; choose with --time-column",
                                     m_input.path.string(), joined(titles, ", ")),
@@ -224,8 +229,8 @@ private:
     }
 
     Config readTime(const Params& params, const std::string& cell, const std::string& statusCell) {
-        static const Pattern withUnit("(?i)^(.*?\\d)\\s*(" + anyUnit() + ")$"),
-            unitOfTitle("(?:^|[_/(\\[-]|time|latency|duration|median|mean|in)(" + anyUnit() + ")[)\\]]?$"),
+        static const Pattern withUnit("(?i)^(.*?\\d)\\s*(" + anyTimeUnit() + ")$"),
+            unitOfTitle("(?:^|[_/(\\[-]|time|latency|duration|median|mean|in)(" + anyTimeUnit() + ")[)\\]]?$"),
             fine("(?i)|ok|pass(ed)?|success|correct|0|false|none");
         const auto parts = withUnit.captures(cell);
         const auto value = parseNumber(m_style.plain(parts.empty() ? cell : parts[0], false));
@@ -259,12 +264,14 @@ private:
     }
 
     const ImportInput& m_input;
+    Run m_run{.tool = "CSV"};
     CsvReader::Row m_titles, m_names;
     std::size_t m_time;
     std::string m_unitBelowTitle, m_unreadable;
     std::vector<std::pair<std::size_t, CsvReader::Row>> m_rows; ///< Each with its line, from 1.
+    std::map<ColumnRole, std::vector<std::size_t>> m_columns;
     NumberStyle m_style;
-    Run m_run{.tool = "CSV"};
+
     std::map<std::pair<std::string, std::string>, std::size_t> m_caseOf;
     std::map<std::tuple<std::size_t, std::string, bool>, std::size_t> m_configOf;
 };

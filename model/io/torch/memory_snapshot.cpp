@@ -77,6 +77,9 @@ private:
     /// The history is a window onto the run, so what was live at its start is found by undoing it from the end.
     MemoryHistory historyOf(std::size_t device, FinalState& state, std::span<const Id> history) {
         std::vector<MemoryChange> recorded;
+        const auto isRequest = [&](Id entry) { return text(entry, "action") == "free_requested"; };
+        // A free is requested and then completed, and the recording may have skipped either.
+        const std::string_view freeing = std::ranges::any_of(history, isRequest) ? "free_requested" : "free_completed";
         for (const Id entry : history | std::views::reverse) {
             countVisit();
             const std::string_view action = text(entry, "action");
@@ -88,7 +91,7 @@ private:
             if (action == "alloc") {
                 change.bytes = size;
                 state.blocks.erase(change.address);
-            } else if (action == "free_requested" || action == "free") {
+            } else if (action == freeing || action == "free") {
                 change.bytes = -size;
                 state.blocks[change.address] = {{}, change.address, size, entry};
             } else if (action.starts_with("segment_")) {

@@ -30,4 +30,12 @@ std::shared_ptr<const Workload> readWorkload(const Path& path) {
 
 extern const FileFormat kWorkload{"a workload", "*.json", fitsWorkload, readWorkload};
 
+std::vector<Path> pathsOf(const WorkloadFiles& files) {
+    std::vector<Path> paths{files.origin};
+    for (const auto* named : {&files.contents, &files.data}) {
+        for (const auto& entry : *named) paths.push_back(Path(files.origin).parent_path() / entry.first);
+    }
+    return paths;
+}
+
 } // namespace ks

@@ -23,4 +23,7 @@ std::shared_ptr<const Workload> loadWorkload(const Path& path);
 /// The same from files that another process read.
 std::shared_ptr<const Workload> loadWorkload(WorkloadFiles files);
 
+/// The workload file, and every file that it names or includes.
+std::vector<Path> pathsOf(const WorkloadFiles& files);
+
 } // namespace ks

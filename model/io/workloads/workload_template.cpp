@@ -86,6 +86,29 @@ std::set<std::string> findOpenMacros(const std::string& code) {
     return open;
 }
 
+/// Sizes with which no index can leave its buffer, whatever the kernel's integers mean.
+struct Sizes {
+    int extent = 1 << 20; ///< The value of each integer.
+    std::string elements = "N";
+
+    Sizes(const std::vector<Signature>& signatures, const std::string& code) {
+        int rank = 1;
+        for (const Signature& signature : signatures) {
+            int integers = 0;
+            for (const Parameter& parameter : signature.parameters) {
+                if (parameter.isPointer || contains(parameter.type, "f")) continue;
+                // As in row * n + column.
+                const bool multiplies =
+                    RE2::PartialMatch(code, fmt::format(R"([\w)\]]\s*\*\s*{0}\b|\b{0}\s*\*)", parameter.name));
+                rank = std::max({rank, ++integers, multiplies ? 2 : 1});
+            }
+        }
+        rank = std::min(rank, 5); // More integers than that are strides.
+        extent = 1 << (20 / rank);
+        for (int axis = 1; axis < rank; ++axis) elements += " * N";
+    }
+};
+
 std::string describeKernel(const Signature& kernel, const Signature* reference, const std::string& source,
                            const std::set<std::string>& macros, bool isCuda) {
     std::vector<std::string> arguments, axes;
@@ -128,8 +151,12 @@ Path writeWorkloadTemplate(const Path& source, Path destination) {
     const bool isCuda = contains(code, "__global__");
     const std::vector<Signature> signatures = findSignatures(code, isCuda);
     if (signatures.empty())
-        throw Error(R"({}: no kernel found; expected a __global__ function, or an extern "C" void function)",
-                    source.string());
+        throw Error(R"({}: no kernel found; expected a __global__ function, or an extern "C" void function{})",
+                    source.string(),
+                    source.extension() == ".py" || contains(code, "triton")
+                        ? ". For Triton's kernels, run `kernelscope export -o DIR -- python SCRIPT`"
+                        : "");
+    const Sizes sizes(signatures, code);
     if (destination.empty()) destination = Path(source).replace_extension(".workload.json");
     if (std::filesystem::exists(destination))
         throw Error("{}: already exists; remove it or name another file", destination.string());
@@ -150,8 +177,9 @@ Path writeWorkloadTemplate(const Path& source, Path destination) {
                                          findOpenMacros(code), isCuda));
         for (const Parameter& parameter : kernel.parameters) {
             if (!parameter.isPointer || !bufferTypes.try_emplace(parameter.name, parameter.type).second) continue;
-            buffers.push_back(fmt::format(R"(    "{}": {{"type": "{}", "size": "N", "fill": "random"}})",
-                                          parameter.name, parameter.type));
+            buffers.push_back(fmt::format(
+                R"(    "{}": {{"type": "{}", "size": "{}", "fill": "{}"}})", parameter.name, parameter.type,
+                sizes.elements, contains(parameter.type, "f") ? "random" : "zeros")); // Integers may be indices.
         }
     }
     writeAtomically(destination, fmt::format(R"({{
@@ -160,7 +188,7 @@ Path writeWorkloadTemplate(const Path& source, Path destination) {
   "version": 1,
   "name": {},
   "backend": "{}",
-  "shapes": [{{"N": 1048576}}],
+  "shapes": [{{"N": {}}}],
   "buffers": {{
 {}
   }},
@@ -169,7 +197,7 @@ Path writeWorkloadTemplate(const Path& source, Path destination) {
   ]
 }}
 )",
-                                             dumpJson(source.stem().string()), isCuda ? "cuda" : "cpu",
+                                             dumpJson(source.stem().string()), isCuda ? "cuda" : "cpu", sizes.extent,
                                              joined(buffers, ",\n"), joined(kernels, ",\n")));
     return destination;
 }

@@ -12,7 +12,9 @@ public:
     void write(const Report::Figures& figures) { writeSentence(figuresInALine(figures.table), false); }
     void write(const Report::Bars& /*bars*/) {}
     void write(const Report::Code& code) {
-        writeApart(fmt::format("````{}\n{}````\n", code.language, printable(code.text, "\n")));
+        std::string fence = "````";
+        while (contains(code.text, fence)) fence += '`';
+        writeApart(fmt::format("{0}{1}\n{2}{0}\n", fence, code.language, printable(code.text, "\n")));
     }
     void writeRest(const std::string& sentence) { writeApart(sentence + '\n'); }
 
@@ -59,8 +61,10 @@ private:
 std::string inertInMarkdown(std::string_view text) {
     std::string inert;
     for (const char c : printable(text)) {
-        // A joiner after @ and in "://" keeps GitHub from mentioning someone, or making a link.
-        if (c == '/' && inert.ends_with(':')) inert += "&#8288;";
+        // A joiner after @, in "://" and in "www." keeps GitHub from mentioning someone, or making a link.
+        if ((c == '/' && inert.ends_with(':')) ||
+            (c == '.' && lowercase(inert.substr(inert.size() - std::min<std::size_t>(3, inert.size()))) == "www"))
+            inert += "&#8288;";
         if (contains("\\`*_[]<>|~&#!$", {&c, 1})) inert += '\\';
         inert += c;
         if (c == '@') inert += "&#8288;";

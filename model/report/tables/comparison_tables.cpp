@@ -46,7 +46,8 @@ std::vector<std::vector<std::string>> winnerLabels(const Comparison& comparison)
         varying.erase(std::ranges::unique(varying).begin(), varying.end());
         for (const auto& entry : row.entries) {
             if (entry && entry->best != nullptr)
-                labels[entry->run][entry->caseIndex] = compactName(*entry->best, varying);
+                labels[entry->run][entry->caseIndex] =
+                    compactName(*entry->best, varying) + (entry->best->wrongOn.empty() ? "" : " (wrong elsewhere)");
         }
     }
     return labels;

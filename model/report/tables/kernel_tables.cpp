@@ -73,6 +73,20 @@ std::vector<Column<Row>> rateColumns(const Interpretation& meaning) {
         {inJson("explanation"), explanation}};
 }
 
+/// People see them only where some rate is of a part of its row.
+std::vector<Column<Row>> coverageColumns(const std::vector<Row>& rows) {
+    const bool lacksBytes =
+        std::ranges::any_of(rows, [](const Row& row) { return row.gbps && row.coveragePercent() < 100; });
+    const bool lacksFlops =
+        std::ranges::any_of(rows, [](const Row& row) { return row.tflops && row.flopsPercent < 100; });
+    return {{{lacksBytes ? "GB/s covers" : "", "coverage_percent", Format::Percent,
+              "The share of its time that its bytes, GB/s, % of peak and bound are known for"},
+             &Row::coveragePercent},
+            {{lacksFlops ? "TFLOP/s covers" : "", "flops_coverage_percent", Format::Percent,
+              "The share of its time that its FLOPs are known for"},
+             &Row::flopsPercent}};
+}
+
 std::vector<Column<Row>> benchmarkColumns(bool areShown) {
     std::vector<Column<Row>> columns = {
         {{"Alone", "alone_us", Format::Time, "One launch in a benchmark, with the config that the trace ran"},
@@ -93,10 +107,10 @@ std::vector<Column<KernelRow>> kernelColumns(const Interpretation& meaning, cons
     std::vector<bool> hasMetric;
     for (const Row& row : rows) markPresent(row.metrics, hasMetric);
     auto measured = metricColumns<Row>(hasMetric, [](const Row& row) { return &row.metrics; });
-    for (Column<Row>& column : measured) column.heading.key.clear();
+
     return timeColumns() + rateColumns(meaning) +
            benchmarkColumns(std::ranges::any_of(rows, [](const Row& row) { return row.bestNs.has_value(); })) +
-           measured;
+           coverageColumns(rows) + measured;
 }
 
 std::vector<Column<CategoryTotal>> categoryColumns() {

@@ -76,6 +76,9 @@ std::vector<Column<ListStanding>> listColumns() {
         {{"Wins", "wins", Format::Text, "The shapes on which it has the best config, or a tie", Data::OnlyCsv},
          [](const Row& row) { return joined(row.wins, "; "); }},
         {{"Loses", "losses", Format::Text, "", Data::OnlyCsv}, [](const Row& row) { return joined(row.losses, "; "); }},
+        {{"Unclear", "unclear", Format::Text, "The shapes on which its run cannot be told from another", Data::OnlyCsv},
+         [](const Row& row) { return joined(row.unclear, "; "); }},
+        {inJson("unclear"), [](const Row& row) { return Cell::structure(row.unclear); }},
         {inJson("wins"), [](const Row& row) { return Cell::structure(row.wins); }},
         {inJson("losses"), [](const Row& row) { return Cell::structure(row.losses); }}};
 }

@@ -37,6 +37,7 @@ void noteLostKernels(Assembly& assembly) {
         return after != capturesFrom.begin() && std::prev(after)->second &&
                std::prev(after)->first.first == trace.events.track[id];
     });
+    assembly.trace.lostLaunches = lost;
     if (trace.gpuEvents.empty()) {
         assembly.note("no_gpu_events",
                       "Launches were recorded but no GPU events at all: the profiler could not trace the device, "
@@ -69,6 +70,31 @@ void noteClockSkew(Assembly& assembly) {
         early);
 }
 
+/// A spreadsheet keeps 15 digits of an epoch time, or shows and saves only 6. Kernels of one stream then seem to start
+/// together, or inside one another.
+void noteRoundedTimes(Assembly& assembly) {
+    constexpr std::int64_t kCoarseNs = 10'000; // Some profilers round to a microsecond; none rounds further.
+    constexpr std::size_t kOneIn = 10;         // Real overlaps on a stream are far rarer.
+    Trace& trace = assembly.trace;
+    if (!std::ranges::all_of(trace.gpuEvents,
+                             [&](const GpuEvent& gpu) { return trace.events.startNs[gpu.event] % kCoarseNs == 0; }))
+        return;
+    std::vector<EventId> overlapping;
+    for (const Track& track : trace.tracks) {
+        for (std::size_t i = 1; track.kind == TrackKind::Stream && i < track.events.size(); ++i) {
+            if (trace.events.startNs[track.events[i]] < trace.events.endNs(track.events[i - 1]))
+                overlapping.push_back(track.events[i]);
+        }
+    }
+    trace.hasRoundedTimes = overlapping.size() > 1 && kOneIn * overlapping.size() >= trace.gpuEvents.size();
+    if (trace.hasRoundedTimes)
+        assembly.note("rounded_times",
+                      "Start times were rounded, as a spreadsheet does, so that kernels of one stream overlap. "
+                      "Durations hold, but busy and idle time are "
+                      "unknown; open the file as the profiler wrote it",
+                      overlapping);
+}
+
 void noteOverruns(Assembly& assembly) {
     // Dependent launch lets neighbours overlap by microseconds; outlasting a successor by this much is a bad record.
     constexpr std::int64_t kFarNs = 100'000;
@@ -93,7 +119,8 @@ void noteDoubts(Assembly& assembly) {
     noteLostKernels(assembly);
     noteClockSkew(assembly);
     assembly.progress.checkCancel();
-    noteOverruns(assembly);
+    noteRoundedTimes(assembly);
+    if (!assembly.trace.hasRoundedTimes) noteOverruns(assembly);
 }
 
 } // namespace ks

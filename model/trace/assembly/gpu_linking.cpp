@@ -66,6 +66,7 @@ void listDevices(Assembly& assembly, const std::map<std::pair<std::string_view, 
 void collectEvents(Assembly& assembly) {
     Trace& trace = assembly.trace;
     std::map<std::pair<std::string_view, int>, std::uint16_t> indexOfDevice;
+    std::map<StringId, std::pair<CopyRoute, bool>> copies;
     trace.gpuEvents.reserve(std::ranges::count_if(trace.events.role, isGpuWork));
     for (EventId id = 0; id < trace.events.size(); ++id) {
         assembly.progress.checkCancelAt(id);
@@ -79,8 +80,10 @@ void collectEvents(Assembly& assembly) {
         if (indexOfDevice.size() > UINT16_MAX) throw Error("has more than 65,535 devices, the limit");
         GpuEvent& gpu = trace.gpuEvents.emplace_back(
             GpuEvent{.event = id, .geometry = stated.geometry, .device = entry.first->second});
-        if (trace.events.role[id] == Role::Memcpy)
-            std::tie(gpu.route, gpu.isPageable) = std::pair(routeOf(trace.nameOf(id)), isPageable(trace.nameOf(id)));
+        if (trace.events.role[id] != Role::Memcpy) continue;
+        const auto [copy, isNew] = copies.try_emplace(trace.events.name[id]);
+        if (isNew) copy->second = {routeOf(trace.nameOf(id)), isPageable(trace.nameOf(id))};
+        std::tie(gpu.route, gpu.isPageable) = copy->second;
     }
     listDevices(assembly, indexOfDevice);
 }
@@ -98,6 +101,7 @@ void linkLaunches(Assembly& assembly) {
 void linkOperators(Assembly& assembly) {
     Trace& trace = assembly.trace;
     const EventColumns& events = trace.events;
+    Enclosing operatorRound(trace, Role::Operator);
     const HostIndex operators(assembly, assembly.raw.operatorIds, Role::Operator);
     for (GpuEvent& gpu : trace.gpuEvents) {
         assembly.progress.checkCancel();
@@ -109,7 +113,7 @@ void linkOperators(Assembly& assembly) {
         const bool plausible = stated != kNoEvent && (gpu.launch == kNoEvent ||
                                                       events.range(stated).overlaps(events.startNs[anchor] - kSlackNs,
                                                                                     events.endNs(anchor) + kSlackNs));
-        gpu.launcher = plausible ? stated : trace.enclosing(gpu.launch, Role::Operator);
+        gpu.launcher = plausible ? stated : operatorRound(gpu.launch);
     }
     assembly.raw.operatorIds = std::vector<Tag>();
 }
@@ -122,6 +126,7 @@ void linkByFlows(Trace& trace, const Progress& progress) {
         if (unlinked(gpu)) pending.push_back(&gpu);
     }
     if (pending.empty()) return;
+    Enclosing operatorRound(trace, Role::Operator);
     for (const Flow& flow : trace.flows) {
         progress.checkCancel();
         if (!isGpuWork(trace.events.role[flow.to])) continue;
@@ -129,8 +134,17 @@ void linkByFlows(Trace& trace, const Progress& progress) {
         if (found == pending.end() || (*found)->event != flow.to) continue;
         GpuEvent& gpu = **found;
         if (gpu.launch == kNoEvent && trace.events.role[flow.from] == Role::Launch) gpu.launch = flow.from;
-        if (gpu.launcher == kNoEvent) gpu.launcher = trace.enclosing(flow.from, Role::Operator);
+        if (gpu.launcher == kNoEvent) gpu.launcher = operatorRound(flow.from);
     }
+}
+
+Vendor findVendor(const Trace& trace) {
+    for (const Device& device : trace.devices) {
+        if (const Vendor vendor = vendorOf(device.name); vendor != Vendor::Unknown) return vendor;
+    }
+    const auto launched =
+        std::ranges::find_if(trace.gpuEvents, [](const GpuEvent& gpu) { return gpu.launch != kNoEvent; });
+    return launched != trace.gpuEvents.end() ? vendorOf(trace.nameOf(launched->launch)) : Vendor::Unknown;
 }
 
 /// An operator's stated work belongs to the kernel of its name, or to its only kernel.
@@ -169,6 +183,7 @@ void linkGpuEvents(Assembly& assembly) {
     linkOperators(assembly);
     linkByFlows(trace, assembly.progress);
     collectStatedWork(assembly);
+    trace.vendor = findVendor(trace);
     trace.hasLaunches =
         std::ranges::any_of(trace.gpuEvents, [](const GpuEvent& gpu) { return gpu.launch != kNoEvent; });
     trace.hasOperators =

@@ -120,10 +120,7 @@ void RawTrace::checkLimits(std::size_t memoryLimitBytes, std::size_t otherBytes)
                         readings.size() * sizeof(EventReading) + strings.memoryBytes() + geometries.memoryBytes() +
                         arguments.memoryBytes();
     forEachColumn(*this, [&](const auto& column) { bytes += column.size() * sizeof column[0]; });
-    if (bytes > memoryLimitBytes) {
-        throw Error("needs more than {} of memory, the limit; KERNELSCOPE_MEMORY_MB changes it",
-                    formatBytes(static_cast<double>(memoryLimitBytes)));
-    }
+    if (bytes > memoryLimitBytes) limits::refuseMemory();
 }
 
 } // namespace ks

@@ -84,6 +84,49 @@ void distributeEvents(Assembly& assembly) {
     if (trace.activity == kNothing) trace.activity = trace.extent;
 }
 
+void nest(Trace& trace, const Track& track, const Progress& progress) {
+    const EventColumns& events = trace.events;
+    EventId open = kNoEvent;
+    std::size_t visited = 0;
+    for (const EventId id : track.events) {
+        progress.checkCancelAt(visited++);
+        while (open != kNoEvent && (events.endNs(open) < events.endNs(id) || events.role[open] == Role::Instant))
+            open = trace.parents[open];
+        trace.parents[id] = std::exchange(open, id);
+    }
+}
+
+/// Times cannot tell which of two slices that cover the same time is the parent, but the file's habit can: some
+/// profilers write a slice as it begins, and some as it ends. Returns whether any changed places.
+bool orderTwins(Trace& trace, const Track& track) {
+    const EventColumns& events = trace.events;
+    const auto areTwins = [&](EventId a, EventId b) {
+        return events.range(a) == events.range(b) && events.role[a] == events.role[b];
+    };
+    const std::span<EventId> sorted = writable(trace.trackEvents, track.events);
+    auto first = std::ranges::adjacent_find(sorted, areTwins);
+    if (first == sorted.end()) return false;
+    std::map<Role, std::pair<std::size_t, std::size_t>> habits; // Parents that come first, and that come last.
+    for (const EventId id : sorted) {
+        const EventId parent = trace.parents[id];
+        if (parent != kNoEvent && events.role[parent] == events.role[id] && !areTwins(parent, id))
+            ++(parent < id ? habits[events.role[id]].first : habits[events.role[id]].second);
+    }
+    constexpr std::size_t kClearly =
+        9; // A file that was shuffled has no habit, and its twins stay in the order of their names.
+    for (; first != sorted.end(); first = std::adjacent_find(first, sorted.end(), areTwins)) {
+        const auto last =
+            std::find_if_not(first, sorted.end(), [&, twin = *first](EventId id) { return areTwins(twin, id); });
+        const auto [before, after] = habits[events.role[*first]];
+        if (before >= kClearly * after)
+            std::sort(first, last);
+        else if (after >= kClearly * before)
+            std::sort(first, last, std::greater());
+        first = last;
+    }
+    return true;
+}
+
 void sortAndNest(Trace& trace, const Track& track, const Progress& progress) {
     const EventColumns& events = trace.events;
     blockSort(
@@ -96,16 +139,8 @@ void sortAndNest(Trace& trace, const Track& track, const Progress& progress) {
     };
     blockSort(writable(trace.trackEvents, track.events), before, progress);
     if (track.kind == TrackKind::Stream) return; // Kernels that overlap are not inside one another.
-
-    EventId open = kNoEvent;
-    std::size_t visited = 0;
-    for (const EventId id : track.events) {
-        progress.checkCancelAt(visited++);
-        while (open != kNoEvent && (events.endNs(open) < events.endNs(id) || events.role[open] == Role::Instant)) {
-            open = trace.parents[open];
-        }
-        trace.parents[id] = std::exchange(open, id);
-    }
+    nest(trace, track, progress);
+    if (orderTwins(trace, track)) nest(trace, track, progress);
 }
 
 bool isOnDevice(TrackKind kind) { return kind == TrackKind::Stream || kind == TrackKind::StreamMarkers; }

@@ -1,10 +1,13 @@
 #include "profiler/engine/tuning/benchmark.h"
 
+#include "model/core/limits.h"
 #include "model/core/scope_exit.h"
 #include "model/core/text.h"
+#include "model/core/units.h"
 #include "model/interpretation/device_peaks.h"
 #include "model/io/nsight/ncu_csv.h"
 #include "model/run/ranking.h"
+#include "model/run/wrong_elsewhere.h"
 #include "model/workload/config_space.h"
 #include "profiler/engine/device/cache_replay.h"
 #include "profiler/engine/tuning/case_tuner.h"
@@ -14,6 +17,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace ks {
 namespace {
@@ -78,6 +82,7 @@ public:
             m_result.run.warnings.push_back(fmt::format("The run ended early: {}", error.what()));
             for (CaseTuner& tuner : m_tuners) tuner.abandon(status::kUntried, error.what());
         }
+        markWrongElsewhere(m_result.run);
         if (m_options.winnersOnly) std::ranges::for_each(m_result.run.cases, keepWinners);
         m_result.run.seconds.total = m_stopwatch.seconds();
         return std::move(m_result);
@@ -104,11 +109,34 @@ private:
             run.warnings.push_back(fmt::format("Timed with events, which add a few microseconds to each launch: {}.",
                                                m_device.timingNote));
         }
+        listCases();
+    }
+
+    /// Where no restriction thins a product, its size is known before any of it is listed.
+    void listCases() {
+        std::vector<std::pair<std::size_t, const Params*>> cases;
+        std::set<std::pair<std::size_t, std::string>> seen;
+        double surely = 0, listed = 0;
         for (const std::size_t kernel : m_kernels) {
             for (const Params& shape : m_shapes) {
-                if (tunerFor(kernel, shape) == nullptr) m_tuners.emplace_back(m_context, kernel, shape);
+                if (!seen.emplace(kernel, dimensionsOf(m_workload.kernels[kernel], shape).key()).second) continue;
+                cases.emplace_back(kernel, &shape);
+                if (m_options.configs.empty())
+                    surely += leastConfigs(m_workload.kernels[kernel], shape, m_device.limits, m_options.lists);
             }
         }
+        requireRoomFor(surely);
+        for (const auto& [kernel, shape] : cases)
+            requireRoomFor(listed += static_cast<double>(
+                               m_tuners.emplace_back(m_context, kernel, *shape).benchCase().configs.size()));
+    }
+
+    void requireRoomFor(double configs) const {
+        if (configs > static_cast<double>(limits::configs()))
+            throw Error("{}: has {} configs over all its kernels and shapes, and the limit is {}; choose some with "
+                        "--only, --shape or --configs",
+                        m_workload.files.origin, formatNumber(configs),
+                        formatCount(static_cast<std::int64_t>(limits::configs())));
     }
 
     void tuneAll() {

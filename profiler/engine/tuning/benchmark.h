@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/files.h"
+#include "model/core/output_guard.h"
 #include "profiler/engine/engine.h"
 
 #include <memory>
@@ -33,6 +34,7 @@ struct BenchmarkOptions {
 
     std::map<std::string, std::set<std::string>> leftOut; ///< By kernel: configs to skip, as Params::key().
 
+    OutputGuard guard;     ///< For the files that are written into those directories.
     bool counters = false; ///< Also runs each case's winner under Nsight Compute.
     bool timeWhole = false;
     bool profile = false;

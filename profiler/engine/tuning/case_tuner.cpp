@@ -151,7 +151,6 @@ void CaseTuner::check(std::size_t index) {
     } catch (const EngineFault& fault) {
         config.status = fault.status;
         config.message = fault.what();
-        m_worthCaching = m_worthCaching && config.status != status::kTimeout; // A longer timeout may let it finish.
     }
 }
 

@@ -27,7 +27,8 @@ void saveRequestedFiles(Engine& engine, const BenchmarkOptions& options, std::si
         const Path directory =
             root / fileName(std::string(trimmed(tuned.kernel + ' ' + tuned.shape))) / fileName(config.name);
         createDirectories(directory);
-        engine.events.onFile = [directory](const std::string& name, std::string_view bytes) {
+        engine.events.onFile = [directory, guard = options.guard](const std::string& name, std::string_view bytes) {
+            guard.check(directory / fileName(name));
             writeAtomically(directory / fileName(name), bytes);
         };
         request.candidate = {kernel, shape, config.params};

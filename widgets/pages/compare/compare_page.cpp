@@ -90,12 +90,13 @@ std::shared_ptr<const Run> ComparePage::selectedRun() const {
     return runs[m_runTable->selectedRow().value_or(RowRef{false, runs.size() - 1}).index];
 }
 
-void ComparePage::addRun(std::shared_ptr<const Run> run) {
-    const auto earlier = std::ranges::find_if(m_runs, [&](const auto& other) { return other->source == run->source; });
-    if (earlier != m_runs.end())
-        *earlier = std::move(run);
-    else
-        m_runs.push_back(std::move(run));
+void ComparePage::addRuns(const std::vector<std::shared_ptr<const Run>>& runs) {
+    std::map<std::string, std::size_t> indexOf;
+    for (const auto& run : m_runs) indexOf.emplace(run->source, indexOf.size());
+    for (const auto& run : runs) {
+        const auto [entry, isNew] = indexOf.try_emplace(run->source, m_runs.size());
+        (isNew ? m_runs.emplace_back() : m_runs[entry->second]) = run;
+    }
     refresh();
     emit runsChanged();
 }

@@ -23,7 +23,8 @@ class ComparePage : public QStackedWidget {
 public:
     ComparePage();
     /// A run with the source of an earlier one replaces it.
-    void addRun(std::shared_ptr<const Run> run);
+    void addRuns(const std::vector<std::shared_ptr<const Run>>& runs);
+    void addRun(const std::shared_ptr<const Run>& run) { addRuns({run}); }
     void removeRun(const Run* run);
     const std::vector<std::shared_ptr<const Run>>& runs() const { return m_runs; }
     const CompareOptions& options() const { return m_options; }

@@ -41,10 +41,11 @@ HeatMapPlot heatMapOf(const ConfigMatrix& matrix, const std::vector<std::string>
     for (const std::string& shape : matrix.shapes | std::views::take(kMostShapes))
         plot.columns << qs(printable(elided(shape, 26)));
     for (const ConfigMatrix::Entry& entry : matrix.configs | std::views::take(kMostMapped)) {
-        plot.rows << qs(printable(
-            elided(fmt::format("{}  ({})", compactName(*entry.config, varying), joined(entry.lists, ", ")), 48)));
+        plot.rows << qs(printable(elided(fmt::format("{}{}  ({})", entry.isEverWrong ? "✕ " : "",
+                                                     compactName(*entry.config, varying), joined(entry.lists, ", ")),
+                                         48)));
         for (int shape = 0; shape < plot.columns.size(); ++shape) {
-            const ConfigMatrix::Cell& cell = entry.cells[shape];
+            const ConfigMatrix::Cell& cell = entry.on(shape);
             HeatMapPlot::Tile& tile = plot.tiles.emplace_back(HeatMapPlot::Tile{
                 .text = cell.failure.empty() ? "–" : "✕ " + qs(printable(cell.failure)), .isMarked = cell.isTied});
             if (cell.slowdown) {
@@ -54,7 +55,11 @@ HeatMapPlot heatMapOf(const ConfigMatrix& matrix, const std::vector<std::string>
                             : cell.isTied       ? "tie"
                                                 : qs(fmt::format("{:.2f}×", *cell.slowdown));
             }
-            tile.toolTip = fmt::format("{}\n{}: {}", entry.config->name, matrix.shapes[shape], tile.text.toStdString());
+            if (cell.slowdown && cell.isUnclear) tile.text += "?";
+            tile.toolTip =
+                fmt::format("{}\n{}: {}{}{}", entry.config->name, matrix.shapes[shape], tile.text.toStdString(),
+                            cell.isUnclear ? "\nThe runs cannot be told apart on this shape." : "",
+                            entry.isEverWrong ? "\nIts output is wrong on some shape." : "");
         }
     }
     return plot;

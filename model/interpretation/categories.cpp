@@ -4,6 +4,7 @@
 #include "model/core/hash.h"
 #include "model/core/json_document.h"
 #include "model/core/locations.h"
+#include "model/trace/short_name.h"
 
 #include <algorithm>
 #include <ranges>
@@ -55,10 +56,13 @@ CategoryRules::CategoryRules(const std::vector<Path>& files) {
         }
         std::vector<Rule> rules;
         for (const JsonNode& node : root.itemsOf("rules")) {
-            node.allowOnly({"category", "kernel", "operator", "about"});
+            node.allowOnly({"category", "kernel", "function", "scope", "arguments", "operator", "about"});
             const Rule rule{define(node["category"].text()), readPattern(node, "kernel"),
-                            readPattern(node, "operator")};
-            if (rule.kernel.empty() && rule.launcher.empty()) node.fail(R"(expected a "kernel" or "operator" pattern)");
+                            readPattern(node, "function"),   readPattern(node, "scope"),
+                            readPattern(node, "arguments"),  readPattern(node, "operator")};
+            if (rule.kernel.empty() && rule.function.empty() && rule.scope.empty() && rule.arguments.empty() &&
+                rule.launcher.empty())
+                node.fail(R"(expected a "function", "scope", "arguments", "kernel" or "operator" pattern)");
             rules.push_back(rule);
         }
         m_rules.insert(m_rules.begin(), rules.begin(), rules.end());
@@ -67,9 +71,12 @@ CategoryRules::CategoryRules(const std::vector<Path>& files) {
 }
 
 CategoryId CategoryRules::classify(std::string_view kernelName, std::string_view operatorName) const {
+    const KernelName name = parseKernelName(kernelName);
     for (const Rule& rule : m_rules) {
         if (!rule.launcher.empty() && (operatorName.empty() || !rule.launcher.foundIn(operatorName))) continue;
-        if (rule.kernel.foundIn(kernelName)) return rule.category;
+        if (rule.function.foundIn(name.function) && rule.scope.foundIn(name.scope) &&
+            rule.arguments.foundIn(name.arguments) && rule.kernel.foundIn(kernelName))
+            return rule.category;
     }
     return idOf("other");
 }

@@ -40,7 +40,8 @@ private:
 
     struct Rule {
         CategoryId category;
-        Pattern kernel;
+        Pattern kernel; ///< Of the whole name; the next three are of its parts.
+        Pattern function, scope, arguments;
         Pattern launcher;
     };
     std::vector<Category> m_categories;

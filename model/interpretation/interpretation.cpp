@@ -58,12 +58,18 @@ LaunchRate Interpretation::rateOf(const GpuEvent& gpu) const {
     }
     const auto durationNs = static_cast<double>(trace.events.durationNs[gpu.event]);
     if (!rate.bytes || durationNs == 0) return rate;
-    rate.gbps = *rate.bytes / durationNs;
     const DevicePeaks& peaks = m_basis->peaks[gpu.device];
+    const bool isModelled = rate.source == WorkSource::Estimate || rate.source == WorkSource::LowerBound;
+    if (isModelled && peaks.gbps && *rate.bytes / durationNs > *peaks.gbps && m_work->works[credit.work].mayOverstate)
+        return {.flops = rate.flops, .attached = rate.attached}; // The launch disproves the model's assumption.
+    rate.gbps = *rate.bytes / durationNs;
     if (rate.source == WorkSource::LowerBound || !peaks.gbps) return rate;
 
     rate.memoryNs = *rate.bytes / *peaks.gbps;
-    const std::optional<double> tflops = peaks.tflopsFor(credit.precision);
+    std::optional<double> tflops = peaks.tflopsFor(credit.precision);
+    // Only tf32 can outrun the fp32 units.
+    if (credit.precision == Precision::Fp32 && rate.flops && tflops && *rate.flops / durationNs / 1e3 > *tflops)
+        tflops = peaks.tflopsFor(Precision::Tf32);
     if (rate.flops && tflops) rate.computeNs = *rate.flops / *tflops / 1e3;
     rate.percentOfPeak = 100 * std::max(*rate.memoryNs, rate.computeNs.value_or(0)) / durationNs;
 

@@ -1,5 +1,6 @@
 #include "model/interpretation/rate_basis.h"
 
+#include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 
@@ -9,13 +10,17 @@
 
 namespace ks {
 
-RateBasis RateBasis::of(const Trace& trace, UserPeaks user) {
+RateBasis RateBasis::of(const Trace& trace, const UserPeaks& user) {
     RateBasis basis;
     std::set<std::string> sources;
-    std::map<std::string, DevicePeaks> known;
+    std::map<std::pair<std::string, Hardware>, DevicePeaks> known;
     for (const Device& device : trace.devices) {
-        if (!known.contains(device.name)) known[device.name] = findDevicePeaks(device.name).value_or(DevicePeaks());
-        DevicePeaks& peaks = basis.peaks.emplace_back(known[device.name]);
+        const auto key =
+            user.deviceName.empty() ? std::pair(device.name, device.hardware) : std::pair(user.deviceName, Hardware());
+        if (!known.contains(key)) known[key] = findDevicePeaks(key.first, key.second).value_or(DevicePeaks());
+        DevicePeaks& peaks = basis.peaks.emplace_back(known[key]);
+        if (!user.deviceName.empty() && !peaks.gbps)
+            throw Error("--peaks-of: devices.json has no device named '{}'", user.deviceName);
         std::optional<double>& half = peaks.tflops[static_cast<std::size_t>(Precision::Half)];
         if (user.gbps) peaks.gbps = user.gbps;
         if (user.tflops) half = user.tflops;
@@ -23,7 +28,9 @@ RateBasis RateBasis::of(const Trace& trace, UserPeaks user) {
         const std::string origin = !usesSheet    ? "set by you"
                                    : user.gbps   ? "GB/s set by you; " + peaks.name + " data sheet"
                                    : user.tflops ? "TFLOP/s set by you; " + peaks.name + " data sheet"
-                                                 : peaks.name + " data sheet";
+                                   : peaks.isStated
+                                       ? "GB/s from the file" + (half ? "; " + peaks.name + " data sheet" : "")
+                                       : peaks.name + " data sheet";
         if (peaks.gbps)
             sources.insert(fmt::format("{} GB/s{} ({})", formatNumber(*peaks.gbps),
                                        half ? fmt::format(", {} TFLOP/s in 16 bits", formatNumber(*half)) : "",

@@ -10,6 +10,7 @@ namespace ks {
 struct UserPeaks {
     std::optional<double> gbps;
     std::optional<double> tflops; ///< For 16-bit matrix products.
+    std::string deviceName;       ///< Stands for the name in the file, which may not tell the part.
     bool operator==(const UserPeaks&) const = default;
 };
 
@@ -19,7 +20,7 @@ struct RateBasis {
     std::string source;             ///< For people: where the peaks came from, or why there are none.
 
     /// Asks devices.json for what the user does not give. Throws Error for a bad file.
-    static RateBasis of(const Trace& trace, UserPeaks user = {});
+    static RateBasis of(const Trace& trace, const UserPeaks& user = {});
     bool lacksPeaks() const;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/metrics.h"
+#include "model/trace/device.h"
 #include "model/trace/events.h"
 
 #include <string>
@@ -19,6 +20,7 @@ struct CountedLaunch {
 struct CountedLaunches {
     std::string source;
     std::string deviceName; ///< May be empty.
+    Hardware hardware;
     std::vector<CountedLaunch> launches;
 };
 

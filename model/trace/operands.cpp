@@ -6,8 +6,8 @@ namespace ks {
 namespace {
 
 constexpr std::pair<const char*, int> kTypes[] = {
-    {"", 0},   {"fp64", 8}, {"fp32", 4}, {"fp16", 2}, {"bf16", 2}, {"fp8", 1},  {"i64", 8}, {"i32", 4},  {"i16", 2},
-    {"i8", 1}, {"u64", 8},  {"u32", 4},  {"u16", 2},  {"u8", 1},   {"bool", 1}, {"c64", 8}, {"c128", 16}};
+    {"", 0},    {"fp64", 8}, {"fp32", 4}, {"fp16", 2}, {"bf16", 2}, {"fp8", 1}, {"fp4x2", 1}, {"i64", 8}, {"i32", 4},
+    {"i16", 2}, {"i8", 1},   {"u64", 8},  {"u32", 4},  {"u16", 2},  {"u8", 1},  {"bool", 1},  {"c64", 8}, {"c128", 16}};
 static_assert(std::size(kTypes) == static_cast<std::size_t>(ElementType::C128) + 1);
 
 /// Walks every member in one order. `move(address, size)` copies its bytes, out to store it and in to restore it.
@@ -70,6 +70,10 @@ double Tensor::elements() const {
     double count = 1;
     for (const std::int64_t extent : extents) count *= static_cast<double>(extent);
     return count;
+}
+
+double Tensor::fromEnd(std::size_t axis) const {
+    return axis < extents.size() ? static_cast<double>(extents[extents.size() - 1 - axis]) : 1;
 }
 
 double Tensor::distinctBytes() const {

@@ -15,6 +15,8 @@ enum class ElementType : std::uint8_t {
     Fp16,
     Bf16,
     Fp8,
+    Fp4Pair, ///< Two values in a byte.
+
     I64,
     I32,
     I16,
@@ -41,6 +43,8 @@ struct Tensor {
 
     double elements() const;
     double bytes() const { return elements() * elementBytes; }
+    /// Counted from the last axis; 1 beyond the first.
+    double fromEnd(std::size_t axis) const;
     /// Less than bytes() where it is broadcast.
     double distinctBytes() const;
 };

@@ -28,12 +28,14 @@ struct Signature {
 /// The last name outside all brackets before the parameter list.
 Signature splitSignature(std::string_view text) {
     Signature signature;
-    int depth = 0;
+    int depth = 0, parentheses = 0;
     std::size_t argumentsStart = 0;
     for (std::size_t i = 0; i < text.size(); ++i) {
         constexpr std::string_view kAnonymous = "(anonymous namespace)";
         if (text.substr(i).starts_with(kAnonymous)) {
             i += kAnonymous.size() - 1;
+        } else if (depth > 0 && (text[i] == '(' || parentheses > 0)) {
+            parentheses += text[i] == '(' ? 1 : text[i] == ')' ? -1 : 0; // A comparison in there is no bracket.
         } else if (text[i] == '<') {
             if (depth++ == 0) argumentsStart = i + 1;
         } else if (text[i] == '>' && depth > 0) {
@@ -57,7 +59,7 @@ std::vector<std::string> tellingNames(std::string_view arguments) {
         "anonymous|namespace|(__nv_)?bfloat16(_t)?|(__)?half(_t)?|[0-9].*|.|gpu_(index_)?kernel\\w*|Tensor(Iterator|"
         "List)\\w*|"
         "\\w*OffsetCalculator|(Load|Store)With\\w*|[AB]?(Unary|Binary)Functor|ReduceOp|func_wrapper_t|Scalar|"
-        "OpaqueType|"
+        "OpaqueType|enable_sm\\w+|"
         "\\w*(Policy|Policy\\d+|policy_hub)|ScalarType|integral_constant|distribution_nullary_kernel");
     std::vector<std::string> names;
     for (auto start = std::ranges::find_if(arguments, isWordByte); start != arguments.end();) {
@@ -111,7 +113,7 @@ Signature signatureOf(const std::string& name) {
 
 /// Libraries wrap every kernel in one entry point, and name the real one in its first argument.
 bool saysNothing(std::string_view function) {
-    static const Pattern wrapper(R"((?i)(device_|global)?kernel\d*|kentry|enable_\w+_to_\w+)");
+    static const Pattern wrapper(R"((?i)(device_|global)?kernel\d*|kentry)");
     return wrapper.matchesWhole(function);
 }
 
@@ -208,6 +210,7 @@ KernelName parseKernelName(std::string_view name) {
     const Signature signature = signatureOf(full);
     if (signature.function.empty()) return {.function = full};
     std::string_view scope(full.data(), signature.function.data());
+    if (const std::size_t type = scope.rfind("::type "); type != std::string_view::npos) scope.remove_prefix(type + 7);
     if (scope.starts_with("void ")) scope.remove_prefix(5);
     const std::vector<std::string> telling = tellingNames(signature.templateArguments);
     KernelName parts{std::string(scope), std::string(signature.function), joined(telling, " ")};

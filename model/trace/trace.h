@@ -3,6 +3,7 @@
 #include "model/core/interner.h"
 #include "model/core/metrics.h"
 #include "model/trace/argument_store.h"
+#include "model/trace/device.h"
 #include "model/trace/events.h"
 #include "model/trace/notes.h"
 #include "model/trace/operands.h"
@@ -42,12 +43,6 @@ struct Track {
 };
 
 enum class Vendor : std::uint8_t { Unknown, Nvidia, Amd, Huawei };
-
-struct Device {
-    int id = 0;       ///< On its host.
-    std::string name; ///< Empty when the file does not say.
-    std::string host; ///< Empty unless the file holds the devices of several.
-};
 
 /// A kernel, copy or memset that ran on a device.
 struct GpuEvent {

@@ -220,11 +220,14 @@ void Comparing::gemmListsAreJudgedAgainstDrift() {
     QVERIFY(!largest.interval); // Triton keeps no samples.
 
     const Comparison inductor = compareRuns({sharedRun("runs/inductor_old.log"), sharedRun("runs/inductor_new.log")});
-    for (std::size_t small = 0; small < 4; ++small) {
-        const Judgement judgement = inductor.rows.at(small).entries[1].value().judgement.value();
-        QCOMPARE(judgement.verdict, Verdict::Unclear);
-        VERIFY_CONTAINS(judgement.reason, "drift");
+    const auto judged = [&](std::size_t row) { return inductor.rows.at(row).entries[1].value().judgement.value(); };
+    for (const std::size_t row : {0, 1}) {
+        QCOMPARE(judged(row).verdict, Verdict::Unclear);
+        VERIFY_CONTAINS(judged(row).reason, "drift");
     }
+    // The best time doubled while the library's halved, which is no excuse.
+    QCOMPARE(judged(2).verdict, Verdict::Slower);
+    VERIFY_CONTAINS(judged(2).warning, "than drift can explain");
     // The library's product moved by a third, which is no reason to let the gate pass.
     VERIFY_CONTAINS(regressionsAbove(inductor, 5).at(0), "may be");
     for (const ConfigMatrix::Entry& entry : configMatrix(inductor, "mm").configs) QVERIFY(!entry.config->baseline);

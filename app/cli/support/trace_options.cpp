@@ -28,6 +28,8 @@ void TraceOptions::addAnalysisOptionsTo(CLI::App& command) {
         .add_option("--peak-tflops", peaks.tflops,
                     "The device's peak for 16-bit matrix products, instead of devices.json's")
         ->check(positive());
+    command.add_option("--peaks-of", peaks.deviceName,
+                       "Take the peaks of this device in devices.json, whatever the trace calls its own");
     command.add_option("--peak-gbps", peaks.gbps, "The device's peak bandwidth, instead of devices.json's")
         ->check(positive());
 }

@@ -32,8 +32,8 @@ class Situation {
 public:
     Situation(const Interpretation& meaning, const StepBreakdown& steps, std::optional<double> unprofiledNs)
         : m_steps(steps), m_mean(steps.mean), m_unit(meaning.hasSteps() ? "each step" : "the trace"),
-          m_unprofiledNs(unprofiledNs), m_usesGraphs(runsMostlyGraphs(meaning.trace())),
-          m_hasOperators(meaning.trace().hasOperators),
+          m_unprofiledNs(unprofiledNs), m_vendor(meaning.trace().vendor),
+          m_usesGraphs(runsMostlyGraphs(meaning.trace())), m_hasOperators(meaning.trace().hasOperators),
           m_mayHoldStartUp(!meaning.hasSteps() && meaning.trace().gpuEvents.size() > 10 * kFewPauses) {
         if (unprofiledNs && m_mean.idleTotalNs() > 0)
             m_idleScale = std::clamp((*unprofiledNs - m_mean.busyNs()) / m_mean.idleTotalNs(), 0.0, 1.0);
@@ -162,10 +162,16 @@ private:
     }
 
     std::pair<std::string, std::string> describeSlowLaunches(double ns) const {
-        return {fmt::format("The host launches work too slowly: the GPU waits for {} of {}.", share(ns), m_unit),
-                m_usesGraphs ? "It already replays graphs: give each more work, or prepare the next while one runs."
-                             : "Launch less often: use CUDA graphs (torch.compile's mode=\"reduce-overhead\"), fuse "
-                               "operators, or use a larger batch."};
+        return {
+            fmt::format("The host launches work too slowly: the GPU waits for {} of {}.", share(ns), m_unit),
+            m_usesGraphs ? "It already replays graphs: give each more work, or prepare the next while one runs."
+            : m_vendor == Vendor::Huawei
+                ? "Launch less often: use graph mode (TorchAir or ACL graphs), fuse operators, or use a larger batch."
+            : m_vendor == Vendor::Amd
+                ? "Launch less often: use HIP graphs (torch.compile's mode=\"reduce-overhead\"), fuse operators, or "
+                  "use a larger batch."
+                : "Launch less often: use CUDA graphs (torch.compile's mode=\"reduce-overhead\"), fuse "
+                  "operators, or use a larger batch."};
     }
 
     Finding rangeFinding(const IdleOwner& owner, double ns) const {
@@ -188,6 +194,7 @@ private:
     const TimeSplit& m_mean;
     const char* m_unit;
     std::optional<double> m_unprofiledNs;
+    Vendor m_vendor;
     bool m_usesGraphs, m_hasOperators;
     bool m_mayHoldStartUp; ///< It is a whole program's, with enough launches for a few gaps to be the exception.
     double m_idleScale = 1;

@@ -50,6 +50,11 @@ Extents OperatorCall::numbers(std::size_t index) const {
     return result;
 }
 
+std::optional<double> OperatorCall::number(std::size_t index) const {
+    const Extents all = numbers(index);
+    return all.size() == 1 ? std::optional(static_cast<double>(all[0])) : std::nullopt;
+}
+
 std::string OperatorCall::shapes() const {
     std::vector<std::string> parts;
     for (const Input& input : inputs) {

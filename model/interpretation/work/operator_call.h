@@ -18,6 +18,8 @@ struct OperatorCall : Operands {
     const Tensor* tensor(std::size_t index) const;
     std::vector<const Tensor*> tensors() const;
     std::string_view value(std::size_t index) const;
+    /// A scalar input, where True is 1.
+    std::optional<double> number(std::size_t index) const;
     /// "[3, 3]", "3" or "[True, False]" as numbers.
     Extents numbers(std::size_t index) const;
     std::string shapes() const;

@@ -20,7 +20,17 @@ enum class WorkSource : std::uint8_t {
 };
 
 /// Which of a device's FLOP rates applies.
-enum class Precision : std::uint8_t { Fp64, Fp32, Tf32, Half, Fp8, Count };
+enum class Precision : std::uint8_t {
+    Fp64,
+    Fp32,
+    Tf32,
+    Half,
+    Fp8,
+    Fp4,
+    Int8,
+    None, ///< No roof of FLOPs applies.
+    Count
+};
 
 /// What one call of an operator does, by what the profiler recorded of it. Calls that were recorded alike share one.
 struct Work {
@@ -28,6 +38,7 @@ struct Work {
     /// How those were worked out; where there are none, why not.
     std::string formula;
     bool isLowerBound = false;
+    bool mayOverstate = false; ///< What was not recorded could make its bytes fewer.
     Precision precision = Precision::Fp32;
 
     std::string shapes; ///< "bf16[8192,768] bf16[768,50257]"; empty if no tensor's was recorded.

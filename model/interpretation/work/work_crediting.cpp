@@ -11,6 +11,17 @@
 namespace ks {
 namespace {
 
+/// What a kernel's name says of how it multiplies fp32 numbers.
+enum class FloatMode : std::uint8_t { Unsaid, Plain, Tf32 };
+
+FloatMode floatModeOf(std::string_view name) {
+    // AMD's matrix cores take fp32 at the plain rate, and tf32 only in the kernels that are marked for it.
+    static const Pattern tf32("(?i)tf32|xf32|tensorop|s16(8|81)[468]?gemm|^nvjet|Cijk_.*_S_MX_|fmha_cutlass"),
+        amd("Cijk_|^igemm_");
+    if (tf32.foundIn(name)) return FloatMode::Tf32;
+    return avoidsMatrixUnits(name) || amd.foundIn(name) ? FloatMode::Plain : FloatMode::Unsaid;
+}
+
 class Crediting {
 public:
     Crediting(const Trace& trace, const Classification& classification, const Progress& progress)
@@ -19,6 +30,9 @@ public:
             {.formula = "No operator is known to have launched it, so there are no shapes to estimate from."}};
         m_result.ofGpuEvent.resize(trace.gpuEvents.size());
         learnConvolutions();
+        m_allowsTf32 = std::ranges::any_of(trace.gpuEvents, [&](const GpuEvent& gpu) {
+            return traitsOf(gpu).saysTf32 && classification.categories[categoryOf(gpu)].name == "gemm";
+        });
     }
 
     CreditedWork creditAll() && {
@@ -45,16 +59,25 @@ public:
 private:
     /// What a kernel's name gives away.
     struct Traits {
-        bool isKnown = false, avoidsMatrixUnits = false;
+        bool isKnown = false, isContiguous = false;
+        bool savesProducts =
+            false; ///< Winograd's method or a Fourier transform, which multiply less than the model counts.
+        bool saysTf32 = false;
+        FloatMode floatMode = FloatMode::Unsaid;
         std::uint8_t elementBytes = 4;
     };
 
     const Traits& traitsOf(const GpuEvent& gpu) {
-        static const Pattern halves("BFloat16|Half|OpaqueType<2u>");
+        static const Pattern halves("BFloat16|Half|OpaqueType<2u>"), saving("(?i)winograd|fft|gcgemm|Sp3AsmConv");
         Traits& traits = m_traits[m_trace.events.name[gpu.event]];
         const std::string_view name = m_trace.nameOf(gpu.event);
         if (!traits.isKnown)
-            traits = {true, avoidsMatrixUnits(name), static_cast<std::uint8_t>(halves.foundIn(name) ? 2 : 4)};
+            traits = {true,
+                      contains(name, "vectorized"),
+                      saving.foundIn(name),
+                      contains(name, "tf32") || contains(name, "s1688gemm"),
+                      floatModeOf(name),
+                      static_cast<std::uint8_t>(halves.foundIn(name) ? 2 : 4)};
         return traits;
     }
 
@@ -86,15 +109,29 @@ private:
     std::uint32_t workOf(EventId event, const GpuEvent& longest) {
         const EventId parent = contains(m_trace.nameOf(event), "_backward_") ? m_trace.parents[event] : kNoEvent;
         const int elementBytes = traitsOf(longest).elementBytes;
-        const std::uint32_t id = m_keys.intern({m_trace.events.name[event], m_trace.operandsOf(event),
-                                                parent != kNoEvent ? m_trace.operandsOf(parent) : kNoOperands,
-                                                static_cast<std::uint32_t>(categoryOf(longest) << 8 | elementBytes)});
+        const bool isContiguous = traitsOf(longest).isContiguous;
+        const std::uint32_t id = m_keys.intern(
+            {m_trace.events.name[event], m_trace.operandsOf(event),
+             parent != kNoEvent ? m_trace.operandsOf(parent) : kNoOperands,
+             static_cast<std::uint32_t>(categoryOf(longest) << 8 | (isContiguous ? 16 : 0) | elementBytes)});
         if (id < m_result.works.size()) return id;
         const auto outer = parent != kNoEvent ? std::optional(OperatorCall::of(m_trace, parent)) : std::nullopt;
         m_result.works.push_back(modelWork(OperatorCall::of(m_trace, event, elementBytes),
                                            {m_classification.categories[categoryOf(longest)].name, elementBytes,
-                                            outer ? &*outer : nullptr, &m_convolutionOutputs}));
+                                            isContiguous, outer ? &*outer : nullptr, &m_convolutionOutputs}));
         return id;
+    }
+
+    /// PyTorch allows tf32 in cuDNN by default. In products it is off, unless a kernel's config or another product
+    /// shows it.
+    Precision precisionFor(const Work& work, const GpuEvent& gpu) {
+        if (work.precision != Precision::Fp32) return work.precision;
+        if (const FloatMode mode = traitsOf(gpu).floatMode; mode != FloatMode::Unsaid)
+            return mode == FloatMode::Tf32 ? Precision::Tf32 : Precision::Fp32;
+        const bool allows = contains(work.config, "TF32=")
+                                ? contains(work.config, "TF32=True")
+                                : m_allowsTf32 || m_classification.categories[categoryOf(gpu)].name == "convolution";
+        return allows ? Precision::Tf32 : Precision::Fp32;
     }
 
     /// By time, so that together they have the operator's work exactly once. FLOPs go only to the kernels that are of
@@ -122,12 +159,13 @@ private:
             return std::round(total * ((weightSoFar += weight) / weights)) - before;
         };
         const Work& work = m_result.works[id];
+        const bool savesProducts =
+            std::ranges::any_of(events, [&](const GpuEvent* gpu) { return traitsOf(*gpu).savesProducts; });
         double allSoFar = 0, mainSoFar = 0;
         for (const GpuEvent* gpu : events) {
             Credit& credit = creditOf(*gpu);
             if (!isKernel(*gpu) || credit.work != id) continue;
-            credit.precision = work.precision == Precision::Fp32 && !traitsOf(*gpu).avoidsMatrixUnits ? Precision::Tf32
-                                                                                                      : work.precision;
+            credit.precision = savesProducts ? Precision::None : precisionFor(work, longest);
             if (work.flops && credit.flops < 0 && categoryOf(*gpu) == categoryOf(longest))
                 credit.flops = nextShare(*work.flops, weightOf(gpu), mainSoFar, mainWeight);
             if (credit.bytes >= 0) continue;
@@ -145,6 +183,7 @@ private:
     const Classification& m_classification;
     const Progress& m_progress;
     CreditedWork m_result;
+    bool m_allowsTf32 = false;
     std::vector<Traits> m_traits;                  ///< By StringId.
     Interner<std::array<std::uint32_t, 4>> m_keys; ///< Its ids are those of the works.
     std::map<std::pair<Extents, Extents>, std::optional<Extents>> m_convolutionOutputs;

@@ -62,7 +62,10 @@ std::optional<Work> modelTriton(const OperatorCall& call, const CallContext& con
         left != nullptr && right != nullptr && !left->extents.empty() && right->extents.size() >= 2 &&
         left->extents.back() == right->extents[right->extents.size() - 2] && contains(call.name, "mm");
     if (const auto modelled = multiplies ? modelMatrixProduct(product, context) : std::nullopt)
-        return Work{work.bytes, modelled->flops, modelled->formula, false, modelled->precision};
+        return Work{.bytes = work.bytes,
+                    .flops = modelled->flops,
+                    .formula = modelled->formula,
+                    .precision = modelled->precision};
     work.isLowerBound = true; // It computes something, and what is unknown.
     return work;
 }
@@ -87,6 +90,7 @@ std::optional<Work> modelForEach(const OperatorCall& call, const CallContext& co
     return Work{.formula = fmt::format("bytes = {} passes over 65,536 elements for each block of the grid, since the "
                                        "tensors are not recorded; too many where they are small",
                                        passes),
+                .mayOverstate = true,
                 .bytesPerBlock = passes * kChunkElements * context.listElementBytes};
 }
 
@@ -106,8 +110,8 @@ std::optional<Work> modelIndexing(const OperatorCall& call, const CallContext& /
                       "the chosen rows, not the whole table");
     }
     if (call.name == "gather")
-        return moving(second.bytes() + second.elements() * first.elementBytes, second.elements() * first.elementBytes,
-                      "an element for each index");
+        return moving(second.distinctBytes() + std::min(first.distinctBytes(), second.elements() * first.elementBytes),
+                      second.elements() * first.elementBytes, "an element for each index");
     if (call.name == "embedding_dense_backward")
         return moving(first.bytes() + second.bytes(), first.bytes(), "each row of the gradient is added to the table");
     static const Pattern scatters("(scatter(_add|_reduce)?|index_(add|copy)|_?index_put(_impl)?)_?");
@@ -159,8 +163,22 @@ std::optional<Work> modelReduction(const OperatorCall& call, const CallContext& 
     return moving(input->distinctBytes(), outputs * input->elementBytes, "the input once, and the result");
 }
 
+/// Whether this is the overload whose last input takes the result. It has one input more than the plain one.
+bool takesItsResult(const OperatorCall& call) {
+    static const Pattern byInputs[] = {
+        Pattern("abs|neg|sgn|sign|exp[2]?|expm1|log(2|10|1p)?|r?sqrt|reciprocal|a?(sin|cos|tan)h?|erf|sigmoid|silu|"
+                "mish|relu|floor|ceil|round|trunc|(bitwise|logical)_not"),
+        Pattern("mul|div|pow|gelu|leaky_relu|clamp_(min|max)|maximum|minimum|eq|ne|[gl][te]|(bitwise|logical)_(and|or|"
+                "xor)|remainder|fmod|(sigmoid|tanh|silu)_backward"),
+        Pattern("add|sub|clamp|threshold|hardtanh|where|lerp|(threshold|gelu)_backward"), Pattern("addc(mul|div)")};
+    const std::size_t plain = call.inputs.size() - 1;
+    return plain >= 1 && plain <= std::size(byInputs) && call.tensor(plain) != nullptr &&
+           byInputs[plain - 1].matchesWhole(call.name);
+}
+
 std::optional<Work> modelElementwise(const OperatorCall& call, const CallContext& context) {
-    const Tensors tensors = call.tensors();
+    Tensors tensors = call.tensors();
+    if (takesItsResult(call)) tensors.pop_back();
     static const Pattern looksUp("index|gather|scatter|take|masked_select");
     if (!call.isAten || context.kernelCategory != "elementwise" || tensors.empty() || looksUp.foundIn(call.name))
         return std::nullopt;
@@ -183,21 +201,30 @@ std::optional<Work> modelElementwise(const OperatorCall& call, const CallContext
         return moving(sumOfBytes({tensors.begin() + 1, tensors.end()}), tensors[0]->bytes(),
                       "the first argument is only written");
     if (compares.matchesWhole(call.name)) result.elementBytes = 1;
-    return moving(sumOfBytes(tensors), call.name.ends_with('_') ? tensors[0]->bytes() : result.bytes(),
-                  "each input once, and their broadcast result");
+    Work work = moving(sumOfBytes(tensors), call.name.ends_with('_') ? tensors[0]->bytes() : result.bytes(),
+                       "each input once, and their broadcast result");
+    work.mayOverstate = !context.isContiguous && tensors[0]->strides.empty(); // It may be an expanded view.
+    return work;
 }
 
 /// An operator of some other library may use weights that it is not passed, and little of a table that it is.
-std::optional<Work> modelArgumentsAlone(const OperatorCall& call, const CallContext& /*context*/) {
+std::optional<Work> modelArgumentsAlone(const OperatorCall& call, const CallContext& context) {
     constexpr double kTableFactor = 16;
     Tensors tensors = call.tensors();
     if (call.isAten || tensors.empty() || call.shapes().empty()) return std::nullopt;
     const double firstBytes =
         std::max(tensors[0]->bytes(), tensors[std::min<std::size_t>(1, tensors.size() - 1)]->bytes());
-    std::erase_if(tensors, [&](const Tensor* tensor) { return tensor->bytes() > kTableFactor * firstBytes; });
+    // Indices may choose any part of a pool of keys or experts, which is whatever is larger than the first input.
+    const bool looksUp =
+        context.kernelCategory == "attention" || std::ranges::any_of(tensors, [](const Tensor* tensor) {
+            return !tensor->extents.empty() && (tensor->type == ElementType::I32 || tensor->type == ElementType::I64);
+        });
+    const double mostBytes = looksUp ? tensors[0]->bytes() : kTableFactor * firstBytes;
+    std::erase_if(tensors, [&](const Tensor* tensor) { return tensor->bytes() > mostBytes; });
     return Work{.bytes = sumOfBytes(tensors),
                 .formula = fmt::format("bytes = at least the tensors passed to {}, which has no model", call.name),
-                .isLowerBound = true};
+                .isLowerBound = true,
+                .mayOverstate = true};
 }
 
 constexpr std::optional<Work> (*kModels[])(const OperatorCall&, const CallContext&) = {

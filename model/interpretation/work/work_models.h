@@ -11,6 +11,7 @@ namespace ks {
 struct CallContext {
     std::string_view kernelCategory; ///< Of the longest kernel that it launched.
     int listElementBytes = 4;
+    bool isContiguous = false; ///< The kernel is one that only contiguous tensors get.
     const OperatorCall* parent = nullptr;
     /// By input and weight: a convolution's output, learnt from backward calls, for traces that record no strides.
     const std::map<std::pair<Extents, Extents>, std::optional<Extents>>* convolutionOutputs = nullptr;
@@ -18,6 +19,10 @@ struct CallContext {
 
 /// The least that a call must move and compute. docs/figures.md lists the models.
 Work modelWork(const OperatorCall& call, const CallContext& context);
+
+Precision precisionOf(ElementType type);
+/// A complex product is four real ones.
+double realProductsOf(ElementType type);
 
 // The families, each of which returns nothing for an operator that is not its own.
 std::optional<Work> modelMatrixProduct(const OperatorCall& call, const CallContext& context);

@@ -5,6 +5,7 @@
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/io/chrome/chrome_trace_writer.h"
+#include "model/io/chrome/trace_properties.h"
 #include "model/io/compressed_file.h"
 
 #include <simdjson.h>
@@ -28,8 +29,7 @@ std::string membersOf(std::string_view object) {
 
 Json propertiesOf(const Trace& trace, const Excerpt& excerpt) {
     Json properties = {{"schemaVersion", 1}, {"deviceProperties", Json::array()}};
-    for (const Device& device : trace.devices)
-        properties["deviceProperties"].push_back({{"id", device.id}, {"name", device.name}});
+    for (const Device& device : trace.devices) properties["deviceProperties"].push_back(describeDevice(device));
     if (trace.rank) properties["distributedInfo"]["rank"] = *trace.rank;
     if (trace.worldSize) properties["distributedInfo"]["world_size"] = *trace.worldSize;
     if (excerpt.cutSlices + excerpt.earlyLaunches == 0) return properties;

@@ -40,6 +40,7 @@ ElementType typeNamed(std::string_view recorded) {
     if (recorded.starts_with("c10::")) recorded.remove_prefix(5);
     const std::string name = lowercase(recorded);
     if (name.starts_with("float8")) return Fp8;
+    if (name.starts_with("float4")) return Fp4Pair;
     const auto found = types.find(name);
     return found != types.end() ? found->second : Unknown;
 }

@@ -3,6 +3,9 @@
 #include "model/core/error.h"
 #include "model/core/json_document.h"
 #include "model/core/text.h"
+#include "model/trace/vocabulary.h"
+
+#include <fmt/core.h>
 
 namespace ks {
 namespace {
@@ -13,7 +16,33 @@ std::optional<int> smallNumber(const JsonNode& parent, std::string_view key) {
     return value >= 0 ? std::optional(static_cast<int>(std::min(value, 1e9))) : std::nullopt;
 }
 
+Hardware readHardware(const JsonNode& device) {
+    const auto number = [&](std::string_view key) { return std::max(0.0, device.numberIf(key).value_or(0)); };
+    Hardware hardware{.multiprocessors = smallNumber(device, "numSms").value_or(0),
+                      .memoryBytes = number("totalGlobalMem"),
+                      .gbps = number("memoryBandwidth") / 1e9};
+    if (const auto major = smallNumber(device, "computeMajor"))
+        hardware.compute = fmt::format("{}.{}", *major, smallNumber(device, "computeMinor").value_or(0));
+    constexpr int kAmdWarp = 64; // AMD's clocks have another multiplier for each kind of memory.
+    if (hardware.gbps == 0 && number("warpSize") != kAmdWarp && vendorOf(device.textOr("name")) != Vendor::Amd)
+        hardware.gbps = gbpsOfMemory(number("memoryClockRate"), number("memoryBusWidth"));
+    return hardware;
+}
+
 } // namespace
+
+Json describeDevice(const Device& device) {
+    Json json = {{"id", device.id}, {"name", device.name}};
+    const Hardware& hardware = device.hardware;
+    if (const auto parts = split(hardware.compute, '.'); parts.size() == 2) {
+        json["computeMajor"] = static_cast<int>(parseNumber(parts[0]).value_or(0));
+        json["computeMinor"] = static_cast<int>(parseNumber(parts[1]).value_or(0));
+    }
+    if (hardware.multiprocessors > 0) json["numSms"] = hardware.multiprocessors;
+    if (hardware.memoryBytes > 0) json["totalGlobalMem"] = hardware.memoryBytes;
+    if (hardware.gbps > 0) json["memoryBandwidth"] = hardware.gbps * 1e9;
+    return json;
+}
 
 void readTraceProperties(const TraceProperties& properties, RawTrace& raw) {
     const auto read = [&](const std::string& name, const char* noteKind, const char* what, const auto& take) {
@@ -27,7 +56,8 @@ void readTraceProperties(const TraceProperties& properties, RawTrace& raw) {
     read("deviceProperties", "bad_device_properties", "The devices' names could not be read",
          [&](const JsonNode& devices) {
              for (const JsonNode& device : devices.items())
-                 raw.devices.push_back({smallNumber(device, "id").value_or(-1), device.textOr("name")});
+                 raw.devices.push_back(
+                     {smallNumber(device, "id").value_or(-1), device.textOr("name"), "", readHardware(device)});
          });
     read("distributedInfo", "bad_distributed_info", "The rank could not be read", [&](const JsonNode& info) {
         raw.rank = smallNumber(info, "rank");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/json.h"
 #include "model/io/chrome/trace_framing.h"
 #include "model/trace/assembly/raw_trace.h"
 
@@ -7,5 +8,8 @@ namespace ks {
 
 /// Takes the devices' names, the rank, and the recorder's notes from a Chrome trace's top-level members.
 void readTraceProperties(const TraceProperties& properties, RawTrace& raw);
+
+/// An entry of "deviceProperties".
+Json describeDevice(const Device& device);
 
 } // namespace ks

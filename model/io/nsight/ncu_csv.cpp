@@ -152,6 +152,12 @@ std::optional<CountedLaunches> readNcuCsv(ByteSource& source, const Progress& pr
                  static_cast<int>(std::clamp(parseNumber(csv->text(csv->column("device"))).value_or(0), 0.0, 1e4))});
             if (const auto name = csv->text(csv->column("device__attribute_display_name")); !name.empty())
                 result.deviceName = name;
+            const auto attribute = [&](const std::string& name) {
+                return parseNumber(csv->number(csv->column("device__attribute_" + name), true)).value_or(0);
+            };
+            result.hardware.multiprocessors = static_cast<int>(std::clamp(attribute("multiprocessor_count"), 0.0, 1e6));
+            result.hardware.memoryBytes = attribute("total_memory");
+            result.hardware.gbps = gbpsOfMemory(attribute("memory_clock_rate"), attribute("global_memory_bus_width"));
         }
         if (metricName && value) {
             readMetric(*csv, std::string(csv->text(metricName)), csv->text(unit), *value, metrics.back());

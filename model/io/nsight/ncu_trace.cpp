@@ -29,7 +29,8 @@ TraceBuilder readNcuTrace(Input& input, const Progress& progress) {
             builder.addKernel({builder.track(fmt::format("GPU {}", launch.device), "launches, end to end"), range,
                                validUtf8(launch.name), dumpJson(arguments)},
                               {.device = launch.device, .geometry = launch.geometry, .metrics = launch.metrics});
-            if (devices.insert(launch.device).second) builder.addDevice({launch.device, validUtf8(counted.deviceName)});
+            if (devices.insert(launch.device).second)
+                builder.addDevice({launch.device, validUtf8(counted.deviceName), "", counted.hardware});
             timeNs = range.endNs;
         }
         builder.countRecord();

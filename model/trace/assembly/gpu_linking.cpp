@@ -53,11 +53,18 @@ void listDevices(Assembly& assembly, const std::map<std::pair<std::string_view, 
     Trace& trace = assembly.trace;
     std::map<std::pair<std::string_view, int>, const Device*> described;
     for (const Device& device : assembly.raw.devices) described[{device.host, device.id}] = &device;
+    // ROCm's events number GPUs after the processors, so an id may not be listed. Where all are alike, that is no
+    // matter.
+    const auto& listed = assembly.raw.devices;
+    const bool areAlike = !listed.empty() && std::ranges::all_of(listed, [&](const Device& other) {
+        return other.name == listed[0].name && other.hardware.multiprocessors == listed[0].hardware.multiprocessors;
+    });
+    const Device common = areAlike ? listed[0] : Device();
     std::vector<std::uint16_t> sortedIndex(indexOf.size());
     for (const auto& [key, index] : indexOf) {
         sortedIndex[index] = trace.devices.size();
         const auto found = described.find(described.contains(key) ? key : std::pair(std::string_view(), key.second));
-        Device& device = trace.devices.emplace_back(found != described.end() ? *found->second : Device());
+        Device& device = trace.devices.emplace_back(found != described.end() ? *found->second : common);
         std::tie(device.host, device.id) = key;
     }
     for (GpuEvent& gpu : trace.gpuEvents) gpu.device = sortedIndex[gpu.device];

@@ -281,8 +281,10 @@ void OwnPrograms::exportRefusesWhatItCannotDo() {
 
 void OwnPrograms::theExportersLogicHolds() {
     if (!findProgram("python3")) QSKIP("needs python3");
-    const CommandResult result = runCommand({"python3", "-B", dataFile("../profiler/exporter_test.py")});
-    QVERIFY2(result.waitStatus == 0, result.output.c_str());
+    for (const char* script : {"tests/profiler/exporter_test.py", "tests/profiler/exporter_hooks_test.py"}) {
+        const CommandResult result = runCommand({"python3", "-B", sourceFile(script)});
+        QVERIFY2(result.waitStatus == 0, result.output.c_str());
+    }
 }
 
 void OverSsh::initTestCase() {

@@ -11,13 +11,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import device_memory
+from . import device_memory, sensitivity
 from .launch import Argument, Launch, Unsupported
 from .owners import Owner
 from .pointer_use import trace_pointers
 from .settings import Json
 
 _INDUCTOR_WORKSPACES = ("ws_ptr", "sem_ptr", "workspace")
+Launcher = Callable[[tuple[Any, ...]], Any]
 
 
 @dataclass
@@ -39,6 +40,11 @@ class Storage:
     access: str = "in"
     expected: bytearray | None = None
     written_bytes: int | None = None
+    term_size: float = 0  # Of the sums behind a typical element of the output.
+
+    @property
+    def is_output(self) -> bool:
+        return self.access in ("out", "accumulate")
 
     def elements(self, data: bytearray) -> Any:
         import torch
@@ -95,12 +101,14 @@ class Capture:
                 **{name: given[name].clone() if torch.is_tensor(given[name]) else given[name] for name in wanted}
             )
 
-    def finish(self, launch_with: Callable[[tuple[Any, ...]], Any]) -> None:
+    def finish(self, launch_with: Launcher) -> None:
         device_memory.synchronize()
         read_by_any = set().union(*(accessed(one.launch)[0] for one in self.candidates if one.launch is not None))
         for storage in self.storages.values():
             self.classify(storage, read_by_any)
-        if any(storage.access in ("out", "accumulate") for storage in self.storages.values()):
+        if sensitivity.applies_to(self.launch.kernel.asm.get("ttir", "")):
+            self.measure_terms(launch_with)
+        if any(storage.is_output for storage in self.storages.values()):
             self.blank_unwritten(launch_with)
         if self.eager is not None:
             self.expect_eager()
@@ -123,18 +131,13 @@ class Capture:
         else:
             storage.access = "accumulate" if names & read_by_any else "out"  # As a split-K config adds to it.
 
-    def blank_unwritten(self, launch_with: Callable[[tuple[Any, ...]], Any]) -> None:
-        """The engine blanks an output before a check, so what the kernel leaves alone must be expected blank.
-
-        The same launch on blanked copies shows which elements those are.
-        """
-        outputs = [storage for storage in self.storages.values() if storage.access in ("out", "accumulate")]
+    def outputs_from(self, start_of: Callable[[Storage], bytearray], launch_with: Launcher) -> dict[int, bytearray]:
+        """Repeats the launch on copies of its memory, which begin as `start_of` says."""
         with contextlib.ExitStack() as stack:
-            copies = {}
-            for address, storage in self.storages.items():
-                blank = storage.access in ("out", "accumulate")
-                start = bytearray(b"\xff") * len(storage.before) if blank else storage.before
-                copies[address] = stack.enter_context(device_memory.uploaded(start))
+            copies = {
+                address: stack.enter_context(device_memory.uploaded(start_of(storage)))
+                for address, storage in self.storages.items()
+            }
 
             def moved(value: Any) -> Any:
                 if isinstance(value, tuple):
@@ -146,11 +149,35 @@ class Capture:
             device_memory.synchronize()
             launch_with(moved(self.launch.values))
             device_memory.synchronize()
-            for storage in outputs:
-                assert storage.expected is not None
-                untouched = storage.bits(device_memory.download(copies[storage.address], len(storage.before))) == -1
+            return {
+                address: device_memory.download(copies[address], len(storage.before))
+                for address, storage in self.storages.items()
+                if storage.expected is not None
+            }
+
+    def blank_unwritten(self, launch_with: Launcher) -> None:
+        """The engine blanks an output before a check, so what the kernel leaves alone must be expected blank.
+
+        The same launch on blanked copies shows which elements those are.
+        """
+        results = self.outputs_from(
+            lambda one: bytearray(b"\xff") * len(one.before) if one.is_output else one.before, launch_with
+        )
+        for storage in self.storages.values():
+            if storage.is_output and storage.expected is not None:
+                untouched = storage.bits(results[storage.address]) == -1
                 storage.bits(storage.expected).masked_fill_(untouched, -1 if storage.access == "out" else 0)
                 storage.written_bytes = int((~untouched).sum()) * storage.dtype.itemsize
+
+    def measure_terms(self, launch_with: Launcher) -> None:
+        """A sum's rounding error follows the size of its terms, which its result hides where they cancel."""
+        results = self.outputs_from(
+            lambda one: one.before if one.is_output else sensitivity.nudged(one.before, one.dtype), launch_with
+        )
+        for address, result in results.items():
+            storage = self.storages[address]
+            if storage.expected is not None and storage.dtype.is_floating_point and storage.dtype.itemsize > 1:
+                storage.term_size = sensitivity.term_size(storage.elements(storage.expected), storage.elements(result))
 
     def expect_eager(self) -> None:
         """The function returns the outputs in the order of the arguments, or a dictionary of them by name."""

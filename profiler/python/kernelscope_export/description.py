@@ -13,6 +13,8 @@ from .settings import Json
 _FLOATS = {"float64": "fp64", "float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
 # A few units in the last place for the 16-bit types; for the wider ones, room for another order of summation.
 _RELATIVE_TOLERANCE = {"fp64": 1e-7, "fp32": 1e-4, "fp16": 4e-3, "bf16": 2e-2}
+# Of the size of a sum's terms. Another order of adding stays far below it, and one missed term in a million far above.
+_SUMMING_ERROR = {"fp64": 1e-10, "fp32": 1e-4}
 
 
 def type_name(dtype: Any) -> str:
@@ -48,7 +50,8 @@ def tolerance(capture: Capture, storage: Storage) -> Json:
     elements = storage.elements(storage.expected)
     sample = elements[:: max(1, len(elements) // 1_000_000) | 1].double()
     sample = sample[sample.isfinite() & (sample != 0)].abs()
-    return {"rtol": relative, "atol": relative * float(sample.median()) if len(sample) else 0}
+    by_size = relative * float(sample.median()) if len(sample) else 0
+    return {"rtol": relative, "atol": max(by_size, _SUMMING_ERROR["fp64" if own == "fp64" else "fp32"] * storage.term_size)}
 
 
 def uses_matrix_units(capture: Capture) -> bool:

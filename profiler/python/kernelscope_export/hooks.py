@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
+import inspect
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -19,7 +20,9 @@ from .settings import Json, Settings
 from .writer import Writer
 
 TRIED_WITH = "PyTorch 2.11 and Triton 3.6"
-_LAUNCHER_ARGUMENTS = 4  # Two of metadata and two hooks come before the kernel's own.
+# The grid, the stream, the function, two of metadata and two hooks come before the kernel's own arguments.
+_LAUNCHER_ARGUMENTS = 9
+_UNNAMED = "a kernel of unknown name"
 
 
 class _ThreadState(threading.local):
@@ -69,8 +72,11 @@ class Hooks:
 
     def patch_torch(self, torch: Any) -> None:
         def record_history() -> None:
-            torch.cuda.memory._record_memory_history(stacks="python", max_entries=1_000_000)
-            self.writer.save_snapshot_at_exit(torch.cuda.memory._dump_snapshot)
+            try:
+                torch.cuda.memory._record_memory_history(stacks="python", max_entries=1_000_000)
+                self.writer.save_snapshot_at_exit(torch.cuda.memory._dump_snapshot)
+            except Exception as error:
+                self.report_unsupported("torch.cuda.memory", error)
 
         if self.settings.memory_snapshot:
             torch.cuda._lazy_call(record_history)
@@ -80,9 +86,11 @@ class Hooks:
         _wrap(module.Autotuner, "run", self.owned_by(AutotunerOwner))
 
     def patch_inductor(self, module: Any) -> None:
-        def keep_candidates(original: Any, configs: Any, filename: Any, meta: Json) -> Any:
-            meta[CANDIDATES_KEY] = [config_values(config) for config in configs]  # A cache hit keeps only one.
-            return original(configs, filename, meta)
+        def keep_candidates(original: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            with contextlib.suppress(Exception):  # Without them, a cache hit leaves only the winner to export.
+                given = inspect.signature(original).bind(*arguments, **keywords).arguments
+                given["inductor_meta"][CANDIDATES_KEY] = [config_values(config) for config in given["configs"]]
+            return original(*arguments, **keywords)
 
         for needed in ("_precompile_config", "precompile"):
             getattr(module.CachingAutotuner, needed)
@@ -99,7 +107,7 @@ class Hooks:
         finally:
             setattr(self.state, name, previous)
 
-    def ignored(self, original: Any, *arguments: Any, **keywords: Any) -> Any:
+    def ignored(self, original: Any, /, *arguments: Any, **keywords: Any) -> Any:
         with self.setting("ignoring", True):
             return original(*arguments, **keywords)
 
@@ -113,51 +121,68 @@ class Hooks:
 
         return run
 
-    def on_graph(self, original: Any, *arguments: Any, **keywords: Any) -> Any:
+    def on_graph(self, original: Any, /, *arguments: Any, **keywords: Any) -> Any:
         history: collections.deque[list[Touch]] = collections.deque(maxlen=MOST_LAUNCHES)
 
         def note(touches: list[Touch]) -> None:
             if touches and not self.state.ignoring:
                 history.append(touches)
 
-        with self.setting("history", history), library_calls.watching(note):
+        with self.setting("history", history), contextlib.ExitStack() as stack:
+            with contextlib.suppress(Exception):  # Then the history has only Triton's kernels.
+                stack.enter_context(library_calls.watching(note))
             return original(*arguments, **keywords)
 
-    def on_load(self, original: Any, kernel: Any) -> None:
-        original(kernel)
-        self.kernels[kernel.function] = kernel
+    @contextlib.contextmanager
+    def leaving_out(self, name: str) -> Iterator[None]:
+        """Whatever fails in here costs that kernel its export, and the program nothing."""
+        try:
+            yield
+        except Exception as error:
+            self.writer.skip(name, _reason(error))
 
-    def on_launch(
-        self, original: Any, launcher: Any, x: int, y: int, z: int, stream: int, handle: int, *rest: Any
-    ) -> Any:
+    def on_load(self, original: Any, kernel: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        result = original(kernel, *arguments, **keywords)
+        with self.leaving_out(_UNNAMED):
+            self.kernels[kernel.function] = kernel
+        return result
+
+    def on_launch(self, original: Any, launcher: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """Makes the program's launch exactly once, and raises only what that raises."""
+
         def launch_with(values: tuple[Any, ...]) -> Any:
-            return original(launcher, x, y, z, stream, handle, *rest[:_LAUNCHER_ARGUMENTS], *values)
+            return original(launcher, *arguments[:_LAUNCHER_ARGUMENTS], *values, **keywords)
 
-        launch = Launch(self.kernels.get(handle), (int(x), int(y), int(z)), rest[_LAUNCHER_ARGUMENTS:])
+        launch = None
+        with self.leaving_out(_UNNAMED):
+            x, y, z, stream, handle = arguments[:5]
+            launch = Launch(self.kernels.get(handle), (int(x), int(y), int(z)), arguments[_LAUNCHER_ARGUMENTS:])
         if self.state.withheld is not None:
-            return self.state.withheld.append(launch)
-        if self.state.ignoring or launch.kernel is None or 0 in launch.grid:
-            return launch_with(launch.values)
+            return self.state.withheld.append(launch) if launch is not None else None
+        if self.state.ignoring or launch is None or launch.kernel is None or 0 in launch.grid:
+            return original(launcher, *arguments, **keywords)
+        name = str(getattr(launch.kernel, "name", _UNNAMED))
         with self.lock:
-            if not self.writer.claim():
-                return launch_with(launch.values)
-            layout = launch.layout()
-            if layout in self.known:
-                launch_with(launch.values)
-            elif device_memory.is_capturing(stream):
-                self.writer.skip(launch.kernel.name, "it was first launched while a CUDA graph was being captured")
-                launch_with(launch.values)
-            else:
-                self.known[layout] = self.export(launch, launch_with)
-            self.writer.count_launch(self.known.get(layout))
-            self.note_in_history(launch, self.known.get(layout))
-        return None
+            layout = capture = None
+            with self.leaving_out(name):
+                layout = launch.layout() if self.writer.claim() else None
+                if layout is not None and layout not in self.known:
+                    capture = self.begin_capture(launch, layout, stream)
+            result = launch_with(launch.values)
+            with self.leaving_out(name):
+                if capture is not None:
+                    capture.finish(launch_with)
+                    self.known[layout] = self.writer.add(capture)
+            if layout is not None:
+                self.writer.count_launch(self.known.get(layout))
+                self.note_in_history(launch, self.known.get(layout))
+        return result
 
     def note_in_history(self, launch: Launch, kernel_id: str | None) -> None:
         history = self.state.history
         if history is None:
             return
-        with contextlib.suppress(Unsupported):  # The kernel is already listed as left out.
+        with contextlib.suppress(Exception):  # The kernel is already listed as left out.
             if launch.kernel.hash not in self.uses:
                 self.uses[launch.kernel.hash] = accessed(launch)
             written = self.uses[launch.kernel.hash][1]
@@ -168,26 +193,14 @@ class Hooks:
                 self.writer.note_history(kernel_id, tuple(history), touches)
             history.append(list(touches.values()))
 
-    def export(self, launch: Launch, launch_with: Callable[[tuple[Any, ...]], Any]) -> str | None:
-        """Makes the program's launch exactly once, whatever else fails."""
-        capture = None
-        try:
-            owner = self.state.make_owner() if self.state.make_owner else Owner()
-            launch.require_supported()
-            with self.setting("ignoring", True):
-                reference = self.settings.references.get(launch.kernel.name)
-                capture = Capture(owner, self.candidates(owner, launch), reference)
-        except Exception as error:
-            self.writer.skip(launch.kernel.name, _reason(error))
-        launch_with(launch.values)
-        if capture is None:
-            return None
-        try:
-            capture.finish(launch_with)
-            return self.writer.add(capture)
-        except Exception as error:
-            self.writer.skip(launch.kernel.name, _reason(error))
-            return None
+    def begin_capture(self, launch: Launch, layout: Any, stream: int) -> Capture:
+        if device_memory.is_capturing(stream):
+            raise Unsupported("it was first launched while a CUDA graph was being captured")
+        self.known[layout] = None  # A failure is not tried again.
+        owner = self.state.make_owner() if self.state.make_owner else Owner()
+        launch.require_supported()
+        with self.setting("ignoring", True):
+            return Capture(owner, self.candidates(owner, launch), self.settings.references.get(launch.kernel.name))
 
     def candidates(self, owner: Owner, launch: Launch) -> list[Candidate]:
         """The program's own choice first."""

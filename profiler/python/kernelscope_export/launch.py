@@ -43,8 +43,14 @@ class Launch:
         signature = self.kernel.src.signature
         if len(signature) != len(self.values):
             raise Unsupported("this Triton passes arguments in a way that the exporter does not know")
+        folded = self.folded_names()
         pairs = zip(signature.items(), self.values, strict=True)
-        return [argument for (name, kind), value in pairs for argument in _flatten(name, kind, value)]
+        return [one for (name, kind), value in pairs if name not in folded for one in _flatten(name, kind, value)]
+
+    def folded_names(self) -> set[Any]:
+        """Before 3.3, Triton compiles in an integer that equals 1, or None, and yet keeps it in the signature."""
+        source = self.kernel.src
+        return {key for key in getattr(source, "constants", None) or () if key in source.signature}
 
     def layout(self) -> tuple[Any, ...]:
         """Equal for launches that do the same work on other data."""
@@ -62,6 +68,8 @@ class Launch:
         if getattr(metadata, "launch_cooperative_grid", False):
             raise Unsupported("it needs a cooperative launch, which the engine cannot make")
         for argument in self.arguments():
+            if argument.type.startswith(("tensordesc", "nvTmaDesc")):
+                raise Unsupported(f"{argument.name} is a TMA descriptor made on the host, which the engine cannot pass")
             if argument.is_tensor:
                 if not argument.value.is_cuda:
                     raise Unsupported(f"{argument.name} is in host memory")

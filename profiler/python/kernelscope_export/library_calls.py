@@ -43,7 +43,7 @@ def _mode() -> Any:
 
         def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
             result = function(*args, **(kwargs or {}))
-            with contextlib.suppress(RuntimeError):  # A sparse or nested tensor has no one range of addresses.
+            with contextlib.suppress(Exception):  # A sparse or nested tensor has no one range of addresses.
                 self.note(_touches(function, args, kwargs or {}, result))
             return result
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from .settings import Json
@@ -25,7 +26,10 @@ class Owner:
     stated_flops: float | None = None
 
     def chosen(self, kernel: Any) -> Json:
-        return {"num_warps": kernel.metadata.num_warps, "num_stages": kernel.metadata.num_stages}
+        # Under warp specialisation the metadata has the total, and the module still has what was asked for.
+        asked = re.search(r'"ttg.num-warps" = (\d+)', kernel.asm.get("ttgir", ""))
+        warps = int(asked[1]) if asked else kernel.metadata.num_warps
+        return {"num_warps": warps, "num_stages": kernel.metadata.num_stages}
 
     def candidates(self) -> list[Json]:
         return []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import collections
+import contextlib
 import hashlib
 import json
 import math
@@ -43,7 +44,8 @@ class Writer:
 
     def complain(self, problem: str) -> None:
         """Any process may; the command prints each problem once."""
-        with open(self.settings.directory / "problems.txt", "a", encoding="utf-8") as file:
+        path = self.settings.directory / "problems.txt"
+        with contextlib.suppress(OSError), open(path, "a", encoding="utf-8") as file:
             file.write(" ".join(problem.split()) + "\n")
 
     def claim(self) -> bool:

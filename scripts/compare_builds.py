@@ -132,7 +132,9 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, str, 
     if isinstance(old, dict) and isinstance(new, dict):
         yield from (("added", f"{path}.{key}", "") for key in new if key not in old)
         for key in old:
-            yield from differences(old[key], new[key], f"{path}.{key}") if key in new else [("lost", f"{path}.{key}", "")]
+            yield from (
+                differences(old[key], new[key], f"{path}.{key}") if key in new else [("lost", f"{path}.{key}", "")]
+            )
     elif isinstance(old, list) and isinstance(new, list):
         if len(old) != len(new):
             yield "changed", f"len({path})", f"{len(old)} -> {len(new)}"

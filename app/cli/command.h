@@ -14,6 +14,9 @@ using Action = std::function<ExitCode()>;
 
 // Each declares its options on `command`, and has a file of its own.
 Action defineSummary(CLI::App& command);
+Action defineSteps(CLI::App& command);
+Action definePath(CLI::App& command);
+Action defineWhatIf(CLI::App& command);
 Action defineKernels(CLI::App& command);
 Action defineSlices(CLI::App& command);
 Action defineOperators(CLI::App& command);

@@ -18,6 +18,10 @@ struct Command {
 constexpr Command kCommands[] = {
     {"summary", "Where the time goes in a trace, or in a directory of ranks", "kernelscope summary trace.json.gz",
      defineSummary},
+    {"steps", "The program's loop, its phases and its start-up", "kernelscope steps trace.json.gz", defineSteps},
+    {"path", "The chain of work that sets a step's length", "kernelscope path trace.json.gz", definePath},
+    {"whatif", "What a change would gain", "kernelscope whatif trace.json.gz --faster category:gemm=2 --no-sync",
+     defineWhatIf},
     {"kernels", "A trace's kernels, with their time and bandwidth",
      "kernelscope kernels trace.json.gz --filter gemm --csv", defineKernels},
     {"slices", "A trace's host slices, with their self and total time", "kernelscope slices trace.json --top 20",

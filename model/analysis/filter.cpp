@@ -2,12 +2,19 @@
 
 #include "model/trace/short_name.h"
 
+#include <algorithm>
+
 namespace ks {
 
 TimeRange windowOf(const Interpretation& meaning, const Filter& filter) {
     const Trace& trace = meaning.trace();
     if (filter.range) return *filter.range;
-    return filter.step ? meaning.steps()[*filter.step].range : trace.activity;
+    if (filter.step) return meaning.steps()[*filter.step].range;
+    TimeRange span{INT64_MAX, INT64_MIN};
+    for (const Step& step : meaning.steps()) {
+        if (step.phase == filter.phase) span = {std::min(span.beginNs, step.range.beginNs), step.period.endNs};
+    }
+    return span.beginNs <= span.endNs ? span : trace.activity;
 }
 
 NameMatcher::NameMatcher(const Trace& trace, Pattern pattern)
@@ -22,6 +29,35 @@ bool NameMatcher::matches(EventId event) {
             m_pattern.foundIn(name) || (isGpuWork(m_trace.events.role[event]) && m_pattern.foundIn(shortName(name)));
     }
     return *verdict;
+}
+
+Phase judgedPhase(const Interpretation& meaning, const Filter& filter) {
+    if (filter.phase) return *filter.phase;
+    if (filter.step) return meaning.steps()[*filter.step].phase;
+    for (const Phase phase : meaning.loop().phases) {
+        const auto isInView = [&](const Step& step) {
+            return step.phase == phase &&
+                   (!filter.range || filter.range->overlaps(step.period.beginNs, step.period.endNs));
+        };
+        if (std::ranges::any_of(meaning.steps(), isInView)) return phase;
+    }
+    return meaning.mainPhase();
+}
+
+StepCounter::StepCounter(const Interpretation& meaning, const Filter& filter)
+    : m_meaning(meaning), m_phase(judgedPhase(meaning, filter)) {
+    for (const Step& step : meaning.steps()) m_seen.push_back(step.phase == m_phase && !filter.step && !filter.range);
+}
+
+bool StepCounter::add(const GpuEvent& gpu) {
+    if (!isInPhase(m_meaning, gpu, m_phase))
+        return !m_meaning.trace().hasLaunches && m_meaning.loop().source == StepSource::Markers;
+    m_seen[m_meaning.stepOf(gpu)] = true;
+    return true;
+}
+
+double StepCounter::count() const {
+    return static_cast<double>(std::max<std::ptrdiff_t>(1, std::ranges::count(m_seen, true)));
 }
 
 } // namespace ks

@@ -21,22 +21,31 @@ struct Filter {
     std::optional<CategoryId> category;
     Pattern name;
     std::shared_ptr<const EventSelection> selection;
+    std::optional<Phase> phase; ///< GPU events that its steps launched.
+
+    /// Without what chooses among kernels.
+    Filter inTime() const { return {.range = range, .step = step, .device = device, .phase = phase}; }
 };
 
-/// What to divide totals by to have them for each step.
+/// The phase that verdicts and figures for each step are about: the filter's, or else the main one among those in view.
+Phase judgedPhase(const Interpretation& meaning, const Filter& filter);
+
+inline bool isInPhase(const Interpretation& meaning, const GpuEvent& gpu, Phase phase) {
+    return meaning.stepOf(gpu) != kOutsideSteps && meaning.steps()[meaning.stepOf(gpu)].phase == phase;
+}
+
+/// Picks the GPU events that count towards figures for each step, and says what to divide their totals by.
 class StepCounter {
 public:
-    explicit StepCounter(const Interpretation& meaning) : m_seen(meaning.steps().size()) {}
-    void add(std::int32_t step) {
-        if (step != kOutsideSteps) m_seen[step] = true;
-    }
+    StepCounter(const Interpretation& meaning, const Filter& filter);
+    /// Returns whether it counts.
+    bool add(const GpuEvent& gpu);
     /// A kernel that some steps lack is still spread over all; only a step or a range leaves steps out.
-    double count(const Filter& filter) const {
-        return static_cast<double>(
-            std::max<std::size_t>(1, filter.step || filter.range ? std::ranges::count(m_seen, true) : m_seen.size()));
-    }
+    double count() const;
 
 private:
+    const Interpretation& m_meaning;
+    Phase m_phase;
     std::vector<bool> m_seen;
 };
 
@@ -67,6 +76,7 @@ void forEachGpuEvent(const Interpretation& meaning, const Filter& filter, const 
         if (filter.device && gpu.device != *filter.device) continue;
         if (filter.category && meaning.categoryIdOf(gpu) != *filter.category) continue;
         if (filter.step && meaning.stepOf(gpu) != static_cast<std::int32_t>(*filter.step)) continue;
+        if (filter.phase && !isInPhase(meaning, gpu, *filter.phase)) continue;
         if (filter.range && !filter.range->overlaps(trace.events.startNs[gpu.event], trace.events.endNs(gpu.event)))
             continue;
         if (names.matches(gpu.event)) visit(gpu);

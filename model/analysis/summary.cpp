@@ -28,36 +28,61 @@ private:
     std::int64_t m_totalNs = 0;
 };
 
+double devicesIn(const Interpretation& meaning, const Filter& filter) {
+    return filter.device ? 1 : static_cast<double>(std::ranges::count(meaning.dependencies().isWorking, true));
+}
+
+std::int64_t wallNsOf(const Interpretation& meaning, const Filter& filter) {
+    if (!filter.phase || filter.step || filter.range) return windowOf(meaning, filter).lengthNs();
+    std::int64_t totalNs = 0;
+    for (const Step& step : meaning.steps()) totalNs += step.phase == filter.phase ? step.period.lengthNs() : 0;
+    return totalNs;
+}
+
+std::optional<double> busyPercentOfPhase(const Interpretation& meaning, const Filter& filter,
+                                         const Progress& progress) {
+    BusyTime busy(meaning.trace().devices.size());
+    forEachGpuEvent(meaning, filter, progress,
+                    [&](const GpuEvent& gpu) { busy.add(gpu.device, meaning.trace().events.range(gpu.event)); });
+    if (busy.activeDevices() == 0) return std::nullopt;
+    return std::min(100.0, percentOf(busy.totalNs(), wallNsOf(meaning, filter)) / devicesIn(meaning, filter));
+}
+
 std::optional<double> busyPercentInWindow(const Interpretation& meaning, Filter filter, const Progress& progress) {
     const Trace& trace = meaning.trace();
+    if (filter.phase && !filter.step && !filter.range) return busyPercentOfPhase(meaning, filter, progress);
     const TimeRange window = windowOf(meaning, filter);
     filter.range = window;
     filter.step.reset();
     BusyTime busy(trace.devices.size());
     forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
         const TimeRange range = trace.events.range(gpu.event);
-        busy.add(gpu.device, {std::max(range.beginNs, window.beginNs), std::min(range.endNs, window.endNs)});
+        if (filter.device || meaning.dependencies().isWorking[gpu.device])
+            busy.add(gpu.device, {std::max(range.beginNs, window.beginNs), std::min(range.endNs, window.endNs)});
     });
     if (trace.devices.empty() || window.lengthNs() <= 0 || trace.hasRoundedTimes) return std::nullopt;
-    return percentOf(busy.totalNs(), window.lengthNs()) / static_cast<double>(filter.device ? 1 : trace.devices.size());
+    return percentOf(busy.totalNs(), window.lengthNs()) / devicesIn(meaning, filter);
 }
 
 } // namespace
 
 Summary summarise(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
     const Trace& trace = meaning.trace();
-    Summary summary{.wallNs = windowOf(meaning, filter).lengthNs(),
+    Summary summary{.wallNs = wallNsOf(meaning, filter),
                     .hasTimeline = !trace.hasRoundedTimes,
                     .busyPercent = busyPercentInWindow(meaning, filter, progress)};
     std::vector<GpuTotal> byCategory(meaning.categories().size());
-    std::vector<GpuTotal> byStep(meaning.steps().size());
+    // One step or phase is chosen among the loop's steps, so it is listed by those.
+    const Interpretation listed = filter.step || filter.phase ? meaning : meaning.forTotals();
+    summary.listsSteps = listed.hasSteps();
+    std::vector<GpuTotal> byStep(listed.steps().size());
     GpuTotal outsideSteps;
     BusyTime busy(trace.devices.size());
     forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
         TimeRange range = trace.events.range(gpu.event);
         summary.gpu.add(range.lengthNs());
         byCategory[meaning.categoryIdOf(gpu)].add(range.lengthNs());
-        (meaning.stepOf(gpu) == kOutsideSteps ? outsideSteps : byStep[meaning.stepOf(gpu)]).add(range.lengthNs());
+        (listed.stepOf(gpu) == kOutsideSteps ? outsideSteps : byStep[listed.stepOf(gpu)]).add(range.lengthNs());
         if (filter.range)
             range = {std::max(range.beginNs, filter.range->beginNs), std::min(range.endNs, filter.range->endNs)};
         busy.add(gpu.device, range);
@@ -71,10 +96,10 @@ Summary summarise(const Interpretation& meaning, const Filter& filter, const Pro
     }
     std::ranges::stable_sort(summary.categories, std::greater(), &CategoryTotal::timeNs);
     for (std::size_t index = 0; index < byStep.size(); ++index) {
-        const Step& step = meaning.steps()[index];
+        const Step& step = listed.steps()[index];
         const bool inRange =
             !filter.range || byStep[index].count > 0 || filter.range->overlaps(step.range.beginNs, step.range.endNs);
-        if (inRange && filter.step.value_or(index) == index)
+        if (inRange && filter.phase.value_or(step.phase) == step.phase && filter.step.value_or(index) == index)
             summary.steps.push_back({byStep[index], step.name, index,
                                      summary.hasTimeline ? std::optional(step.range.lengthNs()) : std::nullopt});
     }
@@ -85,12 +110,13 @@ Summary summarise(const Interpretation& meaning, const Filter& filter, const Pro
 std::optional<double> busyPercentOfStep(const Interpretation& meaning, const Filter& filter, double unprofiledNs) {
     const Trace& trace = meaning.trace();
     BusyTime busy(trace.devices.size());
+    StepCounter steps(meaning, filter);
     forEachGpuEvent(meaning, filter, {}, [&](const GpuEvent& gpu) {
-        if (meaning.stepOf(gpu) != kOutsideSteps) busy.add(gpu.device, trace.events.range(gpu.event));
+        if (steps.add(gpu)) busy.add(gpu.device, trace.events.range(gpu.event));
     });
     if (busy.activeDevices() == 0 || trace.hasRoundedTimes) return std::nullopt;
-    const std::size_t shares = busy.activeDevices() * (filter.step ? 1 : meaning.steps().size());
-    return 100 * static_cast<double>(busy.totalNs()) / static_cast<double>(shares) / unprofiledNs;
+
+    return 100 * static_cast<double>(busy.totalNs()) / (devicesIn(meaning, filter) * steps.count()) / unprofiledNs;
 }
 
 std::string describeSource(const Trace& trace) {

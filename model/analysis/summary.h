@@ -36,7 +36,8 @@ struct Summary {
     /// Of the wall time on each device that did any work. For a step or a range, whatever ran in its window counts.
     std::optional<double> busyPercent;
     std::vector<CategoryTotal> categories; ///< Most time first.
-    std::vector<StepTotal> steps;
+    std::vector<StepTotal> steps;          ///< Those of Interpretation::forTotals().
+    bool listsSteps = false;               ///< And not the whole trace as one.
 
     std::size_t stepCount() const { return steps.size() - (!steps.empty() && !steps.back().index ? 1 : 0); }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/findings/findings.h"
+#include "model/analysis/kernels/kernel_ranking.h"
 
 namespace ks {
 
@@ -14,8 +15,6 @@ struct TraceAnalysis {
     Diagnosis diagnosis;
 
     const Trace& trace() const { return meaning.trace(); }
-    /// Unknown where the trace has no launches.
-    CriticalEvents critical() const { return trace().hasLaunches ? steps.critical : CriticalEvents(); }
 };
 
 TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter = {}, const Progress& progress = {});

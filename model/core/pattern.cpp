@@ -49,4 +49,8 @@ std::string Pattern::capture(std::string_view text) const {
     return group;
 }
 
+std::string Pattern::exactly(std::string_view text) {
+    return '^' + re2::RE2::QuoteMeta({text.data(), text.size()}) + '$';
+}
+
 } // namespace ks

@@ -25,6 +25,9 @@ public:
     /// For search boxes: ignores case, and finds `text` both as it stands and, if it is one, as an expression.
     static Pattern lenient(const std::string& text);
 
+    /// An expression that matches just `text`.
+    static std::string exactly(std::string_view text);
+
     bool foundIn(std::string_view text) const;
     bool matchesWhole(std::string_view text) const;
 

@@ -1,5 +1,7 @@
 #include "model/documents/attachment_loader.h"
 
+#include "model/core/text.h"
+#include "model/io/loading.h"
 #include "model/io/nsight/ncu_csv.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
@@ -17,10 +19,13 @@ void attachFile(const Path& path, Attachments& attachments) {
         run.source = path;
         return attachments.runs.push_back(std::make_shared<const Run>(std::move(run)));
     }
+    if (kind == FileKind::Trace && !contains(format->name, "Nsight Compute"))
+        return attachments.captures.push_back(loadTrace(input));
     namingFile(path, [&] {
         auto counted = readNcuCsv(input.text(), {});
         if (!counted)
-            throw Error("expected a workload, a run, the output of Inductor's -k, or a CSV of Nsight Compute");
+            throw Error("expected a workload, a run, the trace of a graph's capture, the output of Inductor's -k, or a "
+                        "CSV of Nsight Compute");
         counted->source = path.filename();
         attachments.counters.push_back(std::make_shared<const CountedLaunches>(std::move(*counted)));
     });

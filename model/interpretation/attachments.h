@@ -20,6 +20,7 @@ struct Attachments {
     std::vector<std::shared_ptr<const Run>> runs; ///< A later one wins.
     std::vector<std::shared_ptr<const CountedLaunches>> counters;
 
+    std::vector<std::shared_ptr<const Trace>> captures; ///< Of the graphs that the trace replays.
     bool operator==(const Attachments&) const = default;
 };
 

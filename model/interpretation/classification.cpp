@@ -4,7 +4,8 @@
 
 namespace ks {
 
-Classification classify(const Trace& trace, const CategoryRules& rules, const Progress& progress) {
+Classification classify(const Trace& trace, const GraphReplays& graphs, const CategoryRules& rules,
+                        const Progress& progress) {
     Classification result{rules.categories(), {}, std::vector<std::optional<CategoryId>>(trace.strings.size())};
     result.ofGpuEvent.reserve(trace.gpuEvents.size());
     const CategoryId copy = rules.idOf("memcpy"), set = rules.idOf("memset");
@@ -16,8 +17,9 @@ Classification classify(const Trace& trace, const CategoryRules& rules, const Pr
         const StringId launcher = gpu.launcher != kNoEvent ? trace.events.name[gpu.launcher] : kEmptyString;
         CategoryId category = trace.events.role[gpu.event] == Role::Memcpy ? copy : set;
         if (trace.events.role[gpu.event] == Role::Kernel) {
-            const auto [entry, isNew] = known.try_emplace(std::uint64_t{name} << 32 | launcher);
-            if (isNew) entry->second = rules.classify(trace.strings[name], trace.strings[launcher]);
+            const std::uint32_t node = graphs.nodeOf.empty() ? 0 : graphs.nodeOf[trace.indexOf(gpu)];
+            const auto [entry, isNew] = known.try_emplace(node != 0 ? node : std::uint64_t{name + 1} << 32 | launcher);
+            if (isNew) entry->second = rules.classify(trace.strings[name], graphs.siteOf(trace, gpu).operatorName());
             category = entry->second;
         }
         result.ofGpuEvent.push_back(category);

@@ -2,6 +2,7 @@
 
 #include "model/core/progress.h"
 #include "model/interpretation/categories.h"
+#include "model/interpretation/graph_captures.h"
 #include "model/trace/trace.h"
 
 namespace ks {
@@ -13,6 +14,7 @@ struct Classification {
     std::vector<std::optional<CategoryId>> ofOperatorName; ///< By StringId: that of its longest kernel.
 };
 
-Classification classify(const Trace& trace, const CategoryRules& rules, const Progress& progress);
+Classification classify(const Trace& trace, const GraphReplays& graphs, const CategoryRules& rules,
+                        const Progress& progress);
 
 } // namespace ks

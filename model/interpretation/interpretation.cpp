@@ -12,13 +12,14 @@ Interpretation::Interpretation(std::shared_ptr<const Trace> trace, Assumptions a
 Interpretation Interpretation::with(Assumptions assumptions, const Progress& progress) const {
     Interpretation changed = *this;
     if (!assumptions.categories) assumptions.categories = m_assumptions.categories;
-    const bool keepsSteps = assumptions.steps == m_assumptions.steps,
-               keepsCategories = assumptions.categories == m_assumptions.categories;
+    const bool keepsGraphs = assumptions.attachments.captures == m_assumptions.attachments.captures,
+               keepsCategories = keepsGraphs && assumptions.categories == m_assumptions.categories,
+               keepsSteps = keepsCategories && assumptions.steps == m_assumptions.steps;
+    if (!keepsGraphs) changed.m_graphs = nullptr;
     if (!keepsSteps) changed.m_steps = nullptr;
     if (!keepsCategories) changed.m_classification = nullptr;
     if (assumptions.peaks != m_assumptions.peaks) changed.m_basis = nullptr;
-    if (!keepsSteps || !keepsCategories || assumptions.attachments != m_assumptions.attachments)
-        changed.m_attached = nullptr;
+    if (!keepsSteps || assumptions.attachments != m_assumptions.attachments) changed.m_attached = nullptr;
     changed.m_assumptions = std::move(assumptions);
     changed.fillGaps(progress);
     return changed;
@@ -27,18 +28,37 @@ Interpretation Interpretation::with(Assumptions assumptions, const Progress& pro
 void Interpretation::fillGaps(const Progress& progress) {
     if (!m_assumptions.categories)
         m_assumptions.categories = std::make_shared<const CategoryRules>(CategoryRules::load());
+    m_memory = std::make_shared<Memory>();
+    const Trace& trace = *m_trace;
+    if (!m_dependencies) m_dependencies = std::make_shared<const Dependencies>(findDependencies(trace, progress));
+    if (!m_graphs)
+        m_graphs = std::make_shared<const GraphReplays>(
+            findGraphReplays(trace, *m_dependencies, m_assumptions.attachments.captures, progress));
+    if (!m_classification) {
+        m_classification =
+            std::make_shared<const Classification>(classify(trace, *m_graphs, *m_assumptions.categories, progress));
+        m_work = nullptr;
+    }
     parallelFor(2, [&](std::size_t part) {
-        if (part == 0 && !m_classification) {
-            m_classification =
-                std::make_shared<const Classification>(classify(*m_trace, *m_assumptions.categories, progress));
-            m_work = std::make_shared<const CreditedWork>(creditWork(*m_trace, *m_classification, progress));
-        }
-        if (part == 1 && !m_steps)
-            m_steps = std::make_shared<const Steps>(findSteps(*m_trace, m_assumptions.steps, progress));
+        if (part == 0 && !m_work)
+            m_work = std::make_shared<const CreditedWork>(creditWork(trace, *m_graphs, *m_classification, progress));
+        if (part == 0 || m_steps) return;
+        const StepEvidence evidence{trace, *m_classification, *m_dependencies, progress};
+        m_steps = std::make_shared<const Steps>(findSteps(evidence, m_assumptions.steps));
+        m_stepsOfTotals = m_assumptions.steps.isChosen
+                              ? m_steps
+                              : std::make_shared<const Steps>(findSteps(evidence, {StepRule::Mode::MarkersAsDrawn}));
     });
     if (!m_basis) m_basis = std::make_shared<const RateBasis>(RateBasis::of(*m_trace, m_assumptions.peaks));
     if (!m_attached && m_assumptions.attachments != Attachments())
         m_attached = std::make_shared<const AttachedWork>(*this, m_assumptions.attachments, progress);
+}
+
+Interpretation Interpretation::forTotals() const {
+    Interpretation totals = *this;
+    totals.m_steps = m_stepsOfTotals;
+    totals.m_memory = std::make_shared<Memory>();
+    return totals;
 }
 
 CategoryId Interpretation::categoryNamed(std::string_view name) const {

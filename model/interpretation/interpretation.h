@@ -5,6 +5,9 @@
 #include "model/interpretation/steps/steps.h"
 #include "model/interpretation/work/work_crediting.h"
 
+#include <map>
+#include <mutex>
+
 namespace ks {
 
 /// What the user, and the user's settings files, say of a trace.
@@ -33,7 +36,16 @@ public:
 
     const std::vector<Step>& steps() const { return m_steps->all; }
     /// If not, all of the trace is its one step.
-    bool hasSteps() const { return m_steps->areFound; }
+    bool hasSteps() const { return m_steps->source != StepSource::None; }
+    const Steps& loop() const { return *m_steps; }
+    /// The one that takes most time.
+    Phase mainPhase() const { return m_steps->phases.front(); }
+    /// With the steps that totals and diffs go by: those that the user chose, or else the profiler's markers as they
+    /// are drawn.
+    Interpretation forTotals() const;
+    const Dependencies& dependencies() const { return *m_dependencies; }
+    const GraphReplays& graphs() const { return *m_graphs; }
+    LaunchSite siteOf(const GpuEvent& gpu) const { return m_graphs->siteOf(*m_trace, gpu); }
     std::int32_t stepOf(const GpuEvent& gpu) const { return m_steps->ofGpuEvent[m_trace->indexOf(gpu)]; }
 
     const std::vector<Category>& categories() const { return m_classification->categories; }
@@ -54,12 +66,30 @@ public:
     /// The trace's own, or else an attachment's.
     Metrics metricsOf(const GpuEvent& gpu) const;
 
+    /// What `make` returns, made once for each key. The result must not hold this Interpretation, which holds it.
+    template <class Make>
+    auto remembered(const std::string& key, Make make) const {
+        using Result = const decltype(make());
+        const std::scoped_lock lock(m_memory->mutex);
+        std::shared_ptr<const void>& slot = m_memory->results[key];
+        if (!slot) slot = std::make_shared<Result>(make());
+        return std::static_pointer_cast<Result>(slot);
+    }
+
 private:
+    struct Memory {
+        std::recursive_mutex mutex;
+        std::map<std::string, std::shared_ptr<const void>> results;
+    };
+
     void fillGaps(const Progress& progress);
 
     std::shared_ptr<const Trace> m_trace;
     Assumptions m_assumptions;
-    std::shared_ptr<const Steps> m_steps;
+    std::shared_ptr<Memory> m_memory;
+    std::shared_ptr<const Dependencies> m_dependencies;
+    std::shared_ptr<const GraphReplays> m_graphs;
+    std::shared_ptr<const Steps> m_steps, m_stepsOfTotals;
     std::shared_ptr<const Classification> m_classification;
     std::shared_ptr<const CreditedWork> m_work;
     std::shared_ptr<const RateBasis> m_basis;

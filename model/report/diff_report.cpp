@@ -75,6 +75,8 @@ Report diffReport(const std::shared_ptr<const TraceDiff>& diff) {
     report.addValue("verdict", nameOf(diff->gpu.verdict));
     report.add(Report::Figures{{std::vector{diff->gpu}, changeColumns()}}).named("gpu").only(kJson);
     report.add(Report::Figures{{std::vector{diff->wall}, changeColumns()}}).named("wall").only(kJson);
+    report.addValue("waiting.before_us", diff->before->waitingNs, Format::Time);
+    report.addValue("waiting.after_us", diff->after->waitingNs, Format::Time);
     report.addValue("steps", Cell::structure({diff->before->steps.size(), diff->after->steps.size()}));
     report.addLead(diff->sentences.front());
     report.addSentences({diff->sentences.begin() + 1, diff->sentences.end()});

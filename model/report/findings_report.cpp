@@ -8,7 +8,7 @@ Report findingsReport(const std::vector<Finding>& findings, bool hasSteps) {
         {{"Recoverable", "recoverable_us", Format::Time}, &Finding::recoverableNs},
         {{"Finding", "message"}, &Finding::message},
         {inJson("step_saving_us", Format::Time),
-         [](const Finding& row) { return row.kernels ? row.stepSavingNs : row.recoverableNs; }},
+         [](const Finding& row) { return row.change.empty() ? row.recoverableNs : row.stepSavingNs; }},
         {{"Evidence", "evidence"}, &Finding::evidence},
         {{"Saving"}, [](const Finding& row) { return Cell::textOrUnknown(describeStepSaving(row)); }},
         {{"", "action"}, &Finding::action},

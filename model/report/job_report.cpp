@@ -17,15 +17,21 @@ Report jobReport(const JobAnalysis& job) {
     report.addValue("source", job.source);
     report.addValue("events", events);
     const Summary total = summedOverRanks(job);
-    report.addFigures(headlineFigures(total, true)).only(kJson);
+    report.addFigures(headlineFigures(total, total.stepCount())).only(kJson);
     report.addRows({total.categories, categoryColumns()}).named("categories").only(kJson);
     report.addRows({total.steps, stepColumns()}).named("steps").only(kJson);
 
     report.addLead(job.verdict).named("headline");
     report.addValue("straggler", job.straggler);
+    const RankSummary& typical = *std::ranges::find_if(
+        job.ranks, [&](const RankSummary& rank) { return !job.straggler || rank.rank != job.straggler; });
+    report.addValue("limit", nameOf(typical.diagnosis.limit));
+    report.addRows({typical.phases, phaseColumns()}).named("phases").only(kJson);
     report.append(findingsReport(job.findings, true));
     report.addTitle("Ranks, for each step");
     report.addRows({job.ranks, rankColumns()}).named("ranks");
+    if (!job.delays.empty()) report.addTitle("Who held the others up");
+    report.addRows({job.delays, delayColumns()}).named("delays").limit(kGlance, kLongTable);
     if (!job.collectives.empty()) report.addTitle("Collectives");
     report.addRows({job.collectives, collectiveColumns()}).named("collectives").limit(kGlance, kLongTable);
     report.append(notesReport(job.notes));

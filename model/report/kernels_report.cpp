@@ -11,6 +11,7 @@ Report kernelRowsReport(const Interpretation& meaning, const std::vector<KernelR
     if (const RateBasis& basis = meaning.basis(); !basis.source.empty())
         report.addSentence("Peak: " + basis.source +
                            (basis.lacksPeaks() ? "; give it with --peak-gbps and --peak-tflops" : ""));
+    report.addSentences(meaning.graphs().report);
     if (meaning.attached() != nullptr) report.addSentences(meaning.attached()->report);
     return report;
 }

@@ -7,6 +7,7 @@
 #include "model/report/kernels_report.h"
 #include "model/report/memory_report.h"
 #include "model/report/step_parts.h"
+#include "model/report/steps_report.h"
 #include "model/report/tables/host_tables.h"
 #include "model/report/tables/kernel_tables.h"
 #include "model/report/tables/step_tables.h"
@@ -19,6 +20,7 @@ namespace {
 std::string describeFilter(const Interpretation& meaning, const Filter& filter) {
     const Trace& trace = meaning.trace();
     std::vector<std::string> parts;
+    if (filter.phase) parts.push_back(lowercase(labelOf(*filter.phase)));
     if (filter.step) parts.push_back(meaning.steps()[*filter.step].name);
     if (filter.range)
         parts.push_back(fmt::format("{} from {}", formatTime(static_cast<double>(filter.range->lengthNs())),
@@ -49,16 +51,19 @@ void addIdentity(Report& report, const Interpretation& meaning) {
 
 void addVerdict(Report& report, const TraceAnalysis& analysis) {
     report.addLead(analysis.diagnosis.headline).named("headline");
+    report.addValue("limit", nameOf(analysis.diagnosis.limit));
     report.addSentence(analysis.diagnosis.caveat).named("caveat");
     report.addSentence(analysis.diagnosis.advice).named("advice");
     const auto unprofiledNs = analysis.meaning.assumptions().unprofiledNs;
     const auto busy = unprofiledNs ? busyPercentOfStep(analysis.meaning, analysis.filter, *unprofiledNs) : std::nullopt;
-    auto figures = headlineFigures(analysis.summary, analysis.meaning.hasSteps());
+    auto figures = headlineFigures(
+        analysis.summary, analysis.meaning.hasSteps() ? std::optional(analysis.steps.stepCount) : std::nullopt);
     figures.emplace_back(inJson("gpu.unprofiled_busy_percent"), busy);
     report.addFigures(figures);
     if (busy)
         report.addSentence(
             fmt::format("Busy {} of the time that a step takes without the profiler", formatPercent(*busy)));
+    report.append(phasesReport(analysis.meaning, analysis.steps));
     report.append(findingsReport(analysis.diagnosis.findings, analysis.meaning.hasSteps()));
 }
 
@@ -94,15 +99,14 @@ void addSteps(Report& report, const TraceAnalysis& analysis) {
     constexpr std::size_t kMostOwners = 20; // Each of the rest has a sliver of the idle time.
     const Interpretation& meaning = analysis.meaning;
     if (!analysis.steps.steps.empty()) report.addTitle("Steps and idle time");
-    report.addRows({analysis.summary.steps, stepColumns()})
-        .only(meaning.hasSteps() && analysis.summary.gpu.count > 0 ? kPrinted : 0)
-        .named("steps")
-        .limit(kGlance, 0);
+    report.addRows({analysis.summary.steps, stepColumns()}).named("steps").only(kJson);
     report.addBars(stepChart(meaning, analysis.steps));
     Report breakdown;
     breakdown.add(Report::Figures{{std::vector{analysis.steps.mean}, timeSplitColumns()}}).named("mean").only(kJson);
     breakdown.addRows({analysis.steps.steps, splitColumns(meaning)}).named("steps").limit(kGlance, kShortTable);
-    breakdown.addRows({analysis.steps.owners, idleOwnerColumns()})
+    std::vector<IdleOwner> owners = analysis.steps.owners;
+    std::erase_if(owners, [](const IdleOwner& owner) { return owner.nsPerStep == 0; });
+    breakdown.addRows({std::move(owners), idleOwnerColumns()})
         .named("idle_owners")
         .limit(kGlance / 2, kShortTable / 2, kMostOwners);
     report.addPart(std::move(breakdown)).named("breakdown");
@@ -135,7 +139,7 @@ Report reportOf(const TraceAnalysis& analysis, Report more, const Progress& prog
 
 } // namespace
 
-std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, bool hasSteps) {
+std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, std::optional<std::size_t> steps) {
     const auto onTimeline = [&](std::int64_t ns) { return summary.hasTimeline ? Cell(ns) : Cell(); };
     return {{{"Wall time", "wall_us", Format::Time,
               "From the first event to the last, or the length of the chosen step or range. The profiler slows the "
@@ -148,8 +152,7 @@ std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, bo
               "The share of the wall time in which any work ran, averaged over devices"},
              summary.busyPercent},
             {{"Launches", "gpu.events", Format::Count, "Kernels, copies and memsets"}, summary.gpu.count},
-            {{"Steps", "", Format::Count, "Passes of the program's loop"},
-             hasSteps ? Cell(summary.stepCount()) : "not marked"}};
+            {{"Steps", "", Format::Count, "Passes of the program's loop"}, steps ? Cell(steps) : "no loop"}};
 }
 
 Report summaryReport(const TraceAnalysis& analysis) { return reportOf(analysis, {}, {}); }

@@ -6,7 +6,7 @@
 namespace ks {
 
 /// Wall time, GPU time, how busy, launches and steps; and for JSON, more.
-std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, bool hasSteps);
+std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, std::optional<std::size_t> steps);
 
 /// What bounds the step, findings, categories, steps, the top kernels and notes. CSV has the categories.
 Report summaryReport(const TraceAnalysis& analysis);

@@ -38,13 +38,18 @@ enum class Kind : std::uint8_t {
     // Calls into the runtime or the driver.
     LaunchesKernel,
     LaunchesGraph,
-    Waits, ///< For the device, a stream or an event.
+    Waits, ///< For a stream or an event.
+    WaitsForDevice,
     CopiesAndWaits,
     Frees,         ///< Which waits for the device too.
     BeginsCapture, ///< From here, the thread's launches go into a graph and do not run.
     EndsCapture,
-    // Ranges and operators.
+    RecordsEvent,
+    MakesStreamWait, ///< For an event; the host goes on.
+    LoadsCode,       ///< A module, or a graph that was captured.
+                     // Ranges and operators.
     LoadsData,
+    Compiles,
     RunsCompiledGraph,
     RunsBackward, ///< Wraps one operator's backward pass.
     Primitive,    ///< One of the framework's own operators, as a user would call it.
@@ -54,7 +59,7 @@ enum class Kind : std::uint8_t {
 };
 
 constexpr bool waitsForDevice(Kind kind) {
-    return kind == Kind::Waits || kind == Kind::CopiesAndWaits || kind == Kind::Frees;
+    return kind == Kind::Waits || kind == Kind::WaitsForDevice || kind == Kind::CopiesAndWaits || kind == Kind::Frees;
 }
 
 enum class CopyRoute : std::uint8_t { Unknown, ToDevice, ToHost, WithinDevice };

@@ -44,6 +44,10 @@ struct Track {
 
 enum class Vendor : std::uint8_t { Unknown, Nvidia, Amd, Huawei };
 
+/// Dependent launch lets neighbours on a stream overlap by microseconds; outlasting a successor by this much is a bad
+/// record.
+constexpr std::int64_t kFarOverrunNs = 100'000;
+
 /// A kernel, copy or memset that ran on a device.
 struct GpuEvent {
     EventId event = kNoEvent;

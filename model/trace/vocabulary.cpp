@@ -10,11 +10,15 @@ Kind kindOfCall(std::string_view name) {
     static const Pattern launchesKernel("^(cuda|cu|hip)(Ext)?(Module)?Launch(Cooperative)?Kernel");
     if (contains(name, "GraphLaunch")) return Kind::LaunchesGraph;
     if (launchesKernel.foundIn(name)) return Kind::LaunchesKernel;
-    if (contains(name, "Synchronize")) return Kind::Waits;
+    if (contains(name, "Synchronize"))
+        return contains(name, "Stream") || contains(name, "Event") ? Kind::Waits : Kind::WaitsForDevice;
+    if (contains(name, "EventRecord")) return Kind::RecordsEvent;
+    if (contains(name, "StreamWaitEvent")) return Kind::MakesStreamWait;
+    if (contains(name, "ModuleLoad") || contains(name, "GraphInstantiate")) return Kind::LoadsCode;
     if (name == "cudaMemcpy" || name == "hipMemcpy" || name == "hipMemcpyWithStream") return Kind::CopiesAndWaits;
     if (name == "cudaFree" || name == "hipFree") return Kind::Frees;
-    if (name.ends_with("BeginCapture")) return Kind::BeginsCapture;
-    return name.ends_with("EndCapture") ? Kind::EndsCapture : Kind::Plain;
+    if (contains(name, "BeginCapture")) return Kind::BeginsCapture;
+    return contains(name, "EndCapture") ? Kind::EndsCapture : Kind::Plain;
 }
 
 Kind kindOfFrame(std::string_view name) {
@@ -25,7 +29,10 @@ Kind kindOfFrame(std::string_view name) {
 }
 
 Kind kindOfRange(std::string_view name) {
+    static const Pattern compiles(
+        R"(\(dynamo_timed\)$|^(entire_frame_compile|backend_compile|XlaCompile|PJRT_Client_Compile)|compile_inner|compile_fx)");
     if (name.starts_with("aten::")) return Kind::Primitive;
+    if (compiles.foundIn(name)) return Kind::Compiles;
     if (name.starts_with("autograd::engine")) return Kind::RunsBackward;
     if (name.starts_with("enumerate(DataLoader)") || name.starts_with("enumerate(DataPipe)")) return Kind::LoadsData;
     return name.starts_with("## Call") ? Kind::RunsCompiledGraph : Kind::Plain;

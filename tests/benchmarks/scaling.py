@@ -74,12 +74,31 @@ def cases(work: Path) -> dict[str, Callable[[int], list[Any]]]:
         return [write_run(work / f"run{i}.json", 6, 35) for i in range(20 * n)]
 
     return {
-        "diff of steps times shapes": lambda n: [program, "diff", write_trace(trace, 10_000 * n, 1000 * n, 10_000 * n), trace],
+        "diff of steps times shapes": lambda n: [
+            program,
+            "diff",
+            write_trace(trace, 10_000 * n, 1000 * n, 10_000 * n),
+            trace,
+        ],
         "summary of deep stacks": lambda n: [program, "summary", write_trace(trace, 20_000 * n, depth=2000 * n)],
         "summary of unended ranges": lambda n: [program, "summary", write_trace(trace, 20_000 * n, unended=2000 * n)],
-        "cut of deep stacks": lambda n: [program, "cut", write_trace(trace, 20_000 * n, depth=2000 * n), "--from-ms", "1", "-o", work / "cut.json"],
+        "cut of deep stacks": lambda n: [
+            program,
+            "cut",
+            write_trace(trace, 20_000 * n, depth=2000 * n),
+            "--from-ms",
+            "1",
+            "-o",
+            work / "cut.json",
+        ],
         "compare of a large run": lambda n: [program, "compare", "--json", write_run(run, 20 * n, 300)],
-        "lists of each shape's own configs": lambda n: [program, "compare", "--lists", "2", write_run(run, 200 * n, 8, True)],
+        "lists of each shape's own configs": lambda n: [
+            program,
+            "compare",
+            "--lists",
+            "2",
+            write_run(run, 200 * n, 8, True),
+        ],
         "window with many runs": lambda n: ["kernelscope-ui", *many_runs(n), "--screenshot", work / "window.png"],
     }
 

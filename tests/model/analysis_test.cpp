@@ -185,7 +185,8 @@ void Analysis::timelinesEqualThePublished() {
         TimeRange span = trace.events.range(trace.gpuEvents.at(0).event);
         for (const GpuEvent& gpu : trace.gpuEvents) span.endNs = std::max(span.endNs, trace.events.endNs(gpu.event));
         trace.activity = span;
-        const TimeSplit split = breakDownSteps(Interpretation(loaded, {.steps = {"^no such range$"}}), {}).mean;
+        const TimeSplit split =
+            breakDownSteps(Interpretation(loaded, {.steps = {StepRule::Mode::MarkersAsDrawn}}), {}).mean;
         for (const auto& [ns, us] : {std::pair{split.computeNs, expected.computeUs},
                                      {split.communicationNs, expected.communicationUs},
                                      {split.copyNs, expected.copyUs},

@@ -92,6 +92,43 @@ const std::map<std::string, StepBody>& bodies() {
              for (int i = 0; i < (isFaulty ? 200 : 20); ++i) program.launch("elementwise_kernel", 4);
              program.synchronise();
          }},
+        {"fp32_convolution",
+         [](Program& program, bool isFaulty) {
+             program.launch(isFaulty ? "sm90_xmma_fprop_implicit_gemm_f32f32_tf32f32"
+                                     : "sm90_xmma_fprop_implicit_gemm_bf16bf16_bf16f32",
+                            300);
+             program.synchronise();
+         }},
+        {"small_collectives",
+         [](Program& program, bool isFaulty) {
+             healthyWork(program);
+             for (int i = 0; i < (isFaulty ? 200 : 4); ++i)
+                 program.launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", 12);
+             program.synchronise();
+         }},
+        {"blocking_copy",
+         [](Program& program, bool isFaulty) {
+             program.launch("work", 9000);
+             program.copy(isFaulty ? "Memcpy DtoH (Device -> Pageable)" : "Memcpy DtoH (Device -> Pinned)", 2);
+             healthyWork(program);
+             program.synchronise();
+         }},
+        {"recompilation",
+         [](Program& program, bool isFaulty) {
+             if (program.step() == (isFaulty ? 5 : 0))
+                 program.range("_compile.compile_inner (dynamo_timed)", [&] { program.pause(900'000); });
+             healthyWork(program);
+         }},
+        {"graph_capture",
+         [](Program& program, bool isFaulty) {
+             if (program.step() == (isFaulty ? 5 : 0)) program.hostCall("cudaStreamBeginCapture", 9000);
+             healthyWork(program);
+         }},
+        {"slow_steps",
+         [](Program& program, bool isFaulty) {
+             program.range("checkpoint", [&] { program.pause(program.step() == 5 && isFaulty ? 9000 : 1); });
+             healthyWork(program);
+         }},
         {"under_roof", [](Program& program, bool isFaulty) {
              // It moves 201 MB, which takes 60 us at 3350 GB/s.
              program.call("aten::add", operandsOf({tensorOf({8192, 4096}), tensorOf({8192, 4096})}),

@@ -100,7 +100,7 @@ void Structure::assumptionsChangeWithoutReading() {
     const GpuEvent& last = first.trace().gpuEvents.back();
     QCOMPARE(first.stepOf(last), 1);
 
-    const Interpretation byRange = first.with({.steps = {"^micro$"}});
+    const Interpretation byRange = first.with({.steps = StepRule::parse("^micro$")});
     QCOMPARE(byRange.stepOf(last), 5);
     QCOMPARE(&byRange.works(), &first.works());
     QCOMPARE(first.with({.peaks = {1000}}).rateOf(last).percentOfPeak.value_or(0), 50); // 4 MB in 8 us.

@@ -76,10 +76,10 @@ void Program::operation(const std::string& name, const Operands& operands, const
 }
 
 void Program::steps(int count, const std::function<void()>& body) {
-    for (int step = 0; step < count; ++step) {
+    for (m_step = 0; m_step < count; ++m_step) {
         const double beginUs = m_hostUs;
         body();
-        m_builder.addStep(since(beginUs, fmt::format("Step#{}", step)));
+        m_builder.addStep(since(beginUs, fmt::format("Step#{}", m_step)));
     }
 }
 

@@ -27,6 +27,8 @@ public:
     /// One call launches them all.
     void replay(const std::vector<std::pair<std::string, double>>& kernels);
     void synchronise(const std::string& callName = "cudaDeviceSynchronize");
+    /// Work that the trace does not show takes a stream, after what is queued there.
+    void occupy(int stream, double us) { m_freeUs[stream] = std::max(m_freeUs[stream], m_hostUs) + us; }
     /// The host does something else.
     void pause(double us) { m_hostUs += us; }
     void hostCall(const std::string& name, double us = kCallUs);
@@ -34,6 +36,9 @@ public:
     void range(const std::string& name, const std::function<void()>& body);
     void operation(const std::string& name, const Operands& operands, const std::function<void()>& body);
     void steps(int count, const std::function<void()>& body);
+
+    /// Which of steps() is running, from 0.
+    int step() const { return m_step; }
 
     std::shared_ptr<const Trace> trace();
     Interpretation meaning(Assumptions assumptions = {}) { return Interpretation(trace(), std::move(assumptions)); }
@@ -48,6 +53,7 @@ private:
     double m_hostUs = 1000;
     std::map<int, double> m_freeUs; ///< By stream.
     std::int64_t m_launches = 0;
+    int m_step = 0;
 };
 
 } // namespace ks::testing

@@ -98,10 +98,10 @@ void KernelTable::refresh() {
     m_isStale = !isVisible();
     if (m_isStale) return;
     const auto group = [analysis = m_document.analysis(), by = m_grouping](const Progress& progress) {
-        return std::make_shared<const Shown>(Shown{
-            by == GroupBy::Name ? KernelGroups{{}, analysis->kernels}
-                                : groupKernels(analysis->meaning, analysis->filter, by, progress, analysis->critical()),
-            analysis});
+        return std::make_shared<const Shown>(
+            Shown{by == GroupBy::Name ? KernelGroups{{}, analysis->kernels}
+                                      : groupKernels(analysis->meaning, analysis->filter, by, progress),
+                  analysis});
     };
     m_groupingJob.start(group, [this](const std::shared_ptr<const Shown>& shown) { display(shown, shown->analysis); });
 }

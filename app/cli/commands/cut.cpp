@@ -15,7 +15,8 @@ struct Options : TraceOptions {
 };
 
 ExitCode run(const Options& options) {
-    if (options.step.empty() && !options.fromMs && !options.toMs) throw Error("expected --step, --from-ms or --to-ms");
+    if (options.step.empty() && options.phase.empty() && !options.fromMs && !options.toMs)
+        throw Error("expected --step, --phase, --from-ms or --to-ms");
     if (options.toMs && options.fromMs >= options.toMs) throw Error("--to-ms must be after --from-ms");
     OutputGuard guard;
     guard.protect(options.path);
@@ -25,7 +26,8 @@ ExitCode run(const Options& options) {
     const auto timeAt = [extent = meaning.trace().extent](double ms) {
         return extent.beginNs + std::llround(std::min(ms * 1e6, static_cast<double>(extent.lengthNs() + 1)));
     };
-    if (!filter.step) filter.range = {timeAt(options.fromMs.value_or(0)), timeAt(options.toMs.value_or(HUGE_VAL))};
+    if (options.fromMs || options.toMs)
+        filter.range = {timeAt(options.fromMs.value_or(0)), timeAt(options.toMs.value_or(HUGE_VAL))};
     const Excerpt excerpt = excerptOf(meaning, filter);
     saveExcerpt(meaning.trace(), excerpt, options.output);
     printError(fmt::format("wrote {}: {}", options.output, counted(excerpt.events.size(), "event")));
@@ -42,6 +44,7 @@ Action defineCut(CLI::App& command) {
     command.add_option("--from-ms", options->fromMs, "From this time after the trace's start")->check(positive(true));
     command.add_option("--to-ms", options->toMs, "Until this time after the trace's start")->check(positive());
     command.add_option("--step", options->step, "This step, by its name or number")->excludes("--from-ms", "--to-ms");
+    options->addStepOptionsTo(command);
     return [options] { return run(*options); };
 }
 

@@ -1,6 +1,8 @@
 #include "app/cli/support/gate.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
+#include "model/documents/job_loader.h"
+#include "model/io/registry.h"
 #include "model/report/diff_report.h"
 
 #include <algorithm>
@@ -13,9 +15,20 @@ struct Options : GateOptions {
     std::string gate = "gpu";
 };
 
+TraceDiff diffOf(const Options& options) {
+    const bool isJob = kindOf(options.before.path) == FileKind::Job;
+    if (isJob != (kindOf(options.after.path) == FileKind::Job))
+        throw Error("{}: a job can be compared only with another job",
+                    isJob ? options.before.path : options.after.path);
+    if (isJob) return diffJobs(options.before.path, options.after.path, options.before.assumptions());
+    TraceOptions after = options.after;
+    std::tie(after.steps, after.phase) = std::tie(options.before.steps, options.before.phase);
+    const Interpretation first = options.before.interpretPhase();
+    return diffTraces(first, after.interpretPhase());
+}
+
 ExitCode run(const Options& options) {
-    const Interpretation before = options.before.interpret(), after = options.after.interpret();
-    const auto diff = std::make_shared<const TraceDiff>(diffTraces(before, after));
+    const auto diff = std::make_shared<const TraceDiff>(diffOf(options));
     printReport(diffReport(diff), options.medium());
     const bool byWall = options.gate == "wall";
     if (!options.failAbove) return kDone;
@@ -29,9 +42,10 @@ ExitCode run(const Options& options) {
 
 Action defineDiff(CLI::App& command) {
     const auto options = std::make_shared<Options>();
-    command.add_option("BEFORE", options->before.path, "A trace")->required();
+    command.add_option("BEFORE", options->before.path, "A trace, or a directory of ranks")->required();
     command.add_option("AFTER", options->after.path, "Another, of any length")->required();
     options->addTo(command);
+    options->before.addStepOptionsTo(command);
     command
         .add_option("--gate", options->gate, "What --fail-above judges: the GPU's busy time, by default, or wall time")
         ->check(CLI::IsMember({"gpu", "wall"}));

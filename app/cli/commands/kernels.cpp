@@ -14,11 +14,10 @@ Action defineKernels(CLI::App& command) {
         ->check(CLI::IsMember(std::vector<std::string>(std::begin(kGroupings), std::end(kGroupings))));
     return [options, grouping] {
         const Interpretation meaning = options->interpret();
-        const TraceAnalysis analysis = analyse(meaning, options->filterFor(meaning));
+        const Filter filter = options->filterFor(meaning);
         const auto by = static_cast<GroupBy>(std::ranges::find(kGroupings, *grouping) - kGroupings);
         std::vector<KernelRow> kernels =
-            by == GroupBy::Name ? analysis.kernels
-                                : groupKernels(meaning, analysis.filter, by, {}, analysis.critical()).groups;
+            by == GroupBy::Name ? rankKernels(meaning, filter) : groupKernels(meaning, filter, by).groups;
         kernels.resize(std::min(kernels.size(), options->top));
         options->show(kernelsReport(meaning, kernels), meaning.trace());
         return kDone;

@@ -39,8 +39,8 @@ Report reportOn(const Options& options, const std::vector<std::string>& paths) {
     if (kind == FileKind::Snapshot) return memoryReport(options.path, profileMemory(loadMemorySnapshot(options.path)));
     const Interpretation meaning = options.interpret();
     if (isOneTrace) return traceReport(analyse(meaning, options.filterFor(meaning)));
-    return diffReport(
-        std::make_shared<const TraceDiff>(diffTraces(meaning, TraceOptions{.path = paths.back()}.interpret())));
+    return diffReport(std::make_shared<const TraceDiff>(
+        diffTraces(meaning, TraceOptions{.path = paths.back(), .steps = options.steps}.interpret())));
 }
 
 } // namespace

@@ -17,12 +17,14 @@ void TraceOptions::addTo(CLI::App& command) {
 }
 
 void TraceOptions::addAnalysisOptionsTo(CLI::App& command) {
+    addStepOptionsTo(command);
     command.add_option("--step", step, "Only this step, by its name or number");
     command.add_option("--device", device, "Only this device, by its id");
     command.add_option("--wall-ms", wallMs, "A step's time without the profiler")->check(positive());
     command
         .add_option("--with", attachments,
-                    "Attach an exported workload, a run, Inductor's -k output or a CSV of ncu; may be repeated")
+                    "Attach an exported workload, a run, the trace of a graph's capture, Inductor's -k output or a CSV "
+                    "of ncu; may be repeated")
         ->allow_extra_args(false);
     command
         .add_option("--peak-tflops", peaks.tflops,
@@ -32,6 +34,32 @@ void TraceOptions::addAnalysisOptionsTo(CLI::App& command) {
                        "Take the peaks of this device in devices.json, whatever the trace calls its own");
     command.add_option("--peak-gbps", peaks.gbps, "The device's peak bandwidth, instead of devices.json's")
         ->check(positive());
+}
+
+void TraceOptions::addStepOptionsTo(CLI::App& command) {
+    command.add_option("--steps", steps,
+                       "What a step is: auto, markers, or each host range that an expression is found in");
+    command.add_option("--phase", phase, "Only the steps of this kind")
+        ->check(CLI::IsMember(std::vector<std::string>(std::begin(kPhases), std::end(kPhases))));
+}
+
+std::optional<Phase> TraceOptions::chosenPhase() const {
+    return phase.empty() ? std::nullopt
+                         : std::optional(static_cast<Phase>(std::ranges::find(kPhases, phase) - kPhases));
+}
+
+bool TraceOptions::isJob() const {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
+}
+
+Interpretation TraceOptions::interpretPhase() const {
+    Assumptions assumed = assumptions();
+    assumed.steps.mainPhase = chosenPhase();
+    assumed.steps.isChosen = assumed.steps.isChosen || !phase.empty();
+    Interpretation meaning(load(), std::move(assumed));
+    filterFor(meaning); // Refuses a phase that it lacks.
+    return meaning;
 }
 
 void TraceOptions::addTableOptionsTo(CLI::App& command) {
@@ -47,10 +75,11 @@ std::shared_ptr<const Trace> TraceOptions::load() const {
     return loadTrace(path, {.onFraction = [&](double fraction) { status.show("Reading " + path, fraction); }});
 }
 
-JobAnalysis TraceOptions::loadRanks() const {
+JobAnalysis TraceOptions::loadRanks(const Changes& changes) const {
     StatusLine status;
     return loadJob(path, assumptions(),
-                   {.onFraction = [&](double fraction) { status.show("Reading " + path, fraction); }});
+                   {.onFraction = [&](double fraction) { status.show("Reading " + path, fraction); }},
+                   {chosenPhase(), changes});
 }
 
 Interpretation TraceOptions::interpret() const {
@@ -59,7 +88,9 @@ Interpretation TraceOptions::interpret() const {
 }
 
 Assumptions TraceOptions::assumptions() const {
-    Assumptions assumed{.peaks = peaks, .unprofiledNs = wallMs ? std::optional(*wallMs * 1e6) : std::nullopt};
+    Assumptions assumed{.steps = StepRule::parse(steps),
+                        .peaks = peaks,
+                        .unprofiledNs = wallMs ? std::optional(*wallMs * 1e6) : std::nullopt};
     for (const std::string& file : attachments) attachFile(file, assumed.attachments);
     return assumed;
 }
@@ -75,11 +106,12 @@ void printNotesAside(const Trace& trace) {
 
 Filter TraceOptions::filterFor(const Interpretation& meaning) const {
     const Trace& trace = meaning.trace();
-    Filter filter{.name = Pattern(pattern)};
+    Filter filter{.name = Pattern(pattern), .phase = chosenPhase()};
+    if (filter.phase && std::ranges::count(meaning.loop().phases, *filter.phase) == 0)
+        throw Error("{}: has no {} steps; most of its time is in '{}'", path, phase, nameOf(meaning.mainPhase()));
     if (!step.empty()) {
-        const auto found = std::ranges::find_if(meaning.steps(), [&](const Step& other) {
-            return other.name == step || other.name.ends_with('#' + step) || other.name.ends_with(' ' + step);
-        });
+        const auto found =
+            std::ranges::find_if(meaning.steps(), [&](const Step& other) { return isNamed(other.name, step); });
         if (found == meaning.steps().end())
             throw Error("{}: has no step '{}'; its first is '{}'", path, step, meaning.steps().front().name);
         filter.step = found - meaning.steps().begin();

@@ -13,16 +13,22 @@ struct TraceOptions {
     /// All of that but the trace and --json.
     void addAnalysisOptionsTo(CLI::App& command);
 
+    /// --steps and --phase.
+    void addStepOptionsTo(CLI::App& command);
     /// Also adds --csv and --filter.
     void addTableOptionsTo(CLI::App& command);
 
     std::shared_ptr<const Trace> load() const;
     /// Loads it, and reads the attached files.
     Interpretation interpret() const;
+    /// For a diff, which takes no filter: --phase then names the main one.
+    Interpretation interpretPhase() const;
     /// Where `path` is a directory.
-    JobAnalysis loadRanks() const;
+    JobAnalysis loadRanks(const Changes& changes = {}) const;
+    bool isJob() const;
     bool needsOneTrace() const { return !step.empty() || device || !attachments.empty(); }
     Filter filterFor(const Interpretation& meaning) const;
+    std::optional<Phase> chosenPhase() const;
     Assumptions assumptions() const;
     Medium medium() const { return json ? kJson : csv ? kCsv : kText; }
     /// In that medium. CSV has no place for the notes on the trace, so they then go to stderr.
@@ -32,7 +38,7 @@ struct TraceOptions {
     bool json = false;
     bool csv = false;
     std::string pattern;
-    std::string step;
+    std::string step, steps, phase;
     std::optional<int> device;
     UserPeaks peaks;
     std::optional<double> wallMs;

@@ -1,6 +1,7 @@
 #include "model/analysis/diff/trace_diff.h"
 
 #include "model/analysis/kernels/kernel_details.h"
+#include "model/analysis/ranks/ranks.h"
 #include "model/core/files.h"
 #include "model/core/statistics.h"
 #include "model/core/text.h"
@@ -159,6 +160,62 @@ void doubtLostKernels(TraceDiff& diff) {
         diff.gpu.verdict = Verdict::Unclear;
 }
 
+/// A collective ends on two ranks of one job together, so the longer one waited for the difference.
+void findWaitsOfSiblings(DiffSide& first, DiffSide& second) {
+    const auto collectivesOf = [](const Interpretation& side) {
+        const Interpretation meaning = side.forTotals();
+        std::map<std::string, std::vector<std::pair<GpuIndex, double>>> byStep;
+        const CategoryId communication = meaning.categoryNamed("communication");
+        for (const GpuEvent& gpu : meaning.trace().gpuEvents) {
+            if (meaning.categoryIdOf(gpu) == communication && meaning.stepOf(gpu) != kOutsideSteps)
+                byStep[meaning.steps()[meaning.stepOf(gpu)].name +
+                       meaning.workOf(gpu).collective.value_or(Collective()).name]
+                    .emplace_back(meaning.trace().indexOf(gpu), meaning.trace().events.durationNs[gpu.event]);
+        }
+        return byStep;
+    };
+    auto theirs = collectivesOf(second.meaning);
+    for (const auto& [step, ours] : collectivesOf(first.meaning)) {
+        for (std::size_t i = 0; i < ours.size() && ours.size() == theirs[step].size(); ++i) {
+            const double transferNs = std::min(ours[i].second, theirs[step][i].second);
+            first.waitsNs[ours[i].first] = ours[i].second - transferNs;
+            second.waitsNs[theirs[step][i].first] = theirs[step][i].second - transferNs;
+        }
+    }
+}
+
+/// A rank that computes for longer waits less, and is then as busy as before.
+void doubtHiddenWaiting(TraceDiff& diff) {
+    const Change working = totalChange(diff.before->workingByStepNs, diff.after->workingByStepNs);
+    if (diff.gpu.verdict != Verdict::Same || (working.verdict != Verdict::Slower && working.verdict != Verdict::Faster))
+        return;
+    diff.gpu.verdict = Verdict::Unclear;
+    diff.warnings.push_back(fmt::format("Without its collectives, whose time includes waiting for other ranks, the "
+                                        "GPU's work is {:.0f}% {}. Compare the directories of all ranks.",
+                                        std::abs(working.percent().value_or(0)), nameOf(working.verdict)));
+    if (working.verdict == Verdict::Slower) diff.doubt = diff.warnings.back();
+}
+
+void doubtUnusedLoops(const Interpretation& before, const Interpretation& after, TraceDiff& diff) {
+    const auto passesOf = [](const Interpretation& meaning) -> std::size_t {
+        return meaning.forTotals().hasSteps() ? 0
+                                              : std::ranges::count(meaning.steps(), meaning.mainPhase(), &Step::phase);
+    };
+    const auto isUnused = [](const Interpretation& meaning) {
+        return meaning.hasSteps() && !meaning.forTotals().hasSteps();
+    };
+    if (!isUnused(before) && !isUnused(after)) return;
+    diff.warnings.push_back(
+        fmt::format("There is a loop that the profiler did not mark, and all of such a trace counts as one step. Give "
+                    "--steps auto to compare pass with pass.{}",
+                    passesOf(before) != passesOf(after) && passesOf(before) * passesOf(after) > 0
+                        ? fmt::format(" The traces hold {} and {} passes.", passesOf(before), passesOf(after))
+                        : ""));
+    if (passesOf(before) == passesOf(after)) return;
+    diff.gpu.verdict = diff.wall.verdict = Verdict::Unclear;
+    diff.doubt = diff.warnings.back();
+}
+
 } // namespace
 
 bool Change::exceeds(double limit) const {
@@ -166,16 +223,24 @@ bool Change::exceeds(double limit) const {
 }
 
 TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress) {
-    const auto profileOf = [&](const Interpretation& meaning) {
+    DiffSide first{before}, second{after};
+    const auto firstRank = rankOf(before.trace()), secondRank = rankOf(after.trace());
+    if (firstRank && secondRank && firstRank != secondRank) findWaitsOfSiblings(first, second);
+    return diffSides(first, second, progress);
+}
+
+TraceDiff diffSides(const DiffSide& first, const DiffSide& second, const Progress& progress) {
+    const Interpretation before = first.meaning.forTotals(), after = second.meaning.forTotals();
+    const auto profileOf = [&](const Interpretation& meaning, const CollectiveWaits& waitsNs) {
         if (meaning.trace().hasRoundedTimes)
             throw Error("{}: its start times were rounded, so its busy time is unknown and cannot be compared",
                         meaning.trace().source);
-        auto profile = std::make_shared<const StepProfile>(profileSteps(meaning, progress));
+        auto profile = std::make_shared<const StepProfile>(profileSteps(meaning, waitsNs, progress));
         if (profile->pieces.empty())
             throw Error("{}: has no GPU work in any step, so there is nothing to compare", meaning.trace().source);
         return profile;
     };
-    TraceDiff diff{profileOf(before), profileOf(after)};
+    TraceDiff diff{profileOf(before, first.waitsNs), profileOf(after, second.waitsNs)};
     diff.gpu = totalChange(diff.before->busyNs, diff.after->busyNs);
     // Two recordings' hosts differ by more than their steps do: 15% has been seen on one machine, minutes apart.
     constexpr double kHostDrift = 0.20;
@@ -185,16 +250,22 @@ TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, 
     if (diff.wall.verdict != Verdict::Same && std::abs(diff.wall.deltaNs()) <= *diff.wall.marginNs)
         diff.wall.verdict = Verdict::Unclear;
 
-    for (const auto& [first, second] : matchPieces(diff.before->pieces, diff.after->pieces, progress))
-        diff.pieces.push_back(comparePieces(first ? &diff.before->pieces[*first] : nullptr,
-                                            second ? &diff.after->pieces[*second] : nullptr));
+    for (const auto& [left, right] : matchPieces(diff.before->pieces, diff.after->pieces, progress))
+        diff.pieces.push_back(
+            comparePieces(left ? &diff.before->pieces[*left] : nullptr, right ? &diff.after->pieces[*right] : nullptr));
     std::ranges::stable_sort(diff.pieces, std::greater(), [](const PieceChange& change) {
         return std::pair(change.verdict != Verdict::Same, std::abs(change.deltaNs()));
     });
     diff.waterfall = waterfallOf(diff);
     doubtLostKernels(diff);
+    doubtUnusedLoops(first.meaning, second.meaning, diff);
+    if (first.waitsNs.empty()) doubtHiddenWaiting(diff);
     diff.sentences = {describeChange("GPU busy time", diff.gpu), describeChange("Wall time", diff.wall),
                       describeIdle(diff)};
+    if (diff.before->waitingNs + diff.after->waitingNs > 0)
+        diff.sentences.push_back(
+            fmt::format("Waiting in collectives for later ranks: {} → {}. That is not counted as busy time.",
+                        formatTime(diff.before->waitingNs), formatTime(diff.after->waitingNs)));
     if (diff.before->device != diff.after->device)
         diff.warnings.push_back(
             fmt::format("The traces are from different devices ({} and {}).", diff.before->device, diff.after->device));

@@ -45,4 +45,11 @@ struct TraceDiff {
 /// Per step, so that recordings of different lengths compare. Throws Error if either has no GPU work.
 TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress = {});
 
+struct DiffSide {
+    Interpretation meaning;
+    CollectiveWaits waitsNs;
+};
+/// The same, where it is known how long the collectives waited.
+TraceDiff diffSides(const DiffSide& before, const DiffSide& after, const Progress& progress = {});
+
 } // namespace ks

@@ -26,7 +26,8 @@ std::vector<std::size_t> usualSteps(const Interpretation& meaning, const StepBre
     for (const StepSplit& split : breakdown.steps) {
         const bool isWarmUp = split.mark == StepSplit::Mark::WarmUp &&
                               std::ssize(meaning.steps()) - static_cast<std::ptrdiff_t>(split.step) > 2;
-        if ((used == 0 || (isUsed[split.step] && (!isWarmUp || used < std::ssize(meaning.steps())))) &&
+        if (split.phase == breakdown.phase &&
+            (used == 0 || (isUsed[split.step] && (!isWarmUp || used < std::ssize(meaning.steps())))) &&
             (steps.empty() || steps.back() != split.step))
             steps.push_back(split.step);
     }
@@ -174,7 +175,7 @@ private:
 
 } // namespace
 
-StepProfile profileSteps(const Interpretation& meaning, const Progress& progress) {
+StepProfile profileSteps(const Interpretation& meaning, const CollectiveWaits& waitsNs, const Progress& progress) {
     const Trace& trace = meaning.trace();
     const StepBreakdown breakdown = breakDownSteps(meaning, {}, progress);
     StepProfile profile{trace.source, trace.devices.empty() ? "" : trace.devices.front().name,
@@ -187,20 +188,26 @@ StepProfile profileSteps(const Interpretation& meaning, const Progress& progress
     std::map<std::int32_t, std::size_t> slotOf;
     for (const std::size_t step : profile.steps) {
         slotOf.emplace(step, slotOf.size());
-        profile.wallNs.push_back(static_cast<double>(meaning.steps()[step].range.lengthNs()));
+        profile.wallNs.push_back(static_cast<double>(meaning.steps()[step].period.lengthNs()));
     }
     for (const StepSplit& split : breakdown.steps) {
         if (slotOf.contains(static_cast<std::int32_t>(split.step))) profile.mean.add(split, perStep);
     }
     profile.busyNs.resize(steps);
+    profile.workingByStepNs.resize(steps);
     std::map<std::tuple<StringId, StringId, std::string_view, std::string_view>, std::size_t> indexOf;
     std::map<std::pair<std::size_t, std::size_t>, std::array<std::int64_t, 2>>
         coveredUntilNs; // By all, and by all but communication.
     std::vector<std::vector<std::pair<std::size_t, double>>> timesBySlot;
     const CategoryId communication = meaning.categoryNamed("communication");
-    for (const GpuEvent& gpu : trace.gpuEvents) {
+    std::vector<std::pair<TimeRange, const GpuEvent*>> events;
+    for (const GpuEvent& gpu : trace.gpuEvents) events.emplace_back(trace.events.range(gpu.event), &gpu);
+    for (const auto& [work, ns] : waitsNs) events[work].first.beginNs += std::llround(ns);
+    if (!waitsNs.empty()) std::ranges::stable_sort(events, {}, [](const auto& event) { return event.first.beginNs; });
+    for (const auto& event : events) {
         progress.checkCancel();
-        const TimeRange range = trace.events.range(gpu.event);
+        const TimeRange range = event.first;
+        const GpuEvent& gpu = *event.second;
         // Where no launch was recorded, an event belongs to the step that it ran in.
         const auto running = std::ranges::upper_bound(meaning.steps(), range.beginNs, {},
                                                       [](const Step& step) { return step.range.beginNs; });
@@ -216,7 +223,10 @@ StepProfile profileSteps(const Interpretation& meaning, const Progress& progress
             return static_cast<double>(std::max<std::int64_t>(0, range.endNs - fromNs));
         };
         profile.busyNs[slot->second] += perDevice * cover(untilNs[0]);
-        if (meaning.categoryIdOf(gpu) != communication) profile.workingNs += perStep * cover(untilNs[1]);
+        const double workingNs = meaning.categoryIdOf(gpu) != communication ? cover(untilNs[1]) : 0;
+        profile.workingNs += perStep * workingNs;
+        profile.workingByStepNs[slot->second] += perDevice * workingNs;
+        profile.waitingNs += perStep * static_cast<double>(range.beginNs - trace.events.startNs[gpu.event]);
 
         const Work& work = meaning.workOf(gpu);
         const StringId launcher = gpu.launcher != kNoEvent ? trace.events.name[gpu.launcher] : kEmptyString;

@@ -23,9 +23,11 @@ struct Piece {
 struct StepProfile {
     std::string source, device;
     std::vector<std::size_t> steps;
-    std::vector<Piece> pieces;          ///< In the order that they first ran.
-    std::vector<double> busyNs, wallNs; ///< For each step. Busy is the union of what it launched.
-    double workingNs = 0;               ///< The mean of that, without communication.
+    std::vector<Piece> pieces;           ///< In the order that they first ran.
+    std::vector<double> busyNs, wallNs;  ///< For each step. Busy is the union of what it launched.
+    std::vector<double> workingByStepNs; ///< That, without communication.
+    double waitingNs = 0;                ///< The mean in collectives, where it is known.
+    double workingNs = 0;                ///< The mean without communication.
     TimeSplit mean;
     /// Launches whose kernels are missing: in steps that were left out for it, and for each step that was used even so.
     std::size_t lostAndLeftOut = 0;
@@ -34,7 +36,11 @@ struct StepProfile {
     std::vector<IdleOwner> idleOwners;
 };
 
-StepProfile profileSteps(const Interpretation& meaning, const Progress& progress = {});
+/// For collectives: how long each waited for a later rank.
+using CollectiveWaits = std::map<GpuIndex, double>;
+
+/// That waiting is not counted as busy time.
+StepProfile profileSteps(const Interpretation& meaning, const CollectiveWaits& waitsNs, const Progress& progress = {});
 
 /// Indices of the pieces that do the same job, before and after; nothing on one side for one that has no partner.
 using PiecePairs = std::vector<std::pair<std::optional<std::size_t>, std::optional<std::size_t>>>;

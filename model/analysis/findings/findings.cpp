@@ -1,6 +1,7 @@
 #include "model/analysis/findings/findings.h"
 
 #include "model/analysis/host/idle_causes.h"
+#include "model/analysis/replay/step_model.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/trace/vocabulary.h"
@@ -27,11 +28,16 @@ bool runsMostlyGraphs(const Trace& trace) {
     return 2 * replayed > std::ssize(trace.gpuEvents);
 }
 
+const char* unitOf(const Interpretation& meaning, Phase phase) {
+    constexpr const char* kUnits[] = {"each step", "each prefill", "each decode step", "the other work"};
+    return meaning.hasSteps() ? kUnits[static_cast<std::size_t>(phase)] : "the trace";
+}
+
 /// The step as it is without the profiler, which slows only the host.
 class Situation {
 public:
     Situation(const Interpretation& meaning, const StepBreakdown& steps, std::optional<double> unprofiledNs)
-        : m_steps(steps), m_mean(steps.mean), m_unit(meaning.hasSteps() ? "each step" : "the trace"),
+        : m_trace(meaning.trace()), m_steps(steps), m_mean(steps.typical), m_unit(unitOf(meaning, steps.phase)),
           m_unprofiledNs(unprofiledNs), m_vendor(meaning.trace().vendor),
           m_usesGraphs(runsMostlyGraphs(meaning.trace())), m_hasOperators(meaning.trace().hasOperators),
           m_mayHoldStartUp(!meaning.hasSteps() && meaning.trace().gpuEvents.size() > 10 * kFewPauses) {
@@ -40,39 +46,43 @@ public:
     }
 
     double stepNs() const { return m_unprofiledNs.value_or(m_mean.wallNs); }
-    double hostNs() const {
-        return idle(IdleCause::HostLate) + idle(IdleCause::Synchronisation) + idle(IdleCause::LaunchOverhead);
-    }
+    double hostNs() const { return m_idleScale * m_mean.hostNs(); }
     bool blamesHost() const { return hostNs() >= kHostBoundShare * stepNs(); }
 
-    bool isHostBound() const {
-        return hostNs() >= 2 * kHostBoundShare * stepNs() || (blamesHost() && hostNs() > m_mean.computeNs);
+    Limit limit() const {
+        TimeSplit split = m_mean;
+        for (double& ns : split.idleNs) ns *= m_idleScale;
+        split.queuedOverheadNs *= m_idleScale;
+        return split.limit();
     }
 
     std::string headline() const {
-        if (m_mean.communicationNs > std::max(m_mean.computeNs, hostNs()))
+        switch (limit()) {
+        case Limit::Communication:
             return fmt::format("Communication is the limit: the GPU does nothing else for {} of {}.",
                                share(m_mean.communicationNs), m_unit);
-        if (m_mean.copyNs > std::max(m_mean.computeNs, hostNs()))
+        case Limit::Copies:
             return fmt::format("Copies are the limit: the GPU does nothing else for {} of {}.", share(m_mean.copyNs),
                                m_unit);
-        if (isHostBound()) {
+        case Limit::Host: {
             const auto range = std::ranges::find_if(m_steps.owners, &IdleOwner::isRange);
             const bool dominates = range != m_steps.owners.end() && m_idleScale * range->nsPerStep >= hostNs() / 3;
             return fmt::format(
                 "The host is the limit: the GPU waits for it for {} of {}{}.", share(hostNs()), m_unit,
                 dominates ? fmt::format(", {} in {}", share(m_idleScale * range->nsPerStep), named(range->name)) : "");
         }
-        const double otherIdleNs = idle(IdleCause::Unknown) + idle(IdleCause::OtherStream);
-        if (otherIdleNs >= std::min(2 * kHostBoundShare * stepNs(), m_mean.computeNs))
+        case Limit::Unknown:
             return fmt::format("The GPU is idle for {} of {}, {}.", share(m_idleScale * m_mean.idleTotalNs()), m_unit,
                                idle(IdleCause::OtherStream) > idle(IdleCause::Unknown)
                                    ? "largely while one stream waits for another"
                                    : "and the trace does not show why");
-        const bool communicates = m_mean.communicationNs >= kHostBoundShare * stepNs();
-        return fmt::format("The GPU is the limit: it computes for {} of {}{}.", share(m_mean.computeNs), m_unit,
-                           communicates ? fmt::format(", and only communicates for {}", share(m_mean.communicationNs))
-                                        : "");
+        case Limit::Gpu: break;
+        }
+        std::string rest;
+        if (m_mean.communicationNs >= kHostBoundShare * stepNs())
+            rest += fmt::format(", and only communicates for {}", share(m_mean.communicationNs));
+        if (blamesHost()) rest += fmt::format(", and waits for the host for {}", share(hostNs()));
+        return fmt::format("The GPU is the limit: it computes for {} of {}{}.", share(m_mean.computeNs), m_unit, rest);
     }
 
     std::string caveat() const {
@@ -87,13 +97,13 @@ public:
 
     std::vector<Finding> idleFindings() const {
         std::vector<Finding> findings;
-        double unexplainedNs = idle(IdleCause::HostLate) + idle(IdleCause::LaunchOverhead);
+        double unexplainedNs = hostNs() - idle(IdleCause::Synchronisation);
         std::vector<std::string> others, explained;
         EventId worst = kNoEvent;
         for (const IdleOwner& owner : m_steps.owners) {
             const double ns = m_idleScale * owner.nsPerStep;
             const bool isInLaunch = owner.cause == IdleCause::LaunchOverhead;
-            if (owner.cause != IdleCause::HostLate && !isInLaunch) continue;
+            if ((owner.cause != IdleCause::HostLate && !isInLaunch) || ns == 0) continue;
             if (owner.isRange && ns >= (owner.kind == Kind::LoadsData ? kLeastShare : kHostBoundShare) * stepNs()) {
                 findings.push_back(rangeFinding(owner, ns));
                 explained.push_back(owner.name);
@@ -114,21 +124,23 @@ public:
                                 unexplainedNs,
                                 {},
                                 {},
-                                worst});
+                                worst,
+                                {.replaysGraph = !pauses}});
         }
         const auto wait = std::ranges::find(m_steps.owners, IdleCause::Synchronisation, &IdleOwner::cause);
-        if (wait != m_steps.owners.end()) {
+        if (wait != m_steps.owners.end() && wait->nsPerStep > 0) {
             const double ns = idle(IdleCause::Synchronisation);
             findings.push_back(
                 {"synchronisation",
                  fmt::format("Synchronisations leave the GPU idle for {} of {}.", share(ns), m_unit),
                  fmt::format("The host waits for the GPU, chiefly in {}, and then has nothing queued for {}.",
-                             named(wait->name), formatTime(ns)),
+                             named(wait->name) + sourceLineOf(m_trace, wait->event), formatTime(ns)),
                  "Move .item(), .cpu(), print and synchronize() out of the loop, or do them every few steps.",
                  ns,
                  {},
                  {},
-                 wait->event});
+                 wait->event,
+                 {.dropsWaits = true}});
         }
         return findings;
     }
@@ -158,7 +170,8 @@ private:
 
     std::pair<std::string, std::string> describePauses(double ns) const {
         return {fmt::format("The GPU waits for {} of the trace, mostly in a few long pauses of the host.", share(ns)),
-                "If those are start-up or compiling, choose the steady part on the timeline, or record with --delay."};
+                "If those are start-up or compiling, record for longer, so that the program's loop shows; or name a "
+                "range as the step."};
     }
 
     std::pair<std::string, std::string> describeSlowLaunches(double ns) const {
@@ -187,9 +200,11 @@ private:
                 ns,
                 {},
                 {},
-                owner.event};
+                owner.event,
+                {.removedRanges = {Pattern::exactly(owner.name)}}};
     }
 
+    const Trace& m_trace;
     const StepBreakdown& m_steps;
     const TimeSplit& m_mean;
     const char* m_unit;
@@ -217,8 +232,9 @@ std::string adviceFor(const Interpretation& meaning) {
 
 std::string describeStepSaving(const Finding& finding) {
     if (!finding.stepSavingNs) return {};
-    if (*finding.stepSavingNs == 0) return "That is GPU time; the step gains none of it while the host is late.";
-    return fmt::format("That is GPU time; the step would shorten by up to {}.", formatTime(*finding.stepSavingNs));
+    if (*finding.stepSavingNs < kLeastShare * finding.recoverableNs)
+        return "Mending this alone would not shorten the step, since something else then sets its length.";
+    return fmt::format("Mending this would shorten the step by {}.", formatTime(*finding.stepSavingNs));
 }
 
 std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs) {
@@ -227,10 +243,12 @@ std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs) 
     for (Finding& finding : findings) {
         finding.recoverableNs =
             std::floor(std::min(finding.recoverableNs, leftNs)); // Kernels on several streams can outlast the step.
-        if (finding.stepSavingNs) finding.stepSavingNs = std::min(*finding.stepSavingNs, finding.recoverableNs);
+
         leftNs -= finding.recoverableNs;
     }
-    std::erase_if(findings, [&](const Finding& finding) { return finding.recoverableNs <= kLeastShare * stepNs; });
+    std::erase_if(findings, [&](const Finding& finding) {
+        return !finding.isAlwaysShown && finding.recoverableNs <= kLeastShare * stepNs;
+    });
     findings.resize(std::min(findings.size(), kMostFindings));
     return findings;
 }
@@ -240,28 +258,38 @@ Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const St
     std::optional<double> unprofiledNs = meaning.assumptions().unprofiledNs;
     const Trace& trace = meaning.trace();
     if (trace.hasRoundedTimes)
-        return {"Start times in this file were rounded, so it cannot show what limits the step."};
-    if (steps.steps.empty()) return {};
+        return {.headline = "Start times in this file were rounded, so it cannot show what limits the step."};
+    if (steps.steps.empty())
+        return {.headline =
+                    meaning.hasSteps() && !trace.gpuEvents.empty() ? "No step lies in this part of the trace." : ""};
     // The profiler slows the GPU a little too, so only a time well under its busy time is a mistake.
     const double givenNs = unprofiledNs.value_or(HUGE_VAL);
-    const bool isImpossible = givenNs < 0.8 * steps.mean.busyNs();
+    const bool isImpossible = givenNs < 0.8 * steps.typical.busyNs();
     if (isImpossible) unprofiledNs.reset();
     const Situation situation(meaning, steps, unprofiledNs);
     std::vector<Finding> findings = situation.idleFindings();
-    for (Finding& finding : findKernelFaults(meaning, filter, steps, progress)) {
-        if (unprofiledNs && !situation.isHostBound() && finding.stepSavingNs)
-            finding.stepSavingNs = finding.recoverableNs;
-        findings.push_back(std::move(finding));
+    std::ranges::move(findKernelFaults(meaning, filter, steps, progress), std::back_inserter(findings));
+    const bool blamesWaits = std::ranges::any_of(findings, [&](const Finding& finding) {
+        return finding.change.dropsWaits && finding.recoverableNs > kLeastShare * situation.stepNs();
+    });
+    for (Finding& finding : findInterruptions(meaning, steps)) {
+        if (!blamesWaits || !finding.change.dropsWaits) findings.push_back(std::move(finding));
     }
-    Diagnosis diagnosis{situation.headline(), situation.caveat(), adviceFor(meaning),
-                        rankFindings(std::move(findings), situation.stepNs())};
+    Diagnosis diagnosis{
+        situation.limit(), situation.headline(), situation.caveat(), adviceFor(meaning),
+        rankFindings(std::move(findings), unprofiledNs.value_or(std::max(steps.mean.wallNs, steps.typical.wallNs)))};
+    const auto model = StepModel::of(meaning, steps.phase);
+    for (Finding& finding : diagnosis.findings) {
+        if (!finding.change.empty()) finding.stepSavingNs = model->savingNs(meaning, finding.change);
+    }
     if (isImpossible)
         diagnosis.caveat = fmt::format(
             "The step time that you gave, {}, is less than the {} for which the GPU is busy, and was not used.{}",
-            formatTime(givenNs), formatTime(steps.mean.busyNs()),
-            meaning.hasSteps() ? "" : " This trace marks no steps, so give the time of all that it holds.");
+            formatTime(givenNs), formatTime(steps.typical.busyNs()),
+            meaning.hasSteps() ? "" : " This trace has no steps, so give the time of all that it holds.");
     if (trace.origin.timesKernelsAlone)
-        diagnosis.headline = "Nsight Compute times each kernel alone, so this shows no host and no idle time.";
+        std::tie(diagnosis.limit, diagnosis.headline) = std::pair(
+            Limit::Unknown, "Nsight Compute times each kernel alone, so this shows no host and no idle time.");
     return diagnosis;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/replay/changes.h"
 #include "model/analysis/steps/step_breakdown.h"
 
 namespace ks {
@@ -10,13 +11,16 @@ struct Finding {
     std::string evidence; ///< The figures that show it.
     std::string action;
     double recoverableNs = 0; ///< For each step. Together, the findings never have more than the step.
-    /// Of GPU work: the part of that by which the step would shorten.
+    /// By how much the step would shorten, in the replay of `change`.
     std::optional<double> stepSavingNs;
     std::shared_ptr<const EventSelection> kernels; ///< Null for a finding about idle time.
     EventId event = kNoEvent;                      ///< The worst case.
+    Changes change;                                ///< What mends it; empty where the replay cannot say.
+    bool isAlwaysShown = false;                    ///< It may cost little now, and will once the GPU's work shrinks.
 };
 
 struct Diagnosis {
+    Limit limit = Limit::Unknown;
     std::string headline;          ///< What bounds the step, in one sentence.
     std::string caveat;            ///< What the profiler itself may have done to that.
     std::string advice;            ///< What to record for more.
@@ -26,12 +30,18 @@ struct Diagnosis {
 Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
                    const Progress& progress = {});
 
-/// A sentence on how much of a finding's GPU time the step would gain; empty for a finding about idle time.
+/// A sentence on how much the step would gain; empty where that is unknown.
 std::string describeStepSaving(const Finding& finding);
 
 /// The findings about GPU work. An event counts toward one at most.
 std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
                                       const Progress& progress);
+
+/// The findings about what interrupts the loop: compiling, capturing, a few slow steps, and small copies that block.
+std::vector<Finding> findInterruptions(const Interpretation& meaning, const StepBreakdown& steps);
+
+/// " at train.py(31): step", from the innermost of the user's own frames round a host event; empty with no stacks.
+std::string sourceLineOf(const Trace& trace, EventId event);
 
 /// Keeps those that matter, ranked, and trims their savings to the step.
 std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs);

@@ -1,6 +1,7 @@
 // The findings about GPU work. Each event is claimed by the first rule that fits it.
 
 #include "model/analysis/findings/findings.h"
+#include "model/analysis/replay/step_model.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/trace/short_name.h"
@@ -14,9 +15,11 @@ namespace {
 
 enum Flaw : std::uint8_t {
     kCommunication,
+    kSmallCollectives,
     kPageable,
     kMisaligned,
     kPlainFp32,
+    kFp32Convolution,
     kDenseMask,
     kDataMovement,
     kTiny,
@@ -28,6 +31,8 @@ enum Flaw : std::uint8_t {
 constexpr double kTinyNs = 5000;
 /// Every step has a few dozen tiny kernels, for its loss and its counters; fusing those gains nothing.
 constexpr double kFewestInSwarm = 100;
+/// A model has one for each parameter where nothing buckets them; DDP's buckets are a few dozen at most.
+constexpr std::ptrdiff_t kFewestToBucket = 50;
 /// Tuned kernels often reach only 60% of the data sheet; under 40%, something is wrong.
 constexpr double kUnderRoofPercent = 40;
 /// Attention's FLOPs leave out its softmax, and the best causal kernels reach only a third of the data sheet.
@@ -40,7 +45,8 @@ struct Claim {
 
 struct Tally {
     GpuTotal total;
-    double savingNs = 0, criticalNs = 0;
+    double savingNs = 0;
+    std::vector<float> savingsNs; ///< By GPU event, in view or not.
     std::map<std::pair<StringId, std::uint32_t>, std::pair<double, const GpuEvent*>> byVariant; ///< By name and work.
     std::vector<bool> members;
 
@@ -53,7 +59,15 @@ struct Tally {
 
 class Rules {
 public:
-    explicit Rules(const Interpretation& meaning) : m_meaning(meaning), m_traits(m_trace.strings.size()) {}
+    Rules(const Interpretation& meaning, Phase phase) : m_meaning(meaning), m_traits(m_trace.strings.size()) {
+        // In inference each all-reduce feeds the next layer, so they cannot be joined.
+        if (phase != Phase::Step) return;
+        const auto small = std::ranges::count_if(m_trace.gpuEvents, [&](const GpuEvent& gpu) {
+            return meaning.categoryIdOf(gpu) == m_communication && isInPhase(meaning, gpu, phase) &&
+                   isSmallReduction(gpu);
+        });
+        m_bucketsHelp = small >= kFewestToBucket * std::ranges::count(meaning.steps(), phase, &Step::phase);
+    }
 
     std::optional<Claim> claim(const GpuEvent& gpu) {
         const auto ns = static_cast<double>(m_trace.events.durationNs[gpu.event]);
@@ -62,13 +76,18 @@ public:
         const LaunchRate rate = m_meaning.rateOf(gpu);
         const double percent = rate.percentOfPeak.value_or(0), spareNs = std::max(0.0, ns - kShortestKernelNs);
         const bool multiplies = m_meaning.categoryIdOf(gpu) == m_gemm;
-        if (m_meaning.categoryIdOf(gpu) == m_communication) return Claim{kCommunication, ns};
+        if (m_meaning.categoryIdOf(gpu) == m_communication)
+            return Claim{m_bucketsHelp && isSmallReduction(gpu) ? kSmallCollectives : kCommunication, ns};
         if (gpu.isPageable) return Claim{kPageable, ns / 2}; // Pinned memory is about twice as fast.
         if (multiplies && (work.misalignedExtent > 0 || traits.isUnaligned) && percent < kUnderRoofPercent &&
             rate.bound != Bound::Latency)
             return Claim{kMisaligned, rate.recoverableNs.value_or(spareNs / 2)};
         if (multiplies && traits.isPlainFp32 && ns > kTinyNs)
             return Claim{kPlainFp32, std::min(spareNs * 0.75, ns - rate.memoryNs.value_or(0))};
+        // 16-bit tensor cores have twice the rate of tf32, and move half the bytes.
+        if (m_meaning.categoryIdOf(gpu) == m_convolution && ns > kTinyNs &&
+            (work.flops ? work.precision == Precision::Fp32 : traits.saysFp32))
+            return Claim{kFp32Convolution, spareNs / 2};
         if (work.hasDenseMask) return Claim{kDenseMask, std::max(rate.recoverableNs.value_or(0), spareNs / 2)};
         if (ns < kTinyNs) return Claim{kTiny, ns};
         if (traits.onlyMoves || gpu.route == CopyRoute::WithinDevice) return Claim{kDataMovement, ns};
@@ -79,26 +98,45 @@ public:
     }
 
 private:
+    bool isSmallReduction(const GpuEvent& gpu) {
+        constexpr double kSmallBytes = 1e6,
+                         kSmallNs = 100'000; // Below these, a collective's time is mostly its latency.
+        const std::optional<Collective>& collective = m_meaning.workOf(gpu).collective;
+        if (!collective || !collective->bytes)
+            return traitsOf(gpu).reduces && static_cast<double>(m_trace.events.durationNs[gpu.event]) < kSmallNs;
+        return *collective->bytes < kSmallBytes && (traitsOf(gpu).reduces || contains(collective->name, "allreduce") ||
+                                                    contains(collective->name, "all_reduce"));
+    }
+
     struct Traits {
-        bool isKnown = false, isUnaligned = false, isPlainFp32 = false, onlyMoves = false;
+        bool isKnown = false, isUnaligned = false, isPlainFp32 = false, onlyMoves = false, saysFp32 = false,
+             reduces = false;
     };
 
     const Traits& traitsOf(const GpuEvent& gpu) {
+        static const Pattern fp32("f32f32|tf32|scudnn|sgemm|<float|_fp32"), half("f16|(?i:half|bfloat)"),
+            reduces("(?i)all_?reduce");
         static const Pattern unaligned("(16|tf32).*_align[12]\\b"),
             moves("_copy_kernel|CatArray|n(chw|hwc)(To|Add)|batched_transpose|^triton_poi_fused(_+(to_copy|clone|"
                   "copy|cat|constant_pad_nd|view|unsafe_view|permute|transpose|t|convert_element_type))+_+\\d+$");
         Traits& traits = m_traits[m_trace.events.name[gpu.event]];
         const std::string_view name = m_trace.nameOf(gpu.event);
         if (!traits.isKnown)
-            traits = {true, unaligned.foundIn(name), avoidsMatrixUnits(name) && !contains(name, "gemv"),
-                      moves.foundIn(name)};
+            traits = {true,
+                      unaligned.foundIn(name),
+                      avoidsMatrixUnits(name) && !contains(name, "gemv"),
+                      moves.foundIn(name),
+                      fp32.foundIn(name) && !half.foundIn(name),
+                      reduces.foundIn(name)};
         return traits;
     }
 
     const Interpretation& m_meaning;
     const Trace& m_trace = m_meaning.trace();
     const CategoryId m_gemm = m_meaning.categoryNamed("gemm"), m_attention = m_meaning.categoryNamed("attention"),
-                     m_communication = m_meaning.categoryNamed("communication");
+                     m_communication = m_meaning.categoryNamed("communication"),
+                     m_convolution = m_meaning.categoryNamed("convolution");
+    bool m_bucketsHelp = false;
     std::vector<Traits> m_traits;
 };
 
@@ -147,20 +185,30 @@ struct Wording {
         case kCommunication:
             return {"exposed_communication",
                     fmt::format("Communication runs with no compute beside it for {:.0f}% of the step.",
-                                100 * steps.mean.communicationNs / steps.mean.wallNs),
+                                100 * steps.typical.communicationNs / steps.typical.wallNs),
                     fmt::format("{} of its {} overlaps compute. A collective's time includes waiting for other ranks.",
-                                formatPercent(steps.mean.overlapPercent().value_or(0)),
-                                formatTime(steps.mean.allCommunicationNs)),
+                                formatPercent(steps.typical.overlapPercent().value_or(0)),
+                                formatTime(steps.typical.allCommunicationNs)),
                     "Open the directory of all ranks to look for a straggler; then overlap it with compute, or send "
                     "fewer bytes."};
         case kPageable:
             return {"pageable_copies", fmt::format("Copies to or from pageable memory take {}.", share()),
                     launches() + "; each blocks the host, at about half the link's rate.",
                     "Use pinned memory (pin_memory=True) and non_blocking=True."};
+        case kSmallCollectives:
+            return {"small_collectives", fmt::format("{} are small all-reduces, and take {}.", launches(), share()),
+                    "Each pays a collective's latency for few bytes, and costs the host a call.",
+                    "Bucket them: use DistributedDataParallel or FSDP, or flatten the tensors and reduce them once."};
+        case kFp32Convolution:
+            return {"fp32_convolution", fmt::format("Convolutions run in fp32, and take {}.", share()), worst(),
+                    "Use mixed precision (torch.autocast), with the channels_last memory format."};
         case kMisaligned: return misaligned();
         case kPlainFp32:
             return {"fp32_gemm", fmt::format("fp32 matrix products run off the tensor cores, and take {}.", share()),
-                    worst(), "Use torch.autocast, or from Ampere on torch.set_float32_matmul_precision(\"high\")."};
+                    worst(),
+                    trace.vendor == Vendor::Amd || trace.vendor == Vendor::Huawei
+                        ? "Use mixed precision (torch.autocast)."
+                        : "Use torch.autocast, or from Ampere on torch.set_float32_matmul_precision(\"high\")."};
         case kDenseMask:
             return {"dense_attention_mask", fmt::format("Attention with a dense mask takes {}.", share()),
                     worst() + " A mask rules out the flash kernels and skips no block.",
@@ -175,9 +223,12 @@ struct Wording {
                     "Fuse them with torch.compile, or use the foreach or fused form of the operator."};
         default:
             return {"under_roof", fmt::format("Kernels far under their peak take {}.", share()), worst(),
-                    trace.nameOf(tally.worst().event).starts_with("triton_")
-                        ? "Export and tune them, or look at the worst with Nsight Compute."
-                        : "Try another layout or size, or torch.compile; or look at the worst with Nsight Compute."};
+                    trace.nameOf(tally.worst().event).starts_with("triton_") && trace.vendor != Vendor::Amd
+                        ? "Tune them with `kernelscope export` and `tune`, or look at the worst with Nsight Compute."
+                        : fmt::format("Try another layout or size, or torch.compile; or look at the worst with {}.",
+                                      trace.vendor == Vendor::Amd      ? "rocprof-compute"
+                                      : trace.vendor == Vendor::Huawei ? "msprof op"
+                                                                       : "Nsight Compute")};
         }
     }
 };
@@ -187,11 +238,19 @@ struct Wording {
 std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
                                       const Progress& progress) {
     const Trace& trace = meaning.trace();
-    Rules rules(meaning);
+    Rules rules(meaning, steps.phase);
     std::array<Tally, kFlaws> tallies;
     std::int64_t gpuTimeNs = 0;
-    forEachGpuEvent(meaning, {filter.range, filter.step, filter.device}, progress, [&](const GpuEvent& gpu) {
-        if (meaning.stepOf(gpu) == kOutsideSteps && trace.hasLaunches) return;
+    for (const StepGraph::Node& node : StepModel::of(meaning, steps.phase)->graph().nodes) {
+        const auto claim = isOnGpu(node.kind) ? rules.claim(trace.gpuEvents[node.work]) : std::nullopt;
+        if (!claim) continue;
+        std::vector<float>& savingsNs = tallies[claim->flaw].savingsNs;
+        if (savingsNs.size() <= node.work) savingsNs.resize(node.work + 1);
+        savingsNs[node.work] = static_cast<float>(std::max(0.0, claim->savingNs));
+    }
+    StepCounter counter(meaning, filter);
+    forEachGpuEvent(meaning, filter.inTime(), progress, [&](const GpuEvent& gpu) {
+        if (!counter.add(gpu)) return;
         const std::int64_t durationNs = trace.events.durationNs[gpu.event];
         gpuTimeNs += durationNs;
         const auto claim = rules.claim(gpu);
@@ -200,7 +259,7 @@ std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filte
         Tally& tally = tallies[claim->flaw];
         tally.total.add(durationNs);
         tally.savingNs += std::max(0.0, claim->savingNs);
-        tally.criticalNs += steps.critical[index] ? std::max(0.0, claim->savingNs) : 0;
+
         tally.members.resize(trace.gpuEvents.size());
         tally.members[index] = true;
         auto& [variantNs, example] =
@@ -210,7 +269,7 @@ std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filte
     });
 
     std::vector<Finding> findings;
-    const auto shares = static_cast<double>(steps.steps.size());
+    const auto shares = static_cast<double>(std::max<std::size_t>(1, steps.stepCount * steps.deviceCount));
     for (std::size_t flaw = 0; flaw < kFlaws; ++flaw) {
         Tally& tally = tallies[flaw];
         if (tally.total.count == 0 ||
@@ -218,8 +277,12 @@ std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filte
             continue;
         Finding& finding =
             findings.emplace_back(Wording{meaning, trace, steps, tally, gpuTimeNs, shares}.of(static_cast<Flaw>(flaw)));
-        finding.recoverableNs = flaw == kCommunication ? steps.mean.communicationNs : tally.savingNs / shares;
-        if (flaw != kCommunication && trace.hasLaunches) finding.stepSavingNs = tally.criticalNs / shares;
+        const double communicatingNs = tallies[kCommunication].savingNs + tallies[kSmallCollectives].savingNs;
+        finding.recoverableNs = flaw <= kSmallCollectives
+                                    ? steps.typical.communicationNs * tally.savingNs / std::max(1.0, communicatingNs)
+                                    : tally.savingNs / shares;
+        finding.isAlwaysShown = flaw == kSmallCollectives;
+        finding.change.savingsNs = {std::make_shared<const std::vector<float>>(std::move(tally.savingsNs))};
         finding.event = tally.worst().event;
         finding.kernels =
             std::make_shared<const EventSelection>(EventSelection{finding.kind, std::move(tally.members)});

@@ -7,18 +7,21 @@
 namespace ks {
 namespace {
 
-/// From a call, or from the end of the last kernel, to the next one's start takes a few microseconds; HTA allows 30.
-constexpr std::int64_t kLongestLaunchNs = 30'000;
+/// A wait returns within microseconds of the work's end. One that goes on longer is for work that is not on this
+/// device.
+constexpr std::int64_t kLongestReturnNs = 300'000;
 
 } // namespace
 
-IdleExplainer::IdleExplainer(const Trace& trace, const Progress& progress) : m_trace(trace) {
-
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        progress.checkCancelAt(id);
-        if (waitsForDevice(trace.events.kind[id])) m_synchronisations.emplace_back(trace.events.endNs(id), id);
+IdleExplainer::IdleExplainer(const Interpretation& meaning)
+    : m_trace(meaning.trace()), m_dependencies(meaning.dependencies()) {
+    for (const HostCall& call : m_dependencies.calls) {
+        if (call.blocks == HostCall::Blocks::InWait || call.blocks == HostCall::Blocks::InCopy)
+            m_synchronisations.emplace_back(m_trace.events.endNs(call.event), call.event);
     }
     std::ranges::sort(m_synchronisations);
+    for (const EventId launch : m_trace.lostLaunches) m_lostNs.push_back(m_trace.events.startNs[launch]);
+    std::ranges::sort(m_lostNs);
 }
 
 bool IdleExplainer::isUsersRange(EventId event) const {
@@ -43,31 +46,74 @@ const std::vector<IdlePiece>& IdleExplainer::explain(TimeRange gap, const GpuEve
     const GpuEvent* neighbour = after != nullptr ? after : before;
     if (neighbour == nullptr || neighbour->launch == kNoEvent) return m_pieces = {{gap}};
     const EventId launch = after != nullptr ? after->launch : kNoEvent;
-    const std::int64_t calledNs =
-        after != nullptr ? std::clamp(events.startNs[launch], gap.beginNs, gap.endNs) : gap.endNs;
-    if (calledNs > gap.beginNs) explainHost({gap.beginNs, calledNs}, events.track[neighbour->launch], launch);
-    if (calledNs == gap.endNs) return m_pieces;
+    std::int64_t calledNs =
+        after != nullptr ? std::clamp(m_dependencies.queuedSinceNs[m_trace.indexOf(*after)], gap.beginNs, gap.endNs)
+                         : gap.endNs;
+    // The device may have been running a kernel that the trace lost.
+    const auto lost = std::ranges::lower_bound(m_lostNs, gap.beginNs - (after == nullptr ? gap.lengthNs() : 0));
+    const bool losesWork = lost != m_lostNs.end() && *lost < calledNs;
+    if (losesWork) calledNs = std::max(*lost, gap.beginNs);
+    if (calledNs > gap.beginNs) explainLateHost({gap.beginNs, calledNs}, events.track[neighbour->launch], launch);
+    if (losesWork)
+        m_pieces.push_back({{calledNs, gap.endNs}});
+    else if (calledNs < gap.endNs)
+        explainQueued({calledNs, gap.endNs}, calledNs == gap.beginNs ? before : nullptr, *after);
+    return m_pieces;
+}
 
-    const bool wasQueued = events.endNs(launch) < gap.beginNs;
+/// `before` is null unless the work was already queued when that ended.
+void IdleExplainer::explainQueued(TimeRange wait, const GpuEvent* before, const GpuEvent& after) {
+    const EventColumns& events = m_trace.events;
+    const TimeRange call = events.range(after.launch);
+    const bool wasQueued = call.endNs < wait.beginNs || call.beginNs > wait.beginNs + kLongestLaunchNs;
     const bool followsOtherStream =
-        wasQueued && before != nullptr && events.track[before->event] != events.track[after->event];
-    const bool isPrompt = gap.endNs - std::max(calledNs, events.endNs(launch)) <= kLongestLaunchNs;
-    m_pieces.push_back({{calledNs, gap.endNs},
-                        followsOtherStream       ? IdleCause::OtherStream
-                        : isPrompt || !wasQueued ? IdleCause::LaunchOverhead
-                                                 : IdleCause::Unknown});
+        !Dependencies::linksOf(m_dependencies.streamWaits, m_trace.indexOf(after)).empty() ||
+        (before != nullptr && events.track[before->event] != events.track[after.event]);
+    if (wasQueued && followsOtherStream)
+        return m_pieces.push_back({.range = wait, .cause = IdleCause::OtherStream, .isQueued = true});
+    // A copy's call lasts for as long as it waits in the queue. Any other is slow while it loads or submits its work.
+    const bool isCopy = events.role[after.event] == Role::Memcpy;
+    const std::int64_t readyNs =
+        isCopy ? std::min(call.endNs, call.beginNs + kLongestReturnNs + events.durationNs[after.event]) : call.endNs;
+    if (wait.endNs - std::max(wait.beginNs, wasQueued ? INT64_MIN : readyNs) <= (wasQueued ? 1 : 4) * kLongestLaunchNs)
+        return m_pieces.push_back(
+            {.range = wait,
+             .cause = IdleCause::LaunchOverhead,
+             .isQueued = wasQueued || (before != nullptr && wait.lengthNs() <= kLongestLaunchNs)});
+    const std::int64_t splitNs = wasQueued || isCopy ? wait.beginNs : std::clamp(call.endNs, wait.beginNs, wait.endNs);
+    if (splitNs > wait.beginNs) m_pieces.push_back({{wait.beginNs, splitNs}, IdleCause::LaunchOverhead});
+    m_pieces.push_back({.range = {splitNs, wait.endNs}, .isQueued = true});
+}
+
+void IdleExplainer::explainLateHost(TimeRange window, TrackId thread, EventId launch) {
+    const EventColumns& events = m_trace.events;
+    // A wait that began before the device ran dry, and returned after: the queue was emptied on purpose.
+    auto wait = std::ranges::lower_bound(m_synchronisations, std::pair(window.beginNs, EventId{0}));
+    const auto isInWindow = [&] { return wait != m_synchronisations.end() && wait->first <= window.endNs; };
+    const bool drained = isInWindow() && events.startNs[wait->second] <= window.beginNs + kLongestLaunchNs;
+    m_synchronisation = drained ? outermostOperator(wait->second) : kNoEvent;
+    for (; isInWindow(); ++wait) {
+        const TimeRange blocked{std::max(window.beginNs, events.startNs[wait->second]), wait->first};
+        if (events.track[wait->second] != thread || events.kind[wait->second] == Kind::Frees ||
+            blocked.lengthNs() <= kLongestReturnNs)
+            continue;
+        if (blocked.beginNs > window.beginNs) explainHost({window.beginNs, blocked.beginNs}, thread, wait->second);
+        m_pieces.push_back({blocked});
+        window.beginNs = blocked.endNs;
+    }
+    if (window.lengthNs() > 0) explainHost(window, thread, launch);
+}
+
+const std::vector<IdlePiece>& IdleExplainer::ownersOf(TimeRange window, TrackId thread, EventId launch) {
+    m_pieces.clear();
+    m_synchronisation = kNoEvent;
+    explainHost(window, thread, launch);
     return m_pieces;
 }
 
 /// Whatever ended before the launch owns its own time; what is left belongs to what surrounds the launch.
 void IdleExplainer::explainHost(TimeRange window, TrackId thread, EventId launch) {
     const EventColumns& events = m_trace.events;
-    // A wait that began before the device ran dry, and returned after: the queue was emptied on purpose.
-    const auto returned = std::ranges::lower_bound(m_synchronisations, std::pair(window.beginNs, EventId{0}));
-    const bool drained = returned != m_synchronisations.end() && returned->first <= window.endNs &&
-                         events.startNs[returned->second] <= window.beginNs + kLongestLaunchNs;
-    m_synchronisation = drained ? outermostOperator(returned->second) : kNoEvent;
-
     const auto mayOwn = [&](EventId id) {
         const Role role = events.role[id];
         return events.endNs(id) <= window.endNs &&

@@ -9,26 +9,34 @@ struct IdlePiece {
     IdleCause cause = IdleCause::Unknown;
     EventId owner = kNoEvent; ///< On the host.
     bool isRange = false;
+    bool isQueued = false; ///< Work was waiting, so the host has no part in it.
 };
 
 /// Says why a device was idle, from what the host was doing.
 class IdleExplainer {
 public:
-    IdleExplainer(const Trace& trace, const Progress& progress);
+    explicit IdleExplainer(const Interpretation& meaning);
     /// Pieces that cover `gap` exactly, valid until the next call. `before` and `after` are the work on each side of
     /// it; either may be null.
     const std::vector<IdlePiece>& explain(TimeRange gap, const GpuEvent* before, const GpuEvent* after);
 
+    /// Who had the host's time in `window`, before `launch` if there is one. Valid until the next call.
+    const std::vector<IdlePiece>& ownersOf(TimeRange window, TrackId thread, EventId launch);
+    EventId outermostOperator(EventId event) const;
+
 private:
+    void explainLateHost(TimeRange window, TrackId thread, EventId launch);
+    void explainQueued(TimeRange wait, const GpuEvent* before, const GpuEvent& after);
     void explainHost(TimeRange window, TrackId thread, EventId launch);
     void addPiece(TimeRange range, EventId owner, bool isRange);
     bool isUsersRange(EventId event) const;
-    EventId outermostOperator(EventId event) const;
 
     const Trace& m_trace;
+    const Dependencies& m_dependencies;
     Enclosing m_rangeRound{m_trace, Role::Annotation};
     std::vector<std::pair<std::int64_t, EventId>> m_synchronisations; ///< By the time that they returned.
     EventId m_synchronisation = kNoEvent;                             ///< The one that began the present gap.
+    std::vector<std::int64_t> m_lostNs; ///< When the calls were made whose kernels are missing.
     std::vector<IdlePiece> m_pieces;
 };
 

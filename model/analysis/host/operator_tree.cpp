@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <boost/container_hash/hash.hpp>
 #include <ranges>
 
 namespace ks {
@@ -15,7 +16,7 @@ namespace {
 constexpr std::size_t kDeepest = 200;
 
 struct Frame {
-    StringId name;
+    std::string_view name; ///< In a trace's pool, so equal names of one trace have one address.
     FrameKind kind;
 };
 
@@ -23,35 +24,29 @@ class TreeBuilder {
 public:
     TreeBuilder(const Interpretation& meaning, const TreeOptions& options)
         : m_meaning(meaning), m_trace(meaning.trace()), m_options(options) {
-        const Trace& trace = m_trace;
         m_tree.nodes.push_back({.name = "All GPU work"});
-        for (const Flow& flow : trace.flows) {
-            if (trace.events.role[flow.from] != Role::Operator || trace.events.role[flow.to] != Role::Operator)
-                continue;
-            // The engine's own range also holds the sums that reduce a broadcast gradient.
-            const EventId outer = trace.parents[flow.to];
-            m_forwardOf[outer != kNoEvent && trace.events.kind[outer] == Kind::RunsBackward ? outer : flow.to] =
-                flow.from;
-        }
     }
 
     void add(const GpuEvent& gpu) {
-        m_stack = {{m_trace.events.name[gpu.event], FrameKind::Kernel}};
+        const LaunchSite site = m_meaning.siteOf(gpu);
+        const Trace& trace = *site.trace;
+        const auto& forwardOf = forwardLinksOf(trace);
+        m_stack = {{m_trace.nameOf(gpu.event), FrameKind::Kernel}};
         bool isBackward = false;
         std::size_t visited = 0;
-        for (EventId id = gpu.launcher != kNoEvent ? gpu.launcher : gpu.launch;
+        for (EventId id = site.launcher != kNoEvent ? site.launcher : site.call;
              id != kNoEvent && ++visited < kDeepest;) {
-            const auto forward = isBackward ? m_forwardOf.end() : m_forwardOf.find(id);
-            if (forward != m_forwardOf.end()) {
-                m_stack.push_back({kEmptyString, FrameKind::Backward});
+            const auto forward = isBackward ? forwardOf.end() : forwardOf.find(id);
+            if (forward != forwardOf.end()) {
+                m_stack.push_back({{}, FrameKind::Backward});
                 isBackward = true;
                 id = forward->second;
             }
-            if (const auto kind = kindOf(id))
-                m_stack.push_back(isBackward && kind == FrameKind::Annotation && isForwardPass(id)
-                                      ? Frame{kEmptyString, FrameKind::Backward}
-                                      : Frame{m_trace.events.name[id], *kind});
-            id = m_trace.parents[id];
+            if (const auto kind = kindOf(trace, id))
+                m_stack.push_back(isBackward && kind == FrameKind::Annotation && isForwardPass(trace.nameOf(id))
+                                      ? Frame{{}, FrameKind::Backward}
+                                      : Frame{trace.nameOf(id), *kind});
+            id = trace.parents[id];
         }
         if (!m_options.bottomUp) std::ranges::reverse(m_stack);
         std::size_t node = 0;
@@ -67,37 +62,49 @@ public:
     }
 
 private:
+    const std::unordered_map<EventId, EventId>& forwardLinksOf(const Trace& trace) {
+        const auto [entry, isNew] = m_forwardOf.try_emplace(&trace);
+        for (const Flow& flow : isNew ? std::span(trace.flows) : std::span<const Flow>()) {
+            if (trace.events.role[flow.from] != Role::Operator || trace.events.role[flow.to] != Role::Operator)
+                continue;
+            // The engine's own range also holds the sums that reduce a broadcast gradient.
+            const EventId outer = trace.parents[flow.to];
+            entry->second[outer != kNoEvent && trace.events.kind[outer] == Kind::RunsBackward ? outer : flow.to] =
+                flow.from;
+        }
+        return entry->second;
+    }
+
     /// A range that the user called the forward pass must hold no backward work.
-    bool isForwardPass(EventId range) {
+    bool isForwardPass(std::string_view name) {
         static const Pattern forward("forward|fwd", Pattern::Case::Ignored);
-        const auto [entry, isNew] = m_isForward.try_emplace(m_trace.events.name[range]);
-        if (isNew) entry->second = forward.foundIn(m_trace.nameOf(range));
+        const auto [entry, isNew] = m_isForward.try_emplace(name.data());
+        if (isNew) entry->second = forward.foundIn(name);
         return entry->second;
     }
 
     /// Nothing for a frame that is left out.
-    std::optional<FrameKind> kindOf(EventId id) {
-        switch (m_trace.events.role[id]) {
+    std::optional<FrameKind> kindOf(const Trace& trace, EventId id) {
+        switch (trace.events.role[id]) {
         case Role::Annotation: return m_options.annotations ? std::optional(FrameKind::Annotation) : std::nullopt;
         case Role::Operator: return m_options.operators ? std::optional(FrameKind::Operator) : std::nullopt;
         case Role::Launch:
-            return m_trace.events.kind[id] == Kind::LaunchesGraph ? std::optional(FrameKind::Operator) : std::nullopt;
+            return trace.events.kind[id] == Kind::LaunchesGraph ? std::optional(FrameKind::Operator) : std::nullopt;
         case Role::Python: break;
         default: return std::nullopt;
         }
         m_tree.hasStacks = true;
-        if (m_trace.events.kind[id] == Kind::Module)
+        if (trace.events.kind[id] == Kind::Module)
             return m_options.modules ? std::optional(FrameKind::Module) : std::nullopt;
-        return m_options.python && m_trace.events.kind[id] != Kind::FrameworkFrame ? std::optional(FrameKind::Python)
-                                                                                   : std::nullopt;
+        return m_options.python && trace.events.kind[id] != Kind::FrameworkFrame ? std::optional(FrameKind::Python)
+                                                                                 : std::nullopt;
     }
 
     std::size_t childOf(std::size_t parent, const Frame& frame) {
         const auto [entry, isNew] = m_children.try_emplace(
-            std::uint64_t{parent} << 35 | std::uint64_t{frame.name} << 3 | static_cast<unsigned>(frame.kind),
-            m_tree.nodes.size());
+            {parent << 3 | static_cast<unsigned>(frame.kind), frame.name.data()}, m_tree.nodes.size());
         if (!isNew) return entry->second;
-        const std::string_view name = m_trace.strings[frame.name];
+        const std::string_view name = frame.name;
         m_tree.nodes[parent].children.push_back(entry->second);
         m_tree.nodes.push_back({.name = frame.kind == FrameKind::Backward ? "(backward)"
                                         : frame.kind == FrameKind::Kernel ? shortName(name)
@@ -120,10 +127,11 @@ private:
     const Trace& m_trace;
     TreeOptions m_options;
     OperatorTree m_tree;
-    std::unordered_map<EventId, EventId> m_forwardOf;
-    std::unordered_map<std::uint64_t, std::size_t> m_children;
+    std::map<const Trace*, std::unordered_map<EventId, EventId>> m_forwardOf;
+    using Child = std::pair<std::size_t, const char*>;
+    std::unordered_map<Child, std::size_t, boost::hash<Child>> m_children;
 
-    std::unordered_map<StringId, bool> m_isForward;
+    std::unordered_map<const char*, bool> m_isForward;
     std::vector<Frame> m_stack;
 };
 

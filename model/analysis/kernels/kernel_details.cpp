@@ -34,7 +34,8 @@ KernelDetails describeKernel(const Interpretation& meaning, const Filter& filter
         const std::int64_t durationNs = trace.events.durationNs[gpu.event];
         durationsNs.push_back(static_cast<double>(durationNs));
         if (gpu.geometry != 0) byGeometry[trace.geometries[gpu.geometry]].add(durationNs);
-        if (gpu.launcher != kNoEvent) byLauncher[trace.nameOf(gpu.launcher)].add(durationNs);
+        if (const auto launcher = meaning.siteOf(gpu).operatorName(); !launcher.empty())
+            byLauncher[launcher].add(durationNs);
     });
     if (durationsNs.empty()) return {};
     KernelDetails details{describe(durationsNs), histogramOf(durationsNs)};

@@ -1,5 +1,7 @@
 #include "model/analysis/kernels/kernel_ranking.h"
 
+#include "model/analysis/kernels/grouper.h"
+#include "model/analysis/kernels/kernel_savings.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/trace/short_name.h"
@@ -17,8 +19,7 @@ void addTo(std::optional<double>& total, std::optional<double> value) {
 
 class Accumulator {
 public:
-    void add(const Interpretation& meaning, const GpuEvent& gpu, const LaunchRate& rate,
-             std::optional<bool> isCritical) {
+    void add(const Interpretation& meaning, const GpuEvent& gpu, const LaunchRate& rate, bool countsForStep) {
         const std::int64_t durationNs = meaning.trace().events.durationNs[gpu.event];
         m_metrics.add(meaning.metricsOf(gpu), static_cast<double>(durationNs));
         if (m_row.count == 0 || durationNs > m_row.longestNs)
@@ -29,7 +30,8 @@ public:
         m_timeByCategory[meaning.categoryIdOf(gpu)] += durationNs;
         addTo(m_row.flops, rate.flops);
         if (rate.flops) m_flopsNs += durationNs;
-        if (rate.attached != nullptr && rate.attached->bestNs) addBenchmark(*rate.attached, durationNs);
+        if (rate.attached != nullptr && rate.attached->bestNs) addBenchmark(*rate.attached);
+        if (countsForStep) addTo(m_row.tuningSavingNs, tuningGainNs(rate, static_cast<double>(durationNs)));
         if (!rate.bytes) return;
         m_row.source = m_row.withBytes.count == 0 ? rate.source : std::min(m_row.source, rate.source);
         m_row.withBytes.add(durationNs);
@@ -39,8 +41,7 @@ public:
         m_memoryNs += *rate.memoryNs;
         m_roofNs += std::max(*rate.memoryNs, rate.computeNs.value_or(0));
         m_timeByBound[static_cast<std::size_t>(rate.bound)] += durationNs;
-        addTo(m_row.recoverableNs, rate.recoverableNs);
-        if (isCritical && rate.recoverableNs) addTo(m_row.stepSavingNs, *isCritical ? *rate.recoverableNs : 0);
+        if (countsForStep) addTo(m_row.recoverableNs, rate.recoverableNs);
     }
 
     KernelRow finish(const Interpretation& meaning, std::int64_t totalNs, double steps) const {
@@ -58,7 +59,7 @@ public:
             row.percentOfPeak = 100 * m_roofNs / static_cast<double>(m_judgedNs);
             row.bound = static_cast<Bound>(std::ranges::max_element(m_timeByBound) - m_timeByBound.begin());
         }
-        for (std::optional<double>* total : {&row.recoverableNs, &row.stepSavingNs, &row.tuningSavingNs}) {
+        for (std::optional<double>* total : {&row.recoverableNs, &row.tuningSavingNs}) {
             if (*total) **total /= steps;
         }
         if (row.aloneNs) *row.aloneNs /= m_timedAlone;
@@ -67,13 +68,12 @@ public:
     }
 
 private:
-    void addBenchmark(const AttachedKernel& attached, std::int64_t durationNs) {
+    void addBenchmark(const AttachedKernel& attached) {
         ++m_benchmarked;
         addTo(m_row.bestNs, attached.bestNs);
         if (!(attached.aloneNs > 0)) return;
         ++m_timedAlone;
         addTo(m_row.aloneNs, attached.aloneNs);
-        addTo(m_row.tuningSavingNs, static_cast<double>(durationNs) * (1 - *attached.bestNs / *attached.aloneNs));
     }
 
     KernelRow m_row;
@@ -82,46 +82,6 @@ private:
     std::array<std::int64_t, 4> m_timeByBound{};
     std::int64_t m_flopsNs = 0, m_judgedNs = 0;
     double m_memoryNs = 0, m_roofNs = 0, m_benchmarked = 0, m_timedAlone = 0;
-};
-
-/// Gives each GPU event's group a dense number and a label.
-class Grouper {
-public:
-    Grouper(const Interpretation& meaning, GroupBy by) : m_meaning(meaning), m_trace(meaning.trace()), m_by(by) {}
-
-    StringId groupOf(const GpuEvent& gpu) {
-        const StringId launcher = gpu.launcher != kNoEvent ? m_trace.events.name[gpu.launcher] : kEmptyString;
-        const std::uint32_t key = m_by == GroupBy::Category   ? m_meaning.categoryIdOf(gpu)
-                                  : m_by == GroupBy::Operator ? launcher
-                                  : m_by == GroupBy::Shapes   ? m_meaning.creditOf(gpu).work
-                                  : m_by == GroupBy::Stream   ? m_trace.events.track[gpu.event]
-                                                              : 0;
-        const auto [entry, isNew] = m_groups.try_emplace(key);
-        if (isNew) entry->second = labels.intern(labelOf(gpu, m_trace.strings[launcher]));
-        return entry->second;
-    }
-
-    StringPool labels;
-
-private:
-    std::string labelOf(const GpuEvent& gpu, std::string_view launcher) const {
-        const Track& track = m_trace.tracks[m_trace.events.track[gpu.event]];
-        const std::string& shapes = m_meaning.workOf(gpu).shapes;
-        switch (m_by) {
-        case GroupBy::Name: return {};
-        case GroupBy::Category: return m_meaning.categoryOf(gpu).label;
-        case GroupBy::Stream: return track.process + ", " + track.name;
-        case GroupBy::Operator: return launcher.empty() ? "(no operator)" : std::string(launcher);
-        case GroupBy::Shapes: break;
-        }
-        return launcher.empty() ? "(no operator)"
-                                : fmt::format("{} {}", launcher, shapes.empty() ? "(no shapes)" : shapes);
-    }
-
-    const Interpretation& m_meaning;
-    const Trace& m_trace;
-    GroupBy m_by;
-    std::unordered_map<std::uint32_t, StringId> m_groups;
 };
 
 bool takesLonger(const KernelRow& a, const KernelRow& b) {
@@ -141,29 +101,36 @@ const char* describeSource(WorkSource source) {
 
 } // namespace
 
-KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, GroupBy by, const Progress& progress,
-                          const CriticalEvents& critical) {
+KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, GroupBy by, const Progress& progress) {
     const Trace& trace = meaning.trace();
     Grouper grouper(meaning, by);
     std::unordered_map<std::uint64_t, Accumulator> byName;
     std::unordered_map<StringId, Accumulator> byGroup;
     std::int64_t totalNs = 0;
-    StepCounter steps(meaning);
+    StepCounter steps(meaning, filter);
     forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
         const LaunchRate rate = meaning.rateOf(gpu);
-        const auto isCritical = critical.empty() ? std::nullopt : std::optional<bool>(critical[trace.indexOf(gpu)]);
-        const StringId group = by == GroupBy::Name ? kEmptyString : grouper.groupOf(gpu);
-        byName[std::uint64_t{group} << 32 | trace.events.name[gpu.event]].add(meaning, gpu, rate, isCritical);
-        if (by != GroupBy::Name) byGroup[group].add(meaning, gpu, rate, isCritical);
+        const bool counts = steps.add(gpu);
+        const StringId group = grouper.groupOf(gpu);
+        byName[std::uint64_t{group} << 32 | trace.events.name[gpu.event]].add(meaning, gpu, rate, counts);
+        if (by != GroupBy::Name) byGroup[group].add(meaning, gpu, rate, counts);
         totalNs += trace.events.durationNs[gpu.event];
-        steps.add(meaning.stepOf(gpu));
     });
 
-    const double stepCount = steps.count(filter);
+    const double stepCount = steps.count();
+    const auto savings = kernelSavingsOf(meaning, judgedPhase(meaning, filter), by);
+    const auto addSavings = [&](KernelRow& row, StringId group, StringId name) {
+        const auto found = savings->find({std::string(grouper.labels[group]), name});
+        if (found == savings->end()) return;
+        const KernelSaving& saving = found->second;
+        std::tie(row.stepSavingNs, row.pathNs, row.slackNs) = std::tie(saving.atRoofNs, saving.pathNs, saving.slackNs);
+        if (saving.tunedNs) row.tuningSavingNs = saving.tunedNs;
+    };
     KernelGroups result;
     for (const auto& [group, totals] : byGroup) {
         KernelRow& row = result.groups.emplace_back(totals.finish(meaning, totalNs, stepCount));
         row.nameId = group;
+        addSavings(row, group, kEmptyString);
         row.shortName = row.name = grouper.labels[group];
     }
     std::ranges::sort(result.groups, takesLonger);
@@ -178,6 +145,7 @@ KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, G
         KernelRow& row = rows.emplace_back(totals.finish(meaning, totalNs, stepCount), positions[key >> 32]).first;
         row.nameId = static_cast<StringId>(key);
         row.name = trace.strings[row.nameId];
+        addSavings(row, key >> 32, row.nameId);
         names.push_back(trace.strings[row.nameId]);
     }
     std::vector<std::string> brief = distinctShortNames(names);
@@ -190,9 +158,8 @@ KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, G
     return result;
 }
 
-std::vector<KernelRow> rankKernels(const Interpretation& meaning, const Filter& filter, const Progress& progress,
-                                   const CriticalEvents& critical) {
-    return groupKernels(meaning, filter, GroupBy::Name, progress, critical).kernels;
+std::vector<KernelRow> rankKernels(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
+    return groupKernels(meaning, filter, GroupBy::Name, progress).kernels;
 }
 
 std::string explainWork(const Interpretation& meaning, const KernelRow& kernel) {

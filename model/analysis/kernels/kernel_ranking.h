@@ -30,7 +30,9 @@ struct KernelRow : GpuTotal {
 
     // For each step.
     std::optional<double> recoverableNs;
-    std::optional<double> stepSavingNs; ///< The part of that which the host would not simply wait out.
+    std::optional<double> stepSavingNs; ///< What the step would gain by that, in the replay.
+    std::optional<double> pathNs,
+        slackNs; ///< In the median step: its time on the critical path, and the least that a launch may grow.
 
     // From an attached workload or run. Times are means over its launches.
     const AttachedKernel* attached = nullptr; ///< Its longest launch's; the interpretation owns it.
@@ -44,8 +46,8 @@ struct KernelRow : GpuTotal {
     bool isAbovePeak() const { return percentOfPeak > 100; }
 };
 
-enum class GroupBy { Name, Category, Operator, Shapes, Stream };
-constexpr const char* kGroupings[] = {"name", "category", "operator", "shapes", "stream"};
+enum class GroupBy { Name, Category, Operator, Shapes, Stream, Node };
+constexpr const char* kGroupings[] = {"name", "category", "operator", "shapes", "stream", "node"};
 
 /// Most time first, in both.
 struct KernelGroups {
@@ -54,14 +56,10 @@ struct KernelGroups {
     std::vector<std::size_t> groupOf;
 };
 
-/// By index into Trace::gpuEvents: whether the step would be shorter if that event were. Empty for unknown.
-using CriticalEvents = std::vector<bool>;
-
 /// Most time first.
-std::vector<KernelRow> rankKernels(const Interpretation& meaning, const Filter& filter, const Progress& progress = {},
-                                   const CriticalEvents& critical = {});
+std::vector<KernelRow> rankKernels(const Interpretation& meaning, const Filter& filter, const Progress& progress = {});
 KernelGroups groupKernels(const Interpretation& meaning, const Filter& filter, GroupBy by,
-                          const Progress& progress = {}, const CriticalEvents& critical = {});
+                          const Progress& progress = {});
 
 /// Where a row's bytes, FLOPs and rate came from, or why it has none.
 std::string explainWork(const Interpretation& meaning, const KernelRow& kernel);

@@ -2,7 +2,6 @@
 
 #include "model/core/text.h"
 #include "model/core/units.h"
-#include "model/trace/short_name.h"
 
 #include <algorithm>
 #include <map>
@@ -34,7 +33,7 @@ public:
     explicit Pairing(JobAnalysis& job) : m_job(job) {
         for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
             std::map<std::pair<std::string, std::string>, std::size_t> counts;
-            for (const RankSummary::Call& call : job.ranks[rank].calls) {
+            for (RankSummary::Call& call : job.ranks[rank].calls) {
                 const std::string group = isPointToPoint(call.collective) ? "point to point" : call.collective.group;
                 m_instances[{call.step, group, counts[{call.step, group}]++}].emplace_back(rank, &call);
             }
@@ -81,10 +80,13 @@ public:
             const auto& [last, shortest] =
                 *std::ranges::min_element(calls, {}, [](const auto& call) { return call.second->durationNs; });
             ++paired;
+            Meeting& meeting = m_job.meetings.emplace_back();
             row.transferNs = row.transferNs.value_or(0) + shortest->durationNs;
             for (const auto& [rank, call] : calls) {
-                const double waitNs = call->durationNs - shortest->durationNs;
+                const double waitNs = call->waitNs = call->durationNs - shortest->durationNs;
+                meeting.emplace_back(rank, call - m_job.ranks[rank].calls.data());
                 row.waitingNs = row.waitingNs.value_or(0) + waitNs / members;
+                if (call->ownStep == kOutsideSteps || !m_job.ranks[rank].details[call->ownStep].isJudged) continue;
                 addPerStep(rank, &RankSummary::waitsNs, waitNs);
                 addPerStep(rank, &RankSummary::delaysOthersNs, 0);
                 addPerStep(last, &RankSummary::delaysOthersNs, waitNs / (members - 1));
@@ -96,13 +98,13 @@ public:
     }
 
 private:
-    using Calls = std::vector<std::pair<std::size_t, const RankSummary::Call*>>;
+    using Calls = std::vector<std::pair<std::size_t, RankSummary::Call*>>;
 
     bool inEveryRank(const std::string& step) const {
         const auto [entry, isNew] = m_inEveryRank.try_emplace(step);
         if (isNew)
             entry->second = std::ranges::all_of(m_job.ranks, [&](const RankSummary& rank) {
-                return std::ranges::count(rank.steps, step, &StepSplit::name) > 0;
+                return std::ranges::count(rank.summary.steps, step, &StepTotal::name) > 0;
             });
         return entry->second;
     }
@@ -147,14 +149,35 @@ double exposedWaitNs(const JobAnalysis& job, const RankSummary& straggler) {
 }
 
 void nameStraggler(JobAnalysis& job) {
-    const RankSummary& worst = *std::ranges::max_element(job.ranks, {}, &RankSummary::delaysOthersNs);
+    std::map<int, std::vector<const Delay*>> byRank;
     double allNs = 0;
-    for (const RankSummary& rank : job.ranks) allNs += rank.delaysOthersNs.value_or(0);
-    const double delayNs = worst.delaysOthersNs.value_or(0);
-    if (delayNs < kLeastDelayShare * worst.mean.wallNs || delayNs < kLeastBlameShare * allNs || delayNs == 0) {
-        job.verdict = "No one rank holds the others up.";
+    for (const Delay& delay : job.delays) {
+        byRank[delay.rank].push_back(&delay);
+        allNs += delay.delayNs;
+    }
+    const auto totalOf = [](const auto& entry) {
+        double ns = 0;
+        for (const Delay* delay : entry.second) ns += delay->delayNs;
+        return ns;
+    };
+    job.verdict = "No one rank holds the others up.";
+    if (byRank.empty()) return;
+    const auto& most = *std::ranges::max_element(byRank, {}, totalOf);
+    const RankSummary& worst = *std::ranges::find(job.ranks, most.first, &RankSummary::rank);
+    const auto steps = static_cast<double>(std::max<std::size_t>(1, worst.steps.size()));
+    if (allNs < kLeastDelayShare * worst.mean.wallNs * steps) return;
+    const Delay& example = **std::ranges::max_element(most.second, {}, &Delay::delayNs);
+    if (totalOf(most) < kLeastBlameShare * allNs || (most.second.size() == 1 && steps > 2)) {
+        job.verdict = fmt::format("No one rank holds the others up, but in {} of {} some rank does, for {} in all.",
+                                  job.delays.size(), counted(worst.steps.size(), "step"), formatTime(allNs));
+        job.findings.push_back(
+            {"uneven_ranks", job.verdict,
+             fmt::format("In {}, rank {} is late: {}.", example.step, example.rank, example.reason),
+             "The time goes to waiting, not to the transfer. Even out the ranks' data, or prefetch more of it.",
+             std::min(allNs / steps, worst.mean.communicationNs)});
         return;
     }
+    const double delayNs = worst.delaysOthersNs.value_or(0);
     job.straggler = worst.rank;
     const double lostNs = exposedWaitNs(job, worst);
     const std::string exposed =
@@ -163,10 +186,13 @@ void nameStraggler(JobAnalysis& job) {
                               formatTime(delayNs), exposed);
     job.findings.push_back(
         {"straggler", job.verdict,
-         fmt::format("It reaches the collectives last, which accounts for {:.0f}% of all waiting in them.",
-                     100 * delayNs / allNs),
-         fmt::format("Open rank {} and diff it against another: look for more data, a late host or a slower GPU.",
-                     *worst.rank),
+         fmt::format("It reaches the collectives last in {} of {}: {}.", most.second.size(),
+                     counted(worst.steps.size(), "step"), example.reason),
+         example.cause == Limit::Host
+             ? "Look at that rank's input and its machine: a slow disk, too few loader workers, or a busy processor."
+             : fmt::format("Diff rank {} against another. With the same work, check its GPU's clocks and temperature; "
+                           "with more, balance the data.",
+                           *worst.rank),
          lostNs});
 }
 
@@ -174,7 +200,8 @@ void nameStraggler(JobAnalysis& job) {
 void adoptFindings(JobAnalysis& job) {
     const RankSummary& typical = *std::ranges::find_if(
         job.ranks, [&](const RankSummary& rank) { return !job.straggler || rank.rank != job.straggler; });
-    const double waitNs = job.straggler ? job.findings.front().recoverableNs : 0;
+    const double waitNs = job.findings.empty() ? 0 : job.findings.front().recoverableNs;
+
     for (Finding finding : typical.diagnosis.findings) {
         if (finding.kind == "exposed_communication") {
             finding.recoverableNs -= waitNs;
@@ -184,37 +211,12 @@ void adoptFindings(JobAnalysis& job) {
         job.findings.push_back(std::move(finding));
     }
     job.findings = rankFindings(std::move(job.findings), typical.mean.wallNs);
+    for (Finding& finding : job.findings) {
+        if (!finding.change.empty()) finding.stepSavingNs = jobSavingNs(job, finding.kind);
+    }
 }
 
 } // namespace
-
-RankSummary summariseRank(const Interpretation& meaning, const Progress& progress) {
-    const Trace& trace = meaning.trace();
-    static const Pattern rankInName(R"(rank[-_]?(\d{1,7}))", Pattern::Case::Ignored);
-    TraceAnalysis analysis = analyse(meaning, {}, progress);
-    RankSummary rank{trace.source, trace.rank, trace.worldSize, trace.eventsInFile, std::move(analysis.summary)};
-    if (const std::string number = rankInName.capture(Path(trace.source).filename().string());
-        !rank.rank && !number.empty())
-        rank.rank = std::stoi(number);
-    for (const StepSplit& split : analysis.steps.steps) {
-        if (rank.steps.empty() || rank.steps.back().step != split.step)
-            rank.steps.push_back({{}, split.step, 0, split.name, split.mark});
-        rank.steps.back().add(split, 1 / static_cast<double>(analysis.steps.deviceCount));
-    }
-    const CategoryId communication = meaning.categoryNamed("communication");
-    for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (meaning.categoryIdOf(gpu) != communication || meaning.stepOf(gpu) == kOutsideSteps) continue;
-        rank.calls.push_back({meaning.workOf(gpu).collective.value_or(Collective{shortName(trace.nameOf(gpu.event))}),
-                              meaning.steps()[meaning.stepOf(gpu)].name,
-                              static_cast<double>(trace.events.durationNs[gpu.event])});
-    }
-    rank.mean = analysis.steps.mean;
-    rank.diagnosis = std::move(analysis.diagnosis);
-    for (Finding& finding : rank.diagnosis.findings)
-        std::tie(finding.kernels, finding.event) = std::pair(nullptr, kNoEvent);
-    rank.notes = trace.notes;
-    return rank;
-}
 
 JobAnalysis analyseJob(std::vector<RankSummary> ranks) {
     JobAnalysis job{.ranks = std::move(ranks)};
@@ -229,15 +231,18 @@ JobAnalysis analyseJob(std::vector<RankSummary> ranks) {
                 {note.kind, Path(rank.path).filename().string() + ": " + note.message, note.count, note.first});
     }
     Pairing pairing(job);
-    const std::string obstacle = pairing.obstacle();
+    const std::string& obstacle = job.obstacle = pairing.obstacle();
     pairing.measure(obstacle.empty());
     if (obstacle.empty()) {
+        std::ranges::sort(job.meetings);
+        findDelays(job);
         nameStraggler(job);
     } else {
         job.verdict = obstacle + ", so no straggler is named.";
         job.notes.insert(job.notes.begin(), {"ranks_not_paired", job.verdict});
     }
     adoptFindings(job);
+    for (RankSummary& rank : job.ranks) rank.mended.clear();
     return job;
 }
 

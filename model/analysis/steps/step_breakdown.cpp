@@ -31,13 +31,17 @@ public:
           m_nowNs(windows.front().second.beginNs) {
         for (const auto& [step, range] : windows) {
             m_endNs = std::max(m_endNs, range.endNs);
-            splits.push_back(
-                {{.wallNs = static_cast<double>(range.lengthNs())}, step, device, shared.meaning.steps()[step].name});
+            splits.push_back({{.wallNs = static_cast<double>(range.lengthNs())},
+                              step,
+                              device,
+                              shared.meaning.steps()[step].name,
+                              StepSplit::Mark::Usual,
+                              shared.meaning.steps()[step].phase});
         }
     }
 
     void add(const GpuEvent& gpu, bool isCommunication) {
-        const TimeRange range = m_trace.events.range(gpu.event);
+        const TimeRange range = m_shared.meaning.dependencies().rangeOf(m_trace, gpu);
         advanceTo(range.beginNs, &gpu);
         std::int64_t& untilNs = isCommunication                                  ? m_communicationUntilNs
                                 : m_trace.events.role[gpu.event] == Role::Memcpy ? m_copyUntilNs
@@ -46,14 +50,11 @@ public:
             spread({std::max(range.beginNs, untilNs), range.endNs},
                    [](TimeSplit& split) -> double& { return split.allCommunicationNs; });
         untilNs = std::max(untilNs, range.endNs);
-        if (m_last == nullptr || range.endNs >= m_trace.events.endNs(m_last->event)) m_last = &gpu;
-        m_stretch.push_back(m_trace.indexOf(gpu));
+        if (m_last == nullptr || range.endNs >= m_shared.meaning.dependencies().rangeOf(m_trace, *m_last).endNs)
+            m_last = &gpu;
     }
 
-    void finish() {
-        advanceTo(m_endNs, nullptr);
-        endStretch(true);
-    }
+    void finish() { advanceTo(m_endNs, nullptr); }
 
     std::vector<StepSplit> splits;
 
@@ -98,32 +99,29 @@ private:
             });
             if (ns == 0) continue;
             if (ns > largestNs) std::tie(largest, largestNs) = std::pair(&piece, ns);
-            const StringId name = piece.owner != kNoEvent ? m_trace.events.name[piece.owner] : kEmptyString;
-            IdleOwner& owner = m_shared.owners[std::uint64_t{name} << 8 | static_cast<unsigned>(piece.cause) << 1 |
-                                               (piece.isRange ? 1 : 0)];
-            if (owner.gaps++ == 0)
-                owner = {piece.cause,
-                         ownerName(piece),
-                         piece.isRange,
-                         0,
-                         1,
-                         {},
-                         kNoEvent,
-                         piece.owner != kNoEvent ? m_trace.events.kind[piece.owner] : Kind::Plain};
-            owner.nsPerStep += static_cast<double>(ns);
-            if (piece.range.lengthNs() > owner.longest.lengthNs())
-                std::tie(owner.longest, owner.event) = std::pair(piece.range, eventOf(piece, next));
+            if (piece.cause == IdleCause::LaunchOverhead && piece.isQueued)
+                spread(piece.range, [](TimeSplit& split) -> double& { return split.queuedOverheadNs; });
+            creditOwner(piece, next);
         }
-        if (pieces.front().cause <= IdleCause::Synchronisation)
-            endStretch(pieces.front().cause == IdleCause::Synchronisation);
         if (largest != nullptr) keepIfLong(gap, *largest, next);
     }
 
-    /// Faster kernels only lengthen a gap in which the host is late. They do bring forward the end of a
-    /// synchronisation.
-    void endStretch(bool isCritical) {
-        for (const std::size_t index : m_stretch) m_shared.result.critical[index] = isCritical;
-        m_stretch.clear();
+    void creditOwner(const IdlePiece& piece, const GpuEvent* next) {
+        const StringId name = piece.owner != kNoEvent ? m_trace.events.name[piece.owner] : kEmptyString;
+        IdleOwner& owner =
+            m_shared
+                .owners[std::uint64_t{name} << 8 | static_cast<unsigned>(piece.cause) << 1 | (piece.isRange ? 1 : 0)];
+        if (owner.gaps++ == 0) {
+            owner = {.cause = piece.cause, .name = ownerName(piece), .isRange = piece.isRange, .gaps = 1};
+            if (piece.owner != kNoEvent) owner.kind = m_trace.events.kind[piece.owner];
+        }
+        const auto ns = spread(piece.range, [&](const StepSplit& split) -> double& {
+            const std::size_t step = split.step;
+            if (owner.nsByStep.empty() || owner.nsByStep.back().first != step) owner.nsByStep.emplace_back(step, 0);
+            return owner.nsByStep.back().second;
+        });
+        if (ns > owner.longest.lengthNs())
+            std::tie(owner.longest, owner.event) = std::pair(piece.range, eventOf(piece, next));
     }
 
     void keepIfLong(TimeRange gap, const IdlePiece& largest, const GpuEvent* next) {
@@ -155,14 +153,14 @@ private:
     std::size_t m_firstOpen = 0;
     std::int64_t m_nowNs, m_endNs = INT64_MIN;
     std::int64_t m_computeUntilNs = INT64_MIN, m_communicationUntilNs = INT64_MIN, m_copyUntilNs = INT64_MIN;
-    const GpuEvent* m_last = nullptr;   ///< The one that ends latest so far.
-    std::vector<std::size_t> m_stretch; ///< Since the host last let the device run dry.
+    const GpuEvent* m_last = nullptr; ///< The one that ends latest so far.
 };
 
 std::vector<std::pair<std::size_t, TimeRange>> windowsOf(const Interpretation& meaning, const Filter& filter) {
     std::vector<std::pair<std::size_t, TimeRange>> windows;
     for (std::size_t step = 0; step < meaning.steps().size(); ++step) {
-        TimeRange range = meaning.steps()[step].range;
+        TimeRange range = meaning.steps()[step].period;
+        if (filter.phase && filter.phase != meaning.steps()[step].phase) continue;
         if (filter.range)
             range = {std::max(range.beginNs, filter.range->beginNs), std::min(range.endNs, filter.range->endNs)};
         if (filter.step.value_or(step) == step && range.lengthNs() > 0) windows.emplace_back(step, range);
@@ -200,25 +198,86 @@ void measureQueue(const Interpretation& meaning, const std::vector<const GpuEven
     }
 }
 
-/// Unusual is over three robust deviations, and a fifth, from the median. Slow ones at the start are warm-up.
-std::vector<StepSplit::Mark> markSteps(const Interpretation& meaning) {
+/// Unusual is over three robust deviations, and a fifth, from its phase's median. Slow ones at the start are warm-up.
+void markSteps(const Interpretation& meaning, StepBreakdown& result) {
+    constexpr std::size_t kRarity = 8; // More outliers than one in this many are how the program runs.
     std::vector<StepSplit::Mark> marks(meaning.steps().size());
-    if (marks.size() < 3) return marks;
-    std::vector<double> wallsNs;
-    wallsNs.reserve(marks.size());
-    for (const Step& step : meaning.steps()) wallsNs.push_back(static_cast<double>(step.range.lengthNs()));
-    const double usualNs = median(wallsNs), limitNs = std::max(3 * robustDeviation(wallsNs), usualNs / 5);
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-        if (std::abs(wallsNs[i] - usualNs) <= limitNs) continue;
-        const bool isWarming = wallsNs[i] > usualNs && (i == 0 || marks[i - 1] == StepSplit::Mark::WarmUp);
-        marks[i] = isWarming ? StepSplit::Mark::WarmUp : StepSplit::Mark::Outlier;
+    result.isTypical.assign(marks.size(), true);
+    for (const Phase phase : meaning.loop().phases) {
+        std::vector<std::size_t> steps, outliers;
+        std::vector<double> wallsNs;
+        for (std::size_t i = 0; i < marks.size(); ++i) {
+            if (meaning.steps()[i].phase != phase) continue;
+            steps.push_back(i);
+            wallsNs.push_back(static_cast<double>(meaning.steps()[i].period.lengthNs()));
+        }
+        if (steps.size() < 3 || phase == Phase::Other) continue;
+        const double usualNs = median(wallsNs), limitNs = std::max(3 * robustDeviation(wallsNs), usualNs / 5);
+        for (std::size_t i = 0; i < steps.size(); ++i) {
+            if (std::abs(wallsNs[i] - usualNs) <= limitNs) continue;
+            const bool isWarming = wallsNs[i] > usualNs && (i == 0 || marks[steps[i - 1]] == StepSplit::Mark::WarmUp);
+            marks[steps[i]] = isWarming ? StepSplit::Mark::WarmUp : StepSplit::Mark::Outlier;
+            if (isWarming)
+                result.isTypical[steps[i]] = false;
+            else
+                outliers.push_back(steps[i]);
+        }
+        for (const std::size_t step : outliers)
+            result.isTypical[step] = outliers.size() > std::max<std::size_t>(1, steps.size() / kRarity);
     }
-    return marks;
+    for (StepSplit& split : result.steps) split.mark = marks[split.step];
+}
+
+void summarisePhases(const Interpretation& meaning, StepBreakdown& result) {
+    for (const Phase phase : meaning.loop().phases) {
+        std::vector<const StepSplit*> all, typical;
+        for (const StepSplit& split : result.steps) {
+            if (split.phase == phase) all.push_back(&split);
+        }
+        if (all.empty()) continue;
+        if (std::ranges::none_of(all, [&](const StepSplit* split) { return result.isTypical[split->step]; })) {
+            for (const StepSplit* split : all) result.isTypical[split->step] = true; // The user chose those.
+        }
+        std::ranges::copy_if(all, std::back_inserter(typical),
+                             [&](const StepSplit* split) { return result.isTypical[split->step]; });
+        std::vector<double> wallsNs, gpuNs;
+        for (std::size_t i = 0; i < all.size(); i += result.deviceCount) {
+            wallsNs.push_back(static_cast<double>(meaning.steps()[all[i]->step].period.lengthNs()));
+            gpuNs.push_back(static_cast<double>(meaning.steps()[all[i]->step].gpuTimeNs));
+        }
+        PhaseSummary& summary =
+            result.phases.emplace_back(PhaseSummary{phase, wallsNs.size(), median(wallsNs), median(gpuNs)});
+        for (const StepSplit* split : typical) summary.typical.add(*split, 1 / static_cast<double>(typical.size()));
+        if (phase != result.phase) continue;
+        result.typical = summary.typical;
+        for (const StepSplit* split : all) result.mean.add(*split, 1 / static_cast<double>(all.size()));
+        for (IdleOwner& owner : result.owners) {
+            for (const auto& [step, ns] : owner.nsByStep) {
+                if (meaning.steps()[step].phase == phase && result.isTypical[step])
+                    owner.nsPerStep += ns / static_cast<double>(typical.size());
+            }
+        }
+    }
 }
 
 } // namespace
 
 double TimeSplit::idleTotalNs() const { return std::reduce(idleNs.begin(), idleNs.end()); }
+
+double TimeSplit::partFor(Limit limit) const {
+    switch (limit) {
+    case Limit::Gpu: return computeNs + queuedOverheadNs;
+    case Limit::Host: return hostNs();
+    case Limit::Communication: return communicationNs;
+    case Limit::Copies: return copyNs;
+    default: return idleFor(IdleCause::OtherStream) + idleFor(IdleCause::Unknown);
+    }
+}
+
+Limit TimeSplit::limit() const {
+    return std::ranges::max({Limit::Unknown, Limit::Gpu, Limit::Host, Limit::Communication, Limit::Copies}, {},
+                            [&](Limit one) { return partFor(one); });
+}
 
 std::optional<double> TimeSplit::overlapPercent() const {
     return allCommunicationNs > 0 ? std::optional(100 * (1 - communicationNs / allCommunicationNs)) : std::nullopt;
@@ -226,7 +285,7 @@ std::optional<double> TimeSplit::overlapPercent() const {
 
 void TimeSplit::add(const TimeSplit& other, double weight) {
     for (const auto part : {&TimeSplit::wallNs, &TimeSplit::computeNs, &TimeSplit::communicationNs, &TimeSplit::copyNs,
-                            &TimeSplit::allCommunicationNs})
+                            &TimeSplit::allCommunicationNs, &TimeSplit::queuedOverheadNs})
         this->*part += weight * other.*part;
     for (std::size_t cause = 0; cause < kIdleCauses; ++cause) idleNs[cause] += weight * other.idleNs[cause];
 }
@@ -239,14 +298,17 @@ StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter
     const Trace& trace = meaning.trace();
     constexpr std::size_t kMostRows = 2'000'000; // Steps times devices; it bounds the memory of a malformed trace.
     const auto windows = windowsOf(meaning, filter);
-    StepBreakdown result{.stepCount = windows.size(), .critical = CriticalEvents(trace.gpuEvents.size(), true)};
+    StepBreakdown result{.phase = judgedPhase(meaning, filter)};
+    result.stepCount = std::ranges::count(windows, result.phase,
+                                          [&](const auto& window) { return meaning.steps()[window.first].phase; });
     if (windows.empty() || trace.gpuEvents.empty() || trace.hasRoundedTimes) return result;
     std::vector<std::vector<const GpuEvent*>> byDevice(trace.devices.size());
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (filter.device.value_or(gpu.device) == gpu.device && trace.isPlaced(gpu.event))
+        if ((filter.device ? filter.device == gpu.device : meaning.dependencies().isWorking[gpu.device]) &&
+            trace.isPlaced(gpu.event))
             byDevice[gpu.device].push_back(&gpu);
     }
-    DeviceSweep::Shared shared{meaning, IdleExplainer(trace, progress), result};
+    DeviceSweep::Shared shared{meaning, IdleExplainer(meaning), result};
     const CategoryId communication = meaning.categoryNamed("communication");
     for (std::size_t device = 0; device < byDevice.size() && result.steps.size() < kMostRows; ++device) {
         if (byDevice[device].empty()) continue;
@@ -261,13 +323,9 @@ StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter
         ++result.deviceCount;
     }
     std::ranges::stable_sort(result.steps, {}, &StepSplit::step);
-    const std::vector<StepSplit::Mark> marks = markSteps(meaning);
-    const double weight = 1 / static_cast<double>(std::max<std::size_t>(1, result.steps.size()));
-    for (StepSplit& split : result.steps) {
-        split.mark = marks[split.step];
-        result.mean.add(split, weight);
-    }
-    for (auto& entry : shared.owners) result.owners.emplace_back(std::move(entry.second)).nsPerStep *= weight;
+    for (auto& entry : shared.owners) result.owners.push_back(std::move(entry.second));
+    markSteps(meaning, result);
+    summarisePhases(meaning, result);
     std::ranges::sort(result.owners, [](const IdleOwner& a, const IdleOwner& b) {
         return std::tie(b.nsPerStep, a.name, a.cause) < std::tie(a.nsPerStep, b.name, b.cause);
     });

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "model/analysis/kernels/kernel_ranking.h"
+#include "model/analysis/summary.h"
+
+#include <array>
 
 namespace ks {
 
@@ -11,6 +13,10 @@ constexpr const char* kIdleCauseKeys[] = {"host_late", "synchronisation", "other
 constexpr const char* kIdleCauseLabels[] = {"Host was late", "Synchronisation", "Wait on another stream",
                                             "Launch overhead", "Unknown"};
 
+enum class Limit : std::uint8_t { Gpu, Host, Communication, Copies, Unknown };
+constexpr const char* kLimits[] = {"gpu", "host", "communication", "copies", "unknown"};
+inline const char* nameOf(Limit limit) { return kLimits[static_cast<std::size_t>(limit)]; }
+
 /// A window of time on one device, cut into parts that do not overlap. Doubles, so that it can also be a mean.
 struct TimeSplit {
     double wallNs = 0;
@@ -20,7 +26,18 @@ struct TimeSplit {
     std::array<double, kIdleCauses> idleNs{};
     double allCommunicationNs = 0; ///< Hidden or not.
 
+    double queuedOverheadNs =
+        0; ///< The part of the launch overhead that lies between kernels which were already queued.
+
     double idleTotalNs() const;
+    /// Idle, with nothing queued.
+    double hostNs() const {
+        return idleFor(IdleCause::HostLate) + idleFor(IdleCause::Synchronisation) + idleFor(IdleCause::LaunchOverhead) -
+               queuedOverheadNs;
+    }
+    double partFor(Limit limit) const;
+    /// The largest part.
+    Limit limit() const;
     double idleFor(IdleCause cause) const { return idleNs[static_cast<std::size_t>(cause)]; }
     double busyNs() const { return computeNs + communicationNs + copyNs; }
     std::optional<double> overlapPercent() const;
@@ -32,6 +49,7 @@ struct StepSplit : TimeSplit {
     std::size_t step = 0, device = 0;
     std::string name;
     Mark mark = Mark::Usual;
+    Phase phase = Phase::Step;
     /// Of the events that it launched: from the call's start to the event's, and how many were then waiting.
     std::optional<double> medianLaunchDelayNs, meanQueueDepth;
     std::size_t deepestQueue = 0;
@@ -47,6 +65,7 @@ struct IdleOwner {
     TimeRange longest;
     EventId event = kNoEvent; ///< In that gap: the host's event, or else the GPU's next.
     Kind kind = Kind::Plain;  ///< Of the range or operator.
+    std::vector<std::pair<std::size_t, double>> nsByStep;
 };
 
 struct IdleGap {
@@ -57,17 +76,29 @@ struct IdleGap {
     EventId event = kNoEvent;
 };
 
-struct StepBreakdown {
-    std::vector<StepSplit> steps; ///< By step, then by device.
-    TimeSplit mean;               ///< Over steps and devices.
-    std::size_t stepCount = 0, deviceCount = 0;
-    std::vector<IdleOwner> owners; ///< Most time first.
-    std::vector<IdleGap> longestGaps;
-    CriticalEvents critical;
+/// The steps of one kind.
+struct PhaseSummary {
+    Phase phase = Phase::Step;
+    std::size_t count = 0;
+    double wallNs = 0, gpuTimeNs = 0; ///< Medians.
+    TimeSplit typical;
 };
 
-/// Clips all of a device's activity to each step's window. Of the filter, only the step, the range and the device
-/// count.
+struct StepBreakdown {
+    std::vector<StepSplit> steps;     ///< By step, then by device.
+    std::vector<PhaseSummary> phases; ///< The main one first.
+    std::vector<bool> isTypical;      ///< By step: it is neither warm-up nor one of a few outliers.
+
+    // Of the judged phase.
+    Phase phase = Phase::Step;
+    TimeSplit mean, typical; ///< Over its steps and devices; and over its typical steps.
+    std::size_t stepCount = 0, deviceCount = 0;
+    std::vector<IdleOwner> owners; ///< Most time in a typical step first.
+    std::vector<IdleGap> longestGaps;
+};
+
+/// Clips all of a device's activity to each step's period. Of the filter, only the step, the phase, the range and the
+/// device count.
 StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter, const Progress& progress = {});
 
 const char* nameOf(StepSplit::Mark mark);

@@ -1,36 +1,22 @@
 #include "model/interpretation/steps/steps.h"
 
+#include "model/core/error.h"
 #include "model/core/pattern.h"
+#include "model/core/text.h"
+#include "model/interpretation/steps/loop_detection.h"
+#include "model/interpretation/steps/periods.h"
+#include "model/interpretation/steps/phases.h"
+#include "model/interpretation/steps/step_ranges.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <map>
 
 namespace ks {
 namespace {
 
-std::vector<EventId> markersOf(const Trace& trace, const StepRule& rule, const Progress& progress) {
-    const Pattern pattern(rule.ranges);
-    std::vector<std::optional<bool>> matches(pattern.empty() ? 0 : trace.strings.size());
-    const auto isMarker = [&](EventId id) {
-        if (pattern.empty()) return trace.events.role[id] == Role::Step;
-        if (trace.events.role[id] > Role::Launch ||
-            trace.tracks[trace.events.track[id]].kind == TrackKind::StreamMarkers)
-            return false;
-        std::optional<bool>& known = matches[trace.events.name[id]];
-        if (!known) known = pattern.foundIn(trace.nameOf(id));
-        return *known;
-    };
-    std::vector<EventId> markers;
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        progress.checkCancelAt(id);
-        if (isMarker(id) && trace.isPlaced(id)) markers.push_back(id);
-    }
-    std::ranges::sort(markers, {}, [&](EventId id) {
-        return std::tuple(trace.events.startNs[id], trace.events.endNs(id), trace.nameOf(id));
-    });
-    return markers;
-}
-
-/// A marker, and the step that it is part of.
+/// A range, and the step that it is part of.
 using Marked = std::vector<std::pair<TimeRange, std::int32_t>>;
 
 std::int32_t stepAt(const Marked& marked, std::int64_t timeNs) {
@@ -39,38 +25,215 @@ std::int32_t stepAt(const Marked& marked, std::int64_t timeNs) {
     return after != marked.begin() && timeNs <= (after - 1)->first.endNs ? (after - 1)->second : kOutsideSteps;
 }
 
-} // namespace
+StringId processOf(const Trace& trace, EventId id) { return trace.tracks[trace.events.track[id]].processId; }
 
-Steps findSteps(const Trace& trace, const StepRule& rule, const Progress& progress) {
-    const std::vector<EventId> markers = markersOf(trace, rule, progress);
-    if (markers.empty())
-        return {{{"whole trace", trace.activity}}, false, std::vector<std::int32_t>(trace.gpuEvents.size())};
+/// A launch goes by the ranges of its own process, if that has any.
+void assignWork(const StepEvidence& evidence, const std::map<StringId, Marked>& byProcess, const Marked& everywhere,
+                bool byOwnTime, Steps& steps) {
+    const Trace& trace = evidence.trace;
+    steps.ofGpuEvent.reserve(trace.gpuEvents.size());
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        evidence.progress.checkCancel();
+        const EventId anchor = byOwnTime ? gpu.event : gpu.launch != kNoEvent ? gpu.launch : gpu.launcher;
+        const auto own = anchor != kNoEvent ? byProcess.find(processOf(trace, anchor)) : byProcess.end();
+        steps.ofGpuEvent.push_back(anchor == kNoEvent ? kOutsideSteps
+                                                      : stepAt(own != byProcess.end() ? own->second : everywhere,
+                                                               trace.events.startNs[anchor]));
+    }
+}
 
-    // Merged ranks each mark the same step, and a launch goes by the markers of its own process.
-    const auto processOf = [&](EventId id) { return trace.tracks[trace.events.track[id]].processId; };
-    Steps steps{.areFound = true};
+/// A server samples its tokens after the range of its model's pass, and that work is the step's too.
+TimeRange withTrailingWork(const StepEvidence& evidence, TimeRange range, std::int64_t nextBeginNs) {
+    const EventColumns& events = evidence.trace.events;
+    const std::vector<HostCall>& calls = evidence.dependencies.calls;
+    const auto from = [&](std::int64_t timeNs) {
+        return std::ranges::lower_bound(calls, timeNs, {},
+                                        [&](const HostCall& call) { return events.startNs[call.event]; });
+    };
+    const auto gpuNsOf = [&](auto first, auto last) {
+        std::int64_t totalNs = 0;
+        for (; first < last; ++first) {
+            for (const GpuIndex work : evidence.dependencies.workOf(*first))
+                totalNs += events.durationNs[evidence.trace.gpuEvents[work].event];
+        }
+        return totalNs;
+    };
+    const auto first = from(range.endNs), last = from(nextBeginNs);
+    const std::int64_t ownNs = gpuNsOf(from(range.beginNs), first);
+    if (first >= last || 4 * gpuNsOf(first, last) > ownNs) return range;
+    constexpr std::int64_t kLongestPauseNs = 5'000'000; // After that the program waits for a request, or has ended.
+    for (auto call = first; call < last && events.startNs[call->event] - range.endNs < std::max(kLongestPauseNs, ownNs);
+         ++call)
+        range.endNs = std::min(nextBeginNs, std::max(range.endNs, events.endNs(call->event)));
+    return range;
+}
+
+/// Merged ranks each mark the same step.
+Steps stepsOfRanges(const StepEvidence& evidence, const std::vector<EventId>& ranges, StepSource source, bool extends) {
+    const Trace& trace = evidence.trace;
+    Steps steps{.source = source};
     std::map<std::pair<StringId, StringId>, std::size_t> repeats;     // By process and name.
     std::map<std::pair<StringId, std::size_t>, std::int32_t> indexOf; // By name and repeat.
     std::map<StringId, Marked> byProcess;
     Marked everywhere;
-    for (const EventId id : markers) {
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+        const EventId id = ranges[i];
         const StringId name = trace.events.name[id];
-        const auto [entry, isNew] = indexOf.try_emplace({name, repeats[{processOf(id), name}]++}, steps.all.size());
-        if (isNew) steps.all.push_back({std::string(trace.nameOf(id)), trace.events.range(id)});
+        const TimeRange range =
+            !extends ? trace.events.range(id)
+                     : withTrailingWork(evidence, trace.events.range(id),
+                                        i + 1 < ranges.size() ? trace.events.startNs[ranges[i + 1]] : INT64_MAX);
+        const auto [entry, isNew] =
+            indexOf.try_emplace({name, repeats[{processOf(trace, id), name}]++}, steps.all.size());
+        if (isNew)
+            steps.all.push_back(
+                {.name = std::string(trace.nameOf(id)), .range = range, .thread = trace.events.track[id]});
         std::int64_t& endNs = steps.all[entry->second].range.endNs;
-        endNs = std::max(endNs, trace.events.endNs(id));
-        byProcess[processOf(id)].push_back(everywhere.emplace_back(trace.events.range(id), entry->second));
+        endNs = std::max(endNs, range.endNs);
+        byProcess[processOf(trace, id)].push_back(everywhere.emplace_back(range, entry->second));
     }
-    steps.ofGpuEvent.reserve(trace.gpuEvents.size());
+    assignWork(evidence, byProcess, everywhere, trace.origin.drawsStepsOnDevice, steps);
+    return steps;
+}
+
+/// Ranges that share a name could not be told apart, or chosen.
+void numberNamesakes(std::vector<Step>& steps) {
+    std::map<std::string, std::size_t> counts;
+    if (std::ranges::none_of(steps, [&](const Step& step) { return ++counts[step.name] > 1; })) return;
+    for (std::size_t i = 0; i < steps.size(); ++i) steps[i].name += fmt::format(" #{}", i + 1);
+}
+
+void findPhasesOfRanges(const StepEvidence& evidence, std::vector<Step>& steps) {
+    if (readServersRanges(evidence, steps) || steps.size() < 3) return;
+    const LaunchSequence launches(evidence);
+    std::vector<Pass> passes;
+    std::size_t at = 0;
+    const auto advanceTo = [&](std::int64_t timeNs) {
+        while (at < launches.size() && evidence.trace.events.startNs[launches[at].event] < timeNs) ++at;
+        return at;
+    };
+    for (const Step& step : steps) {
+        const std::size_t begin = advanceTo(step.range.beginNs), end = advanceTo(step.range.endNs);
+        passes.push_back({begin, end, begin == end ? Phase::Other : Phase::Step});
+    }
+    if (!tellPrefillFromDecode(launches, passes)) return;
+    for (std::size_t i = 0; i < steps.size(); ++i) steps[i].phase = passes[i].phase;
+}
+
+/// The tokens that go into a model are the indices of its first embedding.
+void countTokens(const Trace& trace, const LaunchSequence& launches, const Pass& pass, Step& step) {
+    constexpr std::size_t kMostLookedAt = 64;
+    for (std::size_t i = pass.begin; i < std::min(pass.end, pass.begin + kMostLookedAt); ++i) {
+        for (EventId id = trace.parents[launches[i].event]; id != kNoEvent && trace.events.role[id] == Role::Operator;
+             id = trace.parents[id]) {
+            if (trace.nameOf(id) != "aten::embedding") continue;
+            const Operands operands = trace.operands[trace.operandsOf(id)];
+            if (operands.inputs.size() < 2 || operands.inputs[1].tensors.empty()) return;
+            const Tensor& indices = operands.inputs[1].tensors[0];
+            step.tokens = indices.elements();
+            if (indices.extents.size() == 2 || pass.phase == Phase::Decode)
+                step.batch = indices.fromEnd(indices.extents.size() - 1);
+            return;
+        }
+    }
+}
+
+Steps detectSteps(const StepEvidence& evidence) {
+    const Trace& trace = evidence.trace;
+    if (trace.origin.timesKernelsAlone || trace.hasRoundedTimes) return {};
+    const LaunchSequence launches(evidence);
+    const DetectedLoop loop = detectLoop(launches, evidence);
+    if (loop.passes.empty()) return {};
+    Steps steps{.source = StepSource::Detected, .method = loop.method};
+    Marked marked;
+    for (const Pass& pass : loop.passes) {
+        const Launch& last = launches[pass.end - 1];
+        const std::int64_t nextNs =
+            pass.end < launches.size() ? trace.events.startNs[launches[pass.end].event] - 1 : INT64_MAX;
+        const TimeRange range{trace.events.startNs[launches[pass.begin].event],
+                              std::max(trace.events.startNs[last.event], std::min(last.endNs, nextNs))};
+        marked.emplace_back(range, steps.all.size());
+        steps.all.push_back({fmt::format("{} {}", nameOf(pass.phase), steps.all.size() + 1), range, pass.phase,
+                             trace.events.track[last.event]});
+        if (pass.phase == Phase::Prefill || pass.phase == Phase::Decode)
+            countTokens(trace, launches, pass, steps.all.back());
+    }
+    assignWork(evidence, {}, marked, evidence.dependencies.work.empty(), steps);
+    return steps;
+}
+
+/// Before the first launch and after the last kernel, the trace shows only that it was cut there.
+TimeRange spanOfWork(const StepEvidence& evidence) {
+    const Trace& trace = evidence.trace;
+    TimeRange span{INT64_MAX, INT64_MIN};
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        progress.checkCancel();
-        const EventId anchor = trace.origin.drawsStepsOnDevice ? gpu.event
-                               : gpu.launch != kNoEvent        ? gpu.launch
-                                                               : gpu.launcher;
-        const auto own = anchor != kNoEvent ? byProcess.find(processOf(anchor)) : byProcess.end();
-        steps.ofGpuEvent.push_back(anchor == kNoEvent ? kOutsideSteps
-                                                      : stepAt(own != byProcess.end() ? own->second : everywhere,
-                                                               trace.events.startNs[anchor]));
+        if (!trace.isPlaced(gpu.event)) continue;
+        const EventId first = gpu.launch != kNoEvent && trace.isPlaced(gpu.launch) ? gpu.launch : gpu.event;
+        span = {std::min({span.beginNs, trace.events.startNs[first], trace.events.startNs[gpu.event]}),
+                std::max(span.endNs, trace.events.endNs(gpu.event))};
+    }
+    if (span.beginNs > span.endNs) return trace.activity;
+    for (EventId id = 0; id < trace.events.size(); ++id) {
+        if (trace.events.kind[id] == Kind::LoadsData && trace.isPlaced(id))
+            span.beginNs = std::min(span.beginNs, trace.events.startNs[id]);
+    }
+    return span;
+}
+
+Steps oneStep(const StepEvidence& evidence, TimeRange range) {
+    const Trace& trace = evidence.trace;
+    const std::vector<HostCall>& calls = evidence.dependencies.calls;
+    return {.all = {{.name = "whole trace",
+                     .range = range,
+                     .thread = calls.empty() ? 0 : trace.events.track[calls.back().event]}},
+            .method = "No loop was found, so all of the trace is one step.",
+            .ofGpuEvent = std::vector<std::int32_t>(trace.gpuEvents.size())};
+}
+
+Steps markersAsDrawn(const StepEvidence& evidence) {
+    const std::vector<EventId> markers = findMarkers(evidence);
+    Steps steps = markers.empty() ? oneStep(evidence, evidence.trace.activity)
+                                  : stepsOfRanges(evidence, markers, StepSource::Markers, false);
+    for (Step& step : steps.all) step.period = step.range;
+    steps.phases = {Phase::Step};
+    return steps;
+}
+
+Steps stepsBy(const StepEvidence& evidence, const StepRule& rule) {
+    const bool isNamed = rule.mode == StepRule::Mode::Ranges;
+    std::vector<EventId> ranges = isNamed ? findRanges(evidence, rule.ranges) : findMarkers(evidence);
+    if (isNamed && ranges.empty())
+        throw Error("{}: has no host range whose name matches '{}'", evidence.trace.source, rule.ranges);
+    const bool isKnown = ranges.empty() && rule.mode == StepRule::Mode::Auto;
+    if (isKnown) ranges = findKnownRanges(evidence);
+    if (ranges.empty()) return isKnown ? detectSteps(evidence) : Steps();
+    Steps steps =
+        stepsOfRanges(evidence, ranges, isNamed || isKnown ? StepSource::Ranges : StepSource::Markers, isKnown);
+    steps.method = steps.source == StepSource::Markers
+                       ? "Marked by the profiler."
+                       : fmt::format("Marked by ranges such as `{}`.", elided(steps.all[0].name, 60));
+    findPhasesOfRanges(evidence, steps.all);
+    if (steps.source == StepSource::Ranges) numberNamesakes(steps.all);
+    return steps;
+}
+
+} // namespace
+
+StepRule StepRule::parse(const std::string& text) {
+    if (text.empty() || text == "auto") return {.isChosen = !text.empty()};
+    if (text == "markers") return {.mode = Mode::Markers, .isChosen = true};
+    const Pattern checked(text);
+    return {.mode = Mode::Ranges, .ranges = text, .isChosen = true};
+}
+
+Steps findSteps(const StepEvidence& evidence, const StepRule& rule) {
+    if (rule.mode == StepRule::Mode::MarkersAsDrawn) return markersAsDrawn(evidence);
+    Steps steps = stepsBy(evidence, rule);
+    if (steps.all.empty()) steps = oneStep(evidence, spanOfWork(evidence));
+    measurePeriods(evidence, steps);
+    std::ranges::stable_partition(steps.phases, [&](Phase phase) { return phase == rule.mainPhase; });
+    for (std::size_t i = 1; steps.source == StepSource::Detected && i < steps.all.size(); ++i) {
+        if (steps.all[i].followsPrevious) steps.all[i].range.beginNs = steps.all[i - 1].range.endNs;
     }
     return steps;
 }

@@ -24,8 +24,10 @@ FloatMode floatModeOf(std::string_view name) {
 
 class Crediting {
 public:
-    Crediting(const Trace& trace, const Classification& classification, const Progress& progress)
-        : m_trace(trace), m_classification(classification), m_progress(progress), m_traits(trace.strings.size()) {
+    Crediting(const Trace& trace, const GraphReplays& graphs, const Classification& classification,
+              const Progress& progress)
+        : m_trace(trace), m_graphs(graphs), m_classification(classification), m_progress(progress),
+          m_traits(trace.strings.size()) {
         m_result.works = {
             {.formula = "No operator is known to have launched it, so there are no shapes to estimate from."}};
         m_result.ofGpuEvent.resize(trace.gpuEvents.size());
@@ -40,16 +42,17 @@ public:
         for (const GpuEvent& gpu : m_trace.gpuEvents) {
             m_progress.checkCancel();
             creditStated(gpu);
-            if (gpu.launcher != kNoEvent)
+            if (siteOf(gpu).launcher != kNoEvent)
                 launched.push_back(&gpu);
             else if (m_trace.operandsOf(gpu.event) != kNoOperands)
-                creditOf(gpu).work = workOf(gpu.event, gpu);
+                creditOf(gpu).work = workOf(m_trace, gpu.event, gpu);
         }
-        blockSort(launched, [](const GpuEvent* a, const GpuEvent* b) { return a->launcher < b->launcher; }, m_progress);
+        const auto isEarlier = [&](const GpuEvent* a, const GpuEvent* b) { return callOf(*a) < callOf(*b); };
+        if (!std::ranges::is_sorted(launched, isEarlier)) blockSort(launched, isEarlier, m_progress);
         for (auto first = launched.begin(); first != launched.end();) {
             m_progress.checkCancel();
             const auto last = std::find_if(first, launched.end(),
-                                           [&](const GpuEvent* gpu) { return gpu->launcher != (*first)->launcher; });
+                                           [&](const GpuEvent* gpu) { return callOf(*gpu) != callOf(**first); });
             share({first, last});
             first = last;
         }
@@ -81,6 +84,12 @@ private:
         return traits;
     }
 
+    LaunchSite siteOf(const GpuEvent& gpu) const { return m_graphs.siteOf(m_trace, gpu); }
+    /// A captured operator runs again with each replay.
+    std::pair<EventId, EventId> callOf(const GpuEvent& gpu) const {
+        const LaunchSite site = siteOf(gpu);
+        return {site.call != gpu.launch ? gpu.launch + 1 : 0, site.launcher};
+    }
     Credit& creditOf(const GpuEvent& gpu) { return m_result.ofGpuEvent[m_trace.indexOf(gpu)]; }
     CategoryId categoryOf(const GpuEvent& gpu) const { return m_classification.ofGpuEvent[m_trace.indexOf(gpu)]; }
     bool isKernel(const GpuEvent& gpu) const { return m_trace.events.role[gpu.event] == Role::Kernel; }
@@ -106,17 +115,19 @@ private:
         }
     }
 
-    std::uint32_t workOf(EventId event, const GpuEvent& longest) {
-        const EventId parent = contains(m_trace.nameOf(event), "_backward_") ? m_trace.parents[event] : kNoEvent;
+    std::uint32_t workOf(const Trace& trace, EventId event, const GpuEvent& longest) {
+        const EventId parent = contains(trace.nameOf(event), "_backward_") ? trace.parents[event] : kNoEvent;
+        const std::uint32_t source =
+            &trace == &m_trace ? 0 : m_sources.try_emplace(&trace, m_sources.size() + 1).first->second;
         const int elementBytes = traitsOf(longest).elementBytes;
         const bool isContiguous = traitsOf(longest).isContiguous;
-        const std::uint32_t id = m_keys.intern(
-            {m_trace.events.name[event], m_trace.operandsOf(event),
-             parent != kNoEvent ? m_trace.operandsOf(parent) : kNoOperands,
-             static_cast<std::uint32_t>(categoryOf(longest) << 8 | (isContiguous ? 16 : 0) | elementBytes)});
+        const std::uint32_t id = m_keys.intern({trace.events.name[event], trace.operandsOf(event),
+                                                parent != kNoEvent ? trace.operandsOf(parent) : kNoOperands,
+                                                static_cast<std::uint32_t>(source << 24 | categoryOf(longest) << 8 |
+                                                                           (isContiguous ? 16 : 0) | elementBytes)});
         if (id < m_result.works.size()) return id;
-        const auto outer = parent != kNoEvent ? std::optional(OperatorCall::of(m_trace, parent)) : std::nullopt;
-        m_result.works.push_back(modelWork(OperatorCall::of(m_trace, event, elementBytes),
+        const auto outer = parent != kNoEvent ? std::optional(OperatorCall::of(trace, parent)) : std::nullopt;
+        m_result.works.push_back(modelWork(OperatorCall::of(trace, event, elementBytes),
                                            {m_classification.categories[categoryOf(longest)].name, elementBytes,
                                             isContiguous, outer ? &*outer : nullptr, &m_convolutionOutputs}));
         return id;
@@ -144,12 +155,12 @@ private:
         };
         const GpuEvent& longest = **std::ranges::max_element(
             events, {}, [&](const GpuEvent* gpu) { return std::pair(weightOf(gpu), categoryOf(*gpu)); });
-        const std::uint32_t id = workOf(longest.launcher, longest);
+        const std::uint32_t id = workOf(*siteOf(longest).trace, siteOf(longest).launcher, longest);
         double allWeight = 0, mainWeight = 0;
         for (const GpuEvent* gpu : events) {
             const bool speaksForItself =
                 m_trace.operandsOf(gpu->event) != kNoOperands && !m_result.works[id].collective;
-            creditOf(*gpu).work = speaksForItself ? workOf(gpu->event, *gpu) : id;
+            creditOf(*gpu).work = speaksForItself ? workOf(m_trace, gpu->event, *gpu) : id;
             allWeight += weightOf(gpu);
             mainWeight += categoryOf(*gpu) == categoryOf(longest) ? weightOf(gpu) : 0;
         }
@@ -180,6 +191,7 @@ private:
     }
 
     const Trace& m_trace;
+    const GraphReplays& m_graphs;
     const Classification& m_classification;
     const Progress& m_progress;
     CreditedWork m_result;
@@ -187,6 +199,7 @@ private:
     std::vector<Traits> m_traits;                  ///< By StringId.
     Interner<std::array<std::uint32_t, 4>> m_keys; ///< Its ids are those of the works.
     std::map<std::pair<Extents, Extents>, std::optional<Extents>> m_convolutionOutputs;
+    std::map<const Trace*, std::uint32_t> m_sources;
 };
 
 } // namespace
@@ -197,8 +210,9 @@ bool avoidsMatrixUnits(std::string_view kernelName) {
     return plain.foundIn(kernelName) && !matrix.foundIn(kernelName);
 }
 
-CreditedWork creditWork(const Trace& trace, const Classification& classification, const Progress& progress) {
-    return Crediting(trace, classification, progress).creditAll();
+CreditedWork creditWork(const Trace& trace, const GraphReplays& graphs, const Classification& classification,
+                        const Progress& progress) {
+    return Crediting(trace, graphs, classification, progress).creditAll();
 }
 
 } // namespace ks

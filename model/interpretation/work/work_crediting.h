@@ -20,7 +20,8 @@ struct CreditedWork {
     std::vector<Credit> ofGpuEvent;
 };
 
-CreditedWork creditWork(const Trace& trace, const Classification& classification, const Progress& progress);
+CreditedWork creditWork(const Trace& trace, const GraphReplays& graphs, const Classification& classification,
+                        const Progress& progress);
 
 /// Whether a kernel's name says that it multiplies without the tensor cores.
 bool avoidsMatrixUnits(std::string_view kernelName);

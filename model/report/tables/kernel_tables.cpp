@@ -68,8 +68,12 @@ std::vector<Column<Row>> rateColumns(const Interpretation& meaning) {
           "GPU time for each step that it would save at attainable rates"},
          &Row::recoverableNs},
         {{"Step saving", "step_saving_us", Format::Time,
-          "The part of that by which the step would shorten; little where the host is the limit"},
+          "By how much the step would then shorten, in the replay; little where the host is the limit"},
          &Row::stepSavingNs},
+        {{"On path", "path_us", Format::Time, "Its time on the critical path of the median step"}, &Row::pathNs},
+        {{"Slack", "slack_us", Format::Time,
+          "How much longer any one of its launches could take before that step would"},
+         &Row::slackNs},
         {inJson("explanation"), explanation}};
 }
 
@@ -93,7 +97,7 @@ std::vector<Column<Row>> benchmarkColumns(bool areShown) {
          &Row::aloneNs},
         {{"Best", "best_us", Format::Time, "One launch in a benchmark, with its best config"}, &Row::bestNs},
         {{"Tuning saves", "tuning_saving_us", Format::Time,
-          "GPU time for each step, if it sped up in the model as it does alone"},
+          "By how much the step would shorten, if it sped up in the model as it does alone"},
          &Row::tuningSavingNs}};
     for (Column<Row>& column : columns) {
         if (!areShown) column.heading = inJson(column.heading.key, Format::Time);

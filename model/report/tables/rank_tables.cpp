@@ -42,4 +42,13 @@ std::vector<Column<CollectiveRow>> collectiveColumns() {
              &Row::busGbps}};
 }
 
+std::vector<Column<Delay>> delayColumns() {
+    return {{{"Step", "step"}, &Delay::step},
+            {{"Late rank", "rank", Format::Count}, &Delay::rank},
+            {{"Delay", "delay_us", Format::Time, "How long each of the others waited for it"}, &Delay::delayNs},
+            {{"", "cause"}, [](const Delay& row) { return nameOf(row.cause); }},
+            {{"", "owner"}, &Delay::owner},
+            {{"Why", "reason"}, &Delay::reason}};
+}
+
 } // namespace ks

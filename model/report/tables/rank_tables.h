@@ -8,4 +8,6 @@ namespace ks {
 std::vector<Column<RankSummary>> rankColumns();
 std::vector<Column<CollectiveRow>> collectiveColumns();
 
+std::vector<Column<Delay>> delayColumns();
+
 } // namespace ks

@@ -7,7 +7,7 @@ namespace {
 
 using Data = Heading::Data;
 
-const char* labelOf(IdleCause cause) { return kIdleCauseLabels[static_cast<std::size_t>(cause)]; }
+const char* causeLabel(IdleCause cause) { return kIdleCauseLabels[static_cast<std::size_t>(cause)]; }
 
 } // namespace
 
@@ -23,7 +23,8 @@ std::vector<Column<StepTotal>> stepColumns() {
 std::vector<Column<TimeSplit>> timeSplitColumns() {
     using Row = TimeSplit;
     std::vector<Column<Row>> columns = {
-        {{"Wall", "wall_us", Format::Time, "The step's length on the host, with the profiler running"}, &Row::wallNs},
+        {{"Wall", "wall_us", Format::Time, "From the end of the step before to its own, with the profiler running"},
+         &Row::wallNs},
         {{"Compute", "compute_us", Format::Time, "Some kernel, other than communication, or a memset was running"},
          &Row::computeNs},
         {{"Exposed comm.", "exposed_communication_us", Format::Time, "Communication ran with no compute beside it"},
@@ -49,6 +50,7 @@ std::vector<Column<StepSplit>> splitColumns(const Interpretation& meaning) {
         {inJson("step"), &Row::name},
         {{"Device", "device", Format::Count, "By its id"},
          [meaning](const Row& row) { return meaning.trace().devices[row.device].id; }},
+        {inJson("kind"), [](const Row& row) { return nameOf(row.phase); }},
         {inJson("mark"), [](const Row& row) { return nameOf(row.mark); }}};
     const std::vector<Column<Row>> queue = {
         {{"Launch delay", "launch_delay_us", Format::Time, "The median time from a call's start to its kernel's"},
@@ -65,7 +67,7 @@ std::vector<Column<IdleOwner>> idleOwnerColumns() {
     return {{{"The host was in", "owner", Format::Text, "The range or operator that ran instead of the next launch",
               Data::OnlyCsv},
              [](const Row& row) { return Cell::textOrUnknown(row.name); }},
-            {{"Cause", "cause", Format::Text, "", Data::OnlyCsv}, [](const Row& row) { return labelOf(row.cause); }},
+            {{"Cause", "cause", Format::Text, "", Data::OnlyCsv}, [](const Row& row) { return causeLabel(row.cause); }},
             {inJson("cause"), [](const Row& row) { return kIdleCauseKeys[static_cast<std::size_t>(row.cause)]; }},
             {inJson("owner"), &Row::name},
             {{"Idle per step", "idle_us", Format::Time}, &Row::nsPerStep}};
@@ -75,8 +77,49 @@ std::vector<Column<IdleGap>> idleGapColumns() {
     using Row = IdleGap;
     return {{{"The host was in", "owner", Format::Text, "For most of the gap"},
              [](const Row& row) { return Cell::textOrUnknown(row.owner); }},
-            {{"Cause", "cause"}, [](const Row& row) { return labelOf(row.cause); }},
+            {{"Cause", "cause"}, [](const Row& row) { return causeLabel(row.cause); }},
             {{"Gap", "length_us", Format::Time}, [](const Row& row) { return row.range.lengthNs(); }}};
+}
+
+const char* labelOf(Phase phase) {
+    constexpr const char* kLabels[] = {"Steps", "Prefill", "Decode", "Other work"};
+    return kLabels[static_cast<std::size_t>(phase)];
+}
+
+const char* labelOf(Limit limit) {
+    constexpr const char* kLabels[] = {"GPU", "Host", "Communication", "Copies", "Unknown"};
+    return kLabels[static_cast<std::size_t>(limit)];
+}
+
+std::vector<Column<Step>> periodColumns(const Interpretation& meaning) {
+    const bool hasTimes = !meaning.trace().hasRoundedTimes;
+    const auto title = [&](const char* text, auto member) {
+        return std::ranges::any_of(meaning.steps(), [&](const Step& step) { return (step.*member).has_value(); }) ? text
+                                                                                                                  : "";
+    };
+    return {{{"Step", "name"}, &Step::name},
+            {{"Kind", "kind"}, [](const Step& step) { return nameOf(step.phase); }},
+            {{"Start", "start_us", Format::Time, "From the start of the trace"},
+             [originNs = meaning.trace().extent.beginNs](const Step& step) { return step.period.beginNs - originNs; }},
+            {{"Period", "wall_us", Format::Time, "From the end of the step before to its own"},
+             [hasTimes](const Step& step) { return hasTimes ? Cell(step.period.lengthNs()) : Cell(); }},
+            {{"GPU time", "gpu_time_us", Format::Time, "The sum of the GPU events that it launched"}, &Step::gpuTimeNs},
+            {{title("Batch", &Step::batch), "batch", Format::Count},
+             [](const Step& step) { return Cell::whole(step.batch); }},
+            {{title("Tokens", &Step::tokens), "tokens", Format::Count},
+             [](const Step& step) { return Cell::whole(step.tokens); }}};
+}
+
+std::vector<Column<PhaseSummary>> phaseColumns() {
+    using Row = PhaseSummary;
+    return {{{"Phase"}, [](const Row& row) { return labelOf(row.phase); }},
+            {{"", "kind"}, [](const Row& row) { return nameOf(row.phase); }},
+            {{"Count", "count", Format::Count}, &Row::count},
+            {{"Period", "wall_us", Format::Time, "The median"}, &Row::wallNs},
+            {{"GPU time", "gpu_time_us", Format::Time, "The median"}, &Row::gpuTimeNs},
+            {{"Limit", "", Format::Text, "The largest part of a typical step"},
+             [](const Row& row) { return labelOf(row.typical.limit()); }},
+            {{"", "limit"}, [](const Row& row) { return nameOf(row.typical.limit()); }}};
 }
 
 } // namespace ks

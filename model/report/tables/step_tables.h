@@ -13,4 +13,10 @@ std::vector<Column<StepSplit>> splitColumns(const Interpretation& meaning);
 std::vector<Column<IdleOwner>> idleOwnerColumns();
 std::vector<Column<IdleGap>> idleGapColumns();
 
+std::vector<Column<Step>> periodColumns(const Interpretation& meaning);
+std::vector<Column<PhaseSummary>> phaseColumns();
+/// "Prefill".
+const char* labelOf(Phase phase);
+const char* labelOf(Limit limit);
+
 } // namespace ks

@@ -96,21 +96,22 @@ void noteRoundedTimes(Assembly& assembly) {
 }
 
 void noteOverruns(Assembly& assembly) {
-    // Dependent launch lets neighbours overlap by microseconds; outlasting a successor by this much is a bad record.
-    constexpr std::int64_t kFarNs = 100'000;
+
     const Trace& trace = assembly.trace;
     std::vector<EventId> overruns;
     for (const Track& track : trace.tracks) {
         if (track.kind != TrackKind::Stream) continue;
         for (std::size_t i = 1; i < track.events.size(); ++i) {
             const EventId earlier = track.events[i - 1];
-            if (trace.events.endNs(earlier) > trace.events.endNs(track.events[i]) + kFarNs) overruns.push_back(earlier);
+            if (trace.events.endNs(earlier) > trace.events.endNs(track.events[i]) + kFarOverrunNs)
+                overruns.push_back(earlier);
         }
     }
-    assembly.note("kernel_overrun",
-                  "A GPU event runs far past the end of the next one on its stream; it counts in full, but its "
-                  "duration is doubtful",
-                  overruns);
+    assembly.note(
+        "kernel_overrun",
+        "A GPU event runs far past the end of the next one on its stream; it counts in full in totals, but its "
+        "duration is doubtful",
+        overruns);
 }
 
 } // namespace

@@ -51,7 +51,10 @@ def tolerance(capture: Capture, storage: Storage) -> Json:
     sample = elements[:: max(1, len(elements) // 1_000_000) | 1].double()
     sample = sample[sample.isfinite() & (sample != 0)].abs()
     by_size = relative * float(sample.median()) if len(sample) else 0
-    return {"rtol": relative, "atol": max(by_size, _SUMMING_ERROR["fp64" if own == "fp64" else "fp32"] * storage.term_size)}
+    return {
+        "rtol": relative,
+        "atol": max(by_size, _SUMMING_ERROR["fp64" if own == "fp64" else "fp32"] * storage.term_size),
+    }
 
 
 def uses_matrix_units(capture: Capture) -> bool:

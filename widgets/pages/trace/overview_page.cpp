@@ -29,7 +29,7 @@ OverviewPage::OverviewPage(TraceDocument& document)
             document.setUnprofiledNs(ms ? std::optional(*ms * 1e6) : std::nullopt);
         });
     auto* figures = new QHBoxLayout;
-    for (const auto& [heading, value] : headlineFigures({}, false)) {
+    for (const auto& [heading, value] : headlineFigures({}, std::nullopt)) {
         if (!heading.title.empty()) figures->addWidget(makeHeadline(qs(heading.title), qs(heading.help)));
     }
     setContent(columnOf({
@@ -86,8 +86,10 @@ void OverviewPage::refresh() {
     m_caveat->setText(qs(diagnosis.caveat));
     m_findings->display(diagnosis.findings, diagnosis.advice);
     const auto summary = sharedMember(document().analysis(), &TraceAnalysis::summary);
+    std::optional<std::size_t> stepCount;
+    if (document().meaning().hasSteps()) stepCount = document().analysis()->steps.stepCount;
     auto label = m_headlines.begin();
-    for (const auto& [heading, value] : headlineFigures(*summary, document().meaning().hasSteps())) {
+    for (const auto& [heading, value] : headlineFigures(*summary, stepCount)) {
         if (!heading.title.empty()) (*label++)->setText(qs(value.shown(heading.format)));
     }
     BarPlot plot{.valueAxis = "GPU time"};

@@ -1,0 +1,114 @@
+// Reduces one rank's trace to what its job needs.
+
+#include "model/analysis/ranks/ranks.h"
+#include "model/analysis/trace_analysis.h"
+#include "model/core/files.h"
+#include "model/core/pattern.h"
+#include "model/trace/short_name.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace ks {
+namespace {
+
+/// A few steps of a large model, and about 2 MB for each rank.
+constexpr std::size_t kMostNodes = 24'000;
+/// Of the owners of a step's idle time; the rest have slivers.
+constexpr std::size_t kMostOwners = 12;
+
+std::vector<RankSummary::StepDetails> detailsOf(const Interpretation& meaning, const StepBreakdown& breakdown) {
+    const Trace& trace = meaning.trace();
+    std::vector<RankSummary::StepDetails> details;
+    for (const Step& step : meaning.steps())
+        details.push_back({step.name, step.period.beginNs, step.range.beginNs, step.phase == breakdown.phase,
+                           static_cast<double>(step.period.lengthNs())});
+    const double share = 1 / static_cast<double>(std::max<std::size_t>(1, breakdown.deviceCount));
+    for (const StepSplit& split : breakdown.steps) details[split.step].hostNs += share * split.hostNs();
+    for (const IdleOwner& owner : breakdown.owners) {
+        for (const auto& [step, ns] : owner.nsByStep) {
+            std::map<std::string, double>& byOwner = details[step].byOwner;
+            if (owner.cause > IdleCause::Synchronisation) break;
+            byOwner[owner.name] += share * ns;
+            if (byOwner.size() > kMostOwners)
+                byOwner.erase(std::ranges::min_element(byOwner, {}, [](const auto& entry) { return entry.second; }));
+        }
+    }
+    const CategoryId communication = meaning.categoryNamed("communication");
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (meaning.stepOf(gpu) == kOutsideSteps || meaning.categoryIdOf(gpu) == communication) continue;
+        RankSummary::StepDetails& step = details[meaning.stepOf(gpu)];
+        const auto& grid = trace.geometries[gpu.geometry].grid;
+        step.byCategory[meaning.categoryOf(gpu).name] +=
+            share * static_cast<double>(trace.events.durationNs[gpu.event]);
+        step.size += std::max(meaning.creditOf(gpu).flops, 1.0 * grid[0] * std::max(1, grid[1]) * std::max(1, grid[2]));
+        ++step.launches;
+    }
+    return details;
+}
+
+std::vector<RankSummary::Call> callsOf(const Interpretation& meaning, const StepGraph& graph) {
+    const Trace& trace = meaning.trace();
+    const Interpretation marked = meaning.forTotals();
+    std::unordered_map<GpuIndex, NodeId> nodes;
+    for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+        if (graph.nodes[node].kind == StepGraph::Kind::Communication) nodes[graph.nodes[node].work] = node;
+    }
+    const CategoryId communication = meaning.categoryNamed("communication");
+    std::vector<RankSummary::Call> calls;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (meaning.categoryIdOf(gpu) != communication || marked.stepOf(gpu) == kOutsideSteps) continue;
+        const auto work = static_cast<GpuIndex>(trace.indexOf(gpu));
+        const std::optional<Collective>& stated = meaning.workOf(gpu).collective;
+        calls.push_back({stated ? *stated : Collective{shortName(trace.nameOf(gpu.event))},
+                         marked.steps()[marked.stepOf(gpu)].name,
+                         static_cast<double>(trace.events.durationNs[gpu.event]), trace.events.endNs(gpu.event),
+                         meaning.stepOf(gpu), work, nodes.contains(work) ? nodes[work] : kNoNode});
+    }
+    return calls;
+}
+
+} // namespace
+
+std::optional<int> rankOf(const Trace& trace) {
+    static const Pattern rankInName(R"(rank[-_]?(\d{1,7}))", Pattern::Case::Ignored);
+    const std::string number = rankInName.capture(Path(trace.source).filename().string());
+    return trace.rank || number.empty() ? trace.rank : std::stoi(number);
+}
+
+RankSummary summariseRank(const Interpretation& meaning, const Progress& progress, const JobQuestion& question) {
+    const Trace& trace = meaning.trace();
+    const Filter filter{.phase = question.phase};
+    const StepBreakdown breakdown = breakDownSteps(meaning, filter, progress);
+    RankSummary rank{trace.source, rankOf(trace), trace.worldSize, trace.eventsInFile,
+                     summarise(meaning, filter, progress)};
+    for (const StepSplit& split : breakdown.steps) {
+        if (split.phase != breakdown.phase) continue;
+        if (rank.steps.empty() || rank.steps.back().step != split.step)
+            rank.steps.push_back({{}, split.step, 0, split.name, split.mark});
+        rank.steps.back().add(split, 1 / static_cast<double>(breakdown.deviceCount));
+    }
+    StepGraph graph = buildStepGraph(meaning, breakdown.phase, kMostNodes);
+    graph.nodes.shrink_to_fit();
+    graph.edges.shrink_to_fit();
+    rank.graph = std::make_shared<const StepGraph>(std::move(graph));
+    if (!question.changes.empty())
+        rank.unusedChanges = applyChanges(meaning, *rank.graph, question.changes,
+                                          rank.changed.emplace(Scenario::asMeasured(*rank.graph)));
+    rank.calls = callsOf(meaning, *rank.graph);
+    rank.details = detailsOf(meaning, breakdown);
+    rank.mean = breakdown.mean;
+    rank.phases = breakdown.phases;
+    rank.diagnosis = diagnose(meaning, filter, breakdown, progress);
+    for (Finding& finding : rank.diagnosis.findings) {
+        // The job's replay needs the change as lengths of this rank's own nodes.
+        applyChanges(meaning, *rank.graph, finding.change,
+                     rank.mended[finding.kind] = Scenario::asMeasured(*rank.graph));
+        std::tie(finding.kernels, finding.event, finding.stepSavingNs) = std::tuple(nullptr, kNoEvent, std::nullopt);
+        finding.change.savingsNs.assign(finding.change.savingsNs.size(), std::make_shared<const std::vector<float>>());
+    }
+    rank.notes = trace.notes;
+    return rank;
+}
+
+} // namespace ks

@@ -1,0 +1,186 @@
+#include "model/analysis/replay/changes.h"
+
+#include "model/analysis/filter.h"
+#include "model/core/error.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace ks {
+namespace {
+
+using NodeKind = StepGraph::Kind;
+using Reason = StepGraph::Reason;
+
+/// Measured on an H200: from the step's start to a replayed graph's first kernel, and from one of its kernels to the
+/// next.
+constexpr float kGraphLaunchNs = 22'000, kGraphGapNs = 800;
+
+bool speedUp(const Interpretation& meaning, const StepGraph& graph, const Changes::Speedup& speedup,
+             Scenario& scenario) {
+    NameMatcher names(meaning.trace(), speedup.isCategory ? Pattern() : Pattern(speedup.what));
+    bool isUsed = false;
+    for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+        if (!isOnGpu(graph.nodes[node].kind)) continue;
+        const GpuEvent& gpu = meaning.trace().gpuEvents[graph.nodes[node].work];
+        if (speedup.isCategory ? meaning.categoryOf(gpu).name != speedup.what : !names.matches(gpu.event)) continue;
+        scenario.durationsNs[node] /= speedup.factor;
+        isUsed = true;
+    }
+    return isUsed;
+}
+
+using Ranges = std::vector<std::pair<double, double>>;
+
+std::pair<double, double> rangeOf(const Trace& trace, const StepGraph& graph, EventId id) {
+    return {trace.events.startNs[id] - graph.originNs, trace.events.endNs(id) - graph.originNs};
+}
+
+Ranges rangesMatching(const Trace& trace, const StepGraph& graph, const std::string& expression) {
+    NameMatcher names(trace, Pattern(expression));
+    std::set<TrackId> threads;
+    for (const StepGraph::Node& node : graph.nodes) {
+        if (node.kind == NodeKind::Host && node.event != kNoEvent) threads.insert(trace.events.track[node.event]);
+    }
+    const auto lastNs = graph.originNs + static_cast<std::int64_t>(graph.nodes.back().startNs);
+    Ranges ranges;
+    for (const TrackId thread : threads) {
+        for (const EventId id : trace.tracks[thread].events) {
+            if (trace.events.startNs[id] > lastNs) break;
+            if (trace.events.role[id] != Role::Overhead && trace.events.role[id] <= Role::Launch && names.matches(id))
+                ranges.push_back(rangeOf(trace, graph, id));
+        }
+    }
+    return ranges;
+}
+
+/// The time that some ranges cover, in a graph's clock.
+class Covered {
+public:
+    explicit Covered(Ranges all) {
+        std::ranges::sort(all);
+        for (const auto& [beginNs, endNs] : all) {
+            if (!m_ranges.empty() && beginNs <= m_ranges.back().second)
+                m_ranges.back().second = std::max(m_ranges.back().second, endNs);
+            else
+                m_ranges.emplace_back(beginNs, endNs);
+        }
+    }
+
+    double within(double beginNs, double endNs) const {
+        double totalNs = 0;
+        for (auto at = std::ranges::upper_bound(m_ranges, beginNs, {}, &std::pair<double, double>::second);
+             at != m_ranges.end() && at->first < endNs; ++at)
+            totalNs += std::min(endNs, at->second) - std::max(beginNs, at->first);
+        return totalNs;
+    }
+
+private:
+    Ranges m_ranges;
+};
+
+void remove(const StepGraph& graph, NodeId node, Scenario& scenario) {
+    scenario.durationsNs[node] = 0;
+    for (auto [edge, last] = graph.edgesOf(node); edge < last; ++edge) {
+        const bool isWait = graph.nodes[node].kind == NodeKind::Return && graph.edges[edge].reason != Reason::Order;
+        scenario.delaysNs[edge] = isWait ? Scenario::kNoEdge : std::min(0.0F, scenario.delaysNs[edge]);
+    }
+}
+
+/// With `onlyReadbacks`, the waits and the other work that the ranges launch stay.
+bool removeRanges(const Trace& trace, const StepGraph& graph, const Covered& covered, bool onlyReadbacks,
+                  Scenario& scenario) {
+    bool isUsed = false;
+    for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+        const StepGraph::Node& one = graph.nodes[node];
+        if (one.kind == NodeKind::Host && one.durationNs > 0) {
+            const double share = covered.within(one.startNs, one.startNs + one.durationNs) / one.durationNs;
+            scenario.durationsNs[node] *= 1 - share;
+            isUsed = isUsed || share > 0;
+        } else if (onlyReadbacks ? one.kind == NodeKind::Copy && trace.gpuEvents[one.work].route == CopyRoute::ToHost
+                                 : one.kind == NodeKind::Return || isOnGpu(one.kind)) {
+            const EventId call = one.kind == NodeKind::Return ? one.event : trace.gpuEvents[one.work].launch;
+            const auto calledNs = static_cast<double>(trace.events.startNs[call] - graph.originNs);
+            if (covered.within(calledNs, calledNs + 1) > 0) remove(graph, node, scenario);
+        }
+    }
+    return isUsed;
+}
+
+/// The operator that only fetches a value, as item() does, goes with its wait.
+void dropWaits(const Trace& trace, const StepGraph& graph, Scenario& scenario) {
+    constexpr std::int64_t kLongestFetchNs = 100'000;
+    Ranges fetches;
+    for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+        const auto [first, last] = graph.edgesOf(node);
+        if (graph.nodes[node].kind != NodeKind::Return || graph.edges[last - 1].reason != Reason::Wait) continue;
+        remove(graph, node, scenario);
+        const EventId fetch = graph.nodes[graph.edges[first].from].event;
+        if (trace.events.durationNs[fetch] - trace.events.durationNs[graph.nodes[node].event] < kLongestFetchNs)
+            fetches.push_back(rangeOf(trace, graph, fetch));
+    }
+    removeRanges(trace, graph, Covered(std::move(fetches)), true, scenario);
+}
+
+/// One call launches all of a step. The user's own ranges, which launch nothing, stay.
+void replayAsGraph(const StepGraph& graph, Scenario& scenario) {
+    for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+        const StepGraph::Node& one = graph.nodes[node];
+        if (one.kind == NodeKind::Host && !one.isOwnWork) scenario.durationsNs[node] = 0;
+        for (auto [edge, last] = graph.edgesOf(node); edge < last; ++edge) {
+            float& delayNs = scenario.delaysNs[edge];
+            if (graph.edges[edge].reason == Reason::Launch) delayNs = kGraphLaunchNs;
+            if (graph.edges[edge].reason == Reason::Stream) delayNs = std::min(delayNs, kGraphGapNs);
+            if (graph.edges[edge].reason == Reason::FullQueue) remove(graph, node, scenario);
+        }
+    }
+}
+
+} // namespace
+
+Changes::Speedup Changes::Speedup::parse(const std::string& text) {
+    static const Pattern form("^(category|kernel):(.+)=([^=]+)$");
+    const std::vector<std::string> parts = form.captures(text);
+    const std::optional<double> factor = parts.empty() ? std::nullopt : parseNumber(parts[2]);
+    if (!(factor >= 1e-6))
+        throw Error("expected category:NAME=FACTOR or kernel:REGEX=FACTOR, with a factor above zero, but found '{}'",
+                    text);
+    if (parts[0] == "kernel") const Pattern checked(parts[1]);
+    return {parts[0] == "category", parts[1], *factor};
+}
+
+void Changes::add(const Changes& other) {
+    std::ranges::copy(other.speedups, std::back_inserter(speedups));
+    std::ranges::copy(other.removedRanges, std::back_inserter(removedRanges));
+    std::ranges::copy(other.savingsNs, std::back_inserter(savingsNs));
+    replaysGraph = replaysGraph || other.replaysGraph;
+    dropsWaits = dropsWaits || other.dropsWaits;
+}
+
+std::vector<std::string> applyChanges(const Interpretation& meaning, const StepGraph& graph, const Changes& changes,
+                                      Scenario& scenario) {
+    std::vector<std::string> unused;
+    if (graph.nodes.empty()) return unused;
+    for (const auto& savingsNs : changes.savingsNs) {
+        for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+            if (graph.nodes[node].work < savingsNs->size())
+                scenario.durationsNs[node] =
+                    std::max(0.0, scenario.durationsNs[node] - (*savingsNs)[graph.nodes[node].work]);
+        }
+    }
+    for (const Changes::Speedup& speedup : changes.speedups) {
+        if (!speedUp(meaning, graph, speedup, scenario))
+            unused.push_back((speedup.isCategory ? "category:" : "kernel:") + speedup.what);
+    }
+    if (changes.dropsWaits || changes.replaysGraph) dropWaits(meaning.trace(), graph, scenario);
+    if (changes.replaysGraph) replayAsGraph(graph, scenario);
+    for (const std::string& expression : changes.removedRanges) {
+        if (!removeRanges(meaning.trace(), graph, Covered(rangesMatching(meaning.trace(), graph, expression)), false,
+                          scenario))
+            unused.push_back("range:" + expression);
+    }
+    return unused;
+}
+
+} // namespace ks

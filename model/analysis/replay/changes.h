@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/analysis/replay/replay.h"
+
+namespace ks {
+
+/// What a program might do differently.
+struct Changes {
+    struct Speedup {
+        bool isCategory = false;
+        std::string what; ///< A category's name, or an expression that is found in a kernel's.
+        double factor = 1;
+
+        /// "category:gemm=2" or "kernel:REGEX=1.5". Throws Error.
+        static Speedup parse(const std::string& text);
+    };
+    std::vector<Speedup> speedups;
+    std::vector<std::string> removedRanges; ///< Expressions. What they launch goes too.
+    bool replaysGraph = false, dropsWaits = false;
+    /// By GPU event, as far as each list goes: how much shorter it is.
+    std::vector<std::shared_ptr<const std::vector<float>>> savingsNs;
+
+    void add(const Changes& other);
+    bool empty() const {
+        return speedups.empty() && removedRanges.empty() && !replaysGraph && !dropsWaits && savingsNs.empty();
+    }
+};
+
+/// `graph` is of `meaning`. Returns the changes that apply to nothing in it, as they are written. Throws Error for a
+/// bad expression.
+std::vector<std::string> applyChanges(const Interpretation& meaning, const StepGraph& graph, const Changes& changes,
+                                      Scenario& scenario);
+
+} // namespace ks

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/core/progress.h"
+#include "model/trace/trace.h"
+
+namespace ks {
+
+/// An index into Trace::gpuEvents.
+using GpuIndex = std::uint32_t;
+constexpr GpuIndex kNoWork = UINT32_MAX;
+
+/// From a call, or from the end of the last kernel, to the next one's start takes a few microseconds; HTA allows 30.
+constexpr std::int64_t kLongestLaunchNs = 30'000;
+
+/// A call that gives the GPU work, waits for it, or changes what it will run.
+struct HostCall {
+    enum class Blocks : std::uint8_t { Never, InCopy, InWait, OnFullQueue };
+    EventId event = kNoEvent;
+    std::uint32_t firstWork = 0, workCount = 0; ///< In Dependencies::work.
+    Blocks blocks = Blocks::Never;
+};
+
+/// What had to wait for what. Steps, idle causes and the replay all read this, so they cannot disagree.
+struct Dependencies {
+    struct Link {
+        std::uint32_t waiter = 0;
+        GpuIndex awaited = kNoWork;
+    };
+    std::vector<HostCall> calls;    ///< By start.
+    std::vector<GpuIndex> work;     ///< By call, then by start.
+    std::vector<GpuIndex> previous; ///< For each GPU event, the one before it on its stream.
+    /// For each GPU event. One whose record runs far past the next on its stream is taken to end before that starts.
+    std::vector<std::int64_t> endsNs;
+    /// For each GPU event: since when its device has had work queued that starts with it or later.
+    std::vector<std::int64_t> queuedSinceNs;
+    /// By waiter: a GPU event that waits for another stream, and a call that waits for the GPU.
+    std::vector<Link> streamWaits, hostWaits;
+    std::vector<bool> isWorking; ///< For each device; not one that saw only a stray event.
+
+    TimeRange rangeOf(const Trace& trace, const GpuEvent& gpu) const {
+        return {trace.events.startNs[gpu.event], endsNs[trace.indexOf(gpu)]};
+    }
+    std::span<const GpuIndex> workOf(const HostCall& call) const {
+        return std::span(work).subspan(call.firstWork, call.workCount);
+    }
+    static std::span<const Link> linksOf(const std::vector<Link>& links, std::uint32_t waiter);
+};
+
+Dependencies findDependencies(const Trace& trace, const Progress& progress);
+
+} // namespace ks

@@ -1,0 +1,189 @@
+#include "model/interpretation/steps/launch_sequence.h"
+
+#include "model/core/pattern.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+namespace ks {
+namespace {
+
+class LaunchReader {
+public:
+    explicit LaunchReader(const StepEvidence& evidence)
+        : m_evidence(evidence), m_trace(evidence.trace), m_ofName(m_trace.strings.size()) {}
+
+    std::vector<Launch> fromCalls() {
+        const Dependencies& dependencies = m_evidence.dependencies;
+        const auto processOf = [&](const HostCall& call) {
+            return m_trace.tracks[m_trace.events.track[call.event]].processId;
+        };
+        std::map<StringId, std::size_t> counts;
+        for (const HostCall& call : dependencies.calls) counts[processOf(call)] += call.workCount;
+        const StringId busiest =
+            std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+        std::vector<Launch> launches;
+        launches.reserve(dependencies.calls.size());
+        for (const HostCall& call : dependencies.calls) {
+            m_evidence.progress.checkCancel();
+            if (processOf(call) != busiest) continue;
+            if (call.workCount > 0) launches.push_back(launchOf(dependencies.workOf(call), call.event));
+            if (launches.empty()) continue;
+            Launch& last = launches.back();
+            const Kind kind = m_trace.events.kind[call.event];
+            const Wait wait = kind == Kind::WaitsForDevice                                     ? Wait::ForDevice
+                              : kind == Kind::Waits || call.blocks == HostCall::Blocks::InCopy ? Wait::ForStream
+                                                                                               : Wait::None;
+            if (wait != Wait::None &&
+                (last.wait == Wait::None || m_trace.events.startNs[call.event] - last.endNs < kLongestPauseNs))
+                last.endNs = std::max(last.endNs, m_trace.events.endNs(call.event));
+            last.wait = std::max(last.wait, wait);
+            last.endsPreparation = last.endsPreparation || kind == Kind::EndsCapture || kind == Kind::LoadsCode;
+        }
+        return launches;
+    }
+
+    std::vector<Launch> fromGpuEvents() {
+        std::vector<std::size_t> counts(m_trace.devices.size());
+        for (const GpuEvent& gpu : m_trace.gpuEvents) ++counts[gpu.device];
+        const auto busiest = std::ranges::max_element(counts) - counts.begin();
+        std::vector<Launch> launches;
+        for (const GpuEvent& gpu : m_trace.gpuEvents) {
+            m_evidence.progress.checkCancel();
+            if (gpu.device != busiest || !m_trace.isPlaced(gpu.event)) continue;
+            const auto index = static_cast<GpuIndex>(m_trace.indexOf(gpu));
+            launches.push_back(launchOf({&index, 1}, gpu.event));
+            launches.back().endNs = m_trace.events.startNs[gpu.event];
+            if (gpu.route == CopyRoute::ToHost) launches.back().wait = Wait::ForStream;
+        }
+        return launches;
+    }
+
+    std::size_t symbols() const { return m_symbols.size() + 1; }
+
+private:
+    /// A second wait after a longer pause is no part of the pass, as a profiler's own last one is not.
+    static constexpr std::int64_t kLongestPauseNs = 100'000;
+
+    std::uint32_t symbolOf(std::uint64_t family, std::uint64_t key) {
+        return m_symbols.try_emplace(key * 0x9E3779B97F4A7C15U + family, m_symbols.size() + 1).first->second;
+    }
+
+    /// What a kernel's name and category say, which is the same for all its launches.
+    const Launch& traitsOf(GpuIndex index) {
+        static const Pattern backward("backward|bwd|bprop|dgrad|wgrad", Pattern::Case::Ignored),
+            softmax("soft_?max", Pattern::Case::Ignored);
+        const GpuEvent& gpu = m_trace.gpuEvents[index];
+        std::uint32_t& slot = m_ofName[m_trace.events.name[gpu.event]];
+        if (slot != 0) return m_traits[slot - 1];
+        const CategoryId id = m_evidence.classification.ofGpuEvent[index];
+        const Category& category = m_evidence.classification.categories[id];
+        const std::string_view name = m_trace.nameOf(gpu.event);
+        const std::uint32_t own = symbolOf(0, m_trace.events.name[gpu.event]);
+        m_traits.push_back({.name = own,
+                            .job = category.computes ? symbolOf(1, id) : own,
+                            .products = category.computes ? 1U : 0U,
+                            .uploads = gpu.route == CopyRoute::ToDevice,
+                            .optimises = category.name == "optimizer" || category.name == "triton_foreach",
+                            .goesBack = backward.foundIn(name),
+                            .attends = category.name == "attention" || softmax.foundIn(name)});
+        slot = m_traits.size();
+        return m_traits.back();
+    }
+
+    Launch launchOf(std::span<const GpuIndex> work, EventId event) {
+        Launch launch = traitsOf(work.front());
+        launch.products = 0;
+        std::uint64_t signature = 0;
+        for (const GpuIndex index : work) {
+            const GpuEvent& gpu = m_trace.gpuEvents[index];
+            const Launch& traits = traitsOf(index);
+            launch.products += traits.products;
+            launch.optimises = launch.optimises || traits.optimises;
+            launch.goesBack = launch.goesBack || traits.goesBack;
+            launch.attends = launch.attends || traits.attends;
+            launch.hasGrid = launch.hasGrid || gpu.geometry != 0;
+            launch.gpuNs += static_cast<double>(m_trace.events.durationNs[gpu.event]);
+            const std::uint64_t launcher = gpu.launcher != kNoEvent ? m_trace.events.name[gpu.launcher] : 0;
+            signature += (traits.name * 0x9E3779B1ULL + gpu.geometry) * 0xC2B2AE3D27D4EB4FULL ^ launcher << 20;
+        }
+        launch.exact = symbolOf(2, signature);
+        launch.kernels = work.size();
+        launch.event = event;
+        launch.endNs = m_trace.events.endNs(event);
+        launch.isGraph = m_trace.events.kind[event] == Kind::LaunchesGraph;
+        if (launch.isGraph)
+            std::tie(launch.name, launch.job, launch.uploads) =
+                std::tuple(symbolOf(3, work.size()), symbolOf(4, 0), false);
+        return launch;
+    }
+
+    const StepEvidence& m_evidence;
+    const Trace& m_trace;
+    std::vector<std::uint32_t> m_ofName; ///< One more than the index into m_traits.
+    std::vector<Launch> m_traits;
+    std::unordered_map<std::uint64_t, std::uint32_t> m_symbols;
+};
+
+} // namespace
+
+LaunchSequence::LaunchSequence(const StepEvidence& evidence) {
+    LaunchReader reader(evidence);
+    m_launches = evidence.dependencies.work.empty() ? reader.fromGpuEvents() : reader.fromCalls();
+    m_counts.resize(reader.symbols());
+    for (const Launch& launch : m_launches) {
+        m_kernelsBefore.push_back(m_kernelsBefore.back() + launch.kernels);
+        m_gpuNsBefore.push_back(m_gpuNsBefore.back() + launch.gpuNs);
+    }
+}
+
+Launch LaunchSequence::totalOf(const Pass& pass) const {
+    Launch total{.gpuNs = gpuNsIn(pass)};
+    for (const Launch& launch : std::span(m_launches).subspan(pass.begin, pass.size())) {
+        total.kernels += launch.kernels;
+        total.products += launch.products;
+        if (!launch.uploads) total.wait = std::max(total.wait, launch.wait);
+        for (const auto flag : {&Launch::isGraph, &Launch::uploads, &Launch::optimises, &Launch::goesBack,
+                                &Launch::attends, &Launch::hasGrid})
+            total.*flag = total.*flag || launch.*flag;
+    }
+    return total;
+}
+
+double LaunchSequence::shareOf(double kernels, double gpuNs, const Pass& whole) const {
+    return std::max(kernels / std::max(1.0, kernelsIn(whole)), gpuNs / std::max(1.0, gpuNsIn(whole)));
+}
+
+double LaunchSequence::likeness(const Pass& first, const Pass& second, std::uint32_t Launch::* symbol) const {
+    double shared = 0;
+    for (std::size_t i = first.begin; i < first.end; ++i) ++m_counts[m_launches[i].*symbol];
+    for (std::size_t i = second.begin; i < second.end; ++i) {
+        std::uint32_t& count = m_counts[m_launches[i].*symbol];
+        if (count > 0) std::tie(count, shared) = std::pair(count - 1, shared + 1);
+    }
+    for (std::size_t i = first.begin; i < first.end; ++i) m_counts[m_launches[i].*symbol] = 0;
+    return shared / static_cast<double>(std::max({first.size(), second.size(), std::size_t{1}}));
+}
+
+bool LaunchSequence::hasLayers(const Pass& pass) const {
+    constexpr std::size_t kShortestLayer = 4, kMostTried = 64;
+    constexpr double kLeastShare = 0.6;
+    std::unordered_map<std::uint32_t, std::size_t> firstAt;
+    std::set<std::size_t> periods;
+    for (std::size_t i = pass.begin; i < pass.end && periods.size() < kMostTried; ++i) {
+        const auto [entry, isNew] = firstAt.try_emplace(m_launches[i].name, i);
+        if (!isNew && i - entry->second >= kShortestLayer) periods.insert(i - entry->second);
+    }
+    return std::ranges::any_of(periods, [&](std::size_t period) {
+        std::size_t run = 0, longest = 0;
+        for (std::size_t i = pass.begin; i + period < pass.end; ++i)
+            longest = std::max(longest, run = m_launches[i].job == m_launches[i + period].job ? run + 1 : 0);
+        return longest >= period &&
+               static_cast<double>(longest + period) >= kLeastShare * static_cast<double>(pass.size());
+    });
+}
+
+} // namespace ks

@@ -25,7 +25,8 @@ if(has_cuda)
 
     # It is loaded into other people's programs, so it brings its own C++ runtime and shows them two symbols.
     file(GLOB injected CONFIGURE_DEPENDS record/injected/*.cpp)
-    add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/library.cpp ../model/io/chrome/chrome_trace_writer.cpp
+    add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/driver.cpp cuda/library.cpp
+        cuda/pm_sampler.cpp record/window_schedule.cpp ../model/io/chrome/chrome_trace_writer.cpp
         ../model/core/files.cpp ../model/core/locations.cpp ../model/core/text.cpp ../model/core/units.cpp)
     kernelscope_configure(kernelscope_record)
     target_include_directories(kernelscope_record SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})

@@ -4,6 +4,7 @@ namespace ks {
 
 Excerpt excerptOf(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
     const Trace& trace = meaning.trace();
+    if (trace.origin.hasNoTimes) throw Error("{}: has no timestamps, so it cannot be cut", trace.source);
     Excerpt excerpt{.window = windowOf(meaning, filter)};
     excerpt.beginNs.assign(trace.tracks.size(), excerpt.window.beginNs);
     const EventColumns& events = trace.events;

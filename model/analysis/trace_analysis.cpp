@@ -13,6 +13,7 @@ TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter, const
         } else {
             analysis.kernels = rankKernels(meaning, filter, progress);
             analysis.summary = summarise(meaning, filter, progress);
+            analysis.sampling = samplingCoverageOf(meaning, judgedPhase(meaning, filter));
         }
     });
     return analysis;

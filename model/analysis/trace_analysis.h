@@ -2,6 +2,7 @@
 
 #include "model/analysis/findings/findings.h"
 #include "model/analysis/kernels/kernel_ranking.h"
+#include "model/analysis/kernels/sampling_coverage.h"
 
 namespace ks {
 
@@ -13,6 +14,7 @@ struct TraceAnalysis {
     StepBreakdown steps;
     std::vector<KernelRow> kernels;
     Diagnosis diagnosis;
+    std::optional<SamplingCoverage> sampling;
 
     const Trace& trace() const { return meaning.trace(); }
 };

@@ -69,8 +69,10 @@ private:
 
 class GzipSource : public Decompressor {
 public:
-    explicit GzipSource(std::unique_ptr<ByteSource> inner) : Decompressor(std::move(inner), "gzip") {
+    explicit GzipSource(std::unique_ptr<ByteSource> inner, bool isZlib = false)
+        : Decompressor(std::move(inner), isZlib ? "zlib" : "gzip"), m_inHeader(!isZlib) {
         isal_inflate_init(&m_state);
+        if (isZlib) m_state.crc_flag = ISAL_ZLIB;
         isal_gzip_header_init(&m_header);
     }
 
@@ -104,7 +106,7 @@ protected:
 private:
     inflate_state m_state = {};
     isal_gzip_header m_header = {};
-    bool m_inHeader = true;
+    bool m_inHeader;
 };
 
 class ZstdSource : public Decompressor {
@@ -138,6 +140,10 @@ std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> source) {
             source = std::make_unique<ZstdSource>(std::move(source));
     }
     return source;
+}
+
+std::unique_ptr<ByteSource> zlibSource(std::unique_ptr<ByteSource> source) {
+    return std::make_unique<GzipSource>(std::move(source), true);
 }
 
 } // namespace ks

@@ -12,8 +12,8 @@ namespace ks {
 /// Something that can be measured of a kernel's launch. Tables, run files and readers go by this list, so a new
 /// metric is one entry in metrics.cpp.
 struct Metric {
-    /// How the values of several launches make one.
-    enum class Summing : std::uint8_t { Total, MeanOverTime };
+    /// How the values of several launches make one. A level is a mean too, but no launch causes it.
+    enum class Summing : std::uint8_t { Total, MeanOverTime, Level };
 
     const char* key; ///< In JSON, CSV and run files.
     const char* title;
@@ -23,16 +23,34 @@ struct Metric {
     const char* help;
     /// Nsight Compute's names for it, in lower case and without spaces, with "|" between.
     const char* counterNames;
+    /// CUPTI's names for it as a sampled counter, with "|" between; `record` asks for the first.
+    const char* sampledNames = "";
+    double sampledScale = 1; ///< Turns that counter's unit into this one's.
 };
 
 /// An index into allMetrics().
 using MetricId = std::uint8_t;
-/// The one metric that the code knows by name, since bandwidth follows from it.
-constexpr MetricId kDramBytes = 0;
+/// Those that bounds and findings follow from.
+enum KnownMetric : MetricId {
+    kDramBytes,
+    kDramPercent,
+    kOccupancyPercent,
+    kReadBytes,
+    kWriteBytes,
+    kTensorPercent,
+    kSmPercent,
+    kIssuePercent,
+    kClockMhz,
+    kSharedPercent
+};
 
 std::span<const Metric> allMetrics();
 
-enum class MetricSource : std::uint8_t { NsightCompute };
+std::optional<MetricId> metricSampledAs(std::string_view counterName);
+/// Empty for one that is not sampled.
+std::string_view sampledNameOf(const Metric& metric);
+
+enum class MetricSource : std::uint8_t { NsightCompute, Sampling };
 const char* nameOf(MetricSource source);
 
 struct Reading {

@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cxxabi.h>
+#include <memory>
 
 namespace ks {
 namespace {
@@ -103,6 +105,14 @@ std::string elided(std::string_view text, std::size_t limit) {
 std::string counted(std::size_t count, std::string_view noun) {
     const char* plural = noun.ends_with("ch") || noun.ends_with('s') ? "es" : "s";
     return fmt::format("{} {}{}", formatCount(static_cast<std::int64_t>(count)), noun, count == 1 ? "" : plural);
+}
+
+std::string demangled(const std::string& symbol) {
+    // The demangler recurses, and would read a kernel named "f" as "float".
+    if (!symbol.starts_with("_Z") || symbol.size() > 8192) return symbol;
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+    return name ? name.get() : symbol;
 }
 
 } // namespace ks

@@ -40,4 +40,7 @@ std::string elided(std::string_view text, std::size_t limit);
 /// "1 kernel", "1,200 kernels".
 std::string counted(std::size_t count, std::string_view noun);
 
+/// A C++ symbol as it was written; any other text as it is.
+std::string demangled(const std::string& symbol);
+
 } // namespace ks

@@ -3,15 +3,43 @@
 #include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/io/loading.h"
+#include "model/trace/processes.h"
 
 #include <algorithm>
 #include <atomic>
 #include <fmt/core.h>
 
 namespace ks {
+namespace {
+
+/// One recording begins and ends at the same moment for all ranks, which may be within a collective that only some have
+/// reached. Its ranks share a clock, so that shows.
+void dropUnsharedEdges(std::vector<RankSummary>& ranks) {
+    constexpr std::size_t kMostDropped = 8;
+    for (const bool atFront : {true, false}) {
+        const auto edgeOf = [&](const RankSummary& rank) -> const RankSummary::Call& {
+            return atFront ? rank.calls.front() : rank.calls.back();
+        };
+        const auto endOf = [&](const RankSummary& rank) { return edgeOf(rank).endNs; };
+        for (std::size_t i = 0; i < kMostDropped * ranks.size(); ++i) {
+            if (std::ranges::any_of(ranks, [](const RankSummary& rank) { return rank.calls.empty(); })) return;
+            const auto [first, last] = std::ranges::minmax_element(ranks, {}, endOf);
+            const bool overlap = static_cast<double>(endOf(*last) - endOf(*first)) <= edgeOf(*last).durationNs;
+            if (overlap && edgeOf(*first).collective.name == edgeOf(*last).collective.name) break;
+            if (atFront)
+                first->calls.erase(first->calls.begin());
+            else
+                last->calls.pop_back();
+        }
+    }
+}
+
+} // namespace
 
 JobAnalysis loadJob(const Path& directory, Assumptions assumptions, const Progress& progress,
                     const JobQuestion& question) {
+    if (std::error_code ignored; !std::filesystem::is_directory(directory, ignored))
+        return jobOf(*loadTrace(directory, progress), assumptions, {progress.stop}, question);
     const std::vector<Path> paths = tracesIn(directory);
     if (!assumptions.categories) assumptions.categories = std::make_shared<const CategoryRules>(CategoryRules::load());
     std::vector<std::optional<RankSummary>> loaded(paths.size());
@@ -41,6 +69,24 @@ JobAnalysis loadJob(const Path& directory, Assumptions assumptions, const Progre
     JobAnalysis job = analyseJob(std::move(ranks));
     job.source = directory;
     for (const std::string& failure : failures) job.notes.push_back({"unreadable_file", "Left out: " + failure});
+    return job;
+}
+
+JobAnalysis jobOf(const Trace& whole, const Assumptions& assumptions, const Progress& progress,
+                  const JobQuestion& question) {
+    std::vector<RankSummary> ranks(ranksIn(whole).size());
+    if (ranks.empty()) throw Error("{}: holds one process's work, and no job", whole.source);
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+        progress.report(static_cast<double>(i) / static_cast<double>(ranks.size()));
+        ranks[i] = summariseRank(Interpretation(std::make_shared<const Trace>(extractRank(whole, i, {progress.stop})),
+                                                assumptions, {progress.stop}),
+                                 {progress.stop}, question);
+        ranks[i].notes.clear(); // The whole file's say the same.
+    }
+    dropUnsharedEdges(ranks);
+    JobAnalysis job = analyseJob(std::move(ranks));
+    job.source = whole.source;
+    std::ranges::copy(whole.notes, std::back_inserter(job.notes));
     return job;
 }
 

@@ -6,9 +6,14 @@
 
 namespace ks {
 
-/// Reads the directory's traces, a few at a time, and keeps only their summaries. Throws Error if it has none.
+/// Reads a directory's traces, a few at a time, or one file's ranks, and keeps only their summaries. Throws Error if it
+/// has none.
 JobAnalysis loadJob(const Path& directory, Assumptions assumptions = {}, const Progress& progress = {},
                     const JobQuestion& question = {});
+
+/// The same for one trace that holds all the ranks.
+JobAnalysis jobOf(const Trace& whole, const Assumptions& assumptions = {}, const Progress& progress = {},
+                  const JobQuestion& question = {});
 
 /// Compares the rank of each job that waits least, which is the one that sets its pace. Throws Error.
 TraceDiff diffJobs(const Path& before, const Path& after, const Assumptions& assumptions = {},

@@ -15,6 +15,9 @@ Interpretation Interpretation::with(Assumptions assumptions, const Progress& pro
     const bool keepsGraphs = assumptions.attachments.captures == m_assumptions.attachments.captures,
                keepsCategories = keepsGraphs && assumptions.categories == m_assumptions.categories,
                keepsSteps = keepsCategories && assumptions.steps == m_assumptions.steps;
+    if (keepsSteps && assumptions.peaks == m_assumptions.peaks &&
+        assumptions.attachments == m_assumptions.attachments && assumptions.unprofiledNs == m_assumptions.unprofiledNs)
+        return changed;
     if (!keepsGraphs) changed.m_graphs = nullptr;
     if (!keepsSteps) changed.m_steps = nullptr;
     if (!keepsCategories) changed.m_classification = nullptr;
@@ -49,6 +52,7 @@ void Interpretation::fillGaps(const Progress& progress) {
                               ? m_steps
                               : std::make_shared<const Steps>(findSteps(evidence, {StepRule::Mode::MarkersAsDrawn}));
     });
+    if (!m_sampled) m_sampled = std::make_shared<const SampledWork>(trace, progress);
     if (!m_basis) m_basis = std::make_shared<const RateBasis>(RateBasis::of(*m_trace, m_assumptions.peaks));
     if (!m_attached && m_assumptions.attachments != Attachments())
         m_attached = std::make_shared<const AttachedWork>(*this, m_assumptions.attachments, progress);
@@ -63,52 +67,6 @@ Interpretation Interpretation::forTotals() const {
 
 CategoryId Interpretation::categoryNamed(std::string_view name) const {
     return static_cast<CategoryId>(std::ranges::find(categories(), name, &Category::name) - categories().begin());
-}
-
-LaunchRate Interpretation::rateOf(const GpuEvent& gpu) const {
-    const Trace& trace = *m_trace;
-    const Credit& credit = creditOf(gpu);
-    LaunchRate rate{.source = credit.source, .attached = m_attached ? m_attached->find(*this, gpu) : nullptr};
-    if (credit.bytes >= 0) rate.bytes = static_cast<double>(credit.bytes);
-    if (credit.flops >= 0) rate.flops = credit.flops;
-    if (rate.attached != nullptr) {
-        if (rate.attached->source > rate.source)
-            std::tie(rate.bytes, rate.source) = std::pair(rate.attached->bytes, rate.attached->source);
-        if (!rate.flops) rate.flops = rate.attached->flops;
-    }
-    const auto durationNs = static_cast<double>(trace.events.durationNs[gpu.event]);
-    if (!rate.bytes || durationNs == 0) return rate;
-    const DevicePeaks& peaks = m_basis->peaks[gpu.device];
-    const bool isModelled = rate.source == WorkSource::Estimate || rate.source == WorkSource::LowerBound;
-    if (isModelled && peaks.gbps && *rate.bytes / durationNs > *peaks.gbps && m_work->works[credit.work].mayOverstate)
-        return {.flops = rate.flops, .attached = rate.attached}; // The launch disproves the model's assumption.
-    rate.gbps = *rate.bytes / durationNs;
-    if (rate.source == WorkSource::LowerBound || !peaks.gbps) return rate;
-
-    rate.memoryNs = *rate.bytes / *peaks.gbps;
-    std::optional<double> tflops = peaks.tflopsFor(credit.precision);
-    // Only tf32 can outrun the fp32 units.
-    if (credit.precision == Precision::Fp32 && rate.flops && tflops && *rate.flops / durationNs / 1e3 > *tflops)
-        tflops = peaks.tflopsFor(Precision::Tf32);
-    if (rate.flops && tflops) rate.computeNs = *rate.flops / *tflops / 1e3;
-    rate.percentOfPeak = 100 * std::max(*rate.memoryNs, rate.computeNs.value_or(0)) / durationNs;
-
-    // Bytes alone say nothing of a kernel that computes, and a link binds a copy that leaves the device.
-    const bool isCopy = trace.events.role[gpu.event] == Role::Memcpy;
-    if (!rate.computeNs && (rate.flops || categoryOf(gpu).computes)) return rate;
-    if (isCopy && gpu.route != CopyRoute::WithinDevice) return rate;
-    const double memoryNs = (isCopy ? 2 : 1) * *rate.memoryNs / kAttainableBandwidth;
-    const double computeNs = rate.computeNs.value_or(0) / kAttainableCompute;
-    const double leastNs = std::max({memoryNs, computeNs, kShortestKernelNs});
-    rate.bound = leastNs == kShortestKernelNs ? Bound::Latency : leastNs == computeNs ? Bound::Compute : Bound::Memory;
-    rate.recoverableNs = std::max(0.0, durationNs - leastNs);
-    return rate;
-}
-
-Metrics Interpretation::metricsOf(const GpuEvent& gpu) const {
-    Metrics own = m_trace->metricsOf(gpu.event);
-    const AttachedKernel* kernel = own.empty() && m_attached ? m_attached->find(*this, gpu) : nullptr;
-    return kernel != nullptr ? kernel->metrics : own;
 }
 
 } // namespace ks

@@ -2,6 +2,7 @@
 
 #include "model/interpretation/attachments.h"
 #include "model/interpretation/rate_basis.h"
+#include "model/interpretation/sampled_work.h"
 #include "model/interpretation/steps/steps.h"
 #include "model/interpretation/work/work_crediting.h"
 
@@ -59,6 +60,7 @@ public:
     const Credit& creditOf(const GpuEvent& gpu) const { return m_work->ofGpuEvent[m_trace->indexOf(gpu)]; }
     const Work& workOf(const GpuEvent& gpu) const { return works()[creditOf(gpu).work]; }
 
+    const SampledWork& sampled() const { return *m_sampled; }
     const RateBasis& basis() const { return *m_basis; }
     /// Null where nothing is attached.
     const AttachedWork* attached() const { return m_attached.get(); }
@@ -92,6 +94,7 @@ private:
     std::shared_ptr<const Steps> m_steps, m_stepsOfTotals;
     std::shared_ptr<const Classification> m_classification;
     std::shared_ptr<const CreditedWork> m_work;
+    std::shared_ptr<const SampledWork> m_sampled;
     std::shared_ptr<const RateBasis> m_basis;
     std::shared_ptr<const AttachedWork> m_attached;
 };

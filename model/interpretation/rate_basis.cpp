@@ -53,7 +53,8 @@ const char* nameOf(Bound bound) {
 }
 
 const char* nameOf(WorkSource source) {
-    constexpr const char* kNames[] = {"", "lower_bound", "estimate", "copy", "kernel_num_gb", "workload", "counters"};
+    constexpr const char* kNames[] = {"",         "lower_bound", "estimate", "copy", "kernel_num_gb",
+                                      "workload", "sampled",     "counters"};
     return kNames[static_cast<std::size_t>(source)];
 }
 

@@ -45,6 +45,9 @@ struct LaunchRate {
     Bound bound = Bound::Unknown;
     std::optional<double> recoverableNs; ///< Against attainable rates.
     const AttachedKernel* attached = nullptr;
+    /// For a sampled one: what its shapes or its compiler say that it must move.
+    std::optional<double> neededBytes;
+    bool isBorrowed = false; ///< It was not sampled, and is judged by its like that was.
 };
 
 } // namespace ks

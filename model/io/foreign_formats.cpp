@@ -11,12 +11,6 @@ Fit fitByName(const Input& input, std::string_view patterns) {
     return fitIf(!input.isDirectory() && input.isNamed(patterns) && (input.head().empty() || !input.startsAsJson()));
 }
 
-Fit fitsNsightSystems(Input& input) {
-    if (input.head().starts_with("NVIDIA Tegra Profiler Report") || input.head().starts_with("SQLite format 3"))
-        return Fit::Strong;
-    return fitByName(input, "*.nsys-rep *.qdrep");
-}
-
 Fit fitsArchive(Input& input) {
     constexpr const char* kMarks[] = {"PK\x03\x04", "BZh", "\3757zXZ"};
     constexpr std::size_t kTarMarkAt = 257;
@@ -25,19 +19,6 @@ Fit fitsArchive(Input& input) {
 }
 
 } // namespace
-
-extern const FileFormat kNsightSystemsReport{
-    "an Nsight Systems report or a database", "", fitsNsightSystems,
-    "Convert a report with `nsys stats --report cuda_gpu_trace --format csv --output . REPORT` and open the CSV"};
-
-extern const FileFormat kPerfettoTrace{
-    "a Perfetto protobuf trace", "",
-    [](Input& input) { return fitByName(input, "*.pftrace *.perfetto-trace *.perfetto_trace"); },
-    "Convert it with `traceconv json TRACE OUT.json` and open the JSON"};
-
-extern const FileFormat kXSpace{
-    "an XPlane profile from JAX or TensorFlow", "", [](Input& input) { return fitByName(input, "*.xplane.pb"); },
-    "Open the .trace.json.gz beside it, or record with jax.profiler.trace(..., create_perfetto_trace=True)"};
 
 extern const FileFormat kNsightComputeReport{"an Nsight Compute report", "",
                                              [](Input& input) { return fitByName(input, "*.ncu-rep"); },

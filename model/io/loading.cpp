@@ -1,8 +1,11 @@
 #include "model/io/loading.h"
 
+#include "model/core/pattern.h"
 #include "model/io/registry.h"
 #include "model/io/workloads/workload_reader.h"
+#include "model/io/xla/profile_folder.h"
 #include "model/trace/assembly/trace_builder.h"
+#include "model/trace/processes.h"
 
 #include <algorithm>
 
@@ -12,9 +15,34 @@ namespace {
 /// Reading takes about this share of a load.
 constexpr double kReadingShare = 0.85;
 
+/// "report.sqlite" and "2" of "report.sqlite#rank2"; none for a file's own path.
+std::vector<std::string> fileAndRankOf(const Path& path) {
+    static const Pattern form(R"(^(.+)#rank(\d{1,6})$)");
+    std::error_code ignored;
+    return std::filesystem::exists(path, ignored) ? std::vector<std::string>() : form.captures(path.string());
+}
+
+/// A report beside its export, or JAX's JSON beside its XSpace, is the same recording again.
+bool repeatsAnother(const Path& path, const std::vector<Path>& sorted) {
+    const std::string name = path;
+    for (const auto& [ending, other] :
+         {std::pair<std::string_view, const char*>{".nsys-rep", ".sqlite"}, {".xplane.pb", ".trace.json.gz"}}) {
+        if (name.ends_with(ending) &&
+            std::ranges::binary_search(sorted, Path(name.substr(0, name.size() - ending.size()) + other)))
+            return true;
+    }
+    return false;
+}
+
 } // namespace
 
 std::shared_ptr<const Trace> loadTrace(const Path& path, const Progress& progress) {
+    if (const auto parts = fileAndRankOf(path); !parts.empty()) {
+        const auto whole = loadTrace(Path(parts[0]), progress);
+        return namingFile(parts[0], [&] {
+            return std::make_shared<const Trace>(extractRank(*whole, std::stoul(parts[1]), {progress.stop}));
+        });
+    }
     Input input = namingFile(path, [&] { return Input(path); });
     return loadTrace(input, progress);
 }
@@ -43,10 +71,14 @@ std::vector<Path> tracesIn(const Path& directory) {
         if (entry.is_regular_file(error) && matchesPatterns(entry.path(), patterns)) paths.push_back(entry.path());
     }
     std::ranges::sort(paths);
-    return paths;
+    std::vector<Path> distinct;
+    std::ranges::copy_if(paths, std::back_inserter(distinct),
+                         [&](const Path& path) { return !repeatsAnother(path, paths); });
+    return distinct.empty() ? xspacesIn(directory) : distinct;
 }
 
 std::vector<Path> filesBehind(const Path& path) try {
+    if (const auto parts = fileAndRankOf(path); !parts.empty()) return {parts[0]};
     const FileKind kind = kindOf(path);
     if (kind == FileKind::Workload) {
         std::vector<Path> files;
@@ -55,6 +87,7 @@ std::vector<Path> filesBehind(const Path& path) try {
         return files;
     }
     if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return {path};
+    if (kind == FileKind::Trace) return xspacesIn(path);
     Input directory(path);
     const auto& read = identify(directory)->read;
     return kind == FileKind::Run ? std::get<FileFormat::RunLister>(read).list(path)

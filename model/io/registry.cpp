@@ -9,9 +9,10 @@ namespace ks {
 // Of two formats that fit equally, the earlier wins. Those whose test may read far into a file come last.
 // clang-format off
 #define KERNELSCOPE_FORMATS(FORMAT) \
+    FORMAT(kProfilerDatabase) \
     FORMAT(kNsightSystemsReport) \
     FORMAT(kPerfettoTrace) \
-    FORMAT(kXSpace) \
+    FORMAT(kProtonProfile) \
     FORMAT(kNsightComputeReport) \
     FORMAT(kArchive) \
     FORMAT(kMemorySnapshot) \
@@ -31,7 +32,8 @@ namespace ks {
     FORMAT(kInductorKernelLines) \
     FORMAT(kTimingCsv) \
     FORMAT(kRunDirectory) \
-    FORMAT(kRankDirectory)
+    FORMAT(kRankDirectory) \
+    FORMAT(kXSpace)
 // clang-format on
 
 #define KERNELSCOPE_DECLARE(format) extern const FileFormat format;

@@ -1,6 +1,7 @@
 #include "model/qt/trace_document.h"
 
 #include "model/documents/attachment_loader.h"
+#include "model/trace/processes.h"
 
 #include <algorithm>
 #include <utility>
@@ -9,18 +10,31 @@ namespace ks {
 
 LoadedTrace LoadedTrace::from(std::shared_ptr<const Trace> trace, const Progress& progress) {
     auto zoom = std::make_shared<const ZoomIndex>(*trace, progress);
-    return {std::move(zoom), std::make_shared<const TraceAnalysis>(
-                                 analyse(Interpretation(std::move(trace), {}, progress), {}, progress))};
+    const bool holdsJob = !ranksIn(*trace).empty();
+    return {
+        std::move(zoom),
+        std::make_shared<const TraceAnalysis>(analyse(Interpretation(std::move(trace), {}, progress), {}, progress)),
+        holdsJob};
 }
 
 TraceDocument::TraceDocument(LoadedTrace loaded, QObject* parent) : QObject(parent), m_loaded(std::move(loaded)) {
-    for (Job* job : {&m_analysing, &m_reading})
-        job->onFailure = [this](const QString& message) { emit failed(message); };
+    m_reading.onFailure = m_predicting.onFailure = [this](const QString& message) { emit failed(message); };
+    m_analysing.onFailure = [this](const QString& message) {
+        m_assumptions.steps = meaning().assumptions().steps;
+        emit failed(message);
+    };
+    predict();
 }
 
 TraceDocument::~TraceDocument() { Job::discard(std::make_shared<const LoadedTrace>(std::move(m_loaded))); }
 
 void TraceDocument::setFilter(const FilterChoice& filter) {
+    if (filter.step && filter.phase &&
+        meaning().steps()[*filter.step].phase != filter.phase) { // The step was chosen last.
+        FilterChoice wider = filter;
+        wider.phase.reset();
+        return setFilter(wider);
+    }
     if (filter == this->filter()) return;
     FilterChoice retyped = this->filter();
     const bool wasTyping = !retyped.text.isEmpty();
@@ -114,14 +128,61 @@ void TraceDocument::requestBenchmark(const AttachedKernel& kernel, bool tunes) {
                             QString::fromStdString(kernel.spec->id), tunes);
 }
 
+void TraceDocument::setStepRule(const StepRule& rule) {
+    m_assumptions.steps = rule;
+    refresh();
+}
+
+void TraceDocument::setTrial(const std::string& key, const Changes& changes) {
+    if (changes.empty())
+        m_trials.erase(key);
+    else
+        m_trials[key] = changes;
+    predict();
+    emit trialsChanged();
+}
+
+void TraceDocument::clearTrials() {
+    m_trials.clear();
+    predict();
+    emit trialsChanged();
+}
+
+void TraceDocument::predict() {
+    Changes all;
+    for (const auto& entry : m_trials) all.add(entry.second);
+    m_predicting.start(
+        [analysis = analysis(), all](const Progress&) {
+            return std::make_shared<const Outlook>(outlookOf(analysis->meaning, analysis->filter, all));
+        },
+        [this](std::shared_ptr<const Outlook> outlook) {
+            m_outlook = std::move(outlook);
+            emit outlookChanged();
+        });
+}
+
+void TraceDocument::forgetSteps() {
+    for (State& state : m_history)
+        std::tie(state.filter.step, state.filter.phase) = std::pair(std::nullopt, std::nullopt);
+    m_trials.clear();
+    emit stepsChanged();
+    emit trialsChanged();
+    emit historyChanged();
+}
+
 void TraceDocument::refresh() {
     m_analysing.start(
         [last = meaning(), choice = filter(), assumed = m_assumptions](const Progress& progress) {
-            return std::make_shared<const TraceAnalysis>(
-                analyse(last.with(assumed, progress), choice.toFilter(), progress));
+            const Interpretation next = last.with(assumed, progress);
+            Filter filter = choice.toFilter();
+            if (&next.loop() != &last.loop())
+                std::tie(filter.step, filter.phase) = std::pair(std::nullopt, std::nullopt);
+            return std::make_shared<const TraceAnalysis>(analyse(next, filter, progress));
         },
         [this](std::shared_ptr<const TraceAnalysis> analysis) {
-            m_loaded.analysis = std::move(analysis);
+            const auto last = std::exchange(m_loaded.analysis, std::move(analysis));
+            if (&meaning().loop() != &last->meaning.loop()) forgetSteps();
+            predict();
             emit analysisChanged();
         });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/replay/outlook.h"
 #include "model/analysis/trace_analysis.h"
 #include "model/qt/job.h"
 #include "model/report/bandwidth_colour.h"
@@ -16,8 +17,11 @@ struct FilterChoice {
     std::optional<CategoryId> category;
     QString text;
     std::shared_ptr<const EventSelection> selection;
+    std::optional<Phase> phase;
 
-    Filter toFilter() const { return {range, step, device, category, Pattern::lenient(text.toStdString()), selection}; }
+    Filter toFilter() const {
+        return {range, step, device, category, Pattern::lenient(text.toStdString()), selection, phase};
+    }
     bool operator==(const FilterChoice&) const = default;
 };
 
@@ -34,6 +38,7 @@ struct Focus {
 struct LoadedTrace {
     std::shared_ptr<const ZoomIndex> zoom;
     std::shared_ptr<const TraceAnalysis> analysis;
+    bool holdsJob = false;
 
     static LoadedTrace from(std::shared_ptr<const Trace> trace, const Progress& progress);
 };
@@ -79,6 +84,16 @@ public:
     void setUserPeaks(const UserPeaks& peaks);
     void setUnprofiledNs(std::optional<double> ns);
 
+    void setStepRule(const StepRule& rule);
+
+    /// The changes that the user is trying, each under a key of its control's choosing.
+    const std::map<std::string, Changes>& trials() const { return m_trials; }
+    /// Empty `changes` takes that one away.
+    void setTrial(const std::string& key, const Changes& changes);
+    void clearTrials();
+    /// Null at first, and then lags the analysis and the trials until outlookChanged().
+    const std::shared_ptr<const Outlook>& outlook() const { return m_outlook; }
+
     /// The workloads and runs that are open in the window.
     void setOpenElsewhere(const Attachments& open);
     void attachFiles(const QStringList& paths);
@@ -88,6 +103,10 @@ public:
 signals:
     void filterChanged();
     void analysisChanged();
+    /// Just before analysisChanged(), where its steps are others.
+    void stepsChanged();
+    void trialsChanged();
+    void outlookChanged();
     void focusChanged();
     void scaleChanged();
     void historyChanged();
@@ -103,6 +122,8 @@ private:
     void announceChangeFrom(const State& previous);
     void refresh();
     void link();
+    void forgetSteps();
+    void predict();
 
     LoadedTrace m_loaded;
     std::vector<State> m_history{1};
@@ -111,7 +132,9 @@ private:
     Assumptions m_assumptions;
     QStringList m_attachedFiles;
     Attachments m_attached, m_openElsewhere;
-    Job m_analysing, m_reading;
+    std::map<std::string, Changes> m_trials;
+    std::shared_ptr<const Outlook> m_outlook;
+    Job m_analysing, m_reading, m_predicting;
 };
 
 } // namespace ks

@@ -47,7 +47,9 @@ void addWaterfall(Report& report, const TraceDiff& diff) {
 std::vector<Column<PieceChange>> pieceColumns() {
     using Row = PieceChange;
     const auto ofSide = [](const Piece* Row::* side, auto member) {
-        return [side, member](const Row& row) { return row.*side != nullptr ? Cell(row.*side->*member) : Cell(); };
+        return [side, member](const Row& row) {
+            return row.*side != nullptr ? Cell(std::invoke(member, row.*side)) : Cell();
+        };
     };
     const std::vector<Column<Row>> columns = {
         {{"Kernel", "kernel", Format::Text, "One piece of work: a kernel, its operator and their shapes",
@@ -65,6 +67,10 @@ std::vector<Column<PieceChange>> pieceColumns() {
         {{"Before", "before_us", Format::Time, "For each step", Data::OnlyCsv}, ofSide(&Row::before, &Piece::timeNs)},
         {{"After", "after_us", Format::Time, "For each step", Data::OnlyCsv}, ofSide(&Row::after, &Piece::timeNs)},
         {{"Change", "delta_us", Format::Time, "For each step", Data::OnlyCsv}, &Row::deltaNs},
+        {inJson("before_bytes", Format::Bytes), ofSide(&Row::before, &Piece::trafficBytes)},
+        {inJson("after_bytes", Format::Bytes), ofSide(&Row::after, &Piece::trafficBytes)},
+        {inJson("before_gbps"), ofSide(&Row::before, &Piece::gbps)},
+        {inJson("after_gbps"), ofSide(&Row::after, &Piece::gbps)},
         {{"What changed", "explanation"}, &Row::explanation}};
     return columns + columnsOfPart<Row>(changeColumns(), std::identity());
 }
@@ -75,8 +81,11 @@ Report diffReport(const std::shared_ptr<const TraceDiff>& diff) {
     report.addValue("verdict", nameOf(diff->gpu.verdict));
     report.add(Report::Figures{{std::vector{diff->gpu}, changeColumns()}}).named("gpu").only(kJson);
     report.add(Report::Figures{{std::vector{diff->wall}, changeColumns()}}).named("wall").only(kJson);
-    report.addValue("waiting.before_us", diff->before->waitingNs, Format::Time);
-    report.addValue("waiting.after_us", diff->after->waitingNs, Format::Time);
+    report
+        .addFigures({{inJson("before_us", Format::Time), diff->before->waitingNs},
+                     {inJson("after_us", Format::Time), diff->after->waitingNs}})
+        .named("waiting")
+        .only(kJson);
     report.addValue("steps", Cell::structure({diff->before->steps.size(), diff->after->steps.size()}));
     report.addLead(diff->sentences.front());
     report.addSentences({diff->sentences.begin() + 1, diff->sentences.end()});

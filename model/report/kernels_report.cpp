@@ -7,7 +7,16 @@ namespace ks {
 
 Report kernelRowsReport(const Interpretation& meaning, const std::vector<KernelRow>& rows, std::size_t printedLimit) {
     Report report;
-    report.addRows({rows, kernelColumns(meaning, rows)}).named("kernels").alsoCsv().limit(printedLimit, kLongTable);
+    std::vector<Column<KernelRow>> columns = kernelColumns(meaning, rows);
+    report.addRows({rows, columns}).named("kernels").only(kJson | kHtml).alsoCsv().limit(printedLimit, kLongTable);
+    // A terminal has no room for every sampled counter.
+    std::erase_if(columns, [&](const Column<KernelRow>& column) {
+        return !meaning.sampled().empty() &&
+               std::ranges::any_of(
+                   std::array{kDramBytes, kOccupancyPercent, kReadBytes, kWriteBytes, kIssuePercent, kClockMhz},
+                   [&](MetricId id) { return column.heading.key == allMetrics()[id].key; });
+    });
+    report.addRows({rows, columns}).only(kPrinted).limit(printedLimit, kLongTable);
     if (const RateBasis& basis = meaning.basis(); !basis.source.empty())
         report.addSentence("Peak: " + basis.source +
                            (basis.lacksPeaks() ? "; give it with --peak-gbps and --peak-tflops" : ""));

@@ -32,12 +32,8 @@ std::string describeFilter(const Interpretation& meaning, const Filter& filter) 
     return parts.empty() ? "" : ". Only " + joined(parts, "; ");
 }
 
-void addIdentity(Report& report, const Interpretation& meaning) {
+void addDevices(Report& report, const Interpretation& meaning) {
     const Trace& trace = meaning.trace();
-    report.addSentence(trace.source + ": " + report.subtitle).only(kPrinted);
-    report.addValue("source", trace.source);
-    report.addValue("dialect", trace.origin.name);
-    report.addValue("events", trace.eventsInFile);
     using Row = std::pair<Device, DevicePeaks>;
     std::vector<Row> devices;
     for (std::size_t i = 0; i < trace.devices.size(); ++i)
@@ -47,6 +43,15 @@ void addIdentity(Report& report, const Interpretation& meaning) {
         {{"", "name"}, [](const Row& row) { return Cell::textOrUnknown(row.first.name); }},
         {{"", "peak_gbps"}, [](const Row& row) { return row.second.gbps; }}};
     report.addRows({std::move(devices), columns}).named("devices").only(kJson);
+}
+
+void addIdentity(Report& report, const Interpretation& meaning) {
+    const Trace& trace = meaning.trace();
+    report.addSentence(trace.source + ": " + report.subtitle).only(kPrinted);
+    report.addValue("source", trace.source);
+    report.addValue("dialect", trace.origin.name);
+    report.addValue("events", trace.eventsInFile);
+    addDevices(report, meaning);
 }
 
 void addVerdict(Report& report, const TraceAnalysis& analysis) {
@@ -64,6 +69,14 @@ void addVerdict(Report& report, const TraceAnalysis& analysis) {
         report.addSentence(
             fmt::format("Busy {} of the time that a step takes without the profiler", formatPercent(*busy)));
     report.append(phasesReport(analysis.meaning, analysis.steps));
+    report.addSentence(describeSampling(analysis));
+    const auto& sampling = analysis.sampling;
+    report
+        .addFigures({{inJson("coverage_percent"), sampling ? Cell(sampling->percent) : Cell()},
+                     {inJson("step"), sampling ? Cell::textOrUnknown(sampling->bestStep) : Cell()},
+                     {inJson("step_coverage_percent"), sampling ? Cell(sampling->bestStepPercent) : Cell()}})
+        .named("sampling")
+        .only(kJson);
     report.append(findingsReport(analysis.diagnosis.findings, analysis.meaning.hasSteps()));
 }
 
@@ -155,7 +168,27 @@ std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, st
             {{"Steps", "", Format::Count, "Passes of the program's loop"}, steps ? Cell(steps) : "no loop"}};
 }
 
+std::string describeSampling(const TraceAnalysis& analysis) {
+    const std::optional<SamplingCoverage>& sampling = analysis.sampling;
+    if (!sampling) return {};
+    if (sampling->percent == 0) return "No bandwidth was sampled in these steps.";
+    const std::string measured = fmt::format("Bandwidth is measured for {:.0f}% of GPU time", sampling->percent);
+    if (sampling->judgedPercent < sampling->percent + 1) return measured + '.';
+    return fmt::format(
+        "Bandwidth is measured for {:.0f}% of {} and {} of all; the other launches are judged by their likes there.",
+        sampling->bestStepPercent, sampling->bestStep, formatPercent(sampling->percent));
+}
+
 Report summaryReport(const TraceAnalysis& analysis) { return reportOf(analysis, {}, {}); }
+
+Report wholeFileReport(const Interpretation& meaning) {
+    Report report;
+    report.addValue("dialect", meaning.trace().origin.name);
+    addDevices(report, meaning);
+    report.addTitle("Kernels of all ranks");
+    report.addPart(kernelRowsReport(meaning, rankKernels(meaning, {}), kGlance));
+    return report;
+}
 
 Report traceReport(const TraceAnalysis& analysis, const Progress& progress) {
     constexpr double kLeastPercent = 2; // Keeps a model's tree to about a page.

@@ -8,9 +8,14 @@ namespace ks {
 /// Wall time, GPU time, how busy, launches and steps; and for JSON, more.
 std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, std::optional<std::size_t> steps);
 
+/// How much the counters saw; empty where there are none.
+std::string describeSampling(const TraceAnalysis& analysis);
+
 /// What bounds the step, findings, categories, steps, the top kernels and notes. CSV has the categories.
 Report summaryReport(const TraceAnalysis& analysis);
-/// The same with operators and memory: all that there is to say of one trace.
+/// For a file that holds a job: its devices and all their kernels.
+Report wholeFileReport(const Interpretation& meaning);
+/// The summary with operators and memory: all that there is to say of one trace.
 Report traceReport(const TraceAnalysis& analysis, const Progress& progress = {});
 
 } // namespace ks

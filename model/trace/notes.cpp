@@ -51,8 +51,10 @@ std::vector<Note> FaultTally::notes() const {
     for (std::size_t i = 0; i < m_entries.size(); ++i) {
         const Entry& entry = m_entries[i];
         if (entry.count == 0) continue;
-        result.push_back(makeNote(kDescriptions[i].kind, kDescriptions[i].what, entry.count,
-                                  fmt::format("event {}, line {}", entry.first.event + 1, entry.first.line + 1)));
+        result.push_back(
+            makeNote(kDescriptions[i].kind, kDescriptions[i].what, entry.count,
+                     fmt::format("event {}", entry.first.event + 1) +
+                         (entry.first.line == kNoLine ? "" : fmt::format(", line {}", entry.first.line + 1))));
     }
     return result;
 }

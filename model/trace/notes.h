@@ -38,6 +38,8 @@ enum class Fault : std::uint8_t {
     Count
 };
 
+constexpr std::size_t kNoLine = SIZE_MAX;
+
 /// A place in a file; both counts start at 0.
 struct FilePlace {
     std::size_t event = 0;

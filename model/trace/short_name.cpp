@@ -3,12 +3,9 @@
 #include "model/core/pattern.h"
 #include "model/core/text.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <fmt/core.h>
 #include <map>
-#include <memory>
 
 namespace ks {
 namespace {
@@ -118,7 +115,7 @@ bool saysNothing(std::string_view function) {
 }
 
 std::vector<std::string> wordsOf(std::string_view name) {
-    const std::string full = demangled(std::string(name));
+    const std::string full = readableName(std::string(name));
     // A name that is one word, such as Tensile's, differs between its underscores.
     const bool isOneWord = std::ranges::all_of(full, isWordByte);
     const auto inWord = [&](char c) { return isWordByte(c) && !(isOneWord && c == '_'); };
@@ -162,16 +159,13 @@ std::vector<std::string> distinguishingMarks(const std::vector<std::string_view>
 
 } // namespace
 
-std::string demangled(const std::string& symbol) {
-    // The demangler recurses, and would read a kernel named "f" as "float".
-    if (!symbol.starts_with("_Z") || symbol.size() > 8192) return symbol;
-    const std::unique_ptr<char, decltype(&std::free)> name(
-        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-    return name ? name.get() : roughlyDemangled(symbol);
+std::string readableName(const std::string& symbol) {
+    const std::string name = demangled(symbol);
+    return name.starts_with("_Z") ? roughlyDemangled(name) : name;
 }
 
 std::string shortName(std::string_view name) {
-    const std::string full = demangled(std::string(name));
+    const std::string full = readableName(std::string(name));
     // Tensile's names run to hundreds of letters; the layout, the types and the tile are what people go by.
     static const Pattern tensile(R"(^((?:Custom_)?Cijk_\w{4}_\w{4}_[A-Z0-9]+)_.*?(MT\d+x\d+x\d+)(_MI\d+x\d+x\d+)?)");
     if (const auto parts = tensile.captures(full); !parts.empty())
@@ -206,7 +200,7 @@ std::vector<std::string> distinctShortNames(const std::vector<std::string_view>&
 }
 
 KernelName parseKernelName(std::string_view name) {
-    const std::string full = demangled(std::string(name));
+    const std::string full = readableName(std::string(name));
     const Signature signature = signatureOf(full);
     if (signature.function.empty()) return {.function = full};
     std::string_view scope(full.data(), signature.function.data());

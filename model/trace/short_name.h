@@ -11,7 +11,7 @@ namespace ks {
 std::string shortName(std::string_view name);
 
 /// The name itself unless it is a mangled C++ symbol.
-std::string demangled(const std::string& symbol);
+std::string readableName(const std::string& symbol);
 
 /// The short names of one list. Where those of different kernels would be equal, each also has what tells it apart.
 std::vector<std::string> distinctShortNames(const std::vector<std::string_view>& names);

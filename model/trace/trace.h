@@ -30,8 +30,16 @@ struct CounterSample {
     double value;
 };
 
+/// A counter of a device's hardware. Each sample holds until the next: a total as its rate in a nanosecond, which for
+/// bytes is GB/s; NaN where nothing was sampled.
+struct Sampling {
+    std::uint16_t device = 0; ///< An index into Trace::devices.
+    std::optional<MetricId> metric;
+};
+
 struct Track {
     TrackKind kind = TrackKind::Thread;
+    std::optional<Sampling> sampling;
     StringId processId = kEmptyString, threadId = kEmptyString; ///< As in the file.
     TrackLabels labels;
     std::string process; ///< As shown.
@@ -96,8 +104,11 @@ struct Flow {
 struct Origin {
     std::string name;
     std::string shownAs = name;
-    std::string howToRecordShapes;   ///< Advice; empty if that profiler cannot.
-    bool timesKernelsAlone = false;  ///< Its launches are laid end to end, so it shows no host and no idle time.
+    std::string howToRecordShapes;  ///< Advice; empty if that profiler cannot.
+    bool timesKernelsAlone = false; ///< Its launches are laid end to end, so it shows no host and no idle time.
+    bool hasNoTimes = false; ///< It has only each kernel's count and total, so its launches are alike, and lie nowhere.
+    bool isChromeTrace = false;      ///< Its events' categories and arguments say all that is known of them.
+    bool mayHoldJob = false;         ///< Processes that work on different devices are a job's ranks.
     bool drawsStepsOnDevice = false; ///< Its steps surround the GPU events, which have no launches.
 };
 

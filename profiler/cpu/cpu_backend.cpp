@@ -4,12 +4,12 @@
 #include "model/core/locations.h"
 #include "model/core/progress.h"
 #include "model/core/scope_exit.h"
+#include "model/core/subprocess.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/run/run.h"
 #include "profiler/cpu/cpu_cache.h"
 #include "profiler/engine/scratch_directory.h"
-#include "profiler/process/subprocess.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>

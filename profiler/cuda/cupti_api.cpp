@@ -1,5 +1,7 @@
 #include "profiler/cuda/cupti_api.h"
 
+#include <algorithm>
+
 namespace ks {
 namespace {
 
@@ -31,6 +33,20 @@ const char* directionName(std::uint8_t kind) {
 }
 
 } // namespace
+
+std::string cuptiFileName() {
+    constexpr int kMajors[] = {CUDA_VERSION / 1000, 13, 12};
+    const auto nameOf = [](const char* library, int major) { return fmt::format("lib{}.so.{}", library, major); };
+    for (const char* loaded : {"cupti", "cudart"}) {
+        for (const int major : kMajors) {
+            if (Library::isLoaded(nameOf(loaded, major)) && Library::canOpen(nameOf("cupti", major)))
+                return nameOf("cupti", major);
+        }
+    }
+    const auto* found =
+        std::ranges::find_if(kMajors, [&](int major) { return Library::canOpen(nameOf("cupti", major)); });
+    return nameOf("cupti", found != std::end(kMajors) ? *found : kMajors[0]);
+}
 
 const Cupti& Cupti::get() {
     static const Cupti instance;

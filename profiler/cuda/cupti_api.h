@@ -7,18 +7,22 @@
 
 namespace ks {
 
-/// The CUPTI of the major version this was built for: its records' layouts change between versions.
+/// The CUPTI that the program has, or else that of its CUDA runtime, or else any. The fields that are read here lie
+/// alike in 12 and 13.
+std::string cuptiFileName();
+
 struct Cupti {
     /// Throws DeviceError.
     static const Cupti& get();
     void check(CUptiResult result, const char* action) const;
 
-    Library library{fmt::format("libcupti.so.{}", CUDA_VERSION / 1000)};
+    Library library{cuptiFileName()};
     KS_IMPORT(version, cuptiGetVersion);
     KS_IMPORT(resultString, cuptiGetResultString);
     KS_IMPORT(timestamp, cuptiGetTimestamp);
     KS_IMPORT(subscribe, cuptiSubscribe);
     KS_IMPORT(unsubscribe, cuptiUnsubscribe);
+    KS_IMPORT(enableCallback, cuptiEnableCallback);
     KS_IMPORT(enableDomain, cuptiEnableDomain);
     KS_IMPORT(registerBuffers, cuptiActivityRegisterCallbacks);
     KS_IMPORT(enable, cuptiActivityEnable);

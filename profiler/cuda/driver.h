@@ -31,6 +31,7 @@ struct Driver {
     KS_IMPORT(deviceMemory, cuDeviceTotalMem);
     KS_IMPORT(deviceAttribute, cuDeviceGetAttribute);
     KS_IMPORT(retainContext, cuDevicePrimaryCtxRetain);
+    KS_IMPORT(contextState, cuDevicePrimaryCtxGetState);
     KS_IMPORT(setContext, cuCtxSetCurrent);
     KS_IMPORT(loadModule, cuModuleLoadData);
     KS_IMPORT(function, cuModuleGetFunction);

@@ -30,6 +30,17 @@ Library::Library(const std::string& fileName)
     throw DeviceError("{}", firstError);
 }
 
+bool Library::isLoaded(const std::string& fileName) {
+    return dlopen(fileName.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+
+bool Library::canOpen(const std::string& fileName) try {
+    const Library opened(fileName);
+    return true;
+} catch (const DeviceError&) {
+    return false;
+}
+
 void* Library::find(const char* symbol) const { return dlsym(m_handle, symbol); }
 
 void* Library::require(const char* symbol) const {

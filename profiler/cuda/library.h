@@ -15,6 +15,9 @@ public:
     /// Tries the loader's own path, then the toolkit's directories. Throws DeviceError.
     explicit Library(const std::string& fileName);
 
+    static bool isLoaded(const std::string& fileName);
+    static bool canOpen(const std::string& fileName);
+
     /// Null if it is absent.
     void* find(const char* symbol) const;
 

@@ -1,5 +1,6 @@
 // Takes the CUDA back end's place in a build made without the toolkit's headers.
 #include "profiler/cuda/cuda_backend.h"
+#include "profiler/cuda/pm_sampler.h"
 
 namespace ks {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 
 } // namespace
 
+void requireCounters(const std::vector<std::string>& /*metrics*/) { refuse(); }
 std::vector<DeviceInfo> listCudaDevices() { refuse(); }
 std::unique_ptr<Backend> openCudaBackend(int /*device*/, bool /*useEventTimer*/) { refuse(); }
 std::string compileCuda(const CompileJob& /*job*/, const std::string& /*architecture*/) { refuse(); }

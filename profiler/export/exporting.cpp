@@ -41,11 +41,6 @@ void replaceEntry(const Path& from, const Path& to, const char* name) {
     if (failure) throw Error("{}: cannot write: {}", (to / name).string(), failure.message());
 }
 
-Path pythonDirectory() {
-    const Path installed = resourceDirectory() / "python";
-    return fs::exists(installed) ? installed : fs::canonical(resourceDirectory()).parent_path() / "profiler/python";
-}
-
 /// The last whole pass of the order: from just after one of its last launches to the next.
 std::optional<TimeRange> lastPass(const Trace& trace, const std::set<std::string, std::less<>>& exported,
                                   std::size_t launches) {
@@ -112,11 +107,10 @@ std::vector<std::string> Export::environment() const {
                            {"most_bytes", m_request.mostGb * kBytesPerGb},
                            {"memory_snapshot", m_request.memorySnapshot},
                            {"references", m_request.references}};
-    const std::string inherited = ks::environment("PYTHONPATH");
+
     std::vector<std::string> variables = m_recording;
     variables.push_back("KERNELSCOPE_EXPORT=" + dumpJson(settings));
-    variables.push_back("PYTHONPATH=" + (pythonDirectory() / "startup").string() +
-                        (inherited.empty() ? "" : ':' + inherited));
+    variables.push_back("PYTHONPATH=" + pythonPathWithHooks());
     return variables;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/core/progress.h"
+#include "model/core/subprocess.h"
 #include "profiler/process/launcher.h"
 #include "profiler/process/protocol.h"
-#include "profiler/process/subprocess.h"
 
 #include <stop_token>
 

@@ -2,9 +2,9 @@
 
 #include "model/core/locations.h"
 #include "model/core/pattern.h"
+#include "model/core/subprocess.h"
 #include "model/core/text.h"
 #include "model/run/config_text.h"
-#include "profiler/process/subprocess.h"
 
 #include <fmt/format.h>
 

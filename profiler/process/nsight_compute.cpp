@@ -1,10 +1,10 @@
 #include "profiler/process/nsight_compute.h"
 
 #include "model/core/locations.h"
+#include "model/core/subprocess.h"
 #include "model/core/text.h"
 #include "profiler/engine/scratch_directory.h"
 #include "profiler/process/engine_client.h"
-#include "profiler/process/subprocess.h"
 
 #include <unistd.h>
 

@@ -14,7 +14,15 @@ constexpr const char* kStartVariable = "KERNELSCOPE_RECORD_START_NS";
 constexpr const char* kDelayVariable = "KERNELSCOPE_RECORD_DELAY_NS";
 constexpr const char* kDurationVariable = "KERNELSCOPE_RECORD_DURATION_NS";
 
-/// Its arguments are any of: "dropped" and "unfinished", counts to add up; "problem"; "device" with "name"; "ended".
+/// CUPTI's names, with commas between; unset for none.
+constexpr const char* kMetricsVariable = "KERNELSCOPE_RECORD_METRICS";
+constexpr const char* kIntervalVariable = "KERNELSCOPE_RECORD_INTERVAL_NS";
+/// Python then writes DIRECTORY/operators-PID.json too.
+constexpr const char* kOperatorsVariable = "KERNELSCOPE_RECORD_OPERATORS";
+/// A file whose removal tells each process to end.
+constexpr const char* kLeaseVariable = "KERNELSCOPE_RECORD_LEASE";
+/// Its arguments are any of: "dropped" and "unfinished", counts to add up; "problem"; "rival", another profiler;
+/// "device" with "name" and "properties"; "sampled_device" with "samples", "lost_samples" or "no_counters"; "ended".
 constexpr const char* kStatusEvent = "kernelscope_recorder";
 constexpr const char* kLibraryName = "libkernelscope_record.so";
 

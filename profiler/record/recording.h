@@ -13,9 +13,26 @@ struct RecordRequest {
     std::string directory; ///< Where it runs; empty for here.
     double delaySeconds = 0;
     std::optional<double> durationSeconds;
+    std::vector<std::string> metrics; ///< CUPTI's names of the counters to sample.
+    bool needsCounters = false;       ///< It fails where they cannot be had.
+    double intervalUs = 0;            ///< 0 lets the recorder choose.
+    bool recordsOperators = false;
+    std::size_t steadySteps = 0; ///< After this many the program is ended; 0 for never.
 };
 
-/// The variables that make a command record itself into `parts`. Throws DeviceError if the library is missing.
+/// The usual counters, and those that `more` names: l2, pcie, clocks or CUPTI's own names. Throws Error.
+std::vector<std::string> countersWith(const std::vector<std::string>& more = {});
+
+/// The value of PYTHONPATH that makes Python load our hooks.
+std::string pythonPathWithHooks();
+
+/// Where a recording is cut: the host's events after the first time, and the devices' after the second.
+struct RecordingEnd {
+    std::int64_t hostNs = 0, deviceNs = 0;
+};
+
+/// The variables that make a command record itself into `parts`. Throws DeviceError if the library is missing,
+/// or counters that it needs.
 std::vector<std::string> recordingEnvironment(const RecordRequest& request, const Path& parts);
 
 /// Throws Error if `trace` cannot be written, or is a file that the command names.
@@ -28,12 +45,13 @@ struct Recorded {
     std::size_t processes = 0;
     std::size_t gpuEvents = 0;
     bool isWritten = true;
+    std::size_t samples = 0;
     std::vector<Note> notes; ///< Dropped records and the like. The trace carries them too.
 };
 
 /// Joins the parts into one trace, then removes them. Throws Error, and then leaves them. A command that `hasFailed`
 /// with no GPU work replaces no earlier file.
 Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, bool hasFailed = false,
-                    std::vector<Note> notes = {});
+                    std::vector<Note> notes = {}, std::optional<RecordingEnd> end = {});
 
 } // namespace ks

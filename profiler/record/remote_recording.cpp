@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 #include "profiler/process/engine_connection.h"
 #include "profiler/process/server_channel.h"
+#include "profiler/record/step_watch.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -31,15 +32,21 @@ std::optional<std::string> readAvailable(int descriptor) {
 class RecordingServer {
 public:
     RecordingServer(ServerChannel& channel, const RecordRequest& request)
-        : m_channel(channel), m_program(request.command, {.environment = recordingEnvironment(request, m_parts.path()),
-                                                          .directory = request.directory}) {}
+        : m_channel(channel), m_watch(request, m_parts.path()),
+          m_program(request.command,
+                    {.environment = recordingEnvironment(request, m_parts.path()), .directory = request.directory}) {}
 
     int run() {
         for (Stopwatch sinceHeartbeat; !m_channel.isClosed();) {
             const std::optional<int> status = m_program.wait(0);
             const bool sent = sendOutput() + sendParts() > 0;
             // A daemon that it left behind could write for ever.
-            if (status && (!sent || ++m_roundsSinceExit > 10'000)) return *status;
+            if (status && (!sent || ++m_roundsSinceExit > 10'000)) {
+                if (const auto end = m_watch.end())
+                    m_channel.send({{"event", "enough"}, {"host", end->hostNs}, {"device", end->deviceNs}});
+                return *status;
+            }
+            if (!status) m_watch.supervise(m_program);
             if (auto message = m_channel.receive(sent ? 0 : 10)) obey(*message);
             feedInput();
             if (sinceHeartbeat.seconds() < kHeartbeatPeriod.count()) continue;
@@ -101,6 +108,7 @@ private:
 
     ServerChannel& m_channel;
     TemporaryDirectory m_parts;
+    StepWatch m_watch;
     Subprocess m_program;
     std::map<std::string, std::uintmax_t> m_sentBytes;
     std::string m_input;
@@ -109,7 +117,7 @@ private:
 };
 
 void appendToPart(const Path& parts, const std::string& name, std::string_view bytes) {
-    static const Pattern partName(R"(part-\d+\.json)");
+    static const Pattern partName(R"((part|operators)-\d+\.json)");
     if (!partName.matchesWhole(name)) return;
     const Descriptor file(open((parts / name).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (file.get() < 0 || !file.writeAll(bytes))
@@ -120,7 +128,12 @@ void appendToPart(const Path& parts, const std::string& name, std::string_view b
 
 Json serveRecording(ServerChannel& channel, const Json& with, std::string_view words) {
     RecordRequest request{.delaySeconds = with.at("delay"),
-                          .durationSeconds = with.at("duration").get<std::optional<double>>()};
+                          .durationSeconds = with.at("duration").get<std::optional<double>>(),
+                          .metrics = with.value("metrics", std::vector<std::string>()),
+                          .needsCounters = with.value("needs_counters", false),
+                          .intervalUs = with.value("interval", 0.0),
+                          .recordsOperators = with.value("operators", false),
+                          .steadySteps = with.value("steps", std::size_t{0})};
     for (const std::string_view word : split(words, '\0')) request.command.emplace_back(word);
     request.directory = request.command.at(0);
     request.command.erase(request.command.begin());
@@ -138,12 +151,14 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
     const EngineEvents none;
     EngineConnection engine(launcher, none, std::move(stop));
     const Path parts = makePartsDirectory(trace);
+    std::optional<RecordingEnd> end;
     bool hasStarted = false, wantsInput = false;
     engine.onOtherEvent = [&](Message& message) {
         hasStarted = true;
         const Json event = message.header["event"];
         if (event == "output") console.onOutput(message.bytes, message.header["is_error"]);
         if (event == "part") appendToPart(parts, message.header["name"], message.bytes);
+        if (event == "enough") end = {message.header["host"], message.header["device"]};
         if (event == "wants_input") wantsInput = true;
     };
     engine.whileWaiting = [&] {
@@ -159,8 +174,15 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
     try {
         // As bytes rather than JSON, since an argument need not be UTF-8.
         const std::string words = request.directory + '\0' + joined(request.command, {"\0", 1});
-        result.waitStatus =
-            engine.request("record", {{"delay", request.delaySeconds}, {"duration", request.durationSeconds}}, words);
+        result.waitStatus = engine.request("record",
+                                           {{"delay", request.delaySeconds},
+                                            {"duration", request.durationSeconds},
+                                            {"metrics", request.metrics},
+                                            {"needs_counters", request.needsCounters},
+                                            {"interval", request.intervalUs},
+                                            {"operators", request.recordsOperators},
+                                            {"steps", request.steadySteps}},
+                                           words);
     } catch (const std::exception& error) {
         if (!hasStarted) {
             std::error_code ignored;
@@ -171,8 +193,9 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
         notes.push_back({"cut_short", "The recording ended before the program did: " + result.failure});
     }
     engine.close(1);
+    if (end) result.waitStatus = 0;
     result.recorded =
-        mergeParts(parts, trace, request, result.waitStatus != 0 || !result.failure.empty(), std::move(notes));
+        mergeParts(parts, trace, request, result.waitStatus != 0 || !result.failure.empty(), std::move(notes), end);
     return result;
 }
 

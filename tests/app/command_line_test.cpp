@@ -1,7 +1,7 @@
 #include "model/core/locations.h"
+#include "model/core/subprocess.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/runs/run_import.h"
-#include "profiler/process/subprocess.h"
 #include "tests/support/fixtures.h"
 
 #include <QImage>

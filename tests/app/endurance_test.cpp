@@ -2,8 +2,8 @@
 #include "app/gui/session/unsaved_files.h"
 #include "app/gui/window/document_bar.h"
 #include "model/core/locations.h"
+#include "model/core/subprocess.h"
 #include "model/io/runs/run_import.h"
-#include "profiler/process/subprocess.h"
 #include "tests/app/monkey.h"
 
 #include <QApplication>

@@ -1,7 +1,7 @@
 // The window on a real GPU. KERNELSCOPE_SCREENSHOTS names a directory for a picture of each result.
 
 #include "model/core/locations.h"
-#include "profiler/process/subprocess.h"
+#include "model/core/subprocess.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/gpu.h"
 

@@ -70,6 +70,12 @@ class OwnPrograms(Checks):
             job.result()
         self.report((self.work / "model/memory_snapshot.pickle").stat().st_size > 0, "export --memory-snapshot")
 
+    def awkward(self) -> None:
+        program = [sys.executable, PROGRAMS / "awkward.py"]
+        plain, exported = output(*program), output(self.program, "export", "-o", self.work / "awkward", "--", *program)
+        self.report(exported.startswith(plain), f"export leaves a compiled graph with TMA descriptors alone: {plain}")
+        self.verified(self.run("bench", self.work / "awkward", "-k", "-c"), "sums that cancel")
+
     def model(self) -> None:
         trace = self.work / "model.json"
         output(*TRANSFORMER, "--trace", trace)
@@ -230,9 +236,8 @@ class OwnPrograms(Checks):
         )
 
 
-def main() -> int:
-    everything = ["record", "counters", "export", "model", "module", "kernels", "manual", "overhead"]
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_checks(kind: type[Checks], everything: list[str], description: str) -> int:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("checks", nargs="*", default=everything, help=" ".join(everything))
     parser.add_argument("--program", default=str(ROOT / "build/bin/kernelscope"))
     parser.add_argument("--keep", type=Path, help="work in this directory, and keep it")
@@ -241,7 +246,7 @@ def main() -> int:
         work = options.keep or Path(temporary)
         work.mkdir(exist_ok=True)
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(work / "inductor")
-        checks = OwnPrograms(os.path.abspath(options.program), work)
+        checks = kind(os.path.abspath(options.program), work)
         for name in options.checks:
             try:
                 getattr(checks, name)()
@@ -251,4 +256,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    names = ["record", "counters", "export", "awkward", "model", "module", "kernels", "manual", "overhead"]
+    sys.exit(run_checks(OwnPrograms, names, __doc__))

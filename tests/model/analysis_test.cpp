@@ -185,6 +185,7 @@ void Analysis::timelinesEqualThePublished() {
         TimeRange span = trace.events.range(trace.gpuEvents.at(0).event);
         for (const GpuEvent& gpu : trace.gpuEvents) span.endNs = std::max(span.endNs, trace.events.endNs(gpu.event));
         trace.activity = span;
+        std::ranges::replace(trace.events.role, Role::Step, Role::Annotation);
         const TimeSplit split =
             breakDownSteps(Interpretation(loaded, {.steps = {StepRule::Mode::MarkersAsDrawn}}), {}).mean;
         for (const auto& [ns, us] : {std::pair{split.computeNs, expected.computeUs},
@@ -210,9 +211,10 @@ void Analysis::findingsReachWhatAnExpertDoes() {
     // It is 43% busy by its own timeline, and 81% against the time measured without the profiler.
     const auto module = shared("traces/gpt2_train.module_profile");
     VERIFY_CONTAINS(analyse(Interpretation(module)).diagnosis.headline, "The host is the limit");
-    VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = 100 * 3.976e6})).diagnosis.headline,
+    VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = 3.976e6})).diagnosis.headline,
                     "The GPU is the limit");
-    VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = 3.976e6})).diagnosis.caveat, "was not used");
+    for (const double ns : {1e6, 40e6})
+        VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = ns})).diagnosis.caveat, "was not used");
 }
 
 void Analysis::aPauseIsToldFromSlowLaunching() {
@@ -224,10 +226,14 @@ void Analysis::aPauseIsToldFromSlowLaunching() {
         }
         return traceFrom('[' + joined(events, ",") + ']');
     };
-    const Finding compiling = findingOf(analyse(Interpretation(recording(900'000))).diagnosis, "host_bound");
+    // With no loop to set the pause apart as start-up.
+    const auto diagnosisOf = [&](int pauseUs) {
+        return analyse(Interpretation(recording(pauseUs), {.steps = {StepRule::Mode::Markers}})).diagnosis;
+    };
+    const Finding compiling = findingOf(diagnosisOf(900'000), "host_bound");
     VERIFY_CONTAINS(compiling.message, "a few long pauses");
     VERIFY_CONTAINS(compiling.evidence, "the program's own code");
-    VERIFY_CONTAINS(findingOf(analyse(Interpretation(recording(0))).diagnosis, "host_bound").action, "CUDA graphs");
+    VERIFY_CONTAINS(findingOf(diagnosisOf(0), "host_bound").action, "CUDA graphs");
     QVERIFY(describeSource(*recording(0)).starts_with("GPU trace"));
 }
 

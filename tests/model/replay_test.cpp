@@ -81,7 +81,8 @@ void Replaying::aKernelOffThePathHasSlack() {
         program.synchronise();
     });
     const std::vector<KernelRow> rows = rankKernels(program.meaning(), {});
-    QVERIFY(rows.at(0).pathNs == 1e6 && rows[0].slackNs == 0);
+    QCOMPARE(rows.at(0).pathNs.value_or(-1), 1e6);
+    QCOMPARE(rows[0].slackNs.value_or(-1), 0);
     QVERIFY(rows.at(1).pathNs == 0 && std::abs(rows[1].slackNs.value_or(0) - (600e3 - 1e3 * Program::kCallUs)) < 2000);
 }
 

@@ -76,6 +76,15 @@ struct Shape {
 const std::map<std::string, Shape>& shapes() {
     static const std::map<std::string, Shape> all = {
         {"training", {"step 10", [](Program& p) { times(10, [&](int) { trainingStep(p); }); }}},
+        {"two models that take turns",
+         {"step 10",
+          [](Program& p) {
+              times(10, [&](int) {
+                  trainingStep(p);
+                  forward(p);
+                  trainingStep(p);
+              });
+          }}},
         {"gradient accumulation", {"step 5", [](Program& p) { times(5, [&](int) { trainingStep(p, 8); }); }}},
         {"an evaluation in each epoch",
          {"step 24, other 4",
@@ -121,7 +130,7 @@ const std::map<std::string, Shape>& shapes() {
               });
           }}},
         {"requests",
-         {"decode 36, prefill 3",
+         {"prefill 3, decode 36",
           [](Program& p) {
               times(3, [&](int) {
                   request(p, 12, true);
@@ -129,7 +138,7 @@ const std::map<std::string, Shape>& shapes() {
               });
           }}},
         {"requests of several lengths",
-         {"decode 45, prefill 3",
+         {"prefill 3, decode 45",
           [](Program& p) {
               for (const int tokens : {7, 25, 13}) request(p, tokens, true);
           }}},

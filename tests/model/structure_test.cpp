@@ -111,7 +111,7 @@ void Structure::assumptionsChangeWithoutReading() {
     const Interpretation relabelled =
         first.with({.categories = std::make_shared<const CategoryRules>(std::vector{rules})});
     QCOMPARE(relabelled.categoryOf(last).name, "mine");
-    QCOMPARE(&relabelled.steps(), &first.steps());
+    QCOMPARE(&relabelled.dependencies(), &first.dependencies());
     QCOMPARE(first.categoryOf(last).name, "elementwise");
 }
 

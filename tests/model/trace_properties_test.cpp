@@ -184,7 +184,7 @@ void TraceProperties::theZoomIndexHidesNothing() {
     for (int trial = 0; trial < 300; ++trial) {
         const std::size_t first = random() % 700, last = first + random() % (700 - first);
         QCOMPARE(
-            counter.largest(samples, first, last),
+            counter.between(samples, first, last).most,
             std::ranges::max(std::span(samples).subspan(first, last - first + 1), {}, &CounterSample::value).value);
     }
 }

@@ -1,5 +1,6 @@
 // Recording, exported workloads, Nsight Compute and remote launchers, all without a GPU.
 #include "model/core/locations.h"
+#include "model/core/subprocess.h"
 #include "model/io/loading.h"
 #include "model/io/runs/run_import.h"
 #include "model/io/workloads/workload_reader.h"
@@ -8,7 +9,6 @@
 #include "profiler/engine/tuning/benchmark.h"
 #include "profiler/process/engine_client.h"
 #include "profiler/process/nsight_compute.h"
-#include "profiler/process/subprocess.h"
 #include "profiler/record/part_format.h"
 #include "profiler/record/recording.h"
 #include "tests/support/exported_workload.h"

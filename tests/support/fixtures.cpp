@@ -1,7 +1,7 @@
 #include "tests/support/fixtures.h"
 
 #include "model/core/locations.h"
-#include "profiler/process/subprocess.h"
+#include "model/core/subprocess.h"
 
 #include <poll.h>
 #include <sys/wait.h>

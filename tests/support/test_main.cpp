@@ -1,4 +1,4 @@
-#include "profiler/process/subprocess.h"
+#include "model/core/subprocess.h"
 #include "tests/support/fixtures.h"
 
 #include <QApplication>

@@ -13,7 +13,8 @@ constexpr int kGap = 4;
 
 BandwidthLegend::BandwidthLegend() { named(this, "Bandwidth legend"); }
 
-void BandwidthLegend::setScale(BandwidthScale scale) {
+void BandwidthLegend::setScale(BandwidthScale scale, const QString& brightest) {
+    m_brightest = brightest;
     m_scale = scale;
     updateGeometry();
     update();
@@ -21,7 +22,7 @@ void BandwidthLegend::setScale(BandwidthScale scale) {
 
 std::vector<BandwidthLegend::Key> BandwidthLegend::keys() const {
     const Key unknown{kUnknownRgb, {}, "unknown"};
-    if (m_scale == BandwidthScale::PercentOfPeak) return {{std::nullopt, "0", "100% of peak"}, unknown};
+    if (m_scale == BandwidthScale::PercentOfPeak) return {{std::nullopt, "0", m_brightest}, unknown};
     return {{kTroubleRgb, {}, "> 12 µs, < 650 GB/s"}, {kPassRgb, {}, "passes"}, unknown};
 }
 

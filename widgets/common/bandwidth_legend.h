@@ -10,7 +10,8 @@ namespace ks {
 class BandwidthLegend : public QWidget {
 public:
     BandwidthLegend();
-    void setScale(BandwidthScale scale);
+    /// `brightest` says what the gradient ends at.
+    void setScale(BandwidthScale scale, const QString& brightest = "100% of peak");
     QSize sizeHint() const override;
     QSize minimumSizeHint() const override { return sizeHint(); }
 
@@ -25,6 +26,7 @@ private:
     std::vector<Key> keys() const;
     int widthOf(const Key& key) const;
 
+    QString m_brightest = "100% of peak";
     BandwidthScale m_scale = BandwidthScale::PercentOfPeak;
 };
 

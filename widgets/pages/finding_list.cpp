@@ -1,29 +1,88 @@
 #include "widgets/pages/finding_list.h"
 
+#include "model/core/text.h"
+#include "model/core/units.h"
 #include "model/qt/strings.h"
+#include "model/report/findings_report.h"
 #include "widgets/common/controls.h"
 
-namespace ks {
+#include <QCheckBox>
+#include <QPushButton>
 
-FindingList::FindingList() { named(this, "Findings"); }
+namespace ks {
+namespace {
+
+QLabel* makeText(const std::string& text, TextRole role) {
+    QLabel* label = makeLabel(qs(printable(withQuotes(text))), role, true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    return label;
+}
+
+QWidget* cardOf(QLayout* content) {
+    auto* card = new QFrame;
+    card->setFrameShape(QFrame::StyledPanel);
+    card->setBackgroundRole(QPalette::Base);
+    card->setAutoFillBackground(true);
+    content->setSpacing(2);
+    card->setLayout(content);
+    return card;
+}
+
+} // namespace
+
+FindingList::FindingList() {
+    named(this, "Findings");
+    setWidgetResizable(true);
+    setFrameShape(QFrame::NoFrame);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+}
 
 void FindingList::display(const std::vector<Finding>& findings, const std::string& advice) {
-    begin();
-    if (findings.empty()) addText("Nothing stands out: no known fault costs a noticeable share of the step.");
-    for (const Finding& finding : findings) {
-        addHeading(fmt::format("{}  ·  {}", formatTime(finding.recoverableNs), withQuotes(finding.message)));
-        addText(withQuotes(finding.evidence) + ' ' + describeStepSaving(finding));
-        if (finding.event == kNoEvent)
-            addText(withQuotes(finding.action));
-        else
-            addTextAndLink(withQuotes(finding.action), finding.kernels ? "Show these kernels" : "Show on the timeline",
-                           [this, finding] { onFollowed(finding); });
+    m_boxes.clear();
+    QBoxLayout* cards = columnOf({});
+    if (findings.empty())
+        cards->addWidget(cardOf(columnOf(
+            {makeText("Nothing stands out: no known fault costs a noticeable share of the step.", TextRole::Body)},
+            8)));
+    for (const Finding& finding : findings) cards->addWidget(makeCard(finding));
+    if (!advice.empty())
+        cards->addWidget(
+            cardOf(columnOf({makeLabel("To find more", TextRole::Heading), makeText(advice, TextRole::Body)}, 8)));
+    cards->addStretch(1);
+    if (QWidget* old = takeWidget()) old->deleteLater(); // One of its buttons may have led here.
+    setWidget(widgetOf(cards));
+}
+
+QWidget* FindingList::makeCard(const Finding& finding) {
+    QLabel* gain =
+        makeLabel(finding.stepSavingNs ? "−" + timeText(*finding.stepSavingNs) : timeText(finding.recoverableNs),
+                  TextRole::Heading);
+    const std::string meaning = finding.stepSavingNs
+                                    ? fmt::format("a step, of {} that it costs", formatTime(finding.recoverableNs))
+                                    : "is what it costs a step";
+    gain->setToolTip(plainToolTip(describeStepSaving(finding)));
+    QBoxLayout* top = rowOf({gain, makeLabel(qs(meaning), TextRole::Muted), Stretch()});
+    if (finding.event != kNoEvent && onFollowed) {
+        QPushButton* link =
+            makeButton(finding.kernels ? "Kernels" : "On the timeline", [this, finding] { onFollowed(finding); });
+        top->addWidget(named(link, "Show " + qs(finding.kind)));
     }
-    if (!advice.empty()) {
-        addHeading("To find more");
-        addText(advice);
+    if (finding.stepSavingNs && onTried) {
+        auto* box = named(new QCheckBox("What if"), "What if " + qs(finding.kind));
+        const std::string key = "finding " + finding.kind + joined(finding.change.removedRanges, " ");
+        box->setToolTip("Predict the step with this mended");
+        connect(box, &QCheckBox::clicked, this,
+                [this, key, change = finding.change](bool on) { onTried(key, on ? change : Changes()); });
+        m_boxes.emplace_back(key, box);
+        top->addWidget(box);
     }
-    finish();
+    return cardOf(columnOf({top, makeText(finding.message, TextRole::Heading),
+                            makeText(finding.evidence, TextRole::Muted), makeText(finding.action, TextRole::Body)},
+                           8));
+}
+
+void FindingList::tick(const std::function<bool(const std::string&)>& isTried) {
+    for (const auto& [key, box] : m_boxes) box->setChecked(isTried(key));
 }
 
 } // namespace ks

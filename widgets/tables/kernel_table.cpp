@@ -51,8 +51,10 @@ CellStyle styleOf(const KernelRow& kernel, bool isGroup, const Heading& heading,
 } // namespace
 
 KernelTable::KernelTable(TraceDocument& document, const QString& name) : DataTable(name), m_document(document) {
-    columns().setOptional({"% time", "GB/s", "GB/s covers", "Count", "Source", "Bound", "Step saving", "TFLOP/s",
-                           "Bytes", "Mean", "Category", "TFLOP/s covers"});
+    columns().setOptional({"% time",      "GB/s",         "GB/s covers",    "Count",        "Source",     "Bound",
+                           "Step saving", "Tensor cores", "On path",        "TFLOP/s",      "Bytes",      "Mean",
+                           "Category",    "Of needed",    "Shared samples", "SMs active",   "Slack",      "Occupancy",
+                           "Read",        "Written",      "TFLOP/s covers", "Instructions", "Clock, MHz", "DRAM"});
     connect(&document, &TraceDocument::analysisChanged, this, &KernelTable::refresh);
     connect(&document, &TraceDocument::scaleChanged, this, &KernelTable::refresh);
     connect(&document, &TraceDocument::focusChanged, this, &KernelTable::followFocus);

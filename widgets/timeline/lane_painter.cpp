@@ -40,9 +40,17 @@ QRgb LanePainter::baseColourOf(const Lane& lane, std::uint32_t position, StringI
     const FilterChoice& filter = m_document.filter();
     isFilteredOut = (filter.category && filter.category != meaning.categoryIdOf(gpu)) ||
                     filter.device.value_or(gpu.device) != gpu.device ||
+                    (filter.phase && !isInPhase(meaning, gpu, *filter.phase)) ||
                     (filter.selection && !filter.selection->members[lane.gpuIndices[position]]) ||
                     (!m_passesFilter.empty() && !m_passesFilter[name]);
     if (!m_colouring.byBandwidth) return 0xFF000000 | meaning.categoryOf(gpu).rgb;
+    if (const auto metric = m_colouring.metric) {
+        const std::optional<double> value = meaning.sampled().of(lane.gpuIndices[position])[*metric];
+        const double perNs = allMetrics()[*metric].summing == Metric::Summing::Total
+                                 ? std::max(1.0, static_cast<double>(trace.events.durationNs[gpu.event]))
+                                 : 1;
+        return 0xFF000000 | (value ? viridis(*value / perNs / m_colouring.brightest) : kUnknownRgb);
+    }
     const LaunchRate rate = meaning.rateOf(gpu);
     return 0xFF000000 | bandwidthRgb(m_document.scale(), static_cast<double>(trace.events.durationNs[gpu.event]),
                                      rate.gbps, rate.percentOfPeak > 100 ? std::nullopt : rate.percentOfPeak);
@@ -155,7 +163,8 @@ void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int hei
     std::span<const CounterSample> samples = m_document.trace().tracks[track].samples;
     const CounterIndex& index = m_document.zoom().tracks[track].counter;
     const Theme& theme = Theme::current();
-    const QColor fill(blend(theme.base.rgb(), theme.accent.rgb(), 120));
+    const QColor fill(blend(theme.base.rgb(), theme.accent.rgb(), 170)),
+        spread(blend(theme.base.rgb(), theme.accent.rgb(), 80));
     const double span = index.most / 2 - index.least / 2;
     const auto yOf = [&](double value) {
         return top + height - 1 -
@@ -174,9 +183,14 @@ void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int hei
                               ? right
                               : static_cast<int>(std::clamp<double>(m_window.xOf(next->timeNs), x + 1, right));
         if (next != samples.begin()) {
-            const int y = yOf(index.largest(samples, std::max<std::ptrdiff_t>(first - samples.begin() - 1, 0),
-                                            next - samples.begin() - 1));
-            painter.fillRect(x, std::min(y, yOf(0)), until - x, std::abs(y - yOf(0)) + 1, fill);
+            // Strong up to the pixel's least value, and pale from there to its largest.
+            const auto [least, most] = index.between(samples, std::max<std::ptrdiff_t>(first - samples.begin() - 1, 0),
+                                                     next - samples.begin() - 1);
+            const auto draw = [&](double value, const QColor& colour) {
+                painter.fillRect(x, std::min(yOf(value), yOf(0)), until - x, std::abs(yOf(value) - yOf(0)) + 1, colour);
+            };
+            if (least < most) draw(most, spread);
+            if (least <= most) draw(least, fill);
         }
         x = until;
     }

@@ -10,6 +10,8 @@ namespace ks {
 /// What decides the slices' colours, beyond the document.
 struct SliceColouring {
     bool byBandwidth = false;
+    std::optional<MetricId> metric;             ///< In place of the percent of peak.
+    double brightest = 100;                     ///< Of that metric.
     std::shared_ptr<const SearchResult> search; ///< All else is faded.
     std::optional<StringId> hoveredName;
 };

@@ -2,6 +2,7 @@
 
 #include "model/qt/strings.h"
 #include "widgets/common/theme.h"
+#include "widgets/timeline/outlook_painter.h"
 
 #include <QPainter>
 #include <QPainterPath>
@@ -261,6 +262,7 @@ private:
 
 void paintTimeline(QPainter& painter, const TimelineScene& scene, LanePainter& lanes) {
     Frame(painter, scene, lanes).draw();
+    paintOutlook(painter, scene);
 }
 
 } // namespace ks

@@ -18,6 +18,7 @@ std::string describeEvent(const TraceDocument& document, TimelineScene::Hit hit)
         const LaunchRate rate = document.meaning().rateOf(*gpu);
         if (rate.gbps) text += fmt::format(", {} GB/s", formatNumber(*rate.gbps));
         if (rate.gbps && rate.source <= WorkSource::Estimate) text += ", estimated";
+        if (rate.isBorrowed) text += ", as its like in a sampled step";
         if (rate.percentOfPeak) text += fmt::format(" ({} of peak)", formatPercent(*rate.percentOfPeak));
     }
     return text;
@@ -30,13 +31,30 @@ TimelineScene::TimelineScene(const TraceDocument& shown, const QFontMetrics& met
       headerWidth(27 * metrics.averageCharWidth()) {}
 
 QRect TimelineScene::pinnedArea() const {
-    const int top = stepArea().top() + stepArea().height() + 1;
+    const int top = pathArea().top() + pathArea().height() + 1;
     return {0, top, size.width(), std::min(TrackLayout::heightOf(layout.pinnedRows()), (size.height() - top) * 2 / 3)};
 }
 
 QRect TimelineScene::scrollingArea() const {
     const int top = pinnedArea().top() + pinnedArea().height();
-    return {0, top, size.width(), size.height() - top};
+    return {0, top, size.width(), std::max(0, predictionArea().top() - top)};
+}
+
+QRect TimelineScene::predictionArea() const {
+    const int lanes = outlook ? static_cast<int>(outlook->changedStreams.size()) : 0;
+    const int height = lanes > 0 ? (lanes + 1) * layout.laneHeight() + 6 : 0;
+    return {headerWidth, size.height() - height, window.width(), height};
+}
+
+const Outlook::Span* TimelineScene::spanAt(QPoint point) const {
+    const Outlook::Lane* lane = pathArea().contains(point) ? &outlook->path : nullptr;
+    const int index = (point.y() - predictionArea().top() - 3) / layout.laneHeight() - 1;
+    if (predictionArea().contains(point) && index >= 0 && index < std::ssize(outlook->changedStreams))
+        lane = &outlook->changedStreams[index];
+    if (lane == nullptr) return nullptr;
+    const auto after = std::ranges::upper_bound(*lane, window.timeAt(point.x() + 1), {},
+                                                [](const Outlook::Span& span) { return span.range.beginNs; });
+    return after != lane->begin() && (after - 1)->range.endNs >= window.timeAt(point.x()) ? &*(after - 1) : nullptr;
 }
 
 std::optional<QRectF> TimelineScene::areaOf(EventId event) const {
@@ -50,7 +68,7 @@ std::optional<QRectF> TimelineScene::areaOf(EventId event) const {
 }
 
 const TimelineScene::Row* TimelineScene::rowAt(int y) const {
-    if (y < pinnedArea().top()) return nullptr;
+    if (y < pinnedArea().top() || y >= predictionArea().top()) return nullptr;
     const bool isPinned = y < scrollingArea().top();
     const int offset = y - (isPinned ? pinnedArea().top() : scrollingArea().top() - scroll);
     const auto rows =
@@ -67,6 +85,7 @@ std::optional<std::size_t> TimelineScene::stepAt(double x) const {
 }
 
 TimelineScene::Hit TimelineScene::hitAt(QPoint point) const {
+    if (const Outlook::Span* span = spanAt(point)) return {span->event, 1};
     const Row* row = rowAt(point.y());
     if (row == nullptr || point.x() < headerWidth) return {};
     const auto laneIndex = static_cast<std::size_t>(std::max(0, point.y() - laneTop(*row, 0)) / layout.laneHeight());
@@ -104,6 +123,11 @@ std::string TimelineScene::toolTipAt(QPoint point) const {
         return fmt::format("{}: {}\nClick to filter every page to it.", document.meaning().steps()[*step].name,
                            formatTime(static_cast<double>(document.meaning().steps()[*step].range.lengthNs())));
     }
+    if (const Outlook::Span* span = spanAt(point))
+        return fmt::format("{}\n{} {}",
+                           span->event != kNoEvent ? elided(trace.nameOf(span->event), 600) : nameOf(span->kind),
+                           formatTime(static_cast<double>(span->range.lengthNs())),
+                           pathArea().contains(point) ? "on the critical path" : "in the prediction");
     const Row* row = rowAt(point.y());
     if (row == nullptr) return {};
     const Track& track = trace.tracks[row->track];
@@ -115,7 +139,10 @@ std::string TimelineScene::toolTipAt(QPoint point) const {
     if (track.kind == TrackKind::Counter && !row->isHeading) {
         const auto after =
             std::ranges::upper_bound(track.samples, window.timeAt(point.x()), {}, &CounterSample::timeNs);
-        return after == track.samples.begin() ? "" : fmt::format("{}\n{}", track.name, (after - 1)->value);
+        if (after == track.samples.begin() || std::isnan((after - 1)->value))
+            return track.sampling ? "Not sampled here" : "";
+        return track.name + '\n' +
+               (track.sampling ? formatNumber((after - 1)->value) : fmt::format("{}", (after - 1)->value));
     }
     const Hit hit = hitAt(point);
     return hit.event != kNoEvent ? describeEvent(document, hit) : "";

@@ -24,14 +24,22 @@ struct TimelineScene {
     const Row* hoveredHeader = nullptr;
     std::optional<int> dropLineY;
     std::vector<Flow> arrows;
+    std::shared_ptr<const Outlook> outlook;
+    bool showsPath = false;
 
-    // From the top: the overview strip, the ruler, the steps, pinned tracks, and the tracks that scroll.
+    // From the top: the overview strip, the ruler, the steps, the critical path, pinned tracks, and the tracks that
+    // scroll.
     QRect stripArea() const { return {headerWidth, 0, window.width(), 30}; }
     QRect rulerArea() const { return {headerWidth, stripArea().bottom() + 1, window.width(), layout.laneHeight() + 2}; }
     QRect stepArea() const {
         return {headerWidth, rulerArea().bottom() + 1, window.width(),
                 document.meaning().hasSteps() ? layout.laneHeight() : 0};
     }
+    QRect pathArea() const {
+        return {headerWidth, stepArea().bottom() + 1, window.width(), showsPath && outlook ? layout.laneHeight() : 0};
+    }
+    /// At the bottom: the predicted step's length, then its streams.
+    QRect predictionArea() const;
     QRect pinnedArea() const;
     QRect scrollingArea() const;
 
@@ -55,6 +63,8 @@ struct TimelineScene {
     };
     Hit hitAt(QPoint point) const;
 
+    /// On the critical path or in the prediction.
+    const Outlook::Span* spanAt(QPoint point) const;
     /// The time that the user has selected: a range, or a step.
     std::optional<TimeRange> selectedRange() const;
 

@@ -4,9 +4,12 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
 #include "widgets/timeline/event_walk.h"
+#include "widgets/timeline/slice_menu.h"
 #include "widgets/timeline/timeline_painter.h"
 
+#include <QContextMenuEvent>
 #include <QKeyEvent>
+#include <QMenu>
 #include <QPainter>
 #include <QScrollBar>
 #include <QToolTip>
@@ -19,7 +22,13 @@ TimelineView::TimelineView(TraceDocument& document)
     : m_document(document), m_scene(document, fontMetrics()), m_lanes(document, m_scene.window, m_scene.colouring) {
     named(this, "Timeline");
     offerPictureExports(*this, *viewport(), [this](QPaintDevice& device) { drawPicture(device); });
+    setContextMenuPolicy(Qt::DefaultContextMenu);
     m_scene.window.show(document.trace().activity);
+    m_scene.outlook = document.outlook();
+    connect(&document, &TraceDocument::outlookChanged, this, [this] {
+        m_scene.outlook = m_document.outlook();
+        layoutChanged();
+    });
     setFocusPolicy(Qt::StrongFocus);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     viewport()->setMouseTracking(true);
@@ -41,9 +50,29 @@ TimelineView::TimelineView(TraceDocument& document)
     });
 }
 
-void TimelineView::setColourByBandwidth(bool byBandwidth) {
+void TimelineView::setColourByBandwidth(bool byBandwidth, std::optional<MetricId> metric, double brightest) {
+    std::tie(m_scene.colouring.metric, m_scene.colouring.brightest) = std::tie(metric, brightest);
     m_scene.colouring.byBandwidth = byBandwidth;
     viewport()->update();
+}
+
+void TimelineView::setShowsPath(bool shows) {
+    m_scene.showsPath = shows;
+    layoutChanged();
+}
+
+void TimelineView::contextMenuEvent(QContextMenuEvent* event) {
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    const EventId hit =
+        event->reason() == QContextMenuEvent::Mouse ? m_scene.hitAt(event->pos()).event : m_document.focus().event;
+    if (hit != kNoEvent) {
+        m_document.focusEvent(hit);
+        addSliceActions(*menu, *this, m_document, hit);
+        menu->addSeparator();
+    }
+    menu->addActions(actions());
+    menu->popup(event->globalPos());
 }
 
 void TimelineView::setSearch(std::shared_ptr<const SearchResult> search) {

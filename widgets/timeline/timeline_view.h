@@ -18,7 +18,9 @@ public:
 
     const TimelineScene& scene() const { return m_scene; }
 
-    void setColourByBandwidth(bool byBandwidth);
+    /// By a sampled metric if there is one, or else by the document's scale.
+    void setColourByBandwidth(bool byBandwidth, std::optional<MetricId> metric = {}, double brightest = 100);
+    void setShowsPath(bool shows);
     void setSearch(std::shared_ptr<const SearchResult> search);
     void showRange(TimeRange range, double margin = 0.01);
     void extendTo(std::int64_t endNs) { m_scene.window.extendTo(endNs); }
@@ -31,6 +33,7 @@ public:
 
 signals:
     void searchRequested();
+    void likesRequested(const QString& name);
     void nextMatchRequested(int direction);
 
 protected:
@@ -38,6 +41,7 @@ protected:
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void scrollContentsBy(int dx, int dy) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;

@@ -7,6 +7,11 @@ namespace ks {
 TrackLayout::TrackLayout(const Trace& trace, const ZoomIndex& zoom, int laneHeight)
     : m_trace(trace), m_zoom(zoom), m_laneHeight(laneHeight), m_order(trace.trackOrder),
       m_collapsedTracks(trace.tracks.size()) {
+    // The lesser counters start low, so that the streams stay in sight.
+    for (TrackId id = 0; id < trace.tracks.size(); ++id) {
+        const auto& sampling = trace.tracks[id].sampling;
+        m_collapsedTracks[id] = sampling && sampling->metric != kReadBytes && sampling->metric != kWriteBytes;
+    }
     arrange();
 }
 

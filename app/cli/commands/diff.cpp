@@ -2,7 +2,6 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/documents/job_loader.h"
-#include "model/io/registry.h"
 #include "model/report/diff_report.h"
 
 #include <algorithm>
@@ -16,8 +15,8 @@ struct Options : GateOptions {
 };
 
 TraceDiff diffOf(const Options& options) {
-    const bool isJob = kindOf(options.before.path) == FileKind::Job;
-    if (isJob != (kindOf(options.after.path) == FileKind::Job))
+    const bool isJob = options.before.isJob();
+    if (isJob != options.after.isJob())
         throw Error("{}: a job can be compared only with another job",
                     isJob ? options.before.path : options.after.path);
     if (isJob) return diffJobs(options.before.path, options.after.path, options.before.assumptions());

@@ -1,8 +1,8 @@
 #include "app/cli/support/foreground.h"
 #include "app/cli/support/terminal.h"
+#include "model/core/subprocess.h"
 #include "model/core/text.h"
 #include "profiler/export/exporting.h"
-#include "profiler/process/subprocess.h"
 
 namespace ks::cli {
 namespace {

@@ -2,6 +2,7 @@
 #include "app/cli/support/terminal.h"
 #include "model/core/text.h"
 #include "profiler/record/remote_recording.h"
+#include "profiler/record/step_watch.h"
 
 #include <unistd.h>
 
@@ -11,20 +12,26 @@ namespace {
 struct RecordOptions {
     RecordRequest request;
     std::string trace, launcher;
+    std::vector<std::string> moreMetrics;
+    bool skipsCounters = false;
 };
 
 RecordingResult recordHere(const RecordOptions& options) {
     claimTrace(options.trace, options.request);
     const Path parts = makePartsDirectory(options.trace);
     int waitStatus = 0;
+    std::optional<RecordingEnd> end;
     try {
+        StepWatch watch(options.request, parts);
         waitStatus = runInForeground(options.request.command, recordingEnvironment(options.request, parts),
-                                     options.request.directory);
+                                     options.request.directory, [&](Subprocess& program) { watch.supervise(program); });
+        end = watch.end();
     } catch (const Error&) {
-        std::filesystem::remove(parts);
+        std::filesystem::remove_all(parts);
         throw;
     }
-    return {mergeParts(parts, options.trace, options.request, waitStatus != 0), waitStatus};
+    if (end) waitStatus = 0;
+    return {mergeParts(parts, options.trace, options.request, waitStatus != 0, {}, end), waitStatus};
 }
 
 RecordingResult recordThere(const RecordOptions& options) {
@@ -45,7 +52,9 @@ RecordingResult recordThere(const RecordOptions& options) {
     return recordThrough(launcherFrom(options.launcher), options.request, options.trace, console);
 }
 
-ExitCode run(const RecordOptions& options) {
+ExitCode run(RecordOptions options) {
+    if (!options.skipsCounters) options.request.metrics = countersWith(options.moreMetrics);
+    options.request.needsCounters = options.request.needsCounters || !options.moreMetrics.empty();
     const RecordingResult result = options.launcher.empty() ? recordHere(options) : recordThere(options);
     for (const Note& note : result.recorded.notes) printError("note: " + note.message);
     if (!result.recorded.isWritten)
@@ -53,6 +62,10 @@ ExitCode run(const RecordOptions& options) {
     else
         printError(fmt::format("wrote {}: {} from {}", options.trace, counted(result.recorded.gpuEvents, "GPU event"),
                                counted(result.recorded.processes, "process")));
+    if (options.request.needsCounters && result.recorded.samples == 0 && result.waitStatus == 0) {
+        printError("counters were asked for, and none were sampled");
+        return kDeviceFailed;
+    }
     return result.failure.empty() ? endAs(result.waitStatus) : kDeviceFailed;
 }
 
@@ -67,6 +80,21 @@ Action defineRecord(CLI::App& command) {
     command
         .add_option("--duration", options->request.durationSeconds, "Record for this many seconds; the command runs on")
         ->check(positive());
+    command
+        .add_option("--stop-after-steps", options->request.steadySteps,
+                    "End the command once it has run this many steady steps")
+        ->check(positive());
+    command.add_flag("--operators", options->request.recordsOperators,
+                     "Record PyTorch's operators too, with their shapes and types; this slows the host");
+    command.add_flag("--counters", options->request.needsCounters, "Fail if the GPU's counters cannot be sampled");
+    command
+        .add_option("--metrics", options->moreMetrics, "More counters, with commas between: l2, pcie, or CUPTI's names")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--interval-us", options->request.intervalUs, "The time between samples")
+        ->check(CLI::Range(1.0, 10'000.0));
+    command.add_flag("--no-counters", options->skipsCounters, "Sample no counters")
+        ->excludes("--counters", "--metrics", "--interval-us");
     command.add_option("--directory", options->request.directory, "Run the command in this directory");
     addLauncherOption(command, options->launcher);
     addUserCommand(command, options->request.command, "Any CUDA program and its arguments, after --");

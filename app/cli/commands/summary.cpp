@@ -1,5 +1,6 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
+#include "model/io/registry.h"
 #include "model/report/inductor_report.h"
 #include "model/report/job_report.h"
 #include "model/report/summary_report.h"
@@ -18,12 +19,14 @@ ExitCode runOnJob(const SummaryOptions& options) {
     if (options.inductor || options.csv || options.needsOneTrace())
         throw Error("{}: is a directory of ranks; --inductor, --csv, --step, --device and --with need one trace",
                     options.path);
-    printReport(jobReport(options.loadRanks()), options.medium());
+    Report report = jobReport(options.loadRanks());
+    if (options.loaded) report.append(wholeFileReport(options.interpret()));
+    printReport(report, options.medium());
     return kDone;
 }
 
 ExitCode run(const SummaryOptions& options) {
-    if (options.isJob()) return runOnJob(options);
+    if ((!options.inductor || kindOf(options.path) == FileKind::Job) && options.isJob()) return runOnJob(options);
     Interpretation meaning = options.interpret();
 
     if (Assumptions assumed = meaning.assumptions();

@@ -1,7 +1,5 @@
 #include "app/cli/support/foreground.h"
 
-#include "profiler/process/subprocess.h"
-
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -27,12 +25,13 @@ std::optional<SignalRelay::Signal> SignalRelay::take(int waitMilliseconds) const
 }
 
 int runInForeground(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-                    const std::string& directory) {
+                    const std::string& directory, const std::function<void(Subprocess&)>& supervise) {
     requireProgram(command.front(), directory);
     const SignalRelay relay;
     Subprocess program(command, {.sharesStreams = true, .environment = environment, .directory = directory});
     for (;;) {
         if (const auto status = program.wait(0)) return *status;
+        if (supervise) supervise(program);
         if (const auto signal = relay.take(5); signal && !signal->fromTerminal) program.signal(signal->number);
     }
 }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "model/core/subprocess.h"
 
 #include <csignal>
+#include <functional>
 #include <optional>
 
 namespace ks::cli {
@@ -29,7 +31,7 @@ private:
 
 /// With this process's input and outputs. Returns its wait status. Throws Error if there is no such program.
 int runInForeground(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-                    const std::string& directory = {});
+                    const std::string& directory = {}, const std::function<void(Subprocess&)>& supervise = {});
 
 /// The program's exit code; or, where a signal ended it, does not return and ends by the same one.
 ExitCode endAs(int waitStatus);

@@ -6,6 +6,7 @@
 #include "model/documents/job_loader.h"
 #include "model/io/loading.h"
 #include "model/io/registry.h"
+#include "model/trace/processes.h"
 
 namespace ks::cli {
 
@@ -49,8 +50,10 @@ std::optional<Phase> TraceOptions::chosenPhase() const {
 }
 
 bool TraceOptions::isJob() const {
-    std::error_code ignored;
-    return std::filesystem::is_directory(path, ignored);
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) return kindOf(path) != FileKind::Trace;
+    if (needsOneTrace() || csv) return false;
+    StepRule::parse(steps); // A bad one fails before a long load.
+    return !ranksIn(*load()).empty();
 }
 
 Interpretation TraceOptions::interpretPhase() const {
@@ -72,10 +75,13 @@ void TraceOptions::addTableOptionsTo(CLI::App& command) {
 std::shared_ptr<const Trace> TraceOptions::load() const {
     const Pattern checkedBeforeALongLoad(pattern);
     StatusLine status;
-    return loadTrace(path, {.onFraction = [&](double fraction) { status.show("Reading " + path, fraction); }});
+    if (!loaded || loaded->source != path)
+        loaded = loadTrace(path, {.onFraction = [&](double fraction) { status.show("Reading " + path, fraction); }});
+    return loaded;
 }
 
 JobAnalysis TraceOptions::loadRanks(const Changes& changes) const {
+    if (loaded) return jobOf(*loaded, assumptions(), {}, {chosenPhase(), changes});
     StatusLine status;
     return loadJob(path, assumptions(),
                    {.onFraction = [&](double fraction) { status.show("Reading " + path, fraction); }},

@@ -25,11 +25,13 @@ struct TraceOptions {
     Interpretation interpretPhase() const;
     /// Where `path` is a directory.
     JobAnalysis loadRanks(const Changes& changes = {}) const;
+    /// A directory of ranks, or a file that holds several.
     bool isJob() const;
     bool needsOneTrace() const { return !step.empty() || device || !attachments.empty(); }
     Filter filterFor(const Interpretation& meaning) const;
     std::optional<Phase> chosenPhase() const;
     Assumptions assumptions() const;
+    mutable std::shared_ptr<const Trace> loaded; ///< Since it may be a pipe, and is asked about before it is used.
     Medium medium() const { return json ? kJson : csv ? kCsv : kText; }
     /// In that medium. CSV has no place for the notes on the trace, so they then go to stderr.
     void show(const Report& report, const Trace& trace) const;

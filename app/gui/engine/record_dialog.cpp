@@ -20,6 +20,7 @@
 #include <csignal>
 #include <mutex>
 
+#include <QCheckBox>
 #include <sys/wait.h>
 
 namespace ks {
@@ -94,6 +95,15 @@ RecordDialog::RecordDialog(QWidget* parent)
     fields->addRow("Machine", m_machine);
     fields->addRow("Directory", m_directory);
     fields->addRow("Start after", rowOf({{m_delay, 1}, makeLabel("Record for"), {m_duration, 1}}));
+    m_steps = named(new QSpinBox, "Steady steps");
+    m_steps->setRange(0, 1'000'000);
+    m_steps->setSuffix(" steady steps");
+    m_steps->setSpecialValueText("Never");
+    fields->addRow("End it after", m_steps);
+    m_counters = named(new QCheckBox("Bandwidth, from the GPU's counters"), "Counters");
+    m_counters->setChecked(true);
+    m_operators = named(new QCheckBox("PyTorch's operators, which slows the host"), "Record operators");
+    fields->addRow("Also record", rowOf({m_counters, m_operators, Stretch()}));
     fields->addRow("Save as", rowOf({m_trace, makeButton("Choose…", [this] {
                                          askWhereToSave(this, "Save the trace", "trace.json.gz",
                                                         [this](const QString& path) { m_trace->setText(path); });
@@ -116,7 +126,10 @@ void RecordDialog::start() {
     const RecordRequest asked{.directory = m_directory->text().toStdString(),
                               .delaySeconds = m_delay->value(),
                               .durationSeconds =
-                                  m_duration->value() > 0 ? std::optional(m_duration->value()) : std::nullopt};
+                                  m_duration->value() > 0 ? std::optional(m_duration->value()) : std::nullopt,
+                              .metrics = m_counters->isChecked() ? countersWith() : std::vector<std::string>(),
+                              .recordsOperators = m_operators->isChecked(),
+                              .steadySteps = static_cast<std::size_t>(m_steps->value())};
     const auto record = [asked, line = m_command->text().toStdString(), launcher = m_machine->launcher(),
                          file = trace.toStdString(), console = m_console](const Progress& progress) {
         RecordRequest request = asked;

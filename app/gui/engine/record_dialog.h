@@ -5,7 +5,9 @@
 #include <QDialog>
 #include <QTimer>
 
+class QCheckBox;
 class QDoubleSpinBox;
+class QSpinBox;
 class QLineEdit;
 class QPlainTextEdit;
 
@@ -36,6 +38,8 @@ private:
     QLineEdit *m_command, *m_directory, *m_trace;
     MachineChooser* m_machine;
     QDoubleSpinBox *m_delay, *m_duration;
+    QSpinBox* m_steps = nullptr;
+    QCheckBox *m_counters = nullptr, *m_operators = nullptr;
     QWidget* m_form;
     QPlainTextEdit* m_output;
     Banner* m_message;

@@ -61,6 +61,25 @@ void askAbout(QWidget* parent, const OpenedFiles::Question& question,
     });
 }
 
+void askForRoles(QWidget* parent, const Run& run, const std::function<void(const ImportChoices&)>& answered) {
+    auto* form = new QFormLayout;
+    form->addRow(makeLabel("The fastest value of a parameter is chosen. Each value of a shape is compared on its own.",
+                           TextRole::Body, true));
+    std::vector<std::pair<std::string, const QComboBox*>> columns;
+    for (const std::string& title : run.guessedParameters) {
+        QComboBox* role =
+            makeComboBox("Role of " + qs(title), QStringList(std::begin(kColumnRoles), std::end(kColumnRoles)));
+        role->setCurrentIndex(static_cast<int>(ColumnRole::Parameter));
+        form->addRow(makeLabel(qs(printable(elided(title, 60)))), role);
+        columns.emplace_back(title, role);
+    }
+    openDialog(parent, "The columns of " + QFileInfo(qs(run.source)).fileName(), form, [=] {
+        ImportChoices choices;
+        for (const auto& [title, role] : columns) choices.roles[title] = static_cast<ColumnRole>(role->currentIndex());
+        answered(choices);
+    });
+}
+
 void askForTwoTraces(QWidget* parent, const QStringList& candidates,
                      const std::function<void(const QString&, const QString&)>& chosen) {
     auto* form = new QFormLayout;

@@ -30,6 +30,9 @@ struct OpenedFiles {
 void askAbout(QWidget* parent, const OpenedFiles::Question& question,
               const std::function<void(const ImportChoices&)>& answered);
 
+/// What each column that was taken for a parameter really is.
+void askForRoles(QWidget* parent, const Run& run, const std::function<void(const ImportChoices&)>& answered);
+
 /// Offers `candidates`, and any other file.
 void askForTwoTraces(QWidget* parent, const QStringList& candidates,
                      const std::function<void(const QString& before, const QString& after)>& chosen);

@@ -19,6 +19,9 @@ std::vector<StartPage::Sample> bundledSamples() {
     const QString gpt2 = sampleFile("gpt2_train_inductor.json.gz"),
                   resnet = sampleFile("resnet18_stacks_memory.json.gz");
     return {{"Why a compiled GPT-2's training step is slow", {gpt2}, Page::Overview},
+            {"Each kernel's measured bandwidth, in a training step",
+             {sampleFile("train_step_counters.json.gz")},
+             Page::Timeline},
             {"Which of GPT-2's kernels to fix", {gpt2}, Page::Kernels},
             {"Why the GPU waits in a transformer block", {sampleFile("block_after.json.gz")}, Page::Steps},
             {"From each GPT-2 operator to its kernels", {gpt2}, Page::Timeline},

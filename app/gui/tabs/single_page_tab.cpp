@@ -39,7 +39,8 @@ SinglePageTab* SinglePageTab::forSnapshot(const QString& path) {
 }
 
 SinglePageTab* SinglePageTab::forJob(const QString& directory) {
-    auto* tab = new SinglePageTab(Page::Ranks, QDir(directory).dirName(), {directory});
+    auto* tab = new SinglePageTab(
+        Page::Ranks, QDir(directory).dirName() + (QFileInfo(directory).isDir() ? "" : ": ranks"), {directory});
     tab->loading().start(
         [path = directory.toStdString()](const Progress& progress) {
             return std::make_shared<const JobAnalysis>(loadJob(path, {}, progress));
@@ -47,6 +48,9 @@ SinglePageTab* SinglePageTab::forJob(const QString& directory) {
         [tab](const std::shared_ptr<const JobAnalysis>& job) {
             auto* view = new RanksView(job);
             view->onRankRequested = [tab](const QString& path) { emit tab->traceRequested(path); };
+            view->onDiffRequested = [tab](const QString& first, const QString& second) {
+                emit tab->diffRequested(first, second);
+            };
             tab->display(view, [job] { return jobReport(*job); });
         });
     return tab;

@@ -20,6 +20,7 @@ public:
 
 signals:
     void traceRequested(const QString& path);
+    void diffRequested(const QString& first, const QString& second);
 
 private:
     SinglePageTab(Page page, const QString& title, QStringList files);

@@ -42,6 +42,7 @@ QStringList TraceTab::otherInputs() const {
 
 void TraceTab::display(LoadedTrace trace) {
     const Page first = m_page.value_or(trace.analysis->trace().gpuEvents.empty() ? Page::Timeline : Page::Overview);
+    m_holdsJob = trace.holdsJob;
     m_view = new TraceView(std::move(trace));
     connect(m_view, &TraceView::pageRequested, this, &DocumentTab::pageRequested);
     connect(&m_view->document(), &TraceDocument::failed, this, &DocumentTab::failed);

@@ -34,6 +34,8 @@ public:
     /// Whether it has this file, as that is now.
     bool shows(const QString& path) const;
 
+    /// Whether its trace has all the ranks of a job.
+    bool holdsJob() const { return m_holdsJob; }
     /// To the workloads and runs that are open in other tabs.
     void linkTo(const Attachments& open);
 
@@ -46,6 +48,7 @@ private:
     QString m_path;
     QDateTime m_modified;
     qint64 m_bytes;
+    bool m_holdsJob = false;
     std::optional<Page> m_page;
     TraceView* m_view = nullptr;
     Job m_saving;

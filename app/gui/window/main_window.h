@@ -70,6 +70,7 @@ private:
     void restoreFrom(const Workspace& workspace, std::size_t index, const QPointer<DocumentTab>& current);
     void display(const OpenedFiles& opened, std::optional<Page> page);
     void openTrace(const QString& path);
+    void openJob(const QString& path);
     void openRun(const std::shared_ptr<const Run>& run);
     BenchmarkTab& addBenchmarkTab();
     CompareTab& compareTab();

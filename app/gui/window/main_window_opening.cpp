@@ -141,15 +141,16 @@ void MainWindow::display(const OpenedFiles& opened, std::optional<Page> page) {
         if (i + kRemembered >= opened.runs.size()) rememberFile(qs(opened.runs[i]->source));
     }
     for (const QString& path : opened.snapshots) addLoadingTab(SinglePageTab::forSnapshot(path));
-    for (const QString& path : opened.jobs) {
-        SinglePageTab* tab = SinglePageTab::forJob(path);
-        connect(tab, &SinglePageTab::traceRequested, this, &MainWindow::openTrace);
-        addLoadingTab(tab);
-    }
+    for (const QString& path : opened.jobs) openJob(path);
     if (isOnCompare && opened.traces.size() == 2) {
         addLoadingTab(SinglePageTab::forDiff(opened.traces[0], opened.traces[1]));
     } else {
-        for (const QString& path : opened.traces) openTrace(path);
+        for (const QString& path : opened.traces) {
+            if (page == Page::Ranks)
+                openJob(path);
+            else
+                openTrace(path);
+        }
     }
     if (page) showPage(*page);
     for (const OpenedFiles::Question& question : opened.questions) {
@@ -167,6 +168,17 @@ void MainWindow::openTrace(const QString& path) {
     if (currentTab() == nullptr && isTracePage(m_pageWithoutDocument)) tab->showPage(m_pageWithoutDocument);
     connect(tab, &TraceTab::benchmarkRequested, this, &MainWindow::benchmarkKernel);
     connect(tab, &TraceTab::loaded, this, &MainWindow::linkTraces);
+    connect(tab, &TraceTab::loaded, this, [this, tab, path, wasRestored = m_isRestoring] {
+        if (tab->holdsJob() && !wasRestored) openJob(path);
+    });
+    addLoadingTab(tab);
+}
+
+void MainWindow::openJob(const QString& path) {
+    SinglePageTab* tab = SinglePageTab::forJob(path);
+    connect(tab, &SinglePageTab::traceRequested, this, &MainWindow::openTrace);
+    connect(tab, &SinglePageTab::diffRequested, this,
+            [this](const QString& first, const QString& second) { open({first, second}, Page::Compare); });
     addLoadingTab(tab);
 }
 
@@ -228,6 +240,11 @@ CompareTab& MainWindow::compareTab() {
         connect(&tab->comparison(), &ComparePage::browseRequested, this, &MainWindow::browse);
         connect(&tab->comparison(), &ComparePage::samplesRequested, this, [this] { open(sampleRuns()); });
         connect(&tab->comparison(), &ComparePage::diffRequested, this, &MainWindow::browseForDiff);
+        connect(&tab->comparison(), &ComparePage::rolesRequested, this, [this](const std::shared_ptr<const Run>& run) {
+            askForRoles(this, *run, [this, path = qs(run->source)](const ImportChoices& choices) {
+                open({path}, Page::Compare, {}, choices);
+            });
+        });
         connect(&tab->comparison(), &ComparePage::detailsRequested, this, &MainWindow::openRun);
         addTab(tab);
     }

@@ -57,6 +57,10 @@ std::string explain(const Piece& before, const Piece& after, Verdict verdict) {
                                     byFlops ? "FLOPs" : "bytes"));
     else if (first > 0 && second > 0 && moved)
         parts.emplace_back(verdict == Verdict::Slower ? "the same work, more slowly" : "the same work, faster");
+    if (moved && before.gbps() && after.gbps())
+        parts.push_back(fmt::format("traffic {} → {}, at {} → {} GB/s", formatBytes(*before.trafficBytes()),
+                                    formatBytes(*after.trafficBytes()), formatNumber(*before.gbps()),
+                                    formatNumber(*after.gbps())));
     const auto note = [&](const char* what, const std::string& from, const std::string& to) {
         if (from != to && !from.empty() && !to.empty()) parts.push_back(fmt::format("{}{} → {}", what, from, to));
     };

@@ -250,6 +250,11 @@ StepProfile profileSteps(const Interpretation& meaning, const CollectiveWaits& w
         times.back().second += perDevice * static_cast<double>(range.lengthNs());
         piece.timeNs += perStep * static_cast<double>(range.lengthNs());
         piece.count += perStep;
+        if (const auto sampled = meaning.sampled().of(trace.indexOf(gpu)); sampled.isMeasured && sampled[kDramBytes]) {
+            piece.sampledBytes += *sampled[kDramBytes];
+            piece.sampledNs += static_cast<double>(trace.events.durationNs[gpu.event]);
+            ++piece.sampledCount;
+        }
         if (meaning.creditOf(gpu).bytes >= 0)
             piece.bytes = piece.bytes.value_or(0) + perStep * static_cast<double>(meaning.creditOf(gpu).bytes);
         if (meaning.creditOf(gpu).flops >= 0)

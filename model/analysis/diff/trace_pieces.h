@@ -15,6 +15,14 @@ struct Piece {
     double timeNs = 0, count = 0;
     Moments timesNs;
     std::optional<double> bytes, flops;
+    double sampledBytes = 0, sampledNs = 0, sampledCount = 0; ///< Of all the launches that were sampled.
+
+    std::optional<double> trafficBytes() const {
+        return sampledCount > 0 ? std::optional(sampledBytes / sampledCount * count) : std::nullopt;
+    }
+    std::optional<double> gbps() const {
+        return sampledNs > 0 ? std::optional(sampledBytes / sampledNs) : std::nullopt;
+    }
 
     bool isTriton() const { return name.starts_with("triton_"); }
 };

@@ -219,7 +219,7 @@ std::string adviceFor(const Interpretation& meaning) {
     const Trace& trace = meaning.trace();
     const bool hasShapes = std::ranges::any_of(meaning.works(), [](const Work& work) { return !work.shapes.empty(); });
     const auto lacksBytes = [&](const GpuEvent& gpu) { return meaning.creditOf(gpu).source == WorkSource::None; };
-    if (!trace.origin.howToRecordShapes.empty() && trace.hasOperators && !hasShapes &&
+    if (meaning.sampled().empty() && !trace.origin.howToRecordShapes.empty() && trace.hasOperators && !hasShapes &&
         std::ranges::any_of(trace.gpuEvents, lacksBytes))
         return fmt::format("Shapes were not recorded, so bytes and FLOPs cannot be estimated: {}.",
                            trace.origin.howToRecordShapes);
@@ -257,14 +257,18 @@ Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const St
                    const Progress& progress) {
     std::optional<double> unprofiledNs = meaning.assumptions().unprofiledNs;
     const Trace& trace = meaning.trace();
+    if (trace.origin.hasNoTimes)
+        return {.headline =
+                    trace.origin.name + " keeps only each kernel's total, so this cannot show what limits the step."};
     if (trace.hasRoundedTimes)
         return {.headline = "Start times in this file were rounded, so it cannot show what limits the step."};
     if (steps.steps.empty())
         return {.headline =
                     meaning.hasSteps() && !trace.gpuEvents.empty() ? "No step lies in this part of the trace." : ""};
-    // The profiler slows the GPU a little too, so only a time well under its busy time is a mistake.
-    const double givenNs = unprofiledNs.value_or(HUGE_VAL);
-    const bool isImpossible = givenNs < 0.8 * steps.typical.busyNs();
+    // The profiler slows the GPU a little too, and runs differ, so only a time far out of bounds is a mistake.
+    const double givenNs = unprofiledNs.value_or(steps.typical.wallNs);
+    const bool isTooLong = givenNs > 2 * steps.typical.wallNs,
+               isImpossible = isTooLong || givenNs < 0.8 * steps.typical.busyNs();
     if (isImpossible) unprofiledNs.reset();
     const Situation situation(meaning, steps, unprofiledNs);
     std::vector<Finding> findings = situation.idleFindings();
@@ -282,7 +286,11 @@ Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const St
     for (Finding& finding : diagnosis.findings) {
         if (!finding.change.empty()) finding.stepSavingNs = model->savingNs(meaning, finding.change);
     }
-    if (isImpossible)
+    if (isTooLong)
+        diagnosis.caveat = fmt::format("The step time that you gave, {}, is far more than the {} that a step takes "
+                                       "with the profiler, and was not used.",
+                                       formatTime(givenNs), formatTime(steps.typical.wallNs));
+    else if (isImpossible)
         diagnosis.caveat = fmt::format(
             "The step time that you gave, {}, is less than the {} for which the GPU is busy, and was not used.{}",
             formatTime(givenNs), formatTime(steps.typical.busyNs()),

@@ -19,7 +19,7 @@ struct Preparation {
 
 /// The index of the step in whose time the host did something, or that came next.
 std::size_t stepAt(const Interpretation& meaning, std::int64_t timeNs) {
-    return std::ranges::lower_bound(meaning.steps(), timeNs, {}, [](const Step& step) { return step.range.endNs; }) -
+    return std::ranges::upper_bound(meaning.steps(), timeNs, {}, [](const Step& step) { return step.range.endNs; }) -
            meaning.steps().begin();
 }
 

@@ -23,6 +23,9 @@ enum Flaw : std::uint8_t {
     kDenseMask,
     kDataMovement,
     kTiny,
+    kExcessTraffic,
+    kEmptySms,
+    kSlowClock,
     kUnderRoof,
     kFlaws
 };
@@ -37,6 +40,13 @@ constexpr std::ptrdiff_t kFewestToBucket = 50;
 constexpr double kUnderRoofPercent = 40;
 /// Attention's FLOPs leave out its softmax, and the best causal kernels reach only a third of the data sheet.
 constexpr double kAttentionUnderRoofPercent = 25;
+
+/// Caches and padding explain a little more traffic than shapes need; this much is a second pass or a bad stride.
+constexpr double kExcessFactor = 1.5;
+/// Sampled figures are sure enough for a finding from a few samples on, and while few of those are shared.
+constexpr double kSureNs = 20'000, kSureSharedPercent = 50;
+/// Of the clock's top. It wanders by a few percent under any load.
+constexpr double kSlowClockShare = 0.88;
 
 struct Claim {
     Flaw flaw;
@@ -91,6 +101,7 @@ public:
         if (work.hasDenseMask) return Claim{kDenseMask, std::max(rate.recoverableNs.value_or(0), spareNs / 2)};
         if (ns < kTinyNs) return Claim{kTiny, ns};
         if (traits.onlyMoves || gpu.route == CopyRoute::WithinDevice) return Claim{kDataMovement, ns};
+        if (const auto sampled = claimBySamples(gpu, rate, ns)) return sampled;
         if (rate.recoverableNs &&
             percent < (m_meaning.categoryIdOf(gpu) == m_attention ? kAttentionUnderRoofPercent : kUnderRoofPercent))
             return Claim{kUnderRoof, *rate.recoverableNs};
@@ -98,6 +109,22 @@ public:
     }
 
 private:
+    std::optional<Claim> claimBySamples(const GpuEvent& gpu, const LaunchRate& rate, double ns) const {
+        const SampledWork::Launch sampled = m_meaning.sampled().of(m_trace.indexOf(gpu));
+        if (!sampled || m_trace.events.role[gpu.event] != Role::Kernel || ns < kSureNs ||
+            sampled[kSharedPercent] > kSureSharedPercent)
+            return std::nullopt;
+        if (rate.bound == Bound::Memory && rate.neededBytes > 0 && rate.bytes > kExcessFactor * *rate.neededBytes)
+            return Claim{kExcessTraffic,
+                         ns - std::max(rate.computeNs.value_or(0), ns * *rate.neededBytes / *rate.bytes)};
+        if (const double active = sampled[kSmPercent].value_or(100); active < 50 && rate.percentOfPeak < 50)
+            return Claim{kEmptySms, std::min(rate.recoverableNs.value_or(ns), ns * (1 - active / 100))};
+        const double topMhz = m_meaning.sampled().topClockMhz(gpu.device);
+        if (const double mhz = sampled[kClockMhz].value_or(topMhz); mhz < kSlowClockShare * topMhz)
+            return Claim{kSlowClock, rate.bound == Bound::Memory ? 0 : ns * (1 - mhz / topMhz)};
+        return std::nullopt;
+    }
+
     bool isSmallReduction(const GpuEvent& gpu) {
         constexpr double kSmallBytes = 1e6,
                          kSmallNs = 100'000; // Below these, a collective's time is mostly its latency.
@@ -180,8 +207,32 @@ struct Wording {
                             (work.misalignedExtent + 63) / 64 * 64)};
     }
 
+    Finding sampled(Flaw flaw) const {
+        const GpuEvent& gpu = tally.worst();
+        const SampledWork::Launch launch = meaning.sampled().of(trace.indexOf(gpu));
+        const LaunchRate rate = meaning.rateOf(gpu);
+        if (flaw == kExcessTraffic)
+            return {"excess_traffic",
+                    fmt::format("Kernels that move far more bytes than their shapes need take {}.", share()),
+                    fmt::format("{} It moves {} where {} would do.", worst(), formatBytes(*rate.bytes),
+                                formatBytes(*rate.neededBytes)),
+                    "Make its inputs contiguous, or fuse its passes over them, as torch.compile does."};
+        if (flaw == kEmptySms)
+            return {
+                "empty_sms", fmt::format("Kernels that leave most multiprocessors empty take {}.", share()),
+                fmt::format("{} It keeps {} of them active.", worst(), formatPercent(*launch[kSmPercent])),
+                "Give it more blocks: split its longest dimension, use a larger batch, or run other work beside it."};
+        return {"clock_drops", fmt::format("The clock drops for {}.", share()),
+                fmt::format("It falls from {:.0f} MHz to {:.0f} MHz in {}.", meaning.sampled().topClockMhz(gpu.device),
+                            *launch[kClockMhz], shortName(trace.nameOf(gpu.event))),
+                "The GPU is at its limit of power or heat; `nvidia-smi -q -d PERFORMANCE` says which."};
+    }
+
     Finding of(Flaw flaw) const {
         switch (flaw) {
+        case kExcessTraffic:
+        case kEmptySms:
+        case kSlowClock: return sampled(flaw);
         case kCommunication:
             return {"exposed_communication",
                     fmt::format("Communication runs with no compute beside it for {:.0f}% of the step.",
@@ -281,7 +332,7 @@ std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filte
         finding.recoverableNs = flaw <= kSmallCollectives
                                     ? steps.typical.communicationNs * tally.savingNs / std::max(1.0, communicatingNs)
                                     : tally.savingNs / shares;
-        finding.isAlwaysShown = flaw == kSmallCollectives;
+        finding.isAlwaysShown = flaw == kSmallCollectives || (flaw == kSlowClock && 2 * tally.total.timeNs > gpuTimeNs);
         finding.change.savingsNs = {std::make_shared<const std::vector<float>>(std::move(tally.savingsNs))};
         finding.event = tally.worst().event;
         finding.kernels =

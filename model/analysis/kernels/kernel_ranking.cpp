@@ -32,7 +32,10 @@ public:
         if (rate.flops) m_flopsNs += durationNs;
         if (rate.attached != nullptr && rate.attached->bestNs) addBenchmark(*rate.attached);
         if (countsForStep) addTo(m_row.tuningSavingNs, tuningGainNs(rate, static_cast<double>(durationNs)));
-        if (!rate.bytes) return;
+        if (countsForStep) addTo(m_row.recoverableNs, rate.recoverableNs);
+        if (!rate.bytes || rate.isBorrowed) return;
+        if (rate.neededBytes) m_comparedBytes += *rate.bytes;
+        addTo(m_row.neededBytes, rate.neededBytes);
         m_row.source = m_row.withBytes.count == 0 ? rate.source : std::min(m_row.source, rate.source);
         m_row.withBytes.add(durationNs);
         addTo(m_row.bytes, rate.bytes);
@@ -41,7 +44,6 @@ public:
         m_memoryNs += *rate.memoryNs;
         m_roofNs += std::max(*rate.memoryNs, rate.computeNs.value_or(0));
         m_timeByBound[static_cast<std::size_t>(rate.bound)] += durationNs;
-        if (countsForStep) addTo(m_row.recoverableNs, rate.recoverableNs);
     }
 
     KernelRow finish(const Interpretation& meaning, std::int64_t totalNs, double steps) const {
@@ -52,6 +54,7 @@ public:
         row.category = meaning.categories()[row.categoryId];
         row.percent = percentOf(row.timeNs, totalNs);
         if (row.withBytes.timeNs > 0) row.gbps = *row.bytes / static_cast<double>(row.withBytes.timeNs);
+        if (row.neededBytes > 0) row.excess = m_comparedBytes / *row.neededBytes;
         row.flopsPercent = percentOf(m_flopsNs, row.timeNs);
         if (m_flopsNs > 0) row.tflops = *row.flops / static_cast<double>(m_flopsNs) / 1e3;
         if (m_judgedNs > 0) {
@@ -81,7 +84,7 @@ private:
     std::map<CategoryId, std::int64_t> m_timeByCategory;
     std::array<std::int64_t, 4> m_timeByBound{};
     std::int64_t m_flopsNs = 0, m_judgedNs = 0;
-    double m_memoryNs = 0, m_roofNs = 0, m_benchmarked = 0, m_timedAlone = 0;
+    double m_comparedBytes = 0, m_memoryNs = 0, m_roofNs = 0, m_benchmarked = 0, m_timedAlone = 0;
 };
 
 bool takesLonger(const KernelRow& a, const KernelRow& b) {
@@ -91,8 +94,9 @@ bool takesLonger(const KernelRow& a, const KernelRow& b) {
 const char* describeSource(WorkSource source) {
     switch (source) {
     case WorkSource::Copy: return "from the sizes in the file";
-    case WorkSource::File: return "from the file's kernel_num_gb";
+    case WorkSource::File: return "as the file states them";
     case WorkSource::Workload: return "from the exported workload's arguments";
+    case WorkSource::Sampled: return "of DRAM traffic, from sampled counters";
     case WorkSource::Counters: return "of DRAM traffic, counted by Nsight Compute";
     case WorkSource::LowerBound: return "at least, estimated from shapes";
     default: return "estimated from shapes";
@@ -166,6 +170,7 @@ std::string explainWork(const Interpretation& meaning, const KernelRow& kernel) 
     const Trace& trace = meaning.trace();
     const GpuEvent& longest = *trace.gpuEventOf(kernel.longestEvent);
     const Work& work = meaning.workOf(longest);
+    if (!kernel.bytes && !meaning.sampled().empty()) return "None of these launches ran while counters were sampled.";
     if (!kernel.bytes) {
         return trace.events.role[longest.event] == Role::Kernel && !work.bytesPerBlock
                    ? work.formula
@@ -176,6 +181,11 @@ std::string explainWork(const Interpretation& meaning, const KernelRow& kernel) 
     if (kernel.withBytes.count < kernel.count)
         text += fmt::format(", for {} of its {}", kernel.withBytes.count, counted(kernel.count, "launch"));
     text += '.';
+    constexpr double kOftenShared = 25;
+    if (const auto shared = kernel.metrics.value(kSharedPercent); shared > kOftenShared)
+        text += fmt::format(" It shares {} of its samples with other launches, so its part is a guess by time.",
+                            formatPercent(*shared));
+    if (kernel.excess) text += fmt::format(" Its shapes need {}.", formatBytes(*kernel.neededBytes));
     if (kernel.source <= WorkSource::Estimate || (work.flops && kernel.flops))
         text += fmt::format(" Its longest launch: {}.", work.formula);
     if (meaning.creditOf(longest).isShared)

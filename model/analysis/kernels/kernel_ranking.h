@@ -20,6 +20,8 @@ struct KernelRow : GpuTotal {
     GpuTotal withBytes;
     std::optional<double> bytes;
     WorkSource source = WorkSource::None; ///< The least trusted of theirs.
+    /// Of the sampled ones whose shapes are known: the bytes that those need, and their traffic over that.
+    std::optional<double> neededBytes, excess;
     std::optional<double> gbps;
     std::optional<double> percentOfBandwidth;
     std::optional<double> percentOfPeak; ///< Of the bandwidth or the FLOP rate, whichever binds each launch.

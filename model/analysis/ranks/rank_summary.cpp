@@ -47,6 +47,30 @@ std::vector<RankSummary::StepDetails> detailsOf(const Interpretation& meaning, c
     return details;
 }
 
+std::vector<RankSummary::Activity> activityOf(const Interpretation& meaning) {
+    constexpr std::int64_t kMostStretches = 8000;
+    const Trace& trace = meaning.trace();
+    const std::int64_t finestNs = trace.activity.lengthNs() / kMostStretches + 1;
+    const CategoryId communication = meaning.categoryNamed("communication");
+    std::vector<RankSummary::Activity> all;
+    std::int64_t busyNs = 0;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (meaning.categoryIdOf(gpu) == communication || !trace.isPlaced(gpu.event)) continue;
+        const TimeRange range = trace.events.range(gpu.event);
+        if (all.empty() ||
+            (range.beginNs > all.back().range.endNs && range.beginNs - all.back().range.beginNs > finestNs)) {
+            all.push_back({{range.beginNs, range.beginNs}});
+            busyNs = 0;
+        }
+        TimeRange& stretch = all.back().range;
+        busyNs += std::max<std::int64_t>(0, range.endNs - std::max(range.beginNs, stretch.endNs));
+        stretch.endNs = std::max(stretch.endNs, range.endNs);
+        all.back().busyShare = static_cast<float>(percentOf(busyNs, stretch.lengthNs()) / 100);
+    }
+    all.shrink_to_fit();
+    return all;
+}
+
 std::vector<RankSummary::Call> callsOf(const Interpretation& meaning, const StepGraph& graph) {
     const Trace& trace = meaning.trace();
     const Interpretation marked = meaning.forTotals();
@@ -97,6 +121,7 @@ RankSummary summariseRank(const Interpretation& meaning, const Progress& progres
                                           rank.changed.emplace(Scenario::asMeasured(*rank.graph)));
     rank.calls = callsOf(meaning, *rank.graph);
     rank.details = detailsOf(meaning, breakdown);
+    rank.activity = activityOf(meaning);
     rank.mean = breakdown.mean;
     rank.phases = breakdown.phases;
     rank.diagnosis = diagnose(meaning, filter, breakdown, progress);

@@ -26,14 +26,21 @@ struct RankSummary {
         double wallNs = 0, hostNs = 0, launches = 0, size = 0; ///< The size of its work is in FLOPs, or else in blocks.
         std::map<std::string, double> byCategory, byOwner;
     };
+    /// A stretch in which it computes or copies, with gaps too short to keep.
+    struct Activity {
+        TimeRange range;
+        float busyShare = 1;
+    };
+
     std::string path;
     std::optional<int> rank, worldSize;
     std::size_t events = 0;
     Summary summary;
     std::vector<StepSplit> steps; ///< Averaged over its devices.
     TimeSplit mean;
-    std::vector<Call> calls; ///< In the order that they ran.
-    Diagnosis diagnosis;     ///< Without its links to events.
+    std::vector<Call> calls;        ///< In the order that they ran.
+    Diagnosis diagnosis;            ///< Without its links to events.
+    std::vector<Activity> activity; ///< In order; a few thousand at most.
     std::vector<PhaseSummary> phases;
     std::vector<StepDetails> details;
     std::shared_ptr<const StepGraph> graph;

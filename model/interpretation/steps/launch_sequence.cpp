@@ -89,7 +89,8 @@ private:
                             .uploads = gpu.route == CopyRoute::ToDevice,
                             .optimises = category.name == "optimizer" || category.name == "triton_foreach",
                             .goesBack = backward.foundIn(name),
-                            .attends = category.name == "attention" || softmax.foundIn(name)});
+                            .attends = category.name == "attention" || softmax.foundIn(name),
+                            .isOpaque = category.name == "graph"});
         slot = m_traits.size();
         return m_traits.back();
     }
@@ -147,7 +148,7 @@ Launch LaunchSequence::totalOf(const Pass& pass) const {
         total.products += launch.products;
         if (!launch.uploads) total.wait = std::max(total.wait, launch.wait);
         for (const auto flag : {&Launch::isGraph, &Launch::uploads, &Launch::optimises, &Launch::goesBack,
-                                &Launch::attends, &Launch::hasGrid})
+                                &Launch::attends, &Launch::hasGrid, &Launch::isOpaque})
             total.*flag = total.*flag || launch.*flag;
     }
     return total;

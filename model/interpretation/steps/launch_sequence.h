@@ -18,6 +18,7 @@ struct Launch {
     std::int64_t endNs = 0; ///< On the host, with the wait that follows it.
     Wait wait = Wait::None;
     bool isGraph = false, uploads = false, optimises = false, goesBack = false, attends = false, hasGrid = false;
+    bool isOpaque = false;        ///< A graph that was recorded whole.
     bool endsPreparation = false; ///< Code was loaded or captured just after it.
 };
 

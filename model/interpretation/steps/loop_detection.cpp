@@ -109,11 +109,29 @@ private:
                (level.passes.size() < 3);
     }
 
+    /// As a GAN's critic and generator do: each has an optimiser, and only together are they a step.
+    bool takesTurns(const Level& inner, const Level& outer) const {
+        constexpr double kAlike = 0.9;
+        constexpr std::size_t kMostTurns = 6;
+        if (!outer.trains() || outer.likeness < kAlike || outer.usual.size() > (kMostTurns + 1) * inner.usual.size())
+            return false;
+        const auto turnAt = [](auto pass) { return Pass{pass[-1].end, pass->end}; };
+        auto pass =
+            std::ranges::lower_bound(inner.passes.begin() + 1, inner.passes.end(), outer.usual.begin, {}, &Pass::begin);
+        for (; pass + 1 < inner.passes.end() && pass->begin < outer.usual.end; ++pass) {
+            if (m_launches.likeness(turnAt(pass), turnAt(pass + 1), &Launch::job) < kAlike) return true;
+        }
+        return false;
+    }
+
     bool isBetterStep(const Level& inner, const Level& outer) const {
         constexpr double kMany = 5, kManyBetweenWaits = 8;
-        if (std::max(inner.kernels / outer.kernels, inner.gpuNs / std::max(1.0, outer.gpuNs)) < 0.5) return false;
+        // How many kernels a whole graph has is unknown.
+        if (!inner.total.isOpaque &&
+            std::max(inner.kernels / outer.kernels, inner.gpuNs / std::max(1.0, outer.gpuNs)) < 0.5)
+            return false;
         // An epoch is made of steps; the passes of gradient accumulation are not steps.
-        if (inner.trains() || outer.trains()) return inner.trains();
+        if (inner.trains() || outer.trains()) return inner.trains() && !takesTurns(inner, outer);
         if (inner.total.wait == Wait::ForDevice) return true;
         const auto filled = withGapsFilled(m_launches, inner.passes);
         if (std::ranges::count(filled, Phase::Prefill, &Pass::phase) > 0) return true;

@@ -33,6 +33,13 @@ struct Usual {
         mayDecode = !total.optimises && !total.goesBack && total.products > 0 && likeness >= 0.5 &&
                     (total.attends || total.wait != Wait::None) &&
                     (hasLayers || (total.attends && total.wait != Wait::None));
+        if (total.isOpaque) mayDecode = !total.optimises && !total.goesBack && total.wait != Wait::None;
+    }
+
+    /// Against its own. What a whole graph computes is unknown, so a layer's worth then counts as a pass.
+    double passesIn(double products) const {
+        constexpr double kProductsInLayer = 4;
+        return total.isOpaque ? std::min(1.0, products / kProductsInLayer) : products / total.products;
     }
 
     Pass pass;
@@ -43,7 +50,7 @@ struct Usual {
 
 bool leads(const LaunchSequence& launches, const Pass& pass, const Pass& next, const Usual& usual) {
     const Launch total = launches.totalOf(pass);
-    const double products = total.products / static_cast<double>(usual.total.products),
+    const double products = usual.passesIn(total.products),
                  weight = total.gpuNs / std::max(1.0, launches.gpuNsIn(next));
     if (products < kFewestProducts || products > kMostProducts || total.goesBack) return false;
     // A first pass is often slow for its cold caches, and an eager one has the kernels of its graph. A prefill has
@@ -56,14 +63,15 @@ bool leads(const LaunchSequence& launches, const Pass& pass, const Pass& next, c
 
 /// Where the last whole pass of the model in `gap` begins.
 std::size_t leaderIn(const LaunchSequence& launches, const Pass& gap, const Usual& usual, bool isStartup) {
+    if (usual.total.isGraph && gap.size() > 0 && launches[gap.end - 1].endsPreparation) return gap.end; // Its warm-up.
     double products = 0;
     for (std::size_t i = gap.end; i > gap.begin; --i) {
         const Launch& before = launches[i - 1];
-        const bool isWhole = products >= kFewestProducts * usual.total.products;
+        const bool isWhole = usual.passesIn(products) >= kFewestProducts;
         if (before.endsPreparation && isWhole) return i;
         if (isWhole && before.wait != Wait::None && (isStartup || before.wait == Wait::ForDevice))
             return before.uploads ? i - 1 : i;
-        if ((products += before.products) > kMostProducts * usual.total.products)
+        if (usual.passesIn(products += before.products) > kMostProducts)
             return isStartup ? gap.end : leaderIn(launches, gap, usual, true);
     }
     return gap.begin;

@@ -16,6 +16,7 @@ enum class WorkSource : std::uint8_t {
     Copy,       ///< The size that the file gives a copy or a memset.
     File,       ///< Inductor's kernel_num_gb.
     Workload,   ///< An exported workload.
+    Sampled,    ///< Counters of the running program.
     Counters    ///< Nsight Compute.
 };
 

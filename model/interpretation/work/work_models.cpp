@@ -251,6 +251,13 @@ Work modelWork(const OperatorCall& call, const CallContext& context) {
     Work work = chooseModel(call, context);
     if (!(work.bytes.value_or(0) < kMostBytes && work.flops.value_or(0) < kMostFlops))
         work = {.formula = "Its recorded shapes are too large to be real."};
+    const auto isUntyped = [](const Operands::Input& input) {
+        return !input.isList && !input.tensors.empty() && input.tensors[0].type == ElementType::Unknown;
+    };
+    if (std::ranges::any_of(call.inputs, isUntyped))
+        work = {.flops = work.flops,
+                .formula = "Its shapes were recorded without their types.",
+                .precision = Precision::None};
     work.shapes = call.shapes();
     work.hash = call.hash;
     work.config = call.config;

@@ -46,6 +46,12 @@ void ChromeTraceWriter::instant(std::string_view category, std::string_view name
                         category, quoted(name), row.process, row.thread, exactMicroseconds(timeNs), arguments);
 }
 
+void ChromeTraceWriter::sample(int device, std::int64_t timeNs, std::string_view arguments) {
+    separate();
+    text += fmt::format(R"({{"ph":"C","name":"{}","pid":{},"ts":{},"args":{{{}}}}})", kSampledCountersEvent, device,
+                        exactMicroseconds(timeNs), arguments);
+}
+
 void ChromeTraceWriter::metadata(std::string_view name, Row row, std::string_view arguments) {
     separate();
     text += fmt::format(R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{{}}}}})", name, row.process, row.thread,

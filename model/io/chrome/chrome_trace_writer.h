@@ -6,6 +6,9 @@
 
 namespace ks {
 
+/// The counter event that holds a sample of a device's hardware. A negative value says that sampling stopped there.
+constexpr const char* kSampledCountersEvent = "gpu_counters";
+
 /// Formats events as PyTorch's profiler does, one to a line, so that every tool that reads its traces reads ours.
 class ChromeTraceWriter {
 public:
@@ -23,6 +26,7 @@ public:
                std::string_view arguments = {});
     void instant(std::string_view category, std::string_view name, Row row, std::int64_t timeNs,
                  std::string_view arguments);
+    void sample(int device, std::int64_t timeNs, std::string_view arguments);
     void metadata(std::string_view name, Row row, std::string_view arguments);
     void flow(bool starts, std::int64_t id, Row row, std::int64_t timeNs);
     void nameProcess(std::int64_t process, std::string_view name, std::string_view label);

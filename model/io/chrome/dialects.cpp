@@ -2,11 +2,26 @@
 
 #include "model/core/pattern.h"
 #include "model/core/text.h"
+#include "model/io/chrome/chrome_trace_writer.h"
 
 #include <algorithm>
 
 namespace ks {
 namespace {
+
+void findSampledCounters(RawTrace& raw) {
+    const std::string prefix = fmt::format("{}: ", kSampledCountersEvent);
+    for (TrackId id = 1; id < raw.tracks.size(); ++id) {
+        const std::string_view name = raw.strings[raw.tracks[id].thread];
+        if (raw.tracks[id].kind != TrackKind::Counter || !name.starts_with(prefix)) continue;
+        const double device = parseNumber(raw.strings[raw.tracks[id].process]).value_or(-1);
+        if (device < 0 || device > UINT16_MAX) continue;
+        const auto metric = metricSampledAs(name.substr(prefix.size()));
+        raw.sampledCounters.push_back({id, static_cast<int>(device), metric,
+                                       metric ? allMetrics()[*metric].sampledScale : 1,
+                                       metric && allMetrics()[*metric].summing == Metric::Summing::Total});
+    }
+}
 
 /// "No GPU work" would mislead where there is an accelerator's, in words that no dialect knows.
 void noteUnreadDevice(RawTrace& raw) {
@@ -38,6 +53,8 @@ bool DialectContext::hasProcess(std::string_view namePart) const {
 void applyDialect(ChromeEvents& events, const Progress& progress) {
     DialectContext context{events, progress};
     if (!applyAscend(context) && !applyJax(context) && !applyKineto(context)) events.raw.origin = {"Chrome"};
+    events.raw.origin.isChromeTrace = true;
+    findSampledCounters(events.raw);
     noteUnreadDevice(events.raw);
 }
 

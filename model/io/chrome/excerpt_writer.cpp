@@ -44,13 +44,20 @@ Json propertiesOf(const Trace& trace, const Excerpt& excerpt) {
 class ExcerptWriter {
 public:
     ExcerptWriter(const Trace& trace, const Excerpt& excerpt, const Path& path)
-        : m_trace(trace), m_excerpt(excerpt), m_file(path), m_rows(trace.tracks.size()) {}
+        : m_trace(trace), m_excerpt(excerpt), m_file(path), m_rows(trace.tracks.size()), m_reach(excerpt.window) {
+        for (const EventId id : excerpt.events) {
+            if (isGpuWork(trace.events.role[id]))
+                m_reach = {std::min(m_reach.beginNs, trace.events.startNs[id]),
+                           std::max(m_reach.endNs, trace.events.endNs(id))};
+        }
+    }
 
     void write(const Progress& progress) {
         m_text = dumpJson(propertiesOf(m_trace, m_excerpt));
         m_text.back() = ',';
         m_text += "\"traceEvents\":[";
         for (const TrackId id : m_trace.trackOrder) addTrack(id);
+        for (const TrackId id : m_trace.trackOrder) addSamples(id);
         std::size_t done = 0;
         m_trace.arguments.forEach(m_excerpt.events, [&](EventId id, std::string_view arguments) {
             if (done++ % 4096 == 0)
@@ -88,13 +95,35 @@ private:
         label("thread_name", "name", track.labels.threadName);
         label("thread_sort_index", "sort_index", rank(track.labels.threadOrder));
 
+        if (track.sampling && track.sampling->metric) return;
         // A counter starts at the value that it had.
         auto sample = std::ranges::upper_bound(track.samples, m_excerpt.window.beginNs, {}, &CounterSample::timeNs);
         if (sample != track.samples.begin()) --sample;
         for (; sample != track.samples.end() && sample->timeNs < m_excerpt.window.endNs; ++sample) {
+            if (std::isnan(sample->value)) continue;
             add('C', id,
                 fmt::format(R"("name":{},"ts":{},"args":{{"value":{}}})", dumpJson(m_trace.strings[track.threadId]),
                             exactMicroseconds(std::max(sample->timeNs, m_excerpt.window.beginNs)), sample->value));
+        }
+    }
+
+    /// Whole samples, and all that the kept launches ran in, so that each has the share that it had.
+    void addSamples(TrackId id) {
+        const Track& track = m_trace.tracks[id];
+        if (!track.sampling || !track.sampling->metric) return;
+        const Metric& metric = allMetrics()[*track.sampling->metric];
+        m_rows[id] = fmt::format(R"("pid":{})", m_trace.devices[track.sampling->device].id);
+        auto sample = std::ranges::upper_bound(track.samples, m_reach.beginNs, {}, &CounterSample::timeNs);
+        for (sample -= sample != track.samples.begin() ? 1 : 0; sample != track.samples.end(); ++sample) {
+            const bool isPast = sample->timeNs >= m_reach.endNs, isKnown = !isPast && !std::isnan(sample->value);
+            const double lengthNs = isKnown && metric.summing == Metric::Summing::Total
+                                        ? static_cast<double>(sample[1].timeNs - sample->timeNs)
+                                        : 1;
+            add('C', id,
+                fmt::format(R"("name":"{}","ts":{},"args":{{"{}":{:.9g}}})", kSampledCountersEvent,
+                            exactMicroseconds(sample->timeNs), sampledNameOf(metric),
+                            isKnown ? sample->value * lengthNs / metric.sampledScale : -1));
+            if (isPast) break;
         }
     }
 
@@ -125,23 +154,22 @@ private:
         }
     }
 
-    /// GPU work from a CSV has neither a category nor a named process to be told by, so it is written as PyTorch would.
-    bool isFromTable(EventId id) const {
-        return isGpuWork(m_trace.events.role[id]) && m_trace.events.category[id] == kEmptyString &&
-               m_trace.tracks[m_trace.events.track[id]].labels.processName.empty();
-    }
-
+    /// The events of other formats are written as PyTorch would.
     std::string_view categoryOf(EventId id) const {
-        if (!isFromTable(id)) return m_trace.strings[m_trace.events.category[id]];
-        const Role role = m_trace.events.role[id];
-        return role == Role::Kernel ? "kernel" : role == Role::Memcpy ? "gpu_memcpy" : "gpu_memset";
+        constexpr const char* kByRole[] = {
+            "overhead",     "user_annotation", "user_annotation", "python_function", "cpu_op", "",
+            "cuda_runtime", "kernel",          "gpu_memcpy",      "gpu_memset",      "",       ""};
+        static_assert(std::size(kByRole) == static_cast<std::size_t>(Role::Hidden) + 1);
+        return m_trace.origin.isChromeTrace ? m_trace.strings[m_trace.events.category[id]]
+                                            : kByRole[static_cast<std::size_t>(m_trace.events.role[id])];
     }
 
     /// JAX numbers a step in its arguments, and reading adds that to its name.
     std::string_view nameOf(EventId id) const {
         const std::string_view name = m_trace.nameOf(id);
-        return m_trace.events.role[id] == Role::Step && m_trace.origin.name == "JAX" ? name.substr(0, name.rfind('#'))
-                                                                                     : name;
+        return m_trace.events.role[id] == Role::Step && m_trace.origin.isChromeTrace && m_trace.origin.name == "JAX"
+                   ? name.substr(0, name.rfind('#'))
+                   : name;
     }
 
     std::string argumentsOf(EventId id, std::string_view own) const {
@@ -149,8 +177,11 @@ private:
         const auto end = std::ranges::lower_bound(m_trace.pairedEnds, std::pair(id, EventId{0}));
         if (end != m_trace.pairedEnds.end() && end->first == id)
             parts.push_back(membersOf(m_trace.arguments.json(end->second)));
-        if (isFromTable(id)) {
+        if (!m_trace.origin.isChromeTrace && m_trace.events.role[id] == Role::Launch)
+            parts.push_back(fmt::format(R"("correlation":{})", id + 1));
+        if (!m_trace.origin.isChromeTrace && isGpuWork(m_trace.events.role[id])) {
             const GpuEvent& gpu = *m_trace.gpuEventOf(id);
+            if (gpu.launch != kNoEvent) parts.push_back(fmt::format(R"("correlation":{})", gpu.launch + 1));
             parts.push_back(fmt::format(R"("device":{}{})", m_trace.devices[gpu.device].id,
                                         ChromeTraceWriter::geometryArguments(m_trace.geometries[gpu.geometry])));
             const StatedWork* stated = entryFor(m_trace.statedWork, id);
@@ -167,6 +198,7 @@ private:
     const Excerpt& m_excerpt;
     CompressedFile m_file;
     std::vector<std::string> m_rows; ///< By track: its "pid" and "tid".
+    TimeRange m_reach;               ///< Of the window and the GPU work that is kept.
     std::string m_text;
     bool m_hasEvents = false;
     std::size_t m_flows = 0;

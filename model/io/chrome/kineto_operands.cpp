@@ -86,7 +86,8 @@ Operands::Input inputOf(Value extents, Value strides, const std::string& type, V
     Operands::Input input{.isList = type == "TensorList", .value = textOf(value)};
     // Old traces give scalars as "Int" and "Double", and a tensor's type in lower case.
     const bool isScalar = type == "Int" || type == "Double" || type == "Bool";
-    if (const ElementType element = typeNamed(type); !isScalar && element != ElementType::Unknown) {
+    if (const ElementType element = typeNamed(type);
+        !isScalar && (element != ElementType::Unknown || type == "Tensor")) {
         input.tensors = {makeTensor(extents, strides, element)};
         return input;
     }

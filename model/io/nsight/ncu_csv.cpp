@@ -32,8 +32,9 @@ std::optional<Quantity> quantityNamed(std::string name, std::string_view unit) {
                                                {"launch__shared_mem_per_block_dynamic", kShared},
                                                {"dynamicsharedmemoryperblock", kShared}};
         for (std::size_t id = 0; id < allMetrics().size(); ++id) {
-            for (const std::string_view alias : split(allMetrics()[id].counterNames, '|'))
-                all.emplace(alias, kFirstMetric + id);
+            for (const std::string_view alias : split(allMetrics()[id].counterNames, '|')) {
+                if (!alias.empty()) all.emplace(alias, kFirstMetric + id);
+            }
         }
         return all;
     }();

@@ -23,8 +23,8 @@ TraceBuilder readNcuTrace(Input& input, const Progress& progress) {
             builder.addFault(Fault::BadRow);
         } else {
             Json arguments = Json::object();
-            for (std::size_t id = 0; id < allMetrics().size(); ++id)
-                arguments[allMetrics()[id].argument] = launch.metrics.value(id);
+            for (const Reading& reading : launch.metrics)
+                arguments[allMetrics()[reading.metric].argument] = reading.value;
             const TimeRange range{timeNs, timeNs + std::llround(*launch.durationNs)};
             builder.addKernel({builder.track(fmt::format("GPU {}", launch.device), "launches, end to end"), range,
                                validUtf8(launch.name), dumpJson(arguments)},

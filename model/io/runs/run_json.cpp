@@ -50,7 +50,10 @@ Json configAsJson(const Config& config, const Standing& standing) {
                  {"shared_bytes", config.sharedBytes},
                  {"occupancy_percent", config.occupancyPercent},
                  {"dropped_in_round", config.droppedInRound}};
-    for (std::size_t id = 0; id < allMetrics().size(); ++id) json[allMetrics()[id].key] = config.metrics.value(id);
+    for (std::size_t id = 0; id < allMetrics().size(); ++id) {
+        if (*allMetrics()[id].counterNames != '\0' || config.metrics.value(id))
+            json[allMetrics()[id].key] = config.metrics.value(id);
+    }
     json.update({{"stated_us", config.statedUs},
                  {"stated_p20_us", config.spread.lowUs},
                  {"stated_p80_us", config.spread.highUs},

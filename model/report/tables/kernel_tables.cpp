@@ -10,7 +10,7 @@ using Row = KernelRow;
 using Data = Heading::Data;
 
 const char* labelOf(WorkSource source) {
-    constexpr const char* kLabels[] = {"", "at least", "estimate", "file", "file", "workload", "counters"};
+    constexpr const char* kLabels[] = {"", "at least", "estimate", "file", "file", "workload", "sampled", "counters"};
     return kLabels[static_cast<std::size_t>(source)];
 }
 
@@ -33,7 +33,7 @@ std::vector<Column<Row>> timeColumns() {
         {{"% time", "percent", Format::Percent, "Its share of the GPU time in view"}, &Row::percent}};
 }
 
-std::vector<Column<Row>> rateColumns(const Interpretation& meaning) {
+std::vector<Column<Row>> rateColumns(const Interpretation& meaning, bool hasNeeds) {
     const auto explanation = [meaning](const Row& row) { return explainWork(meaning, row); };
     return {
         {{"", "bytes", Format::Bytes}, [](const Row& row) { return Cell::whole(row.bytes); }},
@@ -41,6 +41,11 @@ std::vector<Column<Row>> rateColumns(const Interpretation& meaning) {
         {inJson("launches_with_bytes"), [](const Row& row) { return row.withBytes.count; }},
         {inJson("time_with_bytes_us", Format::Time), [](const Row& row) { return row.withBytes.timeNs; }},
         {{"Bytes", "", Format::Bytes, "Moved by all its launches; a GB is 10^9. Hover for the formula"}, &Row::bytes},
+        {{hasNeeds ? "Of needed" : "", "", Format::Ratio,
+          "Its measured traffic over the bytes that its operator's shapes need"},
+         &Row::excess},
+        {inJson("needed_bytes", Format::Bytes), [](const Row& row) { return Cell::whole(row.neededBytes); }},
+        {inJson("traffic_over_needed"), &Row::excess},
         {{"GB/s", "gbps", Format::Number, "Bytes over time, for the launches whose bytes are known"}, &Row::gbps},
         {{"% of peak", "percent_of_peak", Format::Percent,
           "Against the data sheet's bandwidth or FLOP rate, whichever binds it"},
@@ -112,7 +117,12 @@ std::vector<Column<KernelRow>> kernelColumns(const Interpretation& meaning, cons
     for (const Row& row : rows) markPresent(row.metrics, hasMetric);
     auto measured = metricColumns<Row>(hasMetric, [](const Row& row) { return &row.metrics; });
 
-    return timeColumns() + rateColumns(meaning) +
+    for (std::size_t id = 0; id < allMetrics().size(); ++id) {
+        if (id >= hasMetric.size() || !hasMetric[id])
+            measured.push_back({inJson(allMetrics()[id].key), [](const Row&) { return Cell(); }});
+    }
+    return timeColumns() +
+           rateColumns(meaning, std::ranges::any_of(rows, [](const Row& row) { return row.excess.has_value(); })) +
            benchmarkColumns(std::ranges::any_of(rows, [](const Row& row) { return row.bestNs.has_value(); })) +
            coverageColumns(rows) + measured;
 }

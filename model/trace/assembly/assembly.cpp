@@ -101,6 +101,7 @@ Trace assembleTrace(RawTrace raw, const Progress& progress) {
     resolveFlows(assembly);
     progress.report(0.7);
     linkGpuEvents(assembly);
+    placeSampledCounters(assembly);
     noteDoubts(assembly);
     progress.report(1);
     return std::move(trace);

@@ -29,6 +29,7 @@ void buildTracks(Assembly& assembly);
 void resolveFlows(Assembly& assembly);
 void linkGpuEvents(Assembly& assembly);
 
+void placeSampledCounters(Assembly& assembly);
 void noteDoubts(Assembly& assembly);
 
 } // namespace ks

@@ -117,6 +117,10 @@ void noteOverruns(Assembly& assembly) {
 } // namespace
 
 void noteDoubts(Assembly& assembly) {
+    if (assembly.trace.origin.hasNoTimes) {
+        assembly.trace.hasRoundedTimes = true;
+        return;
+    }
     noteLostKernels(assembly);
     noteClockSkew(assembly);
     assembly.progress.checkCancel();

@@ -52,6 +52,13 @@ struct RawTrace {
         TrackId track;
     };
     enum class LabelKind : std::uint8_t { ProcessName, ProcessLabel, ProcessOrder, ThreadName, ThreadOrder };
+    struct SampledCounter {
+        TrackId track;
+        int device;
+        std::optional<MetricId> metric;
+        double scale = 1;
+        bool isTotal = false; ///< Its values are each of a whole sample, and not rates.
+    };
     struct Label {
         TrackId track;
         LabelKind kind;
@@ -81,6 +88,7 @@ struct RawTrace {
     OperandTable operands;
     std::vector<EventOperands> eventOperands;
     std::vector<EventReading> readings;
+    std::vector<SampledCounter> sampledCounters;
     std::vector<Device> devices;          ///< One with no host describes that id on every host.
     std::map<TrackId, int> deviceOfTrack; ///< For GPU events that do not say.
     std::map<StringId, Scope> scopes;     ///< By a track's process.

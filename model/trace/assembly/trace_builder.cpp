@@ -17,6 +17,44 @@ TrackId TraceBuilder::counterTrack(std::string_view process, std::string_view na
     return m_raw.tracks.intern({m_raw.strings.intern(process), m_raw.strings.intern(name), TrackKind::Counter});
 }
 
+TrackId TraceBuilder::sampledTrack(int device, std::optional<MetricId> metric, std::string_view name) {
+    const TrackId track = counterTrack(std::to_string(device), name);
+    m_raw.sampledCounters.push_back({track, device, metric});
+    return track;
+}
+
+void TraceBuilder::nameThread(TrackId track, std::string_view name) {
+    m_raw.labels.push_back({track, RawTrace::LabelKind::ThreadName, m_raw.strings.intern(name)});
+}
+
+void TraceBuilder::nameProcess(TrackId track, std::string_view name) {
+    using enum RawTrace::LabelKind;
+    m_raw.labels.push_back({track, name.starts_with("GPU ") ? ProcessLabel : ProcessName, m_raw.strings.intern(name)});
+}
+
+std::optional<TimeRange> TraceBuilder::timeOfRecord(std::optional<std::int64_t> beginNs,
+                                                    std::optional<std::int64_t> endNs) {
+    static constexpr std::int64_t kLatestNs =
+        4'000'000'000'000'000'000; // The year 2096; differences of such times cannot overflow.
+    const auto isUsable = [](std::optional<std::int64_t> ns) { return ns > -kLatestNs && ns < kLatestNs; };
+    const bool isBad = !isUsable(beginNs) || !isUsable(endNs) || *endNs - *beginNs > limits::kDurationNs;
+    const bool isSound = !isBad && endNs >= beginNs;
+    if (!isSound) addFault(isBad ? Fault::BadRow : Fault::NegativeDuration);
+    countRecord();
+    return isSound ? std::optional(TimeRange{*beginNs, *endNs}) : std::nullopt;
+}
+
+void TraceBuilder::reserve(std::size_t gpuEvents, std::size_t calls, std::size_t others) {
+    constexpr std::size_t kLeastBytesOfEvent = 40;
+    const std::size_t all = m_raw.events.size() + gpuEvents + calls + others;
+    if (all > m_memoryLimit / kLeastBytesOfEvent) limits::refuseMemory();
+    EventColumns& events = m_raw.events;
+    [all](auto&... columns) { (columns.reserve(all), ...); }(events.startNs, events.durationNs, events.name,
+                                                             events.category, events.track, events.role);
+    m_raw.deviceArguments.reserve(gpuEvents);
+    m_raw.launchIds.reserve(gpuEvents + calls);
+}
+
 void TraceBuilder::setScope(std::string_view process, std::string_view launcher, std::string_view host) {
     const StringId id = m_raw.strings.intern(process);
     m_raw.scopes[id] = {m_raw.strings.intern(launcher), m_raw.strings.intern(host)};
@@ -28,6 +66,8 @@ EventId TraceBuilder::addGpuWork(Role role, const Slice& slice, const GpuWork& w
                                      work.geometry != Geometry() ? m_raw.geometries.intern(work.geometry) : 0,
                                      work.device});
     if (work.launchId) m_raw.launchIds.push_back({*work.launchId, event});
+    if (work.flops || (work.bytes && role == Role::Kernel))
+        m_raw.statedWork.push_back({work.bytes.value_or(-1), work.flops.value_or(-1), event});
     for (const Reading& reading : work.metrics) m_raw.readings.push_back({event, reading});
     return event;
 }

@@ -23,6 +23,7 @@ public:
         Geometry geometry;
         std::optional<std::int64_t> bytes;
         Metrics metrics;
+        std::optional<double> flops;
     };
 
     explicit TraceBuilder(Origin origin) : TraceBuilder(RawTrace{.origin = std::move(origin)}) {}
@@ -32,6 +33,11 @@ public:
     /// A thread or a stream: which, follows from its events. A number is shown as "thread 7" or "stream 7".
     TrackId track(std::string_view process, std::string_view thread);
     TrackId counterTrack(std::string_view process, std::string_view name);
+    /// Of a device's hardware. Its samples are as Sampling has them, and negative where there is none.
+    TrackId sampledTrack(int device, std::optional<MetricId> metric, std::string_view name);
+    void nameThread(TrackId track, std::string_view name);
+    /// Of the track's process. A device's is "GPU 0".
+    void nameProcess(TrackId track, std::string_view name);
     /// The ids on the tracks of `process` are those of the process `launcher`, and their devices are on `host`.
     void setScope(std::string_view process, std::string_view launcher, std::string_view host = {});
     void addDevice(Device device) { m_raw.devices.push_back(std::move(device)); }
@@ -41,6 +47,8 @@ public:
     EventId addGpuWork(Role role, const Slice& slice, const GpuWork& work);
     /// A call into the runtime or the driver: a launch, a wait, or any other. Its name says which.
     EventId addCall(const Slice& slice, std::optional<std::int64_t> launchId = std::nullopt);
+    /// Of any other role.
+    EventId add(const Slice& slice, Role role);
     EventId addRange(const Slice& slice) { return add(slice, Role::Annotation); }
     EventId addStep(const Slice& slice) { return add(slice, Role::Step); }
     /// A collective is an operator whose operands say so.
@@ -54,14 +62,23 @@ public:
     /// Call it after each of the file's records, also one that gave no event.
     void countRecord() { ++m_raw.end.event; }
     /// Of the record that is being read.
-    void addFault(Fault fault, std::size_t line = 0) { m_raw.faults.add(fault, {m_raw.end.event, line}); }
+    void addFault(Fault fault, std::size_t line = kNoLine) { m_raw.faults.add(fault, {m_raw.end.event, line}); }
+    /// Counts a record, and gives its time; or notes why that is of no use.
+    std::optional<TimeRange> timeOfRecord(std::optional<std::int64_t> beginNs, std::optional<std::int64_t> endNs);
+    /// For a file that gives an event's ends apart: the one that was added last lasts until an end on its track.
+    void leaveOpen() { m_raw.edges.push_back({0, m_raw.events.size() - 1, true}); }
+    void addEnd(TrackId track, std::int64_t timeNs) {
+        m_raw.edges.push_back({0, add({track, {timeNs, timeNs}}, Role::Hidden), false});
+    }
+    /// For a reader that knows how much is to come, so that no column is copied as it grows. Throws Error if it is too
+    /// much.
+    void reserve(std::size_t gpuEvents, std::size_t calls, std::size_t others);
     bool empty() const { return m_raw.events.size() == 0; }
 
     /// Pairs, nests, sorts and links it all.
     Trace finish(const Progress& progress = {}) &&;
 
 private:
-    EventId add(const Slice& slice, Role role);
     void storeArguments();
 
     RawTrace m_raw;

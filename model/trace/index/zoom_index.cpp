@@ -14,20 +14,18 @@ CounterIndex::CounterIndex(std::span<const CounterSample> samples) {
         most = std::max(most, sample.value);
     }
     for (std::size_t count = samples.size(); count > kFanOut; count = m_levels.back().size()) {
-        std::vector<double> level((count + kFanOut - 1) / kFanOut, -HUGE_VAL);
-        for (std::size_t i = 0; i < count; ++i)
-            level[i / kFanOut] = std::max(level[i / kFanOut], m_levels.empty() ? samples[i].value : m_levels.back()[i]);
+        std::vector<Extremes> level((count + kFanOut - 1) / kFanOut);
+        for (std::size_t i = 0; i < count; ++i) level[i / kFanOut].add(at(samples, m_levels.size(), i));
         m_levels.push_back(std::move(level));
     }
 }
 
-double CounterIndex::largest(std::span<const CounterSample> samples, std::size_t first, std::size_t last) const {
-    double result = -HUGE_VAL;
+CounterIndex::Extremes CounterIndex::between(std::span<const CounterSample> samples, std::size_t first,
+                                             std::size_t last) const {
+    Extremes result;
     std::size_t end = last + 1;
     for (std::size_t level = 0; first < end; ++level, first /= kFanOut, end /= kFanOut) {
-        const auto take = [&](std::size_t i) {
-            result = std::max(result, level == 0 ? samples[i].value : m_levels[level - 1][i]);
-        };
+        const auto take = [&](std::size_t i) { result.add(at(samples, level, i)); };
         while (first < end && (first % kFanOut != 0 || level == m_levels.size())) take(first++);
         while (first < end && end % kFanOut != 0) take(--end);
     }

@@ -3,22 +3,32 @@
 #include "model/core/progress.h"
 #include "model/trace/index/lane.h"
 
+#include <cmath>
+
 namespace ks {
 
-/// A counter's largest value between any two samples, in logarithmic time.
+/// A counter's least and largest value between any two samples, in logarithmic time.
 class CounterIndex {
 public:
     CounterIndex() = default;
     explicit CounterIndex(std::span<const CounterSample> samples);
 
+    struct Extremes {
+        double least = HUGE_VAL, most = -HUGE_VAL; ///< So where none is known.
+        void add(const Extremes& other) { *this = {std::fmin(least, other.least), std::fmax(most, other.most)}; }
+    };
     /// Of the samples first..last, inclusive.
-    double largest(std::span<const CounterSample> samples, std::size_t first, std::size_t last) const;
+    Extremes between(std::span<const CounterSample> samples, std::size_t first, std::size_t last) const;
 
     double least = 0, most = 0;
 
 private:
     static constexpr std::size_t kFanOut = 8;
-    std::vector<std::vector<double>> m_levels;
+    Extremes at(std::span<const CounterSample> samples, std::size_t level, std::size_t index) const {
+        return level == 0 ? Extremes{samples[index].value, samples[index].value} : m_levels[level - 1][index];
+    }
+
+    std::vector<std::vector<Extremes>> m_levels;
 };
 
 /// All that the timeline needs beyond the trace. Immutable once built.

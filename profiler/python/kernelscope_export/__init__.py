@@ -1,12 +1,15 @@
 """Writes the Triton kernels that this interpreter launches as a Kernelscope workload.
 
-`kernelscope export` starts it. Nothing here imports PyTorch or Triton before the program does.
+`kernelscope export` starts it, and `record --operators` a part.
+Nothing here imports PyTorch or Triton before the program does.
 """
 
 from __future__ import annotations
 
 import os
+import sys
 
+from . import operators
 from .after_import import after_import
 from .hooks import Hooks
 from .settings import Settings
@@ -14,6 +17,11 @@ from .writer import Writer
 
 
 def install() -> None:
+    if os.environ.get(operators.SWITCH):
+        after_import(
+            {"torch": lambda torch: operators.Operators(torch).start()},
+            lambda _, error: print(f"kernelscope: operators are not recorded: {error}", file=sys.stderr),
+        )
     text = os.environ.get("KERNELSCOPE_EXPORT")
     if not text:
         return

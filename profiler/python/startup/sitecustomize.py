@@ -1,4 +1,4 @@
-"""Python imports this at start-up, because `kernelscope export` puts its directory on PYTHONPATH."""
+"""Python imports this at start-up, because `kernelscope export` or `record` puts its directory on PYTHONPATH."""
 
 import importlib.machinery
 import importlib.util

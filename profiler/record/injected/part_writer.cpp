@@ -6,21 +6,15 @@
 #include "profiler/cuda/driver.h"
 #include "profiler/record/part_format.h"
 
-#include <cxxabi.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace ks {
 namespace {
-
-std::string demangle(const std::string& symbol) {
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
-    return text ? text.get() : symbol;
-}
 
 /// Processes that each see one GPU all call it 0.
 int machineDeviceId(std::uint32_t ordinal) {
@@ -30,11 +24,23 @@ int machineDeviceId(std::uint32_t ordinal) {
     return static_cast<int>(id >= 0 && id < 256 ? id : ordinal);
 }
 
-std::string deviceName(std::uint32_t ordinal) {
-    char name[256] = {};
+/// As PyTorch's profiler has it.
+Json describeDevice(std::uint32_t ordinal, int id) {
     const Driver driver; // The program has initialised it by now.
-    driver.deviceName(name, sizeof name, static_cast<CUdevice>(ordinal));
-    return name;
+    const auto device = static_cast<CUdevice>(ordinal);
+    char name[256] = {};
+    std::size_t bytes = 0;
+    driver.deviceName(name, sizeof name, device);
+    driver.deviceMemory(&bytes, device);
+    Json described = {{"id", id}, {"name", name}, {"totalGlobalMem", bytes}};
+    for (const auto& [key, attribute] : {std::pair{"computeMajor", CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+                                         {"computeMinor", CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+                                         {"numSms", CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+                                         {"memoryClockRate", CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
+                                         {"memoryBusWidth", CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH}}) {
+        if (int value = 0; driver.deviceAttribute(&value, attribute, device) == CUDA_SUCCESS) described[key] = value;
+    }
+    return described;
 }
 
 bool startsWork(std::string_view callName) {
@@ -44,9 +50,9 @@ bool startsWork(std::string_view callName) {
 } // namespace
 
 bool isWorthRecording(std::string_view callName) {
-    constexpr const char* kParts[] = {"Synchronize",  "WaitEvent",  "Malloc",    "MemAlloc",
-                                      "HostAlloc",    "Free",       "MemMap",    "GraphInstantiate",
-                                      "BeginCapture", "EndCapture", "ModuleLoad"};
+    constexpr const char* kParts[] = {"Synchronize",      "WaitEvent",    "EventRecord", "Malloc",
+                                      "MemAlloc",         "HostAlloc",    "Free",        "MemMap",
+                                      "GraphInstantiate", "BeginCapture", "EndCapture",  "ModuleLoad"};
     return startsWork(callName) ||
            std::ranges::any_of(kParts, [&](const char* part) { return contains(callName, part); });
 }
@@ -82,7 +88,9 @@ ChromeTraceWriter::Row PartWriter::streamRow(const DeviceRecord& record) {
     if (isNewDevice) {
         m_writer.nameProcess(row.process, fmt::format("{} {}", program_invocation_short_name, m_process),
                              fmt::format("GPU {}", entry->second));
-        addStatus(fmt::format(R"("device":{},"name":{})", entry->second, dumpJson(deviceName(record.device))));
+        const Json device = describeDevice(record.device, entry->second);
+        addStatus(fmt::format(R"("device":{},"name":{},"properties":{})", entry->second, dumpJson(device["name"]),
+                              dumpJson(device)));
     }
     if (m_streams.emplace(record.device, record.stream).second)
         m_writer.nameThread(row, fmt::format("stream {}", record.stream));
@@ -101,8 +109,9 @@ void PartWriter::addDeviceWork(const DeviceRecord& record) {
                                         record.stream, correlationOf(record.correlation));
     if (record.graph != 0) arguments += fmt::format(R"(,"graph id":{})", record.graph);
     if (work.role == Role::Kernel) {
+        if (onKernel) onKernel(record);
         const auto [name, isNew] = m_demangled.try_emplace(work.name);
-        if (isNew) name->second = demangle(work.name);
+        if (isNew) name->second = demangled(work.name);
         m_writer.slice("kernel", name->second, row, range,
                        arguments + ChromeTraceWriter::geometryArguments(work.geometry));
     } else {
@@ -123,6 +132,7 @@ void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call) {
                           static_cast<std::int64_t>(call.end) - m_originNs};
     m_writer.slice(isRuntime ? "cuda_runtime" : "cuda_driver", name, row, range,
                    fmt::format(R"("correlation":{})", correlationOf(call.correlationId)));
+    m_lastCallNs = std::max(m_lastCallNs, static_cast<std::int64_t>(call.start));
     if (startsWork(name)) m_writer.flow(true, correlationOf(call.correlationId), row, range.beginNs);
 }
 
@@ -163,6 +173,30 @@ void PartWriter::addAllocation(const CUpti_ActivityMemory3& memory) {
                      static_cast<std::int64_t>(memory.timestamp) - m_originNs,
                      fmt::format(R"("Device Type":1,"Device Id":{},"Addr":{},"Bytes":{},"Total Allocated":{})",
                                  machineDeviceId(memory.deviceId), std::uint64_t{memory.address}, bytes, total));
+}
+
+void PartWriter::addSamples(int device, const std::vector<std::string>& metrics, const SampleWindow& window) {
+    const int id = machineDeviceId(device);
+    const auto add = [&](std::int64_t timeNs, const double* values) {
+        std::string arguments;
+        for (std::size_t i = 0; i < metrics.size(); ++i)
+            fmt::format_to(std::back_inserter(arguments), R"({}"{}":{:.6g})", i > 0 ? "," : "", metrics[i],
+                           values != nullptr && std::isfinite(values[i]) ? values[i] : -1);
+        m_writer.sample(id, timeNs - m_originNs, arguments);
+    };
+    std::size_t holes = window.isLost ? 1 : 0;
+    for (std::size_t i = 0; i < window.beginsNs.size(); ++i) {
+        add(window.beginsNs[i], &window.values[i * metrics.size()]);
+        const bool isLast = i + 1 == window.beginsNs.size(),
+                   isBeforeHole = !isLast && window.beginsNs[i + 1] > window.endsNs[i];
+        if (isLast || isBeforeHole) add(window.endsNs[i], nullptr);
+        holes += isBeforeHole ? 1 : 0;
+    }
+    addCounterStatus(device, fmt::format(R"("samples":{},"lost_samples":{})", window.beginsNs.size(), holes));
+}
+
+void PartWriter::addCounterStatus(int device, std::string_view arguments) {
+    addStatus(fmt::format(R"("sampled_device":{},{})", machineDeviceId(device), arguments));
 }
 
 void PartWriter::addStatus(std::string_view arguments) {

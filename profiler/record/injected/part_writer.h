@@ -2,7 +2,9 @@
 
 #include "model/io/chrome/chrome_trace_writer.h"
 #include "profiler/cuda/cupti_api.h"
+#include "profiler/cuda/pm_sampler.h"
 
+#include <functional>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -20,6 +22,11 @@ public:
     void add(const Cupti& cupti, const CUpti_Activity& record);
     /// `arguments` is the inside of a JSON object.
     void addStatus(std::string_view arguments);
+    void addSamples(int device, const std::vector<std::string>& metrics, const SampleWindow& window);
+    void addCounterStatus(int device, std::string_view arguments);
+    /// When the last call that was written began.
+    std::int64_t lastCallNs() const { return m_lastCallNs; }
+    std::function<void(const DeviceRecord&)> onKernel;
     /// Ends the NVTX ranges that are still open.
     void closeRanges(std::int64_t timeNs);
     /// Throws Error.
@@ -42,7 +49,7 @@ private:
     Descriptor m_file;
     std::int64_t m_number = 0;
     std::int64_t m_process;
-    std::int64_t m_originNs = 0;
+    std::int64_t m_originNs = 0, m_lastCallNs = 0;
     std::size_t m_unfinished = 0;
     ChromeTraceWriter m_writer;
     std::unordered_map<std::string, std::string> m_demangled;

@@ -2,12 +2,16 @@
 
 #include "model/core/json.h"
 #include "model/core/locations.h"
+#include "model/core/text.h"
+#include "profiler/cuda/driver.h"
+#include "profiler/record/injected/device_sampling.h"
 #include "profiler/record/injected/part_writer.h"
 #include "profiler/record/part_format.h"
 
 #include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
@@ -20,11 +24,12 @@ namespace {
 constexpr CUpti_ActivityKind kKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                          CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
                                          CUPTI_ACTIVITY_KIND_MEMORY2,           CUPTI_ACTIVITY_KIND_MARKER};
-constexpr std::size_t kBufferBytes = 1 << 20;
+/// CUPTI withholds a buffer until all its work has run, so this, about a hundred launches, is what a kill loses.
+constexpr std::size_t kBufferBytes = 1 << 15;
 /// Past this many unwritten buffers, records are dropped and counted rather than the program's memory filled.
-constexpr std::size_t kMostBuffers = 512;
-/// What a killed program loses. CUPTI's own periodic flush hands over only full buffers.
-constexpr std::chrono::milliseconds kFlushPeriod(50);
+constexpr std::size_t kMostBuffers = 16384;
+/// CUPTI's own periodic flush hands over only full buffers.
+constexpr std::chrono::milliseconds kFlushPeriod(20);
 
 std::int64_t nanosecondsIn(const char* variable) { return std::strtoll(environment(variable).c_str(), nullptr, 10); }
 
@@ -79,6 +84,7 @@ private:
             cupti.setThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
             cupti.check(cupti.registerBuffers(&Recorder::lend, &Recorder::receive), "register its buffers");
             m_cupti = &cupti;
+            watchLaunches();
             const std::int64_t systemNs =
                 std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
             m_originNs = nowNs() - (systemNs - nanosecondsIn(part::kStartVariable));
@@ -107,6 +113,9 @@ private:
     /// The fork may have caught another thread with the lock held and the lists half changed, so none is destroyed.
     void forgetParentsBuffers() noexcept {
         std::construct_at(&m_mutex);
+        std::construct_at(&m_wake);
+        std::construct_at(&m_thread);
+        std::construct_at(&m_samplers);
         std::construct_at(&m_free);
         std::construct_at(&m_filled);
     }
@@ -123,6 +132,60 @@ private:
         return static_cast<std::int64_t>(timeNs);
     }
 
+    /// CUPTI has room for one subscriber, so holding that place keeps a second profiler out, or shows that one is
+    /// there.
+    void watchLaunches() {
+        CUpti_SubscriberHandle subscriber = nullptr;
+        const auto onLaunch = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {
+            instance->m_hasLaunched.store(true, std::memory_order_relaxed);
+        };
+        if (m_cupti->subscribe(&subscriber, onLaunch, nullptr) == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+            m_writer->addStatus(R"("rival":0)");
+        if (subscriber == nullptr) return;
+        for (const CUpti_CallbackId id :
+             {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx,
+              CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch})
+            m_cupti->enableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
+
+    /// Nothing stops another profiler from taking the buffers. Launches then go on with no records.
+    void noteRival() const {
+        if (m_launchedSinceNs > m_writer->lastCallNs() + std::chrono::nanoseconds(kFlushPeriod).count())
+            m_writer->addStatus(
+                fmt::format(R"("rival":{})", std::max<std::int64_t>(1, m_writer->lastCallNs() - m_originNs)));
+    }
+
+    /// Getting the counters ready takes most of a second, so it begins as soon as a device has a context.
+    void prepareSamplers() {
+        if (m_metrics.empty() || !m_isEnabled) return;
+        static const Driver driver;
+        int count = 0;
+        driver.deviceCount(&count);
+        for (int device = 0; device < count; ++device) {
+            unsigned flags = 0;
+            if (int isActive = 0; !m_samplers.contains(device) &&
+                                  driver.contextState(device, &flags, &isActive) == CUDA_SUCCESS && isActive != 0)
+                samplerOf(device);
+        }
+    }
+
+    DeviceSampling& samplerOf(int device) {
+        if (!m_samplers.contains(device)) {
+            const std::vector<std::string_view> names = split(m_metrics, ',');
+            m_samplers.try_emplace(device, device, std::vector<std::string>(names.begin(), names.end()),
+                                   nanosecondsIn(part::kIntervalVariable));
+            std::atexit([] { instance->stop(); }); // Later than the CUDA runtime's, so that the context is still there.
+        }
+        return m_samplers.at(device);
+    }
+
+    void noteKernel(const DeviceRecord& record) {
+        const Geometry& geometry = record.activity.geometry;
+        const std::uint64_t name = std::hash<std::string>()(record.activity.name);
+        const auto config = static_cast<std::uint64_t>(geometry.registers) << 32 | geometry.block[0];
+        samplerOf(static_cast<int>(record.device)).addKernel(name, name ^ config, record.activity.onDevice.beginNs);
+    }
+
     void followSchedule() {
         const std::int64_t sinceDelayNs = nowNs() - m_originNs - m_delayNs;
         const bool wanted = sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
@@ -132,7 +195,10 @@ private:
             m_cupti->check(wanted ? m_cupti->enable(kind) : m_cupti->disable(kind), "record activity");
         switchCalls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_ACTIVITY_KIND_RUNTIME, "cuptiActivityEnableRuntimeApi");
         switchCalls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_ACTIVITY_KIND_DRIVER, "cuptiActivityEnableDriverApi");
-        if (!wanted) m_stoppedNs = nowNs();
+        if (wanted)
+            m_enabledNs = nowNs();
+        else
+            m_stoppedNs = nowNs();
     }
 
     /// Only the calls worth recording, where this CUPTI can choose.
@@ -150,12 +216,26 @@ private:
     }
 
     void flushUntilStopped() {
+        if (!m_metrics.empty()) m_writer->onKernel = [this](const DeviceRecord& record) { noteKernel(record); };
+        std::int64_t roundNs = nowNs();
         for (std::unique_lock lock(m_mutex); !m_wake.wait_for(lock, kFlushPeriod, [&] { return m_isStopping; });
              lock.lock()) {
             lock.unlock(); // A flush calls receive(), which takes the lock.
+            const std::int64_t sinceNs = std::exchange(roundNs, nowNs());
+            if (m_hasLaunched.exchange(false) && m_isEnabled && sinceNs > m_enabledNs) m_launchedSinceNs = sinceNs;
             followSchedule();
+            prepareSamplers();
             m_cupti->flush(0);
             writeFilled();
+            for (auto& [device, sampler] : m_samplers) {
+                if (m_isEnabled) sampler.consider(nowNs());
+                sampler.drainInto(*m_writer);
+            }
+            m_writer->flush();
+            if (!m_lease.empty() && access(m_lease.c_str(), F_OK) != 0) {
+                kill(getpid(), SIGTERM);
+                return;
+            }
         }
     }
 
@@ -179,6 +259,7 @@ private:
 
     void stop() noexcept {
         if (m_process != getpid()) return; // A forked child has the handler, but no thread and no CUDA.
+        if (m_isStopping) return;
         reporting([&] {
             {
                 const std::lock_guard lock(m_mutex);
@@ -186,9 +267,15 @@ private:
             }
             m_wake.notify_all();
             if (m_thread) m_thread->join();
+            m_writer->onKernel = nullptr;
+            for (auto& [device, sampler] : m_samplers) {
+                sampler.finish();
+                sampler.drainInto(*m_writer);
+            }
             if (m_cupti != nullptr) {
                 m_cupti->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
                 writeFilled();
+                noteRival();
                 m_writer->closeRanges(m_stoppedNs.value_or(nowNs()));
             }
             m_writer->addStatus("\"ended\":true");
@@ -221,10 +308,13 @@ private:
     const Path m_directory;
     const std::int64_t m_delayNs = nanosecondsIn(part::kDelayVariable),
                        m_durationNs = nanosecondsIn(part::kDurationVariable);
+    const std::string m_metrics = environment(part::kMetricsVariable), m_lease = environment(part::kLeaseVariable);
     pid_t m_process = getpid();
     std::unique_ptr<PartWriter> m_writer;
     const Cupti* m_cupti = nullptr;
-    std::int64_t m_originNs = 0;
+    std::int64_t m_originNs = 0, m_enabledNs = 0, m_launchedSinceNs = 0;
+    std::atomic<bool> m_hasLaunched = false;
+    std::map<int, DeviceSampling> m_samplers;
     std::optional<std::int64_t> m_stoppedNs;
     bool m_isEnabled = false;
     std::unique_ptr<std::thread> m_thread;

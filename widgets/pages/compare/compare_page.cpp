@@ -67,8 +67,14 @@ QLayout* ComparePage::makeToolbar() {
     connect(effect, &QDoubleSpinBox::valueChanged, this, apply);
     connect(changed, &QCheckBox::toggled, this, apply);
     connect(m_baselineChooser, &QComboBox::currentIndexChanged, this, apply);
+    m_roles = makeButton("Columns…", [this] {
+        for (const auto& run : m_runs) {
+            if (!run->guessedParameters.empty()) emit rolesRequested(run);
+        }
+    });
+    m_roles->setToolTip("Say which of a table's columns are parameters, and which are part of the shape");
     return rowOf({makeButton("Add runs…", [this] { emit browseRequested(); }),
-                  makeButton("Diff two traces…", [this] { emit diffRequested(); }), Stretch(), changed,
+                  makeButton("Diff two traces…", [this] { emit diffRequested(); }), m_roles, Stretch(), changed,
                   makeLabel("Minimum effect"), effect, makeLabel("Baseline"), m_baselineChooser});
 }
 
@@ -124,6 +130,7 @@ void ComparePage::refresh() {
 void ComparePage::display(const std::shared_ptr<const Comparison>& comparison) {
     setCurrentIndex(1);
     showRuns(comparison);
+    m_roles->setVisible(std::ranges::any_of(m_runs, [](const auto& run) { return !run->guessedParameters.empty(); }));
     std::vector<std::string> sentences = describeSpeedups(*comparison), warnings = comparison->warnings;
     if (sentences.empty()) sentences.emplace_back("Add another run to see speed-ups.");
     if (sentences.size() > 3) sentences = {"Each run's mean speed-up is under Runs."};

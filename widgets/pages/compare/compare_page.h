@@ -34,6 +34,7 @@ signals:
     void browseRequested();
     void samplesRequested();
     void diffRequested();
+    void rolesRequested(const std::shared_ptr<const ks::Run>& run);
     void detailsRequested(const std::shared_ptr<const ks::Run>& run);
 
 private:
@@ -49,6 +50,7 @@ private:
     QComboBox* m_baselineChooser;
     QLabel* m_verdict;
     Banner* m_warnings;
+    QWidget* m_roles = nullptr;
     DataTable* m_runTable;
     QTabWidget* m_views;
     ShapeComparison* m_shapes;

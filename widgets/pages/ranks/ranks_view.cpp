@@ -8,11 +8,13 @@
 #include "widgets/common/messages.h"
 #include "widgets/common/theme.h"
 #include "widgets/pages/finding_list.h"
+#include "widgets/pages/ranks/rank_timeline.h"
 #include "widgets/tables/data_table.h"
 
 #include <QComboBox>
 #include <QTabWidget>
 
+#include <QPushButton>
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -96,6 +98,12 @@ RanksView::RanksView(const std::shared_ptr<const JobAnalysis>& job) {
     collectives->setContent({.rows = {sharedMember(job, &JobAnalysis::collectives), collectiveColumns()}});
     auto* tables = named(new QTabWidget, "Job tables");
     tables->addTab(ranks, "Ranks, for each step");
+    tables->addTab(makeTimeline(job), "Timeline of all ranks");
+    if (!job->delays.empty()) {
+        auto* delays = new DataTable("Delays");
+        delays->setContent({.rows = {sharedMember(job, &JobAnalysis::delays), delayColumns()}});
+        tables->addTab(delays, "Who held the others up");
+    }
     tables->addTab(collectives, "Collectives");
     auto* findings = new FindingList;
     findings->display(job->findings);
@@ -112,6 +120,23 @@ RanksView::RanksView(const std::shared_ptr<const JobAnalysis>& job) {
         if (note.message != job->verdict) lines << qs(note.message);
     }
     notes->setMessage(lines.join('\n'));
+}
+
+QWidget* RanksView::makeTimeline(const std::shared_ptr<const JobAnalysis>& job) {
+    auto* timeline = new RankTimeline(job);
+    const auto pathOf = [job](std::size_t rank) { return qs(job->ranks.at(rank).path); };
+    QPushButton* compare = makeButton("Compare the two ranks", [this, timeline, pathOf] {
+        onDiffRequested(pathOf(timeline->chosen().at(0)), pathOf(timeline->chosen().at(1)));
+    });
+    compare->setEnabled(false);
+    timeline->onChosen = [timeline, compare] { compare->setEnabled(timeline->chosen().size() == 2); };
+    timeline->onOpened = [this, pathOf](std::size_t rank) { onRankRequested(pathOf(rank)); };
+    QLabel* key = makeLabel(rankTimelineKey(), TextRole::Muted);
+    key->setTextFormat(Qt::RichText);
+    auto* hint = new ElidedLabel;
+    hint->setLine(job->meetings.empty() ? "No collectives pair up, so each rank has its own clock."
+                                        : "Click two ranks; double-click opens one.");
+    return widgetOf(columnOf({{timeline, 1}, rowOf({key, {hint, 1}, compare})}, 4));
 }
 
 } // namespace ks

@@ -11,6 +11,10 @@ class RanksView : public QWidget {
 public:
     explicit RanksView(const std::shared_ptr<const JobAnalysis>& job);
     std::function<void(const QString& path)> onRankRequested;
+    std::function<void(const QString& first, const QString& second)> onDiffRequested;
+
+private:
+    QWidget* makeTimeline(const std::shared_ptr<const JobAnalysis>& job);
 };
 
 } // namespace ks

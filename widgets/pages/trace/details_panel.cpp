@@ -1,12 +1,15 @@
 #include "widgets/pages/trace/details_panel.h"
 
 #include "model/analysis/event_details.h"
+#include "model/analysis/findings/findings.h"
 #include "model/core/table.h"
 #include "model/qt/strings.h"
+#include "model/report/findings_report.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/fact_sheet.h"
 #include "widgets/common/theme.h"
+#include "widgets/pages/trace/speedup_slider.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -33,7 +36,7 @@ DetailsPanel::DetailsPanel(TraceDocument& document)
                                 makeButton("Tune", [this] { m_document.requestBenchmark(m_attached, true); }),
                                 makeButton("Source", [this] { showSource(); })}));
     m_actions->hide();
-    setLayout(columnOf({m_title, m_actions, m_histogram, {m_facts, 1}}));
+    setLayout(columnOf({m_title, m_actions, new SpeedupSlider(document), m_histogram, {m_facts, 1}}));
     setMinimumWidth(39 * fontMetrics().averageCharWidth());
     connect(&document, &TraceDocument::focusChanged, this, &DetailsPanel::refresh);
     connect(&document, &TraceDocument::analysisChanged, this, &DetailsPanel::refresh);
@@ -71,6 +74,41 @@ void DetailsPanel::addEventLink(std::string_view name, EventId event) {
     if (event != kNoEvent)
         m_facts->addLink(name, elided(labelOf(m_document.trace(), event), 60),
                          [this, event] { emit eventRequested(event); });
+}
+
+void DetailsPanel::addOrigin(const GpuEvent& gpu) {
+    const Trace& trace = m_document.trace();
+    const Interpretation& meaning = m_document.meaning();
+    const LaunchSite site = meaning.siteOf(gpu);
+    if (site.trace == &trace)
+        addEventLink("Operator", site.launcher);
+    else if (site.launcher != kNoEvent)
+        m_facts->addFact("Operator", elided(site.operatorName(), 60));
+    addEventLink("Launch", gpu.launch);
+    if (const std::string& shapes = meaning.workOf(gpu).shapes; !shapes.empty())
+        m_facts->addFact("Shapes", elided(shapes, 200));
+    if (const std::string line = sourceLineOf(*site.trace, site.call); !line.empty())
+        m_facts->addFact("Called", withQuotes(line));
+    if (const Geometry& geometry = trace.geometries[gpu.geometry]; geometry.grid[0] > 0)
+        m_facts->addFact("Grid, block", formatExtents(geometry.grid) + ", " + formatExtents(geometry.block));
+
+    const GraphReplays& graphs = meaning.graphs();
+    const std::uint32_t node = graphs.nodeOf.empty() ? 0 : graphs.nodeOf[trace.indexOf(gpu)];
+    if (node == 0) return;
+    const std::string label = fmt::format("node {} of graph {}", graphs.nodes[node].position, graphs.nodes[node].graph);
+    m_facts->addLink("Follow", label, [this, node, label] {
+        EventSelection replays{label};
+        for (const std::uint32_t other : m_document.meaning().graphs().nodeOf) replays.members.push_back(other == node);
+        m_document.setFilter(&FilterChoice::selection, std::make_shared<const EventSelection>(std::move(replays)));
+    });
+}
+
+void DetailsPanel::addCounters(const GpuEvent& gpu) {
+    for (const Reading& reading : m_document.meaning().metricsOf(gpu)) {
+        const Metric& metric = allMetrics()[reading.metric];
+        if (reading.source == MetricSource::Sampling && reading.metric != kDramBytes)
+            m_facts->addFact(metric.title, Cell(reading.value).shown(metric.unit));
+    }
 }
 
 void DetailsPanel::addFullName(std::string_view name) {
@@ -118,6 +156,8 @@ void DetailsPanel::showKernel(const KernelRow& kernel, const KernelDetails& deta
             m_facts->addFact("Recoverable", formatTime(*kernel.recoverableNs) + " of GPU time a step");
             m_facts->addFact("Step saving", Cell(kernel.stepSavingNs).shown(Format::Time));
         }
+        if (kernel.pathNs) m_facts->addFact("On the critical path", formatTime(*kernel.pathNs));
+        if (kernel.slackNs) m_facts->addFact("Slack", formatTime(*kernel.slackNs));
         m_facts->addFact("Median", formatTime(durations->median));
         m_facts->addFact("Shortest", formatTime(durations->min));
         m_facts->addLink("Longest", formatTime(durations->max),
@@ -137,6 +177,9 @@ void DetailsPanel::showKernel(const KernelRow& kernel, const KernelDetails& deta
         }
         m_facts->addHeading("Work");
         m_facts->addText(explainWork(m_document.meaning(), kernel));
+        for (const Reading& reading : kernel.metrics)
+            m_facts->addFact(allMetrics()[reading.metric].title,
+                             Cell(reading.value).shown(allMetrics()[reading.metric].unit));
         if (!details.launchers.empty()) m_facts->addHeading("Launched by");
         for (std::size_t i = 0; i < std::min(details.launchers.size(), kMostShownVariants); ++i) {
             m_facts->addText(fmt::format("{} ({})", elided(details.launchers[i].name, 70),
@@ -165,16 +208,17 @@ void DetailsPanel::showSlice(EventId event, const std::vector<std::pair<std::str
     addEventLink("Inside", trace.parents[event]);
     if (const GpuEvent* gpu = trace.gpuEventOf(event)) {
         m_facts->addFact("Category", m_document.meaning().categoryOf(*gpu).label);
-        addEventLink("Operator", gpu->launcher);
-        addEventLink("Launch", gpu->launch);
+        addOrigin(*gpu);
         if (const LaunchRate rate = m_document.meaning().rateOf(*gpu); rate.gbps) {
             m_facts->addFact("Bytes",
                              fmt::format("{} ({})", formatBytes(*rate.bytes),
                                          rate.source <= WorkSource::Estimate ? m_document.meaning().workOf(*gpu).formula
+                                         : rate.isBorrowed                   ? "as its like in a sampled step"
                                                                              : nameOf(rate.source)));
             m_facts->addFact("Bandwidth", fmt::format("{} GB/s; {} of its peak", formatNumber(*rate.gbps),
                                                       Cell(rate.percentOfPeak).shown(Format::Percent)));
         }
+        addCounters(*gpu);
     } else {
         for (const Flow& arrow : m_document.zoom().arrowsThrough(event, 2 * kMostShownVariants)) {
             if (isGpuWork(trace.events.role[arrow.to])) addEventLink("Launched", arrow.to);

@@ -28,6 +28,8 @@ private:
     void showKernel(const KernelRow& kernel, const KernelDetails& details);
     void showSlice(EventId event, const std::vector<std::pair<std::string, std::string>>& arguments);
     void addEventLink(std::string_view name, EventId event);
+    void addOrigin(const GpuEvent& gpu);
+    void addCounters(const GpuEvent& gpu);
     void addBenchmark(const KernelRow& kernel);
     void showSource();
     void addFullName(std::string_view name);

@@ -3,6 +3,7 @@
 #include "model/analysis/excerpt.h"
 #include "model/io/chrome/excerpt_writer.h"
 #include "model/qt/strings.h"
+#include "model/report/tables/step_tables.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
 
@@ -45,32 +46,69 @@ FilterBar::FilterBar(TraceDocument& document)
       m_category(makeButton("Clear category", [this] { m_document.setFilter(&FilterChoice::category, std::nullopt); })),
       m_range(makeButton("Clear range", [this] { m_document.setFilter(&FilterChoice::range, std::nullopt); })),
       m_finding(makeButton("Clear finding", [this] { m_document.setFilter(&FilterChoice::selection, nullptr); })),
+      m_stepRule(makeButton("Clear step rule", [this] { m_document.setStepRule({}); })),
       m_save(makeButton("Save as a trace…", [this] { saveExcerpt(); })) {
     const Trace& trace = document.trace();
-    QStringList steps{"All steps"}, devices{"All devices"};
-    for (const Step& step : document.meaning().steps()) steps << qs(printable(elided(step.name, 60)));
+    QStringList devices{"All devices"};
+
     for (const Device& device : trace.devices)
         devices << QString("%1: %2").arg(device.id).arg(qs(device.name.empty() ? "unnamed" : printable(device.name)));
-    m_step = makeChooser("Step", steps);
+    m_phase = makeComboBox("Phase");
+    m_phase->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_step = makeChooser("Step", {});
     m_device = makeChooser("Device", devices);
     m_text->setPlaceholderText("Filter by name or regular expression");
     m_text->setClearButtonEnabled(true);
     for (QPushButton* chip : {m_category, m_range, m_finding}) chip->setToolTip("Remove this filter");
     m_save->setToolTip("Save this range or step as a smaller Chrome trace");
-    setLayout(rowOf({m_back, m_forward, m_step, m_device, {m_text, 1}, m_category, m_range, m_finding, m_save}));
-    m_step->setHidden(!document.meaning().hasSteps());
+    setLayout(rowOf({m_back,
+                     m_forward,
+                     m_phase,
+                     m_step,
+                     m_stepRule,
+                     m_device,
+                     {m_text, 1},
+                     m_category,
+                     m_range,
+                     m_finding,
+                     m_save}));
+    m_stepRule->setToolTip("Go back to the steps that were found");
+    listSteps();
     m_device->setHidden(trace.devices.size() < 2);
 
     connect(m_back, &QToolButton::clicked, &document, &TraceDocument::goBack);
     connect(m_forward, &QToolButton::clicked, &document, &TraceDocument::goForward);
     connect(m_step, &QComboBox::currentIndexChanged, this,
             [this](int index) { m_document.setFilter(&FilterChoice::step, choiceAt(index)); });
+    connect(m_phase, &QComboBox::currentIndexChanged, this, [this](int index) {
+        FilterChoice filter = m_document.filter();
+        filter.phase = index > 0 ? std::optional(m_document.meaning().loop().phases.at(index - 1)) : std::nullopt;
+        if (filter.step && filter.phase && m_document.meaning().steps()[*filter.step].phase != filter.phase)
+            filter.step.reset();
+        m_document.setFilter(filter);
+    });
+    connect(&document, &TraceDocument::stepsChanged, this, &FilterBar::listSteps);
     connect(m_device, &QComboBox::currentIndexChanged, this,
             [this](int index) { m_document.setFilter(&FilterChoice::device, choiceAt(index)); });
     connect(m_text, &QLineEdit::textChanged, this,
             [this](const QString& text) { m_document.setFilter(&FilterChoice::text, text); });
     connect(&document, &TraceDocument::historyChanged, this, &FilterBar::refresh);
     refresh();
+}
+
+void FilterBar::listSteps() {
+    const Interpretation& meaning = m_document.meaning();
+    QStringList steps{"All steps"}, phases{"Whole trace"};
+    for (const Step& step : meaning.steps()) steps << qs(printable(elided(step.name, 60)));
+    for (const Phase phase : meaning.loop().phases) phases << (phase == Phase::Step ? "Steady steps" : labelOf(phase));
+    for (const auto& [box, items] : {std::pair{m_step, steps}, {m_phase, phases}}) {
+        const QSignalBlocker quiet(box);
+        box->clear();
+        box->addItems(items);
+        box->setHidden(!meaning.hasSteps());
+    }
+    m_stepRule->setHidden(meaning.assumptions().steps.mode != StepRule::Mode::Ranges);
+    m_stepRule->setText("Your steps  ×");
 }
 
 void FilterBar::focusText() {
@@ -90,6 +128,10 @@ void FilterBar::refresh() {
     const FilterChoice filter = m_document.filter();
     m_back->setEnabled(m_document.canGoBack());
     m_forward->setEnabled(m_document.canGoForward());
+    const std::vector<Phase>& phases = m_document.meaning().loop().phases;
+    const QSignalBlocker quietPhase(m_phase), quietStep(m_step);
+    m_phase->setCurrentIndex(
+        filter.phase ? static_cast<int>(std::ranges::find(phases, *filter.phase) - phases.begin()) + 1 : 0);
     m_step->setCurrentIndex(filter.step ? static_cast<int>(*filter.step) + 1 : 0);
     m_device->setCurrentIndex(filter.device ? static_cast<int>(*filter.device) + 1 : 0);
     if (m_text->text() != filter.text) m_text->setText(filter.text);
@@ -97,7 +139,7 @@ void FilterBar::refresh() {
     m_range->setVisible(filter.range.has_value());
     m_save->setVisible(filter.range || filter.step);
     m_finding->setVisible(filter.selection != nullptr);
-    if (filter.selection) m_finding->setText("Finding: " + qs(filter.selection->label).replace('_', ' ') + "  ×");
+    if (filter.selection) m_finding->setText("Only " + qs(filter.selection->label).replace('_', ' ') + "  ×");
     if (filter.category)
         m_category->setText(withoutMnemonic(qs(m_document.meaning().categories()[*filter.category].label)) + "  ×");
     if (filter.range) m_range->setText("Range of " + timeText(filter.range->lengthNs()) + "  ×");

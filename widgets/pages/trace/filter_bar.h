@@ -19,17 +19,20 @@ public:
 
 private:
     void refresh();
+    void listSteps();
     void saveExcerpt();
 
     TraceDocument& m_document;
     QToolButton* m_back;
     QToolButton* m_forward;
+    QComboBox* m_phase;
     QComboBox* m_step;
     QComboBox* m_device;
     QLineEdit* m_text;
     QPushButton* m_category;
     QPushButton* m_range;
     QPushButton* m_finding;
+    QPushButton* m_stepRule;
     QPushButton* m_save;
 };
 

@@ -55,6 +55,7 @@ KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
 
 QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline) {
     QComboBox* grouping = makeComboBox("Group by", {"By name", "By category", "By operator", "By shapes", "By stream"});
+    if (!document().meaning().graphs().nodeOf.empty()) grouping->addItem("By graph node");
     connect(grouping, &QComboBox::currentIndexChanged, &table,
             [&table](int index) { table.setGrouping(static_cast<GroupBy>(index)); });
     const QVariant last = remembered::value("kernels/grouping");

@@ -1,6 +1,7 @@
 #include "widgets/pages/trace/overview_page.h"
 
 #include "model/qt/strings.h"
+#include "model/report/steps_report.h"
 #include "model/report/summary_report.h"
 #include "model/report/tables/kernel_tables.h"
 #include "widgets/charts/plots.h"
@@ -28,15 +29,12 @@ OverviewPage::OverviewPage(TraceDocument& document)
         makeNumberField("Step time without the profiler", "ms", [&document](std::optional<double> ms) {
             document.setUnprofiledNs(ms ? std::optional(*ms * 1e6) : std::nullopt);
         });
-    auto* figures = new QHBoxLayout;
-    for (const auto& [heading, value] : headlineFigures({}, std::nullopt)) {
-        if (!heading.title.empty()) figures->addWidget(makeHeadline(qs(heading.title), qs(heading.help)));
-    }
+    m_figuresPlace = rowOf({});
     setContent(columnOf({
         m_sentence,
         rowOf({{m_caveat, 1}, makeLabel("Step without the profiler"), unprofiled}),
-        figures,
-        {rowOf({{columnOf({makeLabel("Findings, by time recoverable in each step", TextRole::Heading),
+        m_figuresPlace,
+        {rowOf({{columnOf({makeLabel("What to fix", TextRole::Heading),
                            {m_findings, 6},
                            makeLabel("Top kernels", TextRole::Heading),
                            {kernels, 4}}),
@@ -53,6 +51,10 @@ OverviewPage::OverviewPage(TraceDocument& document)
         this->document().setFilter(&FilterChoice::selection, finding.kernels);
         emit pageRequested(Page::Kernels);
     };
+    m_findings->onTried = [&document](const std::string& key, const Changes& changes) {
+        document.setTrial(key, changes);
+    };
+    connect(&document, &TraceDocument::trialsChanged, this, &OverviewPage::tickFindings);
     m_chart->onClicked = [this](std::size_t row) { openCategory(row); };
     for (const auto signal : {&DataTable::rowClicked, &DataTable::rowActivated}) {
         connect(m_categories, signal, this, [this](RowRef row) { openCategory(row.index); });
@@ -62,16 +64,42 @@ OverviewPage::OverviewPage(TraceDocument& document)
     refresh();
 }
 
-QWidget* OverviewPage::makeHeadline(const QString& caption, const QString& help) {
-    QLabel* value = m_headlines.emplace_back(named(makeLabel({}, TextRole::Title), caption));
-    auto* tile = new QFrame;
-    tile->setFrameShape(QFrame::StyledPanel);
-    tile->setBackgroundRole(QPalette::Base);
-    tile->setAutoFillBackground(true);
-    tile->setToolTip(plainToolTip(help.toStdString()));
-    tile->setLayout(columnOf({makeLabel(caption, TextRole::Muted), value}, 5));
-    tile->layout()->setSpacing(0);
-    return tile;
+void OverviewPage::showFigures() {
+    const TraceAnalysis& analysis = *document().analysis();
+    const Interpretation& meaning = analysis.meaning;
+    std::vector<std::pair<Heading, Cell>> figures = inferenceFigures(meaning);
+    const auto judged = std::ranges::find(analysis.steps.phases, analysis.steps.phase, &PhaseSummary::phase);
+    const bool infers = std::ranges::any_of(figures, [](const auto& figure) { return !figure.first.title.empty(); });
+    if (!infers && meaning.hasSteps() && judged != analysis.steps.phases.end())
+        figures.push_back({{"Each step", "", Format::Time, "The median period"}, judged->wallNs});
+    for (auto& figure : headlineFigures(analysis.summary,
+                                        meaning.hasSteps() ? std::optional(analysis.steps.stepCount) : std::nullopt)) {
+        if (!infers || (figure.first.key != "wall_us" && figure.first.key != "gpu.events"))
+            figures.push_back(std::move(figure));
+    }
+
+    QBoxLayout* tiles = rowOf({});
+    for (const auto& [heading, value] : figures) {
+        if (heading.title.empty()) continue;
+        auto* tile = new QFrame;
+        tile->setFrameShape(QFrame::StyledPanel);
+        tile->setBackgroundRole(QPalette::Base);
+        tile->setAutoFillBackground(true);
+        tile->setToolTip(plainToolTip(heading.help));
+        tile->setLayout(
+            columnOf({makeLabel(qs(heading.title), TextRole::Muted),
+                      named(makeLabel(qs(value.shown(heading.format)), TextRole::Title), qs(heading.title))},
+                     5));
+        tile->layout()->setSpacing(0);
+        tiles->addWidget(tile, 1);
+    }
+    delete std::exchange(m_figures, widgetOf(tiles));
+    m_figuresPlace->addWidget(m_figures);
+    m_figures->show();
+}
+
+void OverviewPage::tickFindings() {
+    m_findings->tick([this](const std::string& key) { return document().trials().contains(key); });
 }
 
 void OverviewPage::openCategory(std::size_t row) {
@@ -83,15 +111,15 @@ void OverviewPage::refresh() {
     showContentIfGpuWork();
     const Diagnosis& diagnosis = document().analysis()->diagnosis;
     m_sentence->setText(qs(printable(withQuotes(diagnosis.headline))));
-    m_caveat->setText(qs(diagnosis.caveat));
+    const TraceAnalysis& analysis = *document().analysis();
+    std::vector<std::string> sentences{analysis.steps.phases.empty() ? "" : describeLoop(analysis.meaning),
+                                       describeSampling(analysis), diagnosis.caveat};
+    std::erase(sentences, "");
+    m_caveat->setText(qs(printable(withQuotes(joined(sentences, " ")))));
     m_findings->display(diagnosis.findings, diagnosis.advice);
+    tickFindings();
+    showFigures();
     const auto summary = sharedMember(document().analysis(), &TraceAnalysis::summary);
-    std::optional<std::size_t> stepCount;
-    if (document().meaning().hasSteps()) stepCount = document().analysis()->steps.stepCount;
-    auto label = m_headlines.begin();
-    for (const auto& [heading, value] : headlineFigures(*summary, stepCount)) {
-        if (!heading.title.empty()) (*label++)->setText(qs(value.shown(heading.format)));
-    }
     BarPlot plot{.valueAxis = "GPU time"};
     for (const CategoryTotal& total : summary->categories) {
         plot.rows.push_back(

@@ -2,6 +2,7 @@
 
 #include "widgets/pages/trace/trace_page.h"
 
+class QBoxLayout;
 class QLabel;
 
 namespace ks {
@@ -15,11 +16,13 @@ public:
     explicit OverviewPage(TraceDocument& document);
 
 private:
-    QWidget* makeHeadline(const QString& caption, const QString& help);
+    void showFigures();
+    void tickFindings();
     void refresh();
     void openCategory(std::size_t row);
 
-    std::vector<QLabel*> m_headlines;
+    QWidget* m_figures = nullptr;
+    QBoxLayout* m_figuresPlace = nullptr;
     QLabel *m_sentence, *m_caveat;
     FindingList* m_findings;
     PlotView* m_chart;

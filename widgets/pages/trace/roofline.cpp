@@ -73,7 +73,7 @@ void Roofline::refresh(bool keepsView) {
     const std::size_t device = m_document.filter().device.value_or(0);
     if (device < analysis.meaning.basis().peaks.size() && analysis.meaning.basis().peaks[device].gbps)
         addRoofs(plot, analysis.meaning.basis().peaks[device], mostIntensity);
-    if (plot.points.empty()) plot.message = "No kernel's bytes are known: give PyTorch's profiler record_shapes=True.";
+    if (plot.points.empty()) plot.message = "No kernel's bytes are known: use Record, which measures them.";
     display(std::move(plot), keepsView);
 }
 

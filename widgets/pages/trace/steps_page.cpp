@@ -1,6 +1,7 @@
 #include "widgets/pages/trace/steps_page.h"
 
 #include "model/qt/strings.h"
+#include "model/report/replay_report.h"
 #include "model/report/step_parts.h"
 #include "model/report/tables/step_tables.h"
 #include "widgets/charts/plots.h"
@@ -45,9 +46,24 @@ BarPlot plotOf(const Interpretation& meaning, const StepBreakdown& breakdown) {
 
 StepsPage::StepsPage(TraceDocument& document)
     : TracePage(document), m_chart(new PlotView("Step chart")), m_steps(new DataTable("Step breakdown")),
-      m_owners(new DataTable("Idle time")), m_gaps(new DataTable("Longest gaps")) {
+      m_owners(new DataTable("Idle time")), m_gaps(new DataTable("Longest gaps")), m_path(new DataTable("Path")),
+      m_phases(new DataTable("Phases")) {
     auto* tables = named(new QTabWidget, "Step tables");
     tables->addTab(m_owners, "Why the GPU was idle");
+    auto* aboutPath = named(makeLabel({}, TextRole::Body, true), "About the path");
+    tables->addTab(widgetOf(columnOf({aboutPath, m_path}, 4)), "Critical path");
+    tables->addTab(m_phases, "Phases");
+    const auto showPath = [this, &document, aboutPath] {
+        const std::shared_ptr<const Outlook> outlook = document.outlook();
+        if (!outlook) return;
+        const CriticalPath& path = outlook->unchanged.path;
+        aboutPath->setText(qs(path.parts.empty() ? outlook->unchanged.doubt
+                                                 : fmt::format("{}: {}. {}", printable(path.step), describePath(path),
+                                                               describeFit(outlook->unchanged))));
+        m_path->setContent({.rows = {path.parts, pathColumns(path.lengthNs)}, .owner = outlook});
+    };
+    connect(&document, &TraceDocument::outlookChanged, this, showPath);
+    showPath();
     tables->addTab(m_gaps, "Longest gaps");
     tables->addTab(m_steps, "Steps, launch delay and queue");
     setContent(columnOf({{splitOf("Steps", Qt::Vertical, {{m_chart, 1}, {tables, 1}}), 1},
@@ -60,6 +76,14 @@ StepsPage::StepsPage(TraceDocument& document)
     };
     connect(m_owners, &DataTable::rowActivated, this,
             [this, reveal](RowRef row) { reveal(m_shown->owners.at(row.index).event); });
+    connect(m_path, &DataTable::rowActivated, this, [this, reveal](RowRef row) {
+        reveal(std::static_pointer_cast<const Outlook>(m_path->tableModel().content().owner)
+                   ->unchanged.path.parts.at(row.index)
+                   .event);
+    });
+    connect(m_phases, &DataTable::rowActivated, this, [this](RowRef row) {
+        this->document().setFilter(&FilterChoice::phase, m_shown->phases.at(row.index).phase);
+    });
     connect(m_gaps, &DataTable::rowActivated, this,
             [this, reveal](RowRef row) { reveal(m_shown->longestGaps.at(row.index).event); });
     connect(m_steps, &DataTable::rowActivated, this, [this](RowRef row) {
@@ -90,7 +114,10 @@ void StepsPage::refresh() {
     fillTableInView();
 }
 
-void StepsPage::filterTo(const StepSplit& split) { document().setFilter(&FilterChoice::step, split.step); }
+void StepsPage::filterTo(const StepSplit& split) {
+    if (split.step < document().meaning().steps().size())
+        document().setFilter(&FilterChoice::step, split.step); // Its chart may lag.
+}
 
 void StepsPage::fillTableInView() {
     if (!m_shown) return;
@@ -100,6 +127,7 @@ void StepsPage::fillTableInView() {
         return m_steps->setContent(
             {.rows = {sharedMember(m_shown, &StepBreakdown::steps), splitColumns(document().meaning())}});
     }
+    if (m_phases->isVisible()) return m_phases->setContent({.rows = {m_shown->phases, phaseColumns()}});
     if (m_gaps->isVisible())
         return m_gaps->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::longestGaps), idleGapColumns()}});
     m_owners->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::owners), idleOwnerColumns()},

@@ -24,7 +24,7 @@ private:
 
     std::shared_ptr<const StepBreakdown> m_shown;
     PlotView* m_chart;
-    DataTable *m_steps, *m_owners, *m_gaps;
+    DataTable *m_steps, *m_owners, *m_gaps, *m_path, *m_phases;
     Job m_plotting;
 };
 

@@ -7,12 +7,16 @@
 #include "widgets/tables/kernel_table.h"
 #include "widgets/timeline/timeline_view.h"
 
+#include <QCheckBox>
 #include <QLineEdit>
 #include <QShortcut>
 #include <QToolButton>
 
 namespace ks {
 namespace {
+
+/// Among the colourings.
+constexpr int kFirstCounter = 3;
 
 QString categoryKey(const TraceDocument& document) {
     std::vector<std::pair<QString, QColor>> entries;
@@ -34,29 +38,64 @@ TimelinePage::TimelinePage(TraceDocument& document)
                   "search · F1: all keys");
     QComboBox* colouring =
         makeComboBox("Colouring", {"Colour by category", "Colour by percent of peak", "Colour by Inductor's rule"});
+    std::vector<const Track*> counters; // One for each further colouring.
+    for (const TrackId id : document.trace().trackOrder) {
+        const Track& track = document.trace().tracks[id];
+        if (!track.sampling || !track.sampling->metric || colouring->findText("Colour by " + qs(track.name)) >= 0)
+            continue;
+        colouring->addItem("Colour by " + qs(track.name));
+        counters.push_back(&track);
+    }
+    auto* path = named(new QCheckBox("Critical path"), "Critical path");
+    path->setToolTip("Show the chain of work and waits that sets the length of the chosen step, or of the median one");
+    connect(path, &QCheckBox::toggled, this, [this](bool on) {
+        m_view->setShowsPath(on);
+        if (on) showOutlook();
+    });
     QWidget* splitter = splitOf("Timeline", Qt::Vertical,
                                 {{widgetOf(columnOf({{m_view, 1}, key, legend, keys})), 2}, {makeRangePanel(), 1}});
     setContent(columnOf({rowOf({{makeToolbar(), 1},
+                                path,
                                 colouring,
                                 makeButton("Fit all", [this] { m_view->showRange(this->document().trace().extent); })}),
                          {splitter, 1}}));
     setFocusProxy(m_view);
     colouring->setHidden(document.trace().gpuEvents.empty());
+    path->setHidden(!document.trace().hasLaunches);
+    if (document.trace().origin.hasNoTimes)
+        showEmptyState().setReason(
+            QStyle::SP_MessageBoxInformation, "This profile has no timestamps",
+            qs(document.trace().origin.name) +
+                " keeps only each kernel's count and total time. The Kernels and Operators pages show those.");
+    connect(m_view, &TimelineView::likesRequested, m_search, &QLineEdit::setText);
 
-    const auto showColouring = [this, &document, colouring, key, legend] {
+    const auto showColouring = [this, &document, colouring, key, legend, counters] {
         const bool byBandwidth = colouring->currentIndex() > 0;
-        m_view->setColourByBandwidth(byBandwidth);
+
         key->setText(categoryKey(document));
         key->setHidden(byBandwidth || key->text().isEmpty());
-        legend->setScale(document.scale());
+        if (const int index = colouring->currentIndex() - kFirstCounter; index >= 0) {
+            const Track& track = *counters[index];
+            const bool isPercent = allMetrics()[*track.sampling->metric].unit == Format::Percent;
+            const double most =
+                isPercent
+                    ? 100
+                    : std::max(1e-9, document.zoom().tracks[&track - document.trace().tracks.data()].counter.most);
+            m_view->setColourByBandwidth(true, track.sampling->metric, most);
+            legend->setScale(BandwidthScale::PercentOfPeak, qs(formatNumber(most) + " · " + track.name));
+        } else {
+            m_view->setColourByBandwidth(byBandwidth);
+            legend->setScale(document.scale());
+        }
         legend->setHidden(!byBandwidth);
     };
     connect(colouring, &QComboBox::currentIndexChanged, this, [&document, showColouring](int index) {
-        if (index > 0) document.setScale(static_cast<BandwidthScale>(index - 1));
+        if (index > 0 && index < kFirstCounter) document.setScale(static_cast<BandwidthScale>(index - 1));
         showColouring();
     });
     connect(&document, &TraceDocument::scaleChanged, this, [&document, colouring] {
-        if (colouring->currentIndex() > 0) colouring->setCurrentIndex(1 + static_cast<int>(document.scale()));
+        if (colouring->currentIndex() > 0 && colouring->currentIndex() < kFirstCounter)
+            colouring->setCurrentIndex(1 + static_cast<int>(document.scale()));
     });
     connect(&document, &TraceDocument::analysisChanged, this, showColouring);
     showColouring();
@@ -115,6 +154,12 @@ bool TimelinePage::focusSearch() {
 void TimelinePage::reveal(EventId event) {
     document().focusEvent(event);
     m_view->reveal(event);
+}
+
+void TimelinePage::showOutlook() {
+    const std::shared_ptr<const Outlook>& outlook = document().outlook();
+    if (outlook && outlook->step.lengthNs() > 0)
+        m_view->showRange({outlook->step.beginNs, std::max(outlook->step.endNs, outlook->changedStep.endNs)}, 0.03);
 }
 
 void TimelinePage::search(const QString& text) {

@@ -16,6 +16,8 @@ public:
 
     bool focusSearch() override;
     void reveal(EventId event);
+    /// Zooms to the step that the critical path and the prediction are of.
+    void showOutlook();
 
 private:
     QLayout* makeToolbar();

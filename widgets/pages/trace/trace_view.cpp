@@ -8,6 +8,7 @@
 #include "widgets/pages/trace/memory_page.h"
 #include "widgets/pages/trace/operators_page.h"
 #include "widgets/pages/trace/overview_page.h"
+#include "widgets/pages/trace/prediction_bar.h"
 #include "widgets/pages/trace/slices_page.h"
 #include "widgets/pages/trace/steps_page.h"
 #include "widgets/pages/trace/timeline_page.h"
@@ -37,7 +38,12 @@ TraceView::TraceView(LoadedTrace loaded)
       m_stack(new QStackedWidget), m_details(new DetailsPanel(*m_document)) {
     QWidget* splitter = splitOf("Details", Qt::Horizontal, {{m_stack, 29}, {m_details, 10}});
     m_details->hide();
-    setLayout(columnOf({m_filter, {splitter, 1}, makeFooter()}, 8));
+    auto* prediction = new PredictionBar(*m_document, [this] {
+        emit pageRequested(Page::Timeline);
+        auto& timeline = static_cast<TimelinePage&>(pageFor(Page::Timeline));
+        QMetaObject::invokeMethod(&timeline, [&timeline] { timeline.showOutlook(); }, Qt::QueuedConnection);
+    });
+    setLayout(columnOf({m_filter, {splitter, 1}, prediction, makeFooter()}, 8));
     connect(m_document.get(), &TraceDocument::focusChanged, this, &TraceView::updateDetails);
     connect(m_details, &DetailsPanel::eventRequested, this, &TraceView::revealEvent);
 }

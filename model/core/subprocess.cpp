@@ -1,4 +1,4 @@
-#include "profiler/process/subprocess.h"
+#include "model/core/subprocess.h"
 
 #include "model/core/error.h"
 #include "model/core/locations.h"

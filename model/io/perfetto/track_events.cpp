@@ -1,0 +1,130 @@
+#include "model/io/perfetto/track_events.h"
+
+#include "model/core/limits.h"
+#include "model/core/pattern.h"
+#include "model/core/text.h"
+#include "model/io/native_tracks.h"
+#include "model/io/torch/nvtx_operators.h"
+
+#include <cmath>
+
+namespace ks {
+namespace {
+
+std::optional<std::int64_t> integerOf(const TrackEvent& event, std::initializer_list<const char*> keys) {
+    static const Pattern digits(R"((\d{1,18}))");
+    for (const char* key : keys) {
+        const auto found = event.annotations.find(key);
+        if (found == event.annotations.end()) continue;
+        if (found->is_number_integer()) return found->get<std::int64_t>();
+        if (const std::string number = found->is_string() ? digits.capture(found->get<std::string>()) : "";
+            !number.empty())
+            return std::stoll(number);
+    }
+    return std::nullopt;
+}
+
+Role roleOf(const TrackEvent& event) {
+    const std::string_view category =
+        std::string_view(event.category).substr(event.category.starts_with("rocm_") ? 5 : 0);
+    if (event.type == TrackEvent::Instant) return Role::Instant;
+    if (category == "kernel_dispatch" || category == "device_hip") return Role::Kernel;
+    if (category == "memory_copy") return Role::Memcpy;
+    if (category.starts_with("hip") || category.starts_with("hsa")) return Role::Launch;
+    return category.starts_with("marker") || category == "roctx" || category == "user" ? roleOfTorchRange(event.name)
+                                                                                       : Role::Slice;
+}
+
+} // namespace
+
+TrackEvents::Descriptor& TrackEvents::descriptorOf(std::uint64_t track) {
+    if (m_tracks.size() > 4 * limits::kTracks)
+        throw Error("describes more than {} tracks, the limit", 4 * limits::kTracks);
+    return m_tracks[track];
+}
+
+TrackEvents::Known& TrackEvents::trackOf(const TrackEvent& event, bool isGpuWork) {
+    static const Pattern ofGpu(R"(\(GPU\)|^(COPY|COMPUTE|STREAM|GPU Kernel|GPU Memory|HIP Activity))");
+    auto& track = static_cast<Known&>(descriptorOf(event.track));
+    if (track.id != 0) return track;
+    constexpr int kMostAncestors = 16;
+    std::uint64_t above = track.parent;
+    for (int i = 0; i < kMostAncestors && !track.process && m_tracks.contains(above);
+         ++i, above = m_tracks[above].parent)
+        track.process = m_tracks[above].process;
+    const std::string process = std::to_string(track.process.value_or(0)), own = fmt::format("track {:x}", event.track);
+    track.isOnGpu = event.type != TrackEvent::Counter && (isGpuWork || ofGpu.foundIn(track.name));
+    track.id = event.type == TrackEvent::Counter
+                   ? m_builder.counterTrack(process, track.name.empty() ? own : track.name)
+                   : m_builder.track(track.isOnGpu ? own : process, own);
+    m_builder.setScope(track.isOnGpu ? own : process, process);
+    return track;
+}
+
+void TrackEvents::add(const TrackEvent& event) {
+    if (event.type == TrackEvent::Unknown) return;
+    const Role role = roleOf(event);
+    Known& track = trackOf(event, isGpuWork(role));
+    // rocprofv3 trims slices that would overlap, and gives their true times beside.
+    const auto beginNs = integerOf(event, {"begin_ns"}), endNs = integerOf(event, {"end_ns"});
+    const bool isComplete = event.type == TrackEvent::Begin && beginNs && endNs;
+    const auto range =
+        isComplete ? m_builder.timeOfRecord(beginNs, endNs) : m_builder.timeOfRecord(event.timeNs, event.timeNs);
+    track.ignoredEnds += isComplete ? 1 : 0;
+    if (!range) return;
+    if (event.type == TrackEvent::Counter) {
+        if (std::isfinite(event.value)) m_builder.addSample(track.id, {event.timeNs, event.value});
+    } else if (event.type != TrackEvent::End) {
+        addSlice(event, track, role, *range);
+        if (event.type == TrackEvent::Begin && !isComplete) m_builder.leaveOpen();
+    } else if (track.ignoredEnds > 0) {
+        --track.ignoredEnds;
+    } else {
+        m_builder.addEnd(track.id, event.timeNs);
+    }
+}
+
+void TrackEvents::addSlice(const TrackEvent& event, Known& track, Role role, TimeRange range) {
+    static const Pattern numbered(R"((?:AGENT|Agent|GPU|Device|Dispatch)\W+(\d{1,4}))");
+    const std::string arguments = event.annotations.empty() ? "" : dumpJson(event.annotations),
+                      name = role == Role::Memcpy ? copyName(event.name) : event.name;
+    const TraceBuilder::Slice slice{track.id, range, name, arguments};
+    const std::optional<std::int64_t> launchId =
+        event.flow ? event.flow : integerOf(event, {"corr_id", "correlation_id"});
+    if (role == Role::Launch) {
+        m_builder.addCall(slice, launchId);
+    } else if (!isGpuWork(role)) {
+        m_builder.add(slice, role);
+    } else {
+        const auto agent = integerOf(event, {name.ends_with("DtoH") ? "src_agent" : "dst_agent", "agent", "device"});
+        TraceBuilder::GpuWork work{deviceId(agent.value_or(std::stoi('0' + numbered.capture(track.name)))), launchId};
+        const std::int64_t block = extentOf(integerOf(event, {"workgroup_size"}).value_or(0)),
+                           threads = integerOf(event, {"grid_size"}).value_or(0);
+        if (block > 0) work.geometry = {{extentOf(threads / block), 1, 1}, {extentOf(block), 1, 1}};
+        if (role == Role::Memcpy) work.bytes = integerOf(event, {"copy_bytes", "size", "bytes"});
+        track.device = work.device;
+        if (m_devices.insert(work.device).second) m_builder.addDevice({work.device, "AMD GPU"});
+        m_builder.addGpuWork(role, slice, work);
+    }
+}
+
+TraceBuilder TrackEvents::finish(bool isWhole) && {
+    if (m_builder.empty())
+        throw Error("this Perfetto trace {}", isWhole
+                                                  ? "has no track events, which are all that Kernelscope reads of one"
+                                                  : "is cut short or damaged before its first event");
+    if (!isWhole) m_builder.addNote({"cut_short", "The file is cut short or damaged; every whole packet was read."});
+    std::map<std::optional<std::int64_t>, std::string> processNames;
+    for (const auto& [uuid, track] : m_tracks) {
+        if (!track.processName.empty()) processNames[track.process] = track.processName;
+    }
+    for (const auto& [uuid, track] : m_tracks) {
+        if (track.id == 0) continue;
+        if (!track.name.empty()) m_builder.nameThread(track.id, track.name);
+        m_builder.nameProcess(track.id, track.isOnGpu ? fmt::format("GPU {}", track.device.value_or(0))
+                                                      : processNames[track.process]);
+    }
+    return std::move(m_builder);
+}
+
+} // namespace ks

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/core/progress.h"
+#include "model/trace/trace.h"
+
+namespace ks {
+
+/// The processes of a trace that holds a whole job, in the order of their devices; none for any other trace.
+std::vector<StringId> ranksIn(const Trace& trace);
+
+/// One of those as a trace of its own. Its source is "FILE#rank2", which loadTrace() opens.
+Trace extractRank(const Trace& trace, std::size_t rank, const Progress& progress = {});
+
+} // namespace ks

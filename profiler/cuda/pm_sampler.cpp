@@ -1,0 +1,254 @@
+#include "profiler/cuda/pm_sampler.h"
+
+#include "model/core/text.h"
+#include "profiler/cuda/cupti_api.h"
+#include "profiler/cuda/driver.h"
+
+#include <algorithm>
+#include <cmath>
+
+#if __has_include(<cupti_pmsampling.h>)
+#include <cupti_pmsampling.h>
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_target.h>
+
+namespace ks {
+namespace {
+
+/// CUPTI decodes a window at once, and drops what its image cannot hold. An image takes some 20 kB for each sample and
+/// the hardware under half of that, so these bound the memory that the program loses.
+constexpr std::size_t kMostImageBytes = 180'000'000, kMostSamples = 10'000;
+constexpr std::int64_t kUsualIntervalNs = 5000;
+
+// Each call's parameters begin with their own size.
+#define KS_PARAMETERS(Type, ...)                                                                                       \
+    Type { .structSize = Type##_STRUCT_SIZE, __VA_ARGS__ }
+
+struct Api {
+    Library library{cuptiFileName()};
+    KS_IMPORT(initialise, cuptiProfilerInitialize);
+    KS_IMPORT(chipName, cuptiDeviceGetChipName);
+    KS_IMPORT(availability, cuptiPmSamplingGetCounterAvailability);
+    KS_IMPORT(openHost, cuptiProfilerHostInitialize);
+    KS_IMPORT(closeHost, cuptiProfilerHostDeinitialize);
+    KS_IMPORT(addMetrics, cuptiProfilerHostConfigAddMetrics);
+    KS_IMPORT(configSize, cuptiProfilerHostGetConfigImageSize);
+    KS_IMPORT(config, cuptiProfilerHostGetConfigImage);
+    KS_IMPORT(passes, cuptiProfilerHostGetNumOfPasses);
+    KS_IMPORT(evaluate, cuptiProfilerHostEvaluateToGpuValues);
+    KS_IMPORT(enable, cuptiPmSamplingEnable);
+    KS_IMPORT(disable, cuptiPmSamplingDisable);
+    KS_IMPORT(setConfig, cuptiPmSamplingSetConfig);
+    KS_IMPORT(start, cuptiPmSamplingStart);
+    KS_IMPORT(stop, cuptiPmSamplingStop);
+    KS_IMPORT(imageSize, cuptiPmSamplingGetCounterDataSize);
+    KS_IMPORT(clearImage, cuptiPmSamplingCounterDataImageInitialize);
+    KS_IMPORT(decode, cuptiPmSamplingDecodeData);
+    KS_IMPORT(imageInfo, cuptiPmSamplingGetCounterDataInfo);
+    KS_IMPORT(sampleInfo, cuptiPmSamplingCounterDataGetSampleInfo);
+};
+
+void check(CUptiResult result, const char* action) {
+    if (result == CUPTI_SUCCESS) return;
+    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
+        throw DeviceError("this user may not read the GPU's counters. Run as root or with CAP_PERFMON, or load the "
+                          "driver with NVreg_RestrictProfilingToAdminUsers=0");
+    const char* text = "unknown error";
+    Cupti::get().resultString(result, &text);
+    throw DeviceError("CUPTI cannot {} ({}). Counters need a whole GPU from Turing on, and no other tool that holds "
+                      "them: stop Nsight, or run `dcgmi profile --pause`",
+                      action, text);
+}
+
+class CuptiSampler : public PmSampler {
+public:
+    explicit CuptiSampler(int device) : m_device(device) {}
+    CuptiSampler(const CuptiSampler&) = delete;
+    CuptiSampler& operator=(const CuptiSampler&) = delete;
+    ~CuptiSampler() override {
+        disable();
+        closeHost();
+    }
+
+    void prepare(const std::vector<std::string>& wanted) {
+        auto initialising = KS_PARAMETERS(CUpti_Profiler_Initialize_Params);
+        check(m_api.initialise(&initialising), "start its profiler");
+        auto naming = KS_PARAMETERS(CUpti_Device_GetChipName_Params, .deviceIndex = m_device);
+        check(m_api.chipName(&naming), "name the chip");
+        m_chip = naming.pChipName;
+        // Asking which counters there are takes a third of a second, and only a chip that CUPTI does not know needs it.
+        if (!choose(wanted)) {
+            askAvailability();
+            std::vector<std::string> kept;
+            for (const std::string& metric : wanted) {
+                kept.push_back(metric);
+                if (!choose(kept)) kept.pop_back();
+            }
+            if (kept.empty() || !choose(kept)) throw DeviceError("the {} has none of these counters", m_chip);
+        }
+        configure(kUsualIntervalNs);
+    }
+
+    const std::vector<std::string>& metrics() const override { return m_metrics; }
+    std::size_t capacity() const override { return m_capacity; }
+
+    void start(std::int64_t intervalNs) override {
+        if (m_sampler == nullptr || intervalNs != m_intervalNs) configure(intervalNs);
+        auto starting = KS_PARAMETERS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = m_sampler);
+        check(m_api.start(&starting), "start sampling");
+    }
+
+    SampleWindow stop() override {
+        auto stopping = KS_PARAMETERS(CUpti_PmSampling_Stop_Params, .pPmSamplingObject = m_sampler);
+        check(m_api.stop(&stopping), "stop sampling");
+        std::vector<std::uint8_t> image(imageBytes(m_capacity));
+        auto clearing =
+            KS_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, .pPmSamplingObject = m_sampler,
+                          .counterDataSize = image.size(), .pCounterData = image.data());
+        check(m_api.clearImage(&clearing), "make room for samples");
+        auto decoding = KS_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = m_sampler,
+                                      .pCounterDataImage = image.data(), .counterDataImageSize = image.size());
+        if (m_api.decode(&decoding) == CUPTI_SUCCESS && decoding.overflow == 0) return evaluate(image);
+        disable(); // It samples no more until it is enabled again.
+        m_capacity = std::max(kMostSamples / 10, m_capacity * 2 / 3);
+        return {.isLost = true};
+    }
+
+private:
+    void askAvailability() {
+        auto asking = KS_PARAMETERS(CUpti_PmSampling_GetCounterAvailability_Params, .deviceIndex = m_device);
+        check(m_api.availability(&asking), "list the counters");
+        m_availability.resize(asking.counterAvailabilityImageSize);
+        asking.pCounterAvailabilityImage = m_availability.data();
+        check(m_api.availability(&asking), "list the counters");
+    }
+
+    /// False if they cannot be sampled together.
+    bool choose(const std::vector<std::string>& metrics) {
+        closeHost();
+        m_metrics = metrics;
+        m_names.clear();
+        for (const std::string& metric : m_metrics) m_names.push_back(metric.c_str());
+        auto opening =
+            KS_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING,
+                          .pChipName = m_chip.c_str(),
+                          .pCounterAvailabilityImage = m_availability.empty() ? nullptr : m_availability.data());
+        if (m_api.openHost(&opening) != CUPTI_SUCCESS) return false;
+        m_host = opening.pHostObject;
+        auto adding = KS_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, .pHostObject = m_host,
+                                    .ppMetricNames = m_names.data(), .numMetrics = m_names.size());
+        auto sizing = KS_PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, .pHostObject = m_host);
+        if (m_api.addMetrics(&adding) != CUPTI_SUCCESS || m_api.configSize(&sizing) != CUPTI_SUCCESS) return false;
+        m_config.resize(sizing.configImageSize);
+        auto making = KS_PARAMETERS(CUpti_Profiler_Host_GetConfigImage_Params, .pHostObject = m_host,
+                                    .configImageSize = m_config.size(), .pConfigImage = m_config.data());
+        auto counting = KS_PARAMETERS(CUpti_Profiler_Host_GetNumOfPasses_Params, .configImageSize = m_config.size(),
+                                      .pConfigImage = m_config.data());
+        return m_api.config(&making) == CUPTI_SUCCESS && m_api.passes(&counting) == CUPTI_SUCCESS &&
+               counting.numOfPasses == 1;
+    }
+
+    std::size_t imageBytes(std::size_t samples) {
+        auto sizing = KS_PARAMETERS(CUpti_PmSampling_GetCounterDataSize_Params, .pPmSamplingObject = m_sampler,
+                                    .pMetricNames = m_names.data(), .numMetrics = m_names.size(),
+                                    .maxSamples = static_cast<std::uint32_t>(samples));
+        check(m_api.imageSize(&sizing), "size its samples");
+        return sizing.counterDataSize;
+    }
+
+    void configure(std::int64_t intervalNs) {
+        disable();
+        auto enabling = KS_PARAMETERS(CUpti_PmSampling_Enable_Params, .deviceIndex = m_device);
+        check(m_api.enable(&enabling), "take the counters");
+        m_sampler = enabling.pPmSamplingObject;
+        auto setting = KS_PARAMETERS(CUpti_PmSampling_SetConfig_Params, .pPmSamplingObject = m_sampler,
+                                     .configSize = m_config.size(), .pConfig = m_config.data(),
+                                     .hardwareBufferSize = kMostImageBytes / 2,
+                                     .samplingInterval = static_cast<std::uint64_t>(intervalNs),
+                                     .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
+        if (m_api.setConfig(&setting) != CUPTI_SUCCESS) { // Turing and the A100 count only cycles, at about 1.3 GHz.
+            setting.triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL;
+            setting.samplingInterval = setting.samplingInterval * 13 / 10;
+            check(m_api.setConfig(&setting), "set the counters up");
+        }
+        m_intervalNs = intervalNs;
+        if (m_capacity == 0)
+            m_capacity = std::min(kMostSamples, kMostImageBytes / (imageBytes(kMostSamples) / kMostSamples + 1));
+    }
+
+    SampleWindow evaluate(const std::vector<std::uint8_t>& image) {
+        auto info = KS_PARAMETERS(CUpti_PmSampling_GetCounterDataInfo_Params, .pCounterDataImage = image.data(),
+                                  .counterDataImageSize = image.size());
+        check(m_api.imageInfo(&info), "count its samples");
+        SampleWindow window;
+        for (std::size_t i = 1; i < info.numCompletedSamples; ++i) { // The first spans all the time before it.
+            auto sample = KS_PARAMETERS(CUpti_PmSampling_CounterData_GetSampleInfo_Params,
+                                        .pPmSamplingObject = m_sampler, .pCounterDataImage = image.data(),
+                                        .counterDataImageSize = image.size(), .sampleIndex = i);
+            std::vector<double> values(m_names.size(), NAN);
+            auto evaluating = KS_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = m_host,
+                                            .pCounterDataImage = image.data(), .counterDataImageSize = image.size(),
+                                            .rangeIndex = i, .ppMetricNames = m_names.data(),
+                                            .numMetrics = m_names.size(), .pMetricValues = values.data());
+            if (m_api.sampleInfo(&sample) != CUPTI_SUCCESS || m_api.evaluate(&evaluating) != CUPTI_SUCCESS) continue;
+            window.beginsNs.push_back(static_cast<std::int64_t>(sample.startTimestamp));
+            window.endsNs.push_back(static_cast<std::int64_t>(sample.endTimestamp));
+            window.values.insert(window.values.end(), values.begin(), values.end());
+        }
+        return window;
+    }
+
+    void disable() {
+        auto disabling = KS_PARAMETERS(CUpti_PmSampling_Disable_Params, .pPmSamplingObject = m_sampler);
+        if (std::exchange(m_sampler, nullptr) != nullptr) m_api.disable(&disabling);
+    }
+
+    void closeHost() {
+        auto closing = KS_PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = m_host);
+        if (std::exchange(m_host, nullptr) != nullptr) m_api.closeHost(&closing);
+    }
+
+    const Api m_api;
+    std::size_t m_device, m_capacity = 0;
+    std::string m_chip;
+    std::vector<std::string> m_metrics;
+    std::vector<const char*> m_names;
+    std::vector<std::uint8_t> m_availability, m_config;
+    CUpti_Profiler_Host_Object* m_host = nullptr;
+    CUpti_PmSampling_Object* m_sampler = nullptr;
+    std::int64_t m_intervalNs = 0;
+};
+
+} // namespace
+
+std::unique_ptr<PmSampler> PmSampler::open(int device, const std::vector<std::string>& metrics) {
+    if (Cupti::get().library.find("cuptiPmSamplingEnable") == nullptr)
+        throw DeviceError("this CUPTI cannot sample; that needs CUDA 12.6 or later");
+    auto sampler = std::make_unique<CuptiSampler>(device);
+    sampler->prepare(metrics);
+    return sampler;
+}
+
+} // namespace ks
+#else
+std::unique_ptr<ks::PmSampler> ks::PmSampler::open(int /*device*/, const std::vector<std::string>& /*metrics*/) {
+    throw DeviceError("this build cannot sample; build it against CUDA 12.6 or later");
+}
+#endif
+
+void ks::requireCounters(const std::vector<std::string>& metrics) {
+    int count = 0;
+    Driver::get().deviceCount(&count);
+    for (int device = 0;; ++device) {
+        try {
+            std::vector<std::string> lacking = metrics;
+            const auto sampler = PmSampler::open(device, metrics);
+            for (const std::string& metric : sampler->metrics()) std::erase(lacking, metric);
+            if (lacking.empty()) return;
+            throw DeviceError("the GPU lacks {}, or has no room for so many counters at once", joined(lacking, ", "));
+        } catch (const DeviceError&) {
+            if (device + 1 >= count) throw;
+        }
+    }
+}

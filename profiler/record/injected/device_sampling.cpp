@@ -1,0 +1,93 @@
+#include "profiler/record/injected/device_sampling.h"
+
+#include "model/core/json.h"
+#include "profiler/record/injected/part_writer.h"
+
+#include <algorithm>
+
+namespace ks {
+namespace {
+
+/// At 5 µs, launches of 20 µs agree with Nsight Compute to half a percent. The first window is stretched to hold a
+/// whole step, though never so far that most launches would share their samples.
+constexpr std::int64_t kFinestNs = 5000, kCoarsestNs = 25'000;
+
+std::int64_t intervalFor(std::int64_t loopNs, std::size_t capacity) {
+    constexpr double kLoopsInWindow = 2.1; // Wherever it begins, one of them is whole.
+    const auto neededNs =
+        static_cast<std::int64_t>(kLoopsInWindow * static_cast<double>(loopNs) / static_cast<double>(capacity));
+    return neededNs > kCoarsestNs ? kFinestNs : std::max(kFinestNs, (neededNs + 999) / 1000 * 1000);
+}
+
+} // namespace
+
+DeviceSampling::DeviceSampling(int device, std::vector<std::string> metrics, std::int64_t intervalNs)
+    : m_device(device), m_intervalNs(intervalNs), m_thread([this, wanted = std::move(metrics)] {
+          try {
+              run(wanted);
+          } catch (const std::exception& error) {
+              const std::lock_guard lock(m_mutex);
+              m_isReady = false;
+              m_problems.emplace_back(error.what());
+          }
+      }) {}
+
+void DeviceSampling::run(const std::vector<std::string>& metrics) {
+    const std::unique_ptr<PmSampler> sampler = PmSampler::open(m_device, metrics);
+    std::unique_lock lock(m_mutex);
+    m_metrics = sampler->metrics();
+    for (std::int64_t lastLoopNs = -1;;) {
+        m_isReady = true;
+        m_wake.wait(lock, [&] { return m_isFinishing || m_askedLoopNs; });
+        if (m_isFinishing) return;
+        const std::int64_t loopNs = *std::exchange(m_askedLoopNs, std::nullopt);
+        const bool isNewLoop = 2 * std::abs(loopNs - std::exchange(lastLoopNs, loopNs)) > loopNs;
+        const std::int64_t intervalNs = m_intervalNs > 0 ? m_intervalNs
+                                        : isNewLoop      ? intervalFor(loopNs, sampler->capacity())
+                                                         : kFinestNs;
+        lock.unlock();
+        sampler->start(intervalNs);
+        lock.lock();
+        m_wake.wait_for(lock, std::chrono::nanoseconds(intervalNs * sampler->capacity()),
+                        [&] { return m_isFinishing; });
+        lock.unlock();
+        SampleWindow window = sampler->stop();
+        lock.lock();
+        m_windows.push_back(std::move(window));
+    }
+}
+
+void DeviceSampling::addKernel(std::uint64_t name, std::uint64_t variant, std::int64_t startNs) {
+    m_schedule.addKernel(name, variant, startNs);
+    m_hasNews = true;
+}
+
+void DeviceSampling::consider(std::int64_t nowNs) {
+    const std::lock_guard lock(m_mutex);
+    if (!std::exchange(m_hasNews, false) || !m_isReady) return;
+    m_askedLoopNs = m_schedule.due(nowNs);
+    if (!m_askedLoopNs) return;
+    m_isReady = false;
+    m_schedule.noteWindow(nowNs);
+    m_wake.notify_all();
+}
+
+void DeviceSampling::drainInto(PartWriter& writer) {
+    std::unique_lock lock(m_mutex);
+    const std::vector<SampleWindow> windows = std::exchange(m_windows, {});
+    for (const std::string& problem : std::exchange(m_problems, {}))
+        writer.addCounterStatus(m_device, "\"no_counters\":" + dumpJson(problem));
+    lock.unlock();
+    for (const SampleWindow& window : windows) writer.addSamples(m_device, m_metrics, window);
+}
+
+void DeviceSampling::finish() {
+    {
+        const std::lock_guard lock(m_mutex);
+        m_isFinishing = true;
+    }
+    m_wake.notify_all();
+    if (m_thread.joinable()) m_thread.join();
+}
+
+} // namespace ks

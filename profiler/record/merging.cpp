@@ -1,0 +1,199 @@
+// Joins the parts that a recording's processes wrote into one trace.
+
+#include "model/core/byte_source.h"
+#include "model/core/error.h"
+#include "model/core/json.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
+#include "model/io/chrome/chrome_trace_writer.h"
+#include "model/io/compressed_file.h"
+#include "model/io/torch/nvtx_operators.h"
+#include "model/run/config_text.h"
+#include "profiler/record/part_format.h"
+#include "profiler/record/recording.h"
+
+#include <map>
+#include <set>
+
+namespace ks {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What follows `key` in a line of the recorder's, up to the next comma. No name can pass for a key: its quotes are
+/// escaped.
+std::string_view valueIn(std::string_view line, std::string_view key) {
+    const std::size_t at = line.find(key);
+    if (at == std::string_view::npos) return {};
+    line.remove_prefix(at + key.size());
+    return line.substr(0, line.find(','));
+}
+
+class Merger {
+public:
+    Merger(const Path& trace, std::optional<RecordingEnd> end) : m_output(trace), m_end(end) {}
+
+    void begin(const RecordRequest& request) {
+        m_wantsCounters = !request.metrics.empty();
+        ChromeTraceWriter writer;
+        writer.text = "{\"schemaVersion\":1,\"traceEvents\":[\n";
+        writer.instant("Trace", "Start of " + elided(shellLine(request.command), 200), {}, 0, {});
+        writer.nameProcess(0, "kernelscope record", "");
+        m_pending = writer.text;
+    }
+
+    void addPart(const Path& path) {
+        constexpr std::size_t kBlockBytes = 1 << 20;
+        ++m_processes;
+        m_parts = path.parent_path();
+        m_inputs.reset();
+        const auto source = fileSource(path);
+        std::string text;
+        for (std::size_t count = kBlockBytes; count == kBlockBytes;) {
+            const std::size_t kept = text.size();
+            text.resize(kept + kBlockBytes);
+            count = source->read(&text[kept], kBlockBytes);
+            text.resize(kept + count);
+            std::size_t begin = 0;
+            for (std::size_t end = 0; (end = text.find('\n', begin)) != std::string::npos; begin = end + 1)
+                addLine(std::string_view(text).substr(begin, end - begin));
+            text.erase(0, begin);
+            m_output.write(std::exchange(m_pending, {}));
+        }
+        if (Json::accept(text)) addLine(text); // Unless a kill cut it short.
+    }
+
+    Recorded finish(std::vector<Note> notes, bool writesIfEmpty) {
+        const auto note = [&](const char* kind, std::size_t count, const std::string& message) {
+            if (count > 0) notes.push_back({kind, message, count});
+        };
+        note("dropped_records", m_dropped,
+             fmt::format("CUPTI dropped {}, so the totals are too low.", counted(m_dropped, "record")));
+        note("unfinished_records", m_end ? 0 : m_unfinished,
+             fmt::format("The program ended with {} still queued or running; they are not in the trace.",
+                         counted(m_unfinished, "GPU event")));
+        note("not_flushed", m_end ? 0 : m_processes - m_ended,
+             fmt::format(
+                 "{} of {} processes were killed, left by _exit() or still run, so their last moments may be missing.",
+                 m_processes - m_ended, m_processes));
+        for (const std::string& problem : m_problems)
+            note("recorder_failed", 1, "A process could not be recorded: " + problem);
+        if (m_rivalNs)
+            note("second_profiler", 1,
+                 *m_rivalNs == 0
+                     ? "Another profiler was using CUPTI, so records may be missing. Run the program without it."
+                     : fmt::format("Another profiler in the program, such as torch.profiler, took CUPTI's records "
+                                   "after {}; the trace ends there. Switch it off to record all.",
+                                   formatTime(*m_rivalNs)));
+        note("lost_samples", m_lostSamples,
+             fmt::format("Samples were lost in {}; the launches there have no measured bandwidth.",
+                         counted(m_lostSamples, "place")));
+        for (const auto& [device, count] : m_samples) {
+            if (count > 0) m_counterProblems.erase(device); // Another of the program's processes has that device's.
+        }
+        if (!m_counterProblems.empty())
+            note("no_counters", 1, fmt::format("Bandwidth was not measured: {}.", m_counterProblems.begin()->second));
+        else if (m_wantsCounters && m_gpuEvents > 0 && m_allSamples == 0 && m_lostSamples == 0 && !m_devices.empty())
+            note("no_counters", 1,
+                 "Bandwidth was not measured: counters are sampled once kernels repeat, from about a second after CUDA "
+                 "starts, and the program did not run so long. Give it more steps.");
+        note("no_gpu_work", m_gpuEvents == 0 && m_problems.empty() ? 1 : 0,
+             m_processes == 0 ? "The command never started CUDA, so there was nothing to record."
+                              : "The command ran no GPU work while it was recorded.");
+        if (m_gpuEvents == 0 && !writesIfEmpty) return {m_processes, 0, false, 0, std::move(notes)};
+        Json devices = Json::array(), listed = Json::array();
+        for (const auto& [id, device] : m_devices) devices.push_back(device);
+        for (const Note& one : notes)
+            listed.push_back({{"kind", one.kind}, {"message", one.message}, {"count", one.count}});
+        m_output.write(fmt::format("{}\n],\"deviceProperties\":{},\"recorderNotes\":{}}}\n", m_pending,
+                                   dumpJson(devices), dumpJson(listed)));
+        m_output.commit();
+        return {m_processes, m_gpuEvents, true, m_allSamples, std::move(notes)};
+    }
+
+private:
+    void addLine(std::string_view line) {
+        static const std::string status = fmt::format(R"({{"ph":"M","name":"{}")", part::kStatusEvent);
+        if (line.ends_with(',')) line.remove_suffix(1);
+        if (!line.starts_with('{')) return;
+        if (line.starts_with(status)) return addStatus(Json::parse(line, nullptr, false));
+        const bool isWork =
+            line.starts_with(R"({"ph":"X","cat":"kernel")") || line.starts_with(R"({"ph":"X","cat":"gpu_)");
+        if (m_end) {
+            const bool isOnDevice = isWork || line.starts_with(R"({"ph":"C")") || line.starts_with(R"({"ph":"f")");
+            if (parseScaled(valueIn(line, R"(,"ts":)"), 3) > (isOnDevice ? m_end->deviceNs : m_end->hostNs)) return;
+        }
+        m_gpuEvents += isWork ? 1 : 0;
+        m_pending += ",\n";
+        if (!addOperator(line)) m_pending += line;
+    }
+
+    /// False unless it is one of PyTorch's ranges.
+    bool addOperator(std::string_view line) {
+        constexpr std::string_view kRange = R"({"ph":"X","cat":"user_annotation","name":")";
+        if (!line.starts_with(kRange)) return false;
+        const std::size_t nameEnd = line.find(R"(","pid":)"), argumentsAt = line.rfind(R"(,"args":)");
+        const auto call = argumentsAt != std::string_view::npos && nameEnd < argumentsAt
+                              ? NvtxOperator::parse(line.substr(kRange.size(), nameEnd - kRange.size()))
+                              : std::nullopt;
+        if (!call) return false;
+        if (!m_inputs) m_inputs.emplace(m_parts / fmt::format("operators-{}.json", valueIn(line, R"(,"pid":)")));
+        const std::string_view typed = m_inputs->of(call->id);
+        m_pending +=
+            fmt::format(R"({{"ph":"X","cat":"{}","name":"{}{},"args":{{{}}}}})",
+                        call->role == Role::Operator ? "cpu_op" : "user_annotation", call->name,
+                        line.substr(nameEnd, argumentsAt - nameEnd), typed.empty() ? call->arguments() : typed);
+        return true;
+    }
+
+    void addStatus(const Json& event) {
+        if (!event.contains("args")) return;
+        const Json& status = event["args"];
+        m_dropped += status.value("dropped", std::size_t{0});
+        m_unfinished += status.value("unfinished", std::size_t{0});
+        m_ended += status.value("ended", false) ? 1 : 0;
+        if (status.contains("problem")) m_problems.insert(status.value("problem", ""));
+        if (status.contains("rival")) m_rivalNs = status.value("rival", 0.0);
+        if (const int id = status.value("device", -1); id >= 0)
+            m_devices[id] = status.value("properties", Json{{"id", id}, {"name", status.value("name", "")}});
+        if (const int id = status.value("sampled_device", -1); id >= 0) {
+            m_samples[id] += status.value("samples", std::size_t{0});
+            m_allSamples += status.value("samples", std::size_t{0});
+            m_lostSamples += status.value("lost_samples", std::size_t{0});
+            if (status.contains("no_counters")) m_counterProblems[id] = status.value("no_counters", "");
+        }
+    }
+
+    CompressedFile m_output;
+    std::optional<RecordingEnd> m_end;
+    std::string m_pending;
+    std::size_t m_processes = 0, m_ended = 0, m_gpuEvents = 0, m_dropped = 0, m_unfinished = 0;
+    std::set<std::string> m_problems;
+    std::map<int, Json> m_devices;
+    std::optional<double> m_rivalNs;
+    bool m_wantsCounters = false;
+    std::size_t m_allSamples = 0, m_lostSamples = 0;
+    std::map<int, std::size_t> m_samples;
+    std::map<int, std::string> m_counterProblems;
+    Path m_parts;
+    std::optional<OperatorInputs> m_inputs; ///< Of the part that is being added.
+};
+
+} // namespace
+
+Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, bool hasFailed,
+                    std::vector<Note> notes, std::optional<RecordingEnd> end) try {
+    Merger merger(trace, end);
+    merger.begin(request);
+    for (const Path& part : std::set<Path>(fs::directory_iterator(parts), {})) {
+        if (part.filename().string().starts_with("part-")) merger.addPart(part);
+    }
+    Recorded recorded = merger.finish(std::move(notes), !hasFailed || !holdsAnything(trace));
+    std::error_code ignored;
+    fs::remove_all(parts, ignored);
+    return recorded;
+} catch (const Error& error) {
+    throw Error("{}. The recording is kept in {}, a trace for each process", error.what(), parts.string());
+}
+
+} // namespace ks

@@ -1,0 +1,107 @@
+#include "profiler/record/step_watch.h"
+
+#include "model/core/subprocess.h"
+#include "model/io/loading.h"
+
+#include <condition_variable>
+#include <csignal>
+
+namespace ks {
+namespace {
+
+/// Autotuning repeats its kernels too, but loads new code far more often than this.
+constexpr std::int64_t kLeastSteadyNs = 1'500'000'000, kLongestWaitForSamplesNs = 10'000'000'000;
+/// For a program that handles SIGTERM to save its state.
+constexpr double kGraceSeconds = 10;
+
+std::int64_t lastPreparationNs(const Interpretation& meaning) {
+    const Trace& trace = meaning.trace();
+    std::int64_t lastNs = INT64_MIN;
+    for (const HostCall& call : meaning.dependencies().calls) {
+        if (trace.events.kind[call.event] == Kind::LoadsCode) lastNs = trace.events.startNs[call.event];
+    }
+    return lastNs;
+}
+
+/// The steps that were sampled from their first launch to their last.
+std::vector<bool> sampledSteps(const Interpretation& meaning) {
+    std::vector<bool> isSampled(meaning.steps().size(), true);
+    for (const GpuEvent& gpu : meaning.trace().gpuEvents) {
+        if (meaning.stepOf(gpu) != kOutsideSteps && !meaning.sampled().of(meaning.trace().indexOf(gpu)).isMeasured)
+            isSampled[meaning.stepOf(gpu)] = false;
+    }
+    return isSampled;
+}
+
+Path largestPart(const Path& parts) {
+    std::pair<std::uintmax_t, Path> largest;
+    for (const auto& entry : std::filesystem::directory_iterator(parts)) {
+        if (entry.path().filename().string().starts_with("part-"))
+            largest = std::max(largest, {entry.file_size(), entry.path()});
+    }
+    return largest.second;
+}
+
+} // namespace
+
+std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, std::size_t steps, bool awaitsSamples) {
+    const std::vector<Step>& all = meaning.steps();
+    const std::int64_t preparedNs = lastPreparationNs(meaning);
+    std::vector<std::size_t> steady;
+    for (std::size_t i = 0; meaning.hasSteps() && i + 1 < all.size(); ++i) { // The last may be unfinished.
+        if (all[i].phase == meaning.mainPhase() && all[i].range.beginNs > preparedNs) steady.push_back(i);
+    }
+    if (steady.size() < steps) return std::nullopt;
+    const std::int64_t steadyNs = all[steady.back()].period.endNs - all[steady.front()].period.beginNs;
+    if (steadyNs < kLeastSteadyNs) return std::nullopt;
+    std::size_t last = steady[steps - 1];
+    if (awaitsSamples) {
+        const std::vector<bool> isSampled = sampledSteps(meaning);
+        const auto sampled = std::ranges::find_if(steady, [&](std::size_t i) { return isSampled[i]; });
+        if (sampled == steady.end() && steadyNs < kLongestWaitForSamplesNs) return std::nullopt;
+        if (sampled != steady.end())
+            last = std::max(last, *sampled);
+        else if (!meaning.sampled().empty())
+            last = steady.back(); // A step outlasts a window, so all windows count.
+    }
+
+    const std::int64_t hostNs = std::min(all[last].range.endNs, all[last + 1].range.beginNs - 1);
+    return RecordingEnd{hostNs, all[last].period.endNs - 1};
+}
+
+StepWatch::StepWatch(const RecordRequest& request, const Path& parts)
+    : m_parts(parts), m_steps(request.steadySteps), m_awaitsSamples(!request.metrics.empty()) {
+    if (m_steps > 0) writeAtomically(leaseIn(parts), "", Durability::SurvivesKill);
+}
+
+void StepWatch::supervise(Subprocess& program) {
+    if (m_steps == 0) return;
+    // Only now, so that the thread holds back the signals that its maker does.
+    if (!m_thread.joinable()) m_thread = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+    if (m_sinceEnding && m_sinceEnding->seconds() > kGraceSeconds) program.signal(SIGKILL);
+    if (m_sinceEnding || !m_isEnough) return;
+    m_sinceEnding.emplace();
+    program.signal(SIGTERM);
+    std::filesystem::remove(leaseIn(m_parts));
+}
+
+void StepWatch::watch(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    // Each pause is several times the last reading, so that the readings' cost grows no faster than the recording.
+    for (double pauseSeconds = 0.25; !m_isEnough && !stop.stop_requested();) {
+        std::condition_variable_any().wait_for(lock, stop, std::chrono::duration<double>(pauseSeconds),
+                                               [] { return false; });
+        const Stopwatch reading;
+        try {
+            const auto trace = loadTrace(largestPart(m_parts), {stop});
+            m_end = endAfterSteps(Interpretation(trace, {}, {stop}), m_steps, m_awaitsSamples);
+            m_isEnough = m_end.has_value();
+        } catch (const std::exception&) {
+            m_end.reset(); // Nothing is recorded yet.
+        }
+        pauseSeconds = std::max(pauseSeconds, 4 * reading.seconds());
+    }
+}
+
+} // namespace ks

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/interpretation/interpretation.h"
+#include "profiler/record/recording.h"
+
+#include <atomic>
+#include <thread>
+
+namespace ks {
+
+class Subprocess;
+
+/// Where a recording can end, once it holds `steps` steady steps; nothing until then. With `awaitsSamples` it goes on
+/// until a step has been sampled, or for ten seconds more.
+std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, std::size_t steps, bool awaitsSamples);
+
+/// Reads a recording as it grows, and ends the program when it has run the steps that were asked for.
+class StepWatch {
+public:
+    /// Make it before the program starts.
+    StepWatch(const RecordRequest& request, const Path& parts);
+    static Path leaseIn(const Path& parts) { return parts / "running"; }
+
+    /// Call it many times a second. It never waits.
+    void supervise(Subprocess& program);
+    /// Set if this ended the program.
+    std::optional<RecordingEnd> end() const { return m_sinceEnding ? m_end : std::nullopt; }
+
+private:
+    void watch(const std::stop_token& stop);
+
+    Path m_parts;
+    std::size_t m_steps;
+    bool m_awaitsSamples;
+    std::optional<Stopwatch> m_sinceEnding;
+    std::optional<RecordingEnd> m_end;
+    std::atomic<bool> m_isEnough = false; ///< From then on, m_end is not written.
+    std::jthread m_thread;
+};
+
+} // namespace ks

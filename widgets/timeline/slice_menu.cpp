@@ -1,0 +1,58 @@
+#include "widgets/timeline/slice_menu.h"
+
+#include "widgets/timeline/timeline_view.h"
+
+#include <QMenu>
+
+namespace ks {
+namespace {
+
+/// "step 7" stands for every "step N".
+std::string anyLike(std::string_view name) {
+    std::string expression = "^";
+    while (!name.empty()) {
+        const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
+        const std::string exact = Pattern::exactly(name.substr(0, digits));
+        expression += exact.substr(1, exact.size() - 2) + (digits < name.size() ? "\\d+" : "");
+        name.remove_prefix(std::min(name.find_first_not_of("0123456789", digits), name.size()));
+    }
+    return expression + '$';
+}
+
+} // namespace
+
+void addSliceActions(QMenu& menu, TimelineView& view, TraceDocument& document, EventId event) {
+    const Trace& trace = document.trace();
+    const std::string name(trace.nameOf(event));
+    const auto addJump = [&](const QString& title, EventId target) {
+        if (target == kNoEvent) return;
+        menu.addAction(title, &view, [&view, &document, target] {
+            document.focusEvent(target);
+            view.reveal(target);
+        });
+    };
+    menu.addAction("Zoom to it", &view, &TimelineView::fitSelection);
+    menu.addAction("Find its like", &view, [&view, name] { emit view.likesRequested(QString::fromStdString(name)); });
+    if (const GpuEvent* gpu = trace.gpuEventOf(event)) {
+        addJump("Go to its launch", gpu->launch);
+        menu.addAction("What if it were twice as fast", &view, [&document, kernel = Pattern::exactly(name)] {
+            document.setTrial(kernel, {.speedups = {{false, kernel, 2}}});
+        });
+        return;
+    }
+    const std::vector<Flow> arrows = document.zoom().arrowsThrough(event, 8);
+    const auto launched =
+        std::ranges::find_if(arrows, [&](const Flow& arrow) { return isGpuWork(trace.events.role[arrow.to]); });
+    addJump("Go to its kernel", launched != arrows.end() ? launched->to : kNoEvent);
+    const Role role = trace.events.role[event];
+    if (role == Role::Overhead || role > Role::Launch ||
+        trace.tracks[trace.events.track[event]].kind == TrackKind::StreamMarkers)
+        return;
+    menu.addAction("Make it the step", &view,
+                   [&document, name] { document.setStepRule(StepRule::parse(anyLike(name))); });
+    menu.addAction("What if it were gone", &view, [&document, name] {
+        document.setTrial("range " + name, {.removedRanges = {Pattern::exactly(name)}});
+    });
+}
+
+} // namespace ks

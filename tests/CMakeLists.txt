@@ -19,7 +19,7 @@ function(kernelscope_test name directory)
     endif()
 endfunction()
 
-kernelscope_test(test_model model PkgConfig::ZSTD PkgConfig::ISAL)
+kernelscope_test(test_model model PkgConfig::ZSTD PkgConfig::ISAL SQLite::SQLite3)
 kernelscope_test(test_profiler profiler)
 kernelscope_test(test_app app ks_gui)
 add_dependencies(test_app kernelscope-ui manual_and_completions)

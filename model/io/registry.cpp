@@ -76,9 +76,9 @@ const FileFormat* identify(Input& input, std::optional<FileKind> expected) {
 }
 
 const FileFormat& require(Input& input, FileKind expected) {
-    const std::string damage = input.bytes().damage();
     const FileFormat* format = identify(input, expected);
     if (format != nullptr && format->kind() == expected) return *format;
+    const std::string damage = input.bytes().damage();
     if (format != nullptr && format->kind() == FileKind::Foreign)
         throw Error("this is {}, which Kernelscope does not read. {}", format->name,
                     std::get<FileFormat::Advice>(format->read));

@@ -1,6 +1,7 @@
 #include "profiler/cuda/pm_sampler.h"
 
 #include "model/core/text.h"
+#include "model/trace/device.h"
 #include "profiler/cuda/cupti_api.h"
 #include "profiler/cuda/driver.h"
 
@@ -18,12 +19,33 @@ namespace {
 
 /// CUPTI decodes a window at once, and drops what its image cannot hold. An image takes some 20 kB for each sample and
 /// the hardware under half of that, so these bound the memory that the program loses.
-constexpr std::size_t kMostImageBytes = 180'000'000, kMostSamples = 10'000;
+constexpr std::size_t kMostImageBytes = 160'000'000, kMostSamples = 10'000;
 constexpr std::int64_t kUsualIntervalNs = 5000;
 
 // Each call's parameters begin with their own size.
 #define KS_PARAMETERS(Type, ...)                                                                                       \
     Type { .structSize = Type##_STRUCT_SIZE, __VA_ARGS__ }
+
+/// Another counter that says the same. CUPTI 12.8 gives DRAM's traffic only as a percent of its peak.
+struct StandIn {
+    const char *wanted, *name;
+    bool isPercentOfPeak = false;
+};
+constexpr StandIn kStandIns[] = {
+    {"dram__bytes_read.sum", "dram__bytes_op_read.sum"},
+    {"dram__bytes_write.sum", "dram__bytes_op_write.sum"},
+    {"dram__bytes_read.sum", "dram__read_throughput.avg.pct_of_peak_sustained_elapsed", true},
+    {"dram__bytes_write.sum", "dram__write_throughput.avg.pct_of_peak_sustained_elapsed", true},
+    {"dram__bytes_read.sum", "dramc__read_throughput.avg.pct_of_peak_sustained_elapsed", true},
+    {"dram__bytes_write.sum", "dramc__write_throughput.avg.pct_of_peak_sustained_elapsed", true}};
+
+double peakGbpsOf(std::size_t device) {
+    const Driver driver;
+    int clockKhz = 0, busBits = 0;
+    driver.deviceAttribute(&clockKhz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, static_cast<CUdevice>(device));
+    driver.deviceAttribute(&busBits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, static_cast<CUdevice>(device));
+    return gbpsOfMemory(clockKhz, busBits);
+}
 
 struct Api {
     Library library{cuptiFileName()};
@@ -63,7 +85,7 @@ void check(CUptiResult result, const char* action) {
 
 class CuptiSampler : public PmSampler {
 public:
-    explicit CuptiSampler(int device) : m_device(device) {}
+    CuptiSampler(int device, std::vector<std::string> wanted) : m_wanted(std::move(wanted)), m_device(device) {}
     CuptiSampler(const CuptiSampler&) = delete;
     CuptiSampler& operator=(const CuptiSampler&) = delete;
     ~CuptiSampler() override {
@@ -71,18 +93,27 @@ public:
         closeHost();
     }
 
-    void prepare(const std::vector<std::string>& wanted) {
+    void prepare() {
+        const std::vector<std::string>& wanted = m_wanted;
         auto initialising = KS_PARAMETERS(CUpti_Profiler_Initialize_Params);
         check(m_api.initialise(&initialising), "start its profiler");
         auto naming = KS_PARAMETERS(CUpti_Device_GetChipName_Params, .deviceIndex = m_device);
         check(m_api.chipName(&naming), "name the chip");
         m_chip = naming.pChipName;
-        // Asking which counters there are takes a third of a second, and only a chip that CUPTI does not know needs it.
-        if (!choose(wanted)) {
-            askAvailability();
-            std::vector<std::string> kept;
-            for (const std::string& metric : wanted) {
-                kept.push_back(metric);
+        std::vector<StandIn> all, kept;
+        std::ranges::transform(wanted, std::back_inserter(all),
+                               [](const std::string& name) { return StandIn{name.c_str(), name.c_str()}; });
+        if (!choose(all)) {
+            if (m_host == nullptr)
+                askAvailability(); // It takes a third of a second, and only an unknown chip needs it.
+            all.insert(all.begin() + std::min<std::ptrdiff_t>(2, std::ssize(all)), std::begin(kStandIns),
+                       std::end(kStandIns));
+            for (const StandIn& counter : all) {
+                const auto serves = [&](const StandIn& other) {
+                    return std::string_view(other.wanted) == counter.wanted;
+                };
+                if (std::ranges::any_of(kept, serves) || std::ranges::count(wanted, counter.wanted) == 0) continue;
+                kept.push_back(counter);
                 if (!choose(kept)) kept.pop_back();
             }
             if (kept.empty() || !choose(kept)) throw DeviceError("the {} has none of these counters", m_chip);
@@ -125,11 +156,15 @@ private:
     }
 
     /// False if they cannot be sampled together.
-    bool choose(const std::vector<std::string>& metrics) {
+    bool choose(const std::vector<StandIn>& counters) {
         closeHost();
-        m_metrics = metrics;
+        m_counters = counters;
+        m_metrics.clear();
         m_names.clear();
-        for (const std::string& metric : m_metrics) m_names.push_back(metric.c_str());
+        for (const StandIn& counter : counters) {
+            m_metrics.emplace_back(counter.wanted);
+            m_names.push_back(counter.name);
+        }
         auto opening =
             KS_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING,
                           .pChipName = m_chip.c_str(),
@@ -182,6 +217,7 @@ private:
                                   .counterDataImageSize = image.size());
         check(m_api.imageInfo(&info), "count its samples");
         SampleWindow window;
+        const double peakGbps = peakGbpsOf(m_device);
         for (std::size_t i = 1; i < info.numCompletedSamples; ++i) { // The first spans all the time before it.
             auto sample = KS_PARAMETERS(CUpti_PmSampling_CounterData_GetSampleInfo_Params,
                                         .pPmSamplingObject = m_sampler, .pCounterDataImage = image.data(),
@@ -192,6 +228,10 @@ private:
                                             .rangeIndex = i, .ppMetricNames = m_names.data(),
                                             .numMetrics = m_names.size(), .pMetricValues = values.data());
             if (m_api.sampleInfo(&sample) != CUPTI_SUCCESS || m_api.evaluate(&evaluating) != CUPTI_SUCCESS) continue;
+            for (std::size_t k = 0; k < values.size(); ++k) {
+                if (m_counters[k].isPercentOfPeak)
+                    values[k] *= peakGbps / 100 * static_cast<double>(sample.endTimestamp - sample.startTimestamp);
+            }
             window.beginsNs.push_back(static_cast<std::int64_t>(sample.startTimestamp));
             window.endsNs.push_back(static_cast<std::int64_t>(sample.endTimestamp));
             window.values.insert(window.values.end(), values.begin(), values.end());
@@ -210,6 +250,8 @@ private:
     }
 
     const Api m_api;
+    const std::vector<std::string> m_wanted; ///< The counters point into it.
+    std::vector<StandIn> m_counters;
     std::size_t m_device, m_capacity = 0;
     std::string m_chip;
     std::vector<std::string> m_metrics;
@@ -225,8 +267,8 @@ private:
 std::unique_ptr<PmSampler> PmSampler::open(int device, const std::vector<std::string>& metrics) {
     if (Cupti::get().library.find("cuptiPmSamplingEnable") == nullptr)
         throw DeviceError("this CUPTI cannot sample; that needs CUDA 12.6 or later");
-    auto sampler = std::make_unique<CuptiSampler>(device);
-    sampler->prepare(metrics);
+    auto sampler = std::make_unique<CuptiSampler>(device, metrics);
+    sampler->prepare();
     return sampler;
 }
 

@@ -138,11 +138,11 @@ private:
                               : std::nullopt;
         if (!call) return false;
         if (!m_inputs) m_inputs.emplace(m_parts / fmt::format("operators-{}.json", valueIn(line, R"(,"pid":)")));
-        const std::string_view typed = m_inputs->of(call->id);
-        m_pending +=
-            fmt::format(R"({{"ph":"X","cat":"{}","name":"{}{},"args":{{{}}}}})",
-                        call->role == Role::Operator ? "cpu_op" : "user_annotation", call->name,
-                        line.substr(nameEnd, argumentsAt - nameEnd), typed.empty() ? call->arguments() : typed);
+
+        m_pending += fmt::format(R"({{"ph":"X","cat":"{}","name":"{}{},"args":{{{}}}}})",
+                                 call->role == Role::Operator ? "cpu_op" : "user_annotation", call->name,
+                                 line.substr(nameEnd, argumentsAt - nameEnd),
+                                 m_inputs->argumentsOf(*call, parseScaled(valueIn(line, R"(,"tid":)"), 0).value_or(0)));
         return true;
     }
 

@@ -17,7 +17,8 @@ constexpr const char* kDurationVariable = "KERNELSCOPE_RECORD_DURATION_NS";
 /// CUPTI's names, with commas between; unset for none.
 constexpr const char* kMetricsVariable = "KERNELSCOPE_RECORD_METRICS";
 constexpr const char* kIntervalVariable = "KERNELSCOPE_RECORD_INTERVAL_NS";
-/// Python then writes DIRECTORY/operators-PID.json too.
+/// Python then writes DIRECTORY/operators-PID.json too. That is slow, so it pauses while the recorder keeps a file
+/// DIRECTORY/steady-PID, as it does while kernels only repeat.
 constexpr const char* kOperatorsVariable = "KERNELSCOPE_RECORD_OPERATORS";
 /// A file whose removal tells each process to end.
 constexpr const char* kLeaseVariable = "KERNELSCOPE_RECORD_LEASE";

@@ -74,6 +74,7 @@ private:
         std::size_t sent = 0;
         for (const auto& entry : std::filesystem::directory_iterator(m_parts.path())) {
             const std::string name = entry.path().filename();
+            if (!name.ends_with(".json")) continue; // A mark, which may be gone already.
             std::uintmax_t& offset = m_sentBytes[name];
             if (entry.file_size() <= offset) continue;
             const Descriptor part(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));

@@ -38,7 +38,7 @@ void WindowAnswers::aFindingLeadsToItsEvents() {
     const WindowDriver ui;
     ui.drop({sharedFile("traces/block_after.json.gz")});
     VERIFY_CONTAINS(ui.text("Headline"), "“load_batch”");
-    ui.followLink("Findings");
+    ui.click("Show host_bound");
     const TraceDocument& document = ui.find<TimelineView>("Timeline").scene().document;
     QCOMPARE(std::string(document.trace().nameOf(document.focus().event)), "load_batch");
     ui.goTo("Steps");
@@ -51,7 +51,7 @@ void WindowAnswers::aFindingLeadsToItsEvents() {
     VERIFY_CONTAINS(ui.text("Headline"), "waits for the host for 36%");
     ui.type("Step time without the profiler", "34.5"); // The GPU works for 33.9 ms of each step.
     QVERIFY(!contains(ui.text("Headline"), "The host is the limit"));
-    ui.followLink("Findings");
+    ui.click("Show misaligned_gemm");
     ui.choose("Group by", "By name");
     QCOMPARE(ui.table("Kernels").model()->rowCount(), 3);
     QVERIFY(ui.cell(ui.table("Kernels"), 2, "Kernel").endsWith("align1"));

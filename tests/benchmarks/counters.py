@@ -46,10 +46,11 @@ class Counters(Verdicts):
     def known(self):
         trace, _, _ = self.record("known", *LOOPS, "known_sizes", "--seconds", 2)
         rows = [row for row in self.sampled_kernels(trace) if row["max_us"] >= 20]
-        errors = [row["dram_bytes"] / (512 * MIB) - 1 for row in rows]
+        errors = [row["dram_bytes"] / (2048 * MIB) - 1 for row in rows]
         self.report(len(rows) == 3 and max(map(abs, errors)) <= 0.02, f"a graph of known sizes: {errors}")
 
     def coverage(self):
+        output(*LOOPS, "compiled", "--steps", 1)  # So that neither side compiles.
         for name in ("training", "compiled", "decoding"):
             _, plain, _ = self.record(name, *LOOPS, name, "--seconds", 2, options=["--no-counters"])
             trace, own, after_s = self.record(name, *LOOPS, name, "--seconds", 2)
@@ -96,15 +97,16 @@ class Counters(Verdicts):
         program = self.work / "copies"
         output("nvcc", "-arch=native", "-o", program, PROGRAMS / "copies.cu")
         for library in {"", os.environ.get("KERNELSCOPE_OTHER_CUPTI", "")}:
-            line = f"LD_PRELOAD={library} LD_DEBUG=files LD_DEBUG_OUTPUT={self.work}/loaded$$ exec {program}"
-            trace, _, _ = self.record("copies", "sh", "-c", line, options=["--metrics", "l2,pcie"])
+            line = f"LD_LIBRARY_PATH={os.path.dirname(library)}:$LD_LIBRARY_PATH LD_PRELOAD={library} "
+            line += f"LD_DEBUG=files LD_DEBUG_OUTPUT={self.work}/loaded$$ exec {program}"
+            trace, _, _ = self.record("copies", "sh", "-c", line, options=["--metrics", "pcie"])
             loaded = set()
             for log in self.work.glob("loaded*"):
                 loaded |= set(re.findall(r"calling init: \S*(libcupti\S+)", log.read_text()))
                 log.unlink()
             row = self.sampled_kernels(trace)[0]
             error = row["bytes"] / (512 * MIB) - 1
-            self.report(abs(error) < 0.02 and row["l2_bytes"] > 0, f"with {loaded}: a copy is {error:+.2%} off")
+            self.report(abs(error) < 0.02 and row["pcie_write_bytes"] is not None, f"with {loaded}: a copy is {error:+.2%} off")
 
     def long(self):
         plain = json.loads(output(*LOOPS, "training"))

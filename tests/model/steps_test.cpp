@@ -145,6 +145,7 @@ const std::map<std::string, Shape>& shapes() {
         {"one request that reads nothing back", {"decode 40, prefill 1", [](Program& p) { request(p, 40, false); }}},
         {"graphs after their warm-up", {"step 30", [](Program& p) {
                                             times(3, [&](int) { forward(p); });
+                                            p.synchronise();
                                             p.hostCall("cudaStreamEndCapture");
                                             times(30, [&](int) {
                                                 p.replay({62, {"gemm_qkv", 20}});

@@ -202,9 +202,9 @@ void TraceFormats::limitsAreRefusedByName() {
 }
 
 void TraceFormats::knownForeignFilesAreNamed() {
-    for (const auto& [name, advice] : {std::pair{"a.nsys-rep", "nsys stats"},
-                                       {"a.pftrace", "traceconv json"},
-                                       {"a.xplane.pb", "create_perfetto_trace"},
+    for (const auto& [name, advice] : {std::pair{"a.ncu-rep", "ncu --import"},
+                                       {"a.pftrace", "Perfetto trace is cut short or damaged"},
+                                       {"a.xplane.pb", "XSpace profile is cut short or damaged"},
                                        {"a.png", "not a trace"}}) {
         const Path file = scratchFile(name, "\n\x9f\x01\x02");
         VERIFY_CONTAINS(errorOf([&] { loadTrace(file); }), advice);

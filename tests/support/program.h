@@ -37,6 +37,8 @@ public:
     void operation(const std::string& name, const Operands& operands, const std::function<void()>& body);
     void steps(int count, const std::function<void()>& body);
 
+    /// For what no program does itself, such as counters.
+    TraceBuilder& builder() { return m_builder; }
     /// Which of steps() is running, from 0.
     int step() const { return m_step; }
 

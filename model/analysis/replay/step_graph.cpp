@@ -26,10 +26,16 @@ public:
     explicit GraphBuilder(const Interpretation& meaning)
         : m_meaning(meaning), m_explainer(meaning), m_nodeOfWork(m_trace.gpuEvents.size(), kNoNode) {}
 
+    /// A call that begins just as a range ends is the next one's.
+    std::int64_t lastCallNsOf(const Step& step) const {
+        return step.range.endNs - (m_meaning.loop().source == StepSource::Detected ? 0 : 1);
+    }
+
     std::span<const HostCall> callsOf(const Step& step, std::int64_t fromNs) const {
         const auto startOf = [&](const HostCall& call) { return m_events.startNs[call.event]; };
         const auto first = std::ranges::lower_bound(m_dependencies.calls, fromNs, {}, startOf);
-        return {first, std::max(first, std::ranges::upper_bound(m_dependencies.calls, step.range.endNs, {}, startOf))};
+        return {first,
+                std::max(first, std::ranges::upper_bound(m_dependencies.calls, lastCallNsOf(step), {}, startOf))};
     }
 
     void addStep(std::size_t index) {
@@ -46,7 +52,7 @@ public:
             return call.workCount > 0 || call.blocks != HostCall::Blocks::Never;
         });
         for (const HostCall& call : calls) addCall(call, last != calls.rend() && &call == &*last);
-        m_nextCallNs = step.range.endNs + 1;
+        m_nextCallNs = lastCallNsOf(step) + 1;
         graph.periods.back().hostEnd = addHost(step.thread, step.range.endNs, step.range.endNs, kNoEvent);
         const NodeId end = addNode({.startNs = relative(step.period.endNs)});
         addEdge(graph.periods.back().hostEnd);

@@ -115,6 +115,7 @@ private:
         constexpr std::size_t kMostTurns = 6;
         if (!outer.trains() || outer.likeness < kAlike || outer.usual.size() > (kMostTurns + 1) * inner.usual.size())
             return false;
+        if (inner.passes.size() <= outer.passes.size() + 1) return true; // It is only one of the turns.
         const auto turnAt = [](auto pass) { return Pass{pass[-1].end, pass->end}; };
         auto pass =
             std::ranges::lower_bound(inner.passes.begin() + 1, inner.passes.end(), outer.usual.begin, {}, &Pass::begin);

@@ -24,6 +24,13 @@ std::optional<std::int64_t> integerOf(const TrackEvent& event, std::initializer_
     return std::nullopt;
 }
 
+int deviceOf(const TrackEvent& event, const std::string& trackName) {
+    static const Pattern numbered(R"((?:AGENT|Agent|GPU|Device|Dispatch)\W+(\d{1,4}))");
+    const auto agent =
+        integerOf(event, {copyName(event.name).ends_with("DtoH") ? "src_agent" : "dst_agent", "agent", "device"});
+    return deviceId(agent ? *agent : std::stoi('0' + numbered.capture(trackName)));
+}
+
 Role roleOf(const TrackEvent& event) {
     const std::string_view category =
         std::string_view(event.category).substr(event.category.starts_with("rocm_") ? 5 : 0);
@@ -54,10 +61,12 @@ TrackEvents::Known& TrackEvents::trackOf(const TrackEvent& event, bool isGpuWork
         track.process = m_tracks[above].process;
     const std::string process = std::to_string(track.process.value_or(0)), own = fmt::format("track {:x}", event.track);
     track.isOnGpu = event.type != TrackEvent::Counter && (isGpuWork || ofGpu.foundIn(track.name));
+    if (track.isOnGpu) track.device = deviceOf(event, track.name);
+    const std::string group = track.isOnGpu ? fmt::format("{} of {}", *track.device, process) : process;
     track.id = event.type == TrackEvent::Counter
                    ? m_builder.counterTrack(process, track.name.empty() ? own : track.name)
-                   : m_builder.track(track.isOnGpu ? own : process, own);
-    m_builder.setScope(track.isOnGpu ? own : process, process);
+                   : m_builder.track(group, own);
+    m_builder.setScope(group, process);
     return track;
 }
 
@@ -85,7 +94,6 @@ void TrackEvents::add(const TrackEvent& event) {
 }
 
 void TrackEvents::addSlice(const TrackEvent& event, Known& track, Role role, TimeRange range) {
-    static const Pattern numbered(R"((?:AGENT|Agent|GPU|Device|Dispatch)\W+(\d{1,4}))");
     const std::string arguments = event.annotations.empty() ? "" : dumpJson(event.annotations),
                       name = role == Role::Memcpy ? copyName(event.name) : event.name;
     const TraceBuilder::Slice slice{track.id, range, name, arguments};
@@ -96,13 +104,12 @@ void TrackEvents::addSlice(const TrackEvent& event, Known& track, Role role, Tim
     } else if (!isGpuWork(role)) {
         m_builder.add(slice, role);
     } else {
-        const auto agent = integerOf(event, {name.ends_with("DtoH") ? "src_agent" : "dst_agent", "agent", "device"});
-        TraceBuilder::GpuWork work{deviceId(agent.value_or(std::stoi('0' + numbered.capture(track.name)))), launchId};
+        TraceBuilder::GpuWork work{deviceOf(event, track.name), launchId};
         const std::int64_t block = extentOf(integerOf(event, {"workgroup_size"}).value_or(0)),
                            threads = integerOf(event, {"grid_size"}).value_or(0);
         if (block > 0) work.geometry = {{extentOf(threads / block), 1, 1}, {extentOf(block), 1, 1}};
         if (role == Role::Memcpy) work.bytes = integerOf(event, {"copy_bytes", "size", "bytes"});
-        track.device = work.device;
+
         if (m_devices.insert(work.device).second) m_builder.addDevice({work.device, "AMD GPU"});
         m_builder.addGpuWork(role, slice, work);
     }

@@ -13,6 +13,7 @@ TraceBuilder readDatabase(Input& input, const Progress& progress) {
          {"StringIds", "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_RUNTIME", "NVTX_EVENTS"}) {
         if (database.has(table)) return readNsightDatabase(database);
     }
+    if (database.isCutShort()) throw Error("this SQLite database is cut short, and none of its tables can be read");
     throw Error("this SQLite database has none of the tables of Nsight Systems, rocpd or rpd");
 }
 

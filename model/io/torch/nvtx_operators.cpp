@@ -1,5 +1,6 @@
 #include "model/io/torch/nvtx_operators.h"
 
+#include "model/core/hash.h"
 #include "model/core/json.h"
 #include "model/core/pattern.h"
 #include "model/core/text.h"
@@ -108,9 +109,39 @@ OperatorInputs::OperatorInputs(const Path& path) {
     std::ranges::sort(m_byId);
 }
 
-std::string_view OperatorInputs::of(std::int64_t id) const {
-    const auto found = std::ranges::lower_bound(m_byId, std::pair(id, kEmptyString));
-    return m_texts[found != m_byId.end() && found->first == id ? found->second : kEmptyString];
+std::string_view OperatorInputs::typesOf(StringId arguments) const {
+    const std::string_view rest = after(m_texts[arguments], R"("Input type":)");
+    return rest.substr(0, rest.find(R"(,"Input Strides")"));
+}
+
+std::string OperatorInputs::argumentsOf(const NvtxOperator& call, std::int64_t thread) {
+    Recent& recent = m_recent[thread];
+    const auto placeAfter = [](std::array<std::uint64_t, 3>& earlier, std::uint64_t own) {
+        const std::uint64_t place = hash64({reinterpret_cast<const char*>(earlier.data()), sizeof earlier}, own);
+        earlier = {earlier[1], earlier[2], own};
+        return place;
+    };
+    std::string form(call.sizes);
+    std::erase_if(form, [](char c) { return c >= '0' && c <= '9'; });
+    const std::uint64_t exact = placeAfter(recent.calls, hash64(call.sizes, hash64(call.name))),
+                        anySize = placeAfter(recent.names, hash64(form, ~hash64(call.name)));
+
+    const auto own = std::ranges::lower_bound(m_byId, std::pair(call.id, kEmptyString));
+    if (own != m_byId.end() && own->first == call.id && own->second != kEmptyString) {
+        for (const std::uint64_t place : {exact, anySize}) {
+            StringId& known = m_byPlace.try_emplace(place, own->second).first->second;
+            known = typesOf(known) == typesOf(own->second) ? own->second : kEmptyString;
+        }
+        return std::string(m_texts[own->second]);
+    }
+    const auto knownAt = [&](std::uint64_t place) {
+        return m_byPlace.contains(place) ? m_byPlace[place] : kEmptyString;
+    };
+    if (knownAt(exact) != kEmptyString) return std::string(m_texts[knownAt(exact)]);
+    const std::string untyped = call.arguments();
+    if (untyped.empty() || knownAt(anySize) == kEmptyString) return untyped;
+    return fmt::format(R"({},"Input type":{})", untyped.substr(0, untyped.find(R"(,"Input type")")),
+                       typesOf(knownAt(anySize)));
 }
 
 } // namespace ks

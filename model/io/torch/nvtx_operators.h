@@ -4,7 +4,9 @@
 #include "model/core/string_pool.h"
 #include "model/trace/events.h"
 
+#include <array>
 #include <optional>
+#include <unordered_map>
 
 namespace ks {
 
@@ -29,10 +31,19 @@ public:
     OperatorInputs() = default;
     /// A file that is missing or cut short gives what it has.
     explicit OperatorInputs(const Path& path);
-    /// As NvtxOperator::arguments(); empty for one that it lacks.
-    std::string_view of(std::int64_t id) const;
+    /// As NvtxOperator::arguments(), with types. Give it each thread's calls in order: one that the file lacks has the
+    /// types
+    /// of the earlier ones that came after the same calls, if those agree.
+    std::string argumentsOf(const NvtxOperator& call, std::int64_t thread);
 
 private:
+    std::string_view typesOf(StringId arguments) const;
+
+    struct Recent {
+        std::array<std::uint64_t, 3> names{}, calls{};
+    };
+    std::unordered_map<std::int64_t, Recent> m_recent;
+    std::unordered_map<std::uint64_t, StringId> m_byPlace; ///< kEmptyString where types differ.
     StringPool m_texts;
     std::vector<std::pair<std::int64_t, StringId>> m_byId;
 };

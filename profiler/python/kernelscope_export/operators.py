@@ -1,13 +1,15 @@
 """For `record --operators`: makes PyTorch tell the recorder of each operator.
 
 NVTX ranges give their times, on the recorder's own clock. The execution trace gives their inputs' types, and the two
-are joined by each call's id. Both stream, so a program that is killed keeps them.
+are joined by each call's id, or by its place in the loop. Both stream,
+so a program that is killed keeps them.
 """
 
 from __future__ import annotations
 
 import atexit
 import functools
+import math
 import os
 import threading
 import time
@@ -21,19 +23,11 @@ def _seconds(name: str) -> float:
     return int(os.environ.get(f"KERNELSCOPE_RECORD_{name}_NS", "0")) / 1e9
 
 
-def _at(seconds_after_start: float, action: Callable[[], None]) -> None:
-    wait = _seconds("START") + seconds_after_start - time.time()
-    if wait <= 0:
-        return action()
-    timer = threading.Timer(wait, action)
-    timer.daemon = True
-    timer.start()
-
-
 class Operators:
     def __init__(self, torch: Any) -> None:
         self.profiler, self.native = torch.autograd.profiler, torch._C._profiler
-        self.thread, self.is_on = threading.get_ident(), False
+        self.thread, self.is_on, self.observer_process = threading.get_ident(), False, 0
+        self.lock = threading.Lock()
 
     def start(self) -> None:
         profiler, native = self.profiler, self.native
@@ -49,16 +43,31 @@ class Operators:
 
         path = os.path.join(os.environ["KERNELSCOPE_RECORD_DIRECTORY"], f"operators-{os.getpid()}.json")
         if native._add_execution_trace_observer(path):
-            process = os.getpid()
-            atexit.register(lambda: os.getpid() != process or native._remove_execution_trace_observer())
-            _at(_seconds("DELAY"), native._enable_execution_trace_observer)
-            if _seconds("DURATION"):
-                _at(_seconds("DELAY") + _seconds("DURATION"), native._disable_execution_trace_observer)
+            self.observer_process = os.getpid()
+            threading.Thread(target=self._observe_until_steady, daemon=True).start()
+
+    def _observe_until_steady(self) -> None:
+        """The execution trace costs ten times what NVTX does, and a loop's types do not change."""
+        mark = os.path.join(os.environ["KERNELSCOPE_RECORD_DIRECTORY"], f"steady-{os.getpid()}")
+        begin = _seconds("START") + _seconds("DELAY")
+        end = begin + (_seconds("DURATION") or math.inf)
+        observes = False
+        while self.is_on:
+            wanted = begin <= time.time() < end and not os.path.exists(mark)
+            with self.lock:
+                if self.is_on and wanted != observes:
+                    native, observes = self.native, wanted
+                    (native._enable_execution_trace_observer if wanted else native._disable_execution_trace_observer)()
+            time.sleep(0.05)
 
     def stop(self) -> None:
         if self.is_on and threading.get_ident() == self.thread:
             self.is_on = False
-            self.native._disable_execution_trace_observer()
+            if self.observer_process == os.getpid():
+                with self.lock:
+                    self.native._remove_execution_trace_observer()
+            else:  # A forked child must not close its parent's file.
+                self.native._disable_execution_trace_observer()
             self.profiler._disable_profiler()
             self.profiler._run_on_profiler_stop()
 

@@ -21,10 +21,10 @@ std::int64_t intervalFor(std::int64_t loopNs, std::size_t capacity) {
 
 } // namespace
 
-DeviceSampling::DeviceSampling(int device, std::vector<std::string> metrics, std::int64_t intervalNs)
-    : m_device(device), m_intervalNs(intervalNs), m_thread([this, wanted = std::move(metrics)] {
+DeviceSampling::DeviceSampling(int device, std::vector<std::string> metrics, std::int64_t intervalNs, void (*atExit)())
+    : m_device(device), m_intervalNs(intervalNs), m_thread([this, atExit, wanted = std::move(metrics)] {
           try {
-              run(wanted);
+              run(wanted, atExit);
           } catch (const std::exception& error) {
               const std::lock_guard lock(m_mutex);
               m_isReady = false;
@@ -32,11 +32,13 @@ DeviceSampling::DeviceSampling(int device, std::vector<std::string> metrics, std
           }
       }) {}
 
-void DeviceSampling::run(const std::vector<std::string>& metrics) {
+void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)()) {
     const std::unique_ptr<PmSampler> sampler = PmSampler::open(m_device, metrics);
     std::unique_lock lock(m_mutex);
     m_metrics = sampler->metrics();
     for (std::int64_t lastLoopNs = -1;;) {
+        // CUPTI makes static objects as it goes, and a handler runs before the destructors of only those made earlier.
+        std::atexit(atExit);
         m_isReady = true;
         m_wake.wait(lock, [&] { return m_isFinishing || m_askedLoopNs; });
         if (m_isFinishing) return;

@@ -15,8 +15,8 @@ class PartWriter;
 /// for the recorder's thread.
 class DeviceSampling {
 public:
-    /// With an interval of 0, it chooses one.
-    DeviceSampling(int device, std::vector<std::string> metrics, std::int64_t intervalNs);
+    /// With an interval of 0, it chooses one. `atExit` must call finish().
+    DeviceSampling(int device, std::vector<std::string> metrics, std::int64_t intervalNs, void (*atExit)());
     DeviceSampling(const DeviceSampling&) = delete;
     DeviceSampling& operator=(const DeviceSampling&) = delete;
     ~DeviceSampling() { finish(); }
@@ -30,7 +30,7 @@ public:
     void finish();
 
 private:
-    void run(const std::vector<std::string>& metrics);
+    void run(const std::vector<std::string>& metrics, void (*atExit)());
 
     const int m_device;
     const std::int64_t m_intervalNs;

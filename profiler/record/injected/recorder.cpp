@@ -14,6 +14,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
+#include <fstream>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -54,6 +55,7 @@ public:
         reporting([&] {
             if (m_process != getpid()) becomeChild();
             if (m_cupti == nullptr || m_thread) return;
+            finishSamplingWithMainThread();
             sigset_t all, previous;
             sigfillset(&all); // The program's signals must reach the program's threads.
             pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -115,6 +117,7 @@ private:
         std::construct_at(&m_mutex);
         std::construct_at(&m_wake);
         std::construct_at(&m_thread);
+        std::construct_at(&m_samplingMutex);
         std::construct_at(&m_samplers);
         std::construct_at(&m_free);
         std::construct_at(&m_filled);
@@ -138,6 +141,7 @@ private:
         CUpti_SubscriberHandle subscriber = nullptr;
         const auto onLaunch = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {
             instance->m_hasLaunched.store(true, std::memory_order_relaxed);
+            finishSamplingWithMainThread();
         };
         if (m_cupti->subscribe(&subscriber, onLaunch, nullptr) == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
             m_writer->addStatus(R"("rival":0)");
@@ -157,7 +161,7 @@ private:
 
     /// Getting the counters ready takes most of a second, so it begins as soon as a device has a context.
     void prepareSamplers() {
-        if (m_metrics.empty() || !m_isEnabled) return;
+        if (!m_samples || !m_isEnabled) return;
         static const Driver driver;
         int count = 0;
         driver.deviceCount(&count);
@@ -169,12 +173,30 @@ private:
         }
     }
 
+    /// Before anything of CUDA's or CUPTI's is destroyed.
+    static void finishSampling() {
+        if (instance->m_process != getpid()) return;
+        const std::lock_guard lock(instance->m_samplingMutex);
+        instance->m_samples = false;
+        for (auto& [device, sampler] : instance->m_samplers) sampler.finish();
+    }
+
+    /// exit() destroys its own thread's objects before it runs any handler.
+    static void finishSamplingWithMainThread() {
+        struct Guard {
+            bool isMain = gettid() == getpid();
+            ~Guard() {
+                if (isMain) finishSampling();
+            }
+        };
+        thread_local const Guard guard;
+    }
+
     DeviceSampling& samplerOf(int device) {
         if (!m_samplers.contains(device)) {
             const std::vector<std::string_view> names = split(m_metrics, ',');
             m_samplers.try_emplace(device, device, std::vector<std::string>(names.begin(), names.end()),
-                                   nanosecondsIn(part::kIntervalVariable));
-            std::atexit([] { instance->stop(); }); // Later than the CUDA runtime's, so that the context is still there.
+                                   nanosecondsIn(part::kIntervalVariable), &finishSampling);
         }
         return m_samplers.at(device);
     }
@@ -183,7 +205,20 @@ private:
         const Geometry& geometry = record.activity.geometry;
         const std::uint64_t name = std::hash<std::string>()(record.activity.name);
         const auto config = static_cast<std::uint64_t>(geometry.registers) << 32 | geometry.block[0];
-        samplerOf(static_cast<int>(record.device)).addKernel(name, name ^ config, record.activity.onDevice.beginNs);
+        m_repeats.addKernel(name, name ^ config, record.activity.onDevice.beginNs);
+        if (m_samples)
+            samplerOf(static_cast<int>(record.device)).addKernel(name, name ^ config, record.activity.onDevice.beginNs);
+    }
+
+    void saySteadiness() {
+        const bool isSteady = m_repeats.due(nowNs()).has_value();
+        if (std::exchange(m_wasSteady, isSteady) == isSteady) return;
+        const Path mark = m_directory / fmt::format("steady-{}", m_process);
+        std::error_code ignored;
+        if (isSteady)
+            std::ofstream{mark}.close();
+        else
+            std::filesystem::remove(mark, ignored);
     }
 
     void followSchedule() {
@@ -216,7 +251,8 @@ private:
     }
 
     void flushUntilStopped() {
-        if (!m_metrics.empty()) m_writer->onKernel = [this](const DeviceRecord& record) { noteKernel(record); };
+        if (!m_metrics.empty() || m_recordsOperators)
+            m_writer->onKernel = [this](const DeviceRecord& record) { noteKernel(record); };
         std::int64_t roundNs = nowNs();
         for (std::unique_lock lock(m_mutex); !m_wake.wait_for(lock, kFlushPeriod, [&] { return m_isStopping; });
              lock.lock()) {
@@ -224,14 +260,16 @@ private:
             const std::int64_t sinceNs = std::exchange(roundNs, nowNs());
             if (m_hasLaunched.exchange(false) && m_isEnabled && sinceNs > m_enabledNs) m_launchedSinceNs = sinceNs;
             followSchedule();
-            prepareSamplers();
             m_cupti->flush(0);
+            const std::lock_guard sampling(m_samplingMutex);
+            prepareSamplers();
             writeFilled();
             for (auto& [device, sampler] : m_samplers) {
                 if (m_isEnabled) sampler.consider(nowNs());
                 sampler.drainInto(*m_writer);
             }
             m_writer->flush();
+            if (m_recordsOperators) saySteadiness();
             if (!m_lease.empty() && access(m_lease.c_str(), F_OK) != 0) {
                 kill(getpid(), SIGTERM);
                 return;
@@ -268,10 +306,8 @@ private:
             m_wake.notify_all();
             if (m_thread) m_thread->join();
             m_writer->onKernel = nullptr;
-            for (auto& [device, sampler] : m_samplers) {
-                sampler.finish();
-                sampler.drainInto(*m_writer);
-            }
+            finishSampling();
+            for (auto& [device, sampler] : m_samplers) sampler.drainInto(*m_writer);
             if (m_cupti != nullptr) {
                 m_cupti->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
                 writeFilled();
@@ -309,11 +345,16 @@ private:
     const std::int64_t m_delayNs = nanosecondsIn(part::kDelayVariable),
                        m_durationNs = nanosecondsIn(part::kDurationVariable);
     const std::string m_metrics = environment(part::kMetricsVariable), m_lease = environment(part::kLeaseVariable);
+    const bool m_recordsOperators = !environment(part::kOperatorsVariable).empty();
+    WindowSchedule m_repeats;
+    bool m_wasSteady = false;
     pid_t m_process = getpid();
     std::unique_ptr<PartWriter> m_writer;
     const Cupti* m_cupti = nullptr;
     std::int64_t m_originNs = 0, m_enabledNs = 0, m_launchedSinceNs = 0;
     std::atomic<bool> m_hasLaunched = false;
+    std::mutex m_samplingMutex; // For the next two.
+    bool m_samples = !m_metrics.empty();
     std::map<int, DeviceSampling> m_samplers;
     std::optional<std::int64_t> m_stoppedNs;
     bool m_isEnabled = false;

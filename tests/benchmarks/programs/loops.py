@@ -87,7 +87,7 @@ def distilling():
 def training(compiles=False):
     model = encoder(1024, 2)
     optimiser = torch.optim.AdamW(model.parameters())
-    x = torch.randn(32, 512, 1024, device="cuda")
+    x = torch.randn(96, 512, 1024, device="cuda")
 
     def loss_of(x):
         with torch.autocast("cuda", torch.bfloat16):
@@ -122,8 +122,8 @@ def decoding():
 
 
 def known_sizes():
-    """A graph that negates 256 MiB, copies them, and sums 512 MiB."""
-    a, b, c, d, large = (torch.ones(size << 18, device="cuda") for size in (256, 256, 256, 256, 512))
+    """A graph that negates 1 GiB, copies 1 GiB, and sums 2 GiB. Up to 50 MB of writes linger in the cache."""
+    a, b, c, d, large = (torch.ones(size << 18, device="cuda") for size in (1024, 1024, 1024, 1024, 2048))
 
     def work():
         torch.neg(a, out=b)

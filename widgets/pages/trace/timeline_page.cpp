@@ -3,6 +3,7 @@
 #include "model/qt/strings.h"
 #include "widgets/common/bandwidth_legend.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/messages.h"
 #include "widgets/common/theme.h"
 #include "widgets/tables/kernel_table.h"
 #include "widgets/timeline/timeline_view.h"

@@ -1,0 +1,162 @@
+#include "app/gui/tabs/document_tab.h"
+#include "tests/app/window_driver.h"
+#include "widgets/pages/ranks/rank_timeline.h"
+#include "widgets/timeline/timeline_view.h"
+
+#include <QApplication>
+#include <QCheckBox>
+#include <QMenu>
+#include <QSlider>
+
+using namespace ks;
+using namespace ks::testing;
+
+class WindowSteps : public QObject {
+    Q_OBJECT
+private slots:
+    void aPhaseFiltersEveryPage();
+    void aRangeIsMadeTheStep();
+    void changesAreTried();
+    void aGraphNodeIsFollowed();
+    void countersLieAboveTheStreams();
+    void twoRanksAreComparedFromTheirTimeline();
+    void aReportOpensAsItsJob();
+    void columnsAreGivenTheirRoles();
+};
+const bool isWindowStepsRegistered = registerSuite<WindowSteps>();
+
+namespace {
+
+TraceDocument& documentOf(const WindowDriver& ui) {
+    ui.goTo("Timeline");
+    return const_cast<TraceDocument&>(ui.find<TimelineView>("Timeline").scene().document);
+}
+
+void chooseFromMenu(const WindowDriver& ui, const QString& title) {
+    auto& view = ui.find<TimelineView>("Timeline");
+    QContextMenuEvent event(QContextMenuEvent::Keyboard, {}, {});
+    QApplication::sendEvent(view.viewport(), &event);
+    auto* menu = view.findChildren<QMenu*>().last();
+    for (QAction* action : menu->actions()) {
+        if (action->text() == title) QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+    }
+    ui.settle();
+}
+
+EventId firstNamed(const Trace& trace, std::string_view name) {
+    EventId id = 0;
+    while (trace.nameOf(id) != name || trace.tracks[trace.events.track[id]].kind != TrackKind::Thread) ++id;
+    return id;
+}
+
+} // namespace
+
+void WindowSteps::aPhaseFiltersEveryPage() {
+    SKIP_WITHOUT(sharedFile("traces"));
+    const WindowDriver ui;
+    ui.drop({sharedFile("traces/recorded_serve.json.gz")});
+    QCOMPARE(ui.text("Each token"), "792 µs");
+    ui.choose("Phase", "Prefill");
+    VERIFY_CONTAINS(ui.text("Headline"), "each prefill");
+    QCOMPARE(ui.text("Steps"), "3");
+    ui.goTo("Steps");
+    ui.showTab("Step tables", "Steps");
+    QCOMPARE(ui.table("Step breakdown").model()->rowCount(), 3);
+}
+
+void WindowSteps::aRangeIsMadeTheStep() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("block_after.json.gz")});
+    TraceDocument& document = documentOf(ui);
+    ui.choose("Step", document.meaning().steps().back().name.c_str());
+    document.focusEvent(firstNamed(document.trace(), "load_batch"));
+    chooseFromMenu(ui, "Make it the step");
+    QCOMPARE(document.meaning().steps().at(0).name, "load_batch #1");
+    QVERIFY(!document.filter().step);
+    ui.click("Clear step rule");
+    QVERIFY(document.meaning().loop().source == StepSource::Markers);
+}
+
+void WindowSteps::changesAreTried() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("block_after.json.gz")});
+    QVERIFY(!ui.shows("Prediction"));
+    ui.click("What if host_bound");
+    VERIFY_CONTAINS(ui.text("Prediction"), "With 1 change: The step would take");
+    ui.goTo("Kernels");
+    QTest::keyClick(&ui.find<QSlider>("Kernel speed-up"), Qt::Key_PageUp);
+    ui.settle();
+    VERIFY_CONTAINS(ui.text("Prediction"), "With 2 changes");
+    ui.click("Show the predicted step");
+    ui.click("Critical path");
+    const TimelineScene& scene = ui.find<TimelineView>("Timeline").scene();
+    QVERIFY(scene.outlook->changedStep.lengthNs() < scene.outlook->step.lengthNs() &&
+            !scene.predictionArea().isEmpty());
+    QVERIFY(scene.spanAt(scene.pathArea().center()) != nullptr);
+    ui.click("Dismiss");
+    QVERIFY(scene.predictionArea().isEmpty());
+    ui.goTo("Overview");
+    QVERIFY(!ui.find<QCheckBox>("What if host_bound").isChecked());
+}
+
+void WindowSteps::aGraphNodeIsFollowed() {
+    SKIP_WITHOUT(sharedFile("traces"));
+    const WindowDriver ui;
+    ui.drop({sharedFile("traces/recorded_serve.json.gz")});
+    TraceDocument& document = documentOf(ui);
+    const std::vector<std::uint32_t>& nodeOf = document.meaning().graphs().nodeOf;
+    document.focusEvent(document.trace().gpuEvents.at(std::ranges::find(nodeOf, 3) - nodeOf.begin()).event);
+    ui.settle();
+    auto& details = ui.find<QAbstractScrollArea>("Details");
+    details.setFocus();
+    for (const Qt::Key key : {Qt::Key_Tab, Qt::Key_Tab, Qt::Key_Return}) QTest::keyClick(&details, key);
+    ui.settle();
+    QCOMPARE(document.analysis()->summary.gpu.count, 48U);
+}
+
+void WindowSteps::countersLieAboveTheStreams() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("train_step_counters.json.gz")});
+    const Trace& trace = documentOf(ui).trace();
+    QCOMPARE(trace.tracks[trace.trackOrder.front()].name, "DRAM read, GB/s");
+    QVERIFY(trace.tracks[trace.trackOrder.back()].kind == TrackKind::Stream);
+    ui.choose("Colouring", "Colour by Tensor cores");
+    QVERIFY(ui.find<TimelineView>("Timeline").scene().colouring.metric == kTensorPercent);
+}
+
+void WindowSteps::twoRanksAreComparedFromTheirTimeline() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("simulated_job")});
+    ui.showTab("Job tables", "Timeline");
+    auto& timeline = static_cast<RankTimeline&>(ui.find<QAbstractScrollArea>("Rank timeline"));
+    for (const int rank : {0, 2})
+        QTest::mouseClick(timeline.viewport(), Qt::LeftButton, {},
+                          {9, timeline.rulerHeight() + rank * timeline.rowHeight() + 3});
+    ui.click("Compare the two ranks");
+    QVERIFY(ui.window->currentTab()->files().size() == 2 && ui.window->currentTab()->files()[1].contains("2.json"));
+}
+
+void WindowSteps::aReportOpensAsItsJob() {
+    SKIP_WITHOUT(sharedFile("public/native"));
+    const WindowDriver ui;
+    ui.drop({sharedFile("public/native/nsys2026_2gpu_after.sqlite.gz")});
+    ui.clickRow(ui.table("Ranks"), 1);
+    QCOMPARE(documentOf(ui).trace().devices.at(0).id, 1);
+    ui.drop({sharedFile("public/native/proton_softmax.hatchet.gz")});
+    ui.goTo("Timeline");
+    QVERIFY(!ui.shows("Colouring"));
+}
+
+void WindowSteps::columnsAreGivenTheirRoles() {
+    const WindowDriver ui;
+    ui.goTo("Compare");
+    ui.drop({scratchFile("roles.csv", "flavour,time_us\n1,20\n2,80\n")});
+    QCOMPARE(ui.table("Comparison").model()->rowCount(), 1);
+    ui.click("Columns…");
+    ui.choose("Role of flavour", "shape");
+    ui.acceptDialog();
+    QCOMPARE(ui.table("Comparison").model()->rowCount(), 2);
+    QVERIFY(!ui.shows("Columns…"));
+}
+
+#include "window_steps_test.moc"

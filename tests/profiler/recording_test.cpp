@@ -1,0 +1,132 @@
+#include "model/core/locations.h"
+#include "model/io/loading.h"
+#include "profiler/record/part_format.h"
+#include "profiler/record/step_watch.h"
+#include "profiler/record/window_schedule.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/program.h"
+
+#include <fmt/core.h>
+
+using namespace ks;
+using namespace ks::testing;
+
+class Recording : public QObject {
+    Q_OBJECT
+private slots:
+    void windowsWaitForTheLoopAndGrowRare();
+    void autotuningIsNotSteady();
+    void theProgramIsEndedAfterItsSteps();
+    void missingCountersAreOneNoteOrAFailure();
+    void aForkedChildHasItsOwnPart();
+};
+const bool isRecordingRegistered = registerSuite<Recording>();
+
+#define SKIP_WITHOUT_RECORDER()                                                                                        \
+    if (!std::filesystem::exists(programDirectory() / "../lib" / part::kLibraryName))                                  \
+    QSKIP("the recorder needs the CUDA toolkit")
+
+namespace {
+
+/// Writes a part as the injected library would, and then runs `rest`.
+std::vector<std::string> recordOf(std::vector<std::string> options, const std::vector<std::string>& lines,
+                                  const char* rest) {
+    const Path written = scratchFile("part.json", "[\n" + joined(lines, ",\n") + '\n');
+    options.insert(options.begin(), {"record", "-o", scratchPath("steps.json")});
+    options.insert(options.end(),
+                   {"--", "sh", "-c",
+                    fmt::format("cp '{}' \"${}/part-0.json\"; {}", written.string(), part::kDirectoryVariable, rest)});
+    return options;
+}
+
+std::vector<std::string> loopOf(int steps) {
+    std::vector<std::string> lines;
+    const auto add = [&](const char* category, const char* name, int process, int us, int lengthUs, int id) {
+        lines.push_back(fmt::format(
+            R"({{"ph":"X","cat":"{}","name":"{}","pid":{},"tid":7,"ts":{},"dur":{},"args":{{"correlation":{}}}}})",
+            category, name, process, us, lengthUs, id));
+    };
+    for (int step = 1; step <= steps; ++step) {
+        add("cuda_runtime", "cudaLaunchKernel", 9, 50'000 * step, 5, step);
+        add("kernel", "relax", 0, 50'000 * step + 10, 49'000, step);
+        add("cuda_runtime", "cudaDeviceSynchronize", 9, 50'000 * step + 6, 49'010, 0);
+    }
+    return lines;
+}
+
+} // namespace
+
+void Recording::windowsWaitForTheLoopAndGrowRare() {
+    constexpr std::int64_t kMs = 1'000'000;
+    WindowSchedule schedule;
+    std::vector<std::int64_t> windowsMs;
+    for (std::int64_t ms = 1; ms < 3'600'000; ms += 25) { // A step of 100 ms: a layer three times, and the loss.
+        const std::uint64_t name = ms < 5000 ? ms : ms % 100 == 1 ? 0 : 2;
+        schedule.addKernel(name, name, ms * kMs);
+        const auto loopNs = schedule.due(ms * kMs);
+        if (!loopNs) continue;
+        windowsMs.push_back(ms);
+        schedule.noteWindow(ms * kMs);
+        if (ms > 6000) QCOMPARE(*loopNs, 100 * kMs);
+    }
+    QVERIFY(windowsMs.at(0) > 5000 && windowsMs[0] < 5500);
+    QVERIFY(windowsMs.size() > 3 && windowsMs.size() < 12);
+}
+
+void Recording::autotuningIsNotSteady() {
+    for (const bool tunes : {false, true}) {
+        Program program;
+        for (int pass = 0; pass < 400; ++pass) {
+            if (tunes && pass % 20 == 0) program.hostCall("cuModuleLoadData");
+            program.launch("candidate", 10'000);
+            program.synchronise();
+        }
+        QCOMPARE(endAfterSteps(program.meaning(), 10, false).has_value(), !tunes);
+    }
+}
+
+void Recording::theProgramIsEndedAfterItsSteps() {
+    SKIP_WITHOUT_RECORDER();
+    for (const std::string& launcher : {std::string(), "env " + (programDirectory() / "kernelscope").string()}) {
+        std::vector<std::string> options{"--no-counters", "--stop-after-steps", "12"};
+        if (!launcher.empty()) options.insert(options.end(), {"--launcher", launcher});
+        QCOMPARE(runKernelscope(recordOf(options, loopOf(50), "exec sleep 200")).exitCode, 0);
+        const Interpretation meaning(loadTrace(scratchPath("steps.json")));
+        QCOMPARE(meaning.steps().size(), 12U);
+        QVERIFY(meaning.trace().notes.empty());
+    }
+}
+
+void Recording::missingCountersAreOneNoteOrAFailure() {
+    SKIP_WITHOUT_RECORDER();
+    std::vector<std::string> lines = loopOf(3);
+    for (const char* status :
+         {R"("sampled_device":0,"no_counters":"ask for them")", R"("sampled_device":1,"no_counters":"ask for them")",
+          R"("rival":2e9)", R"("ended":true)"})
+        lines.push_back(fmt::format(R"({{"ph":"M","name":"{}","args":{{{}}}}})", part::kStatusEvent, status));
+    QCOMPARE(runKernelscope(recordOf({}, lines, "")).exitCode, 0);
+    const auto trace = loadTrace(scratchPath("steps.json"));
+    QCOMPARE(trace->notes.size(), 2U);
+    VERIFY_CONTAINS(trace->notes[0].message, "took CUPTI's records after 2.00 s");
+    VERIFY_CONTAINS(trace->notes[1].message, "ask for them");
+    QCOMPARE(runKernelscope(recordOf({"--counters"}, lines, "")).exitCode, 3);
+    QCOMPARE(runKernelscope(recordOf({"--metrics", "l3"}, lines, "")).exitCode, 2);
+}
+
+void Recording::aForkedChildHasItsOwnPart() {
+    SKIP_WITHOUT_RECORDER();
+    // As the driver would, in a parent and then in its child; a second child leaves without it.
+    const char* program = "import ctypes, os, sys\n"
+                          "start = ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection\n"
+                          "start()\n"
+                          "for starts in (True, False):\n"
+                          "    if os.fork() == 0: starts and start(); sys.exit()\n"
+                          "    assert os.wait()[1] == 0\n";
+    const ProgramResult result =
+        runKernelscope({"record", "--no-counters", "-o", scratchPath("forked.json"), "--", "python3", "-c", program});
+    QCOMPARE(result.exitCode, 0);
+    VERIFY_CONTAINS(result.errors, "from 2 processes");
+    QVERIFY(!contains(result.errors, "were killed"));
+}
+
+#include "recording_test.moc"

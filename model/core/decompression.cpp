@@ -95,7 +95,8 @@ protected:
             m_inHeader = false;
             m_state.crc_flag = ISAL_GZIP_NO_HDR_VER;
         }
-        return {.consumed = input.size() - m_state.avail_in,
+        // On invalid data, ISA-L can leave more input than it was given.
+        return {.consumed = input.size() - std::min<std::size_t>(m_state.avail_in, input.size()),
                 .produced = capacity - m_state.avail_out,
                 .atBoundary = m_state.block_state == ISAL_BLOCK_FINISH,
                 .problem = status == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong"

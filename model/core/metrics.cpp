@@ -49,9 +49,9 @@ constexpr Metric kMetrics[] = {
 std::span<const Metric> allMetrics() { return kMetrics; }
 
 std::optional<MetricId> metricSampledAs(std::string_view counterName) {
-    for (MetricId id = 0; id < std::size(kMetrics); ++id) {
+    for (std::size_t id = 0; id < std::size(kMetrics); ++id) {
         if (!counterName.empty() && std::ranges::count(split(kMetrics[id].sampledNames, '|'), counterName) > 0)
-            return id;
+            return static_cast<MetricId>(id);
     }
     return std::nullopt;
 }

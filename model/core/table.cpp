@@ -62,7 +62,7 @@ Table Table::withFirstColumn(Heading heading, std::function<Cell(std::size_t)> v
     Table wider = *this;
     wider.m_headings.insert(wider.m_headings.begin(), std::move(heading));
     const auto shift = [](auto& read, auto first) {
-        read = [read, first](std::size_t row, std::size_t column) {
+        read = [read, first = std::move(first)](std::size_t row, std::size_t column) {
             return column == 0 ? first(row) : read(row, column - 1);
         };
     };

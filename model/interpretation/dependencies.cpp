@@ -128,7 +128,8 @@ private:
     GpuIndex lastEndedBy(std::int64_t timeNs, TrackId except = UINT32_MAX) const {
         auto at = std::ranges::upper_bound(m_byEnd, timeNs, {}, [&](GpuIndex work) { return m_endsNs[work]; });
         for (int tried = 0; tried < kMostLookedAt && at != m_byEnd.begin(); ++tried) {
-            if (m_isLaunched[*--at] && streamOf(*at) != except) return *at;
+            const GpuIndex work = *--at;
+            if (m_isLaunched[work] && streamOf(work) != except) return work;
         }
         return kNoWork;
     }

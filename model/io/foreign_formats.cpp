@@ -20,11 +20,11 @@ Fit fitsArchive(Input& input) {
 
 } // namespace
 
-extern const FileFormat kNsightComputeReport{"an Nsight Compute report", "",
-                                             [](Input& input) { return fitByName(input, "*.ncu-rep"); },
-                                             "Convert it with `ncu --import REPORT --csv --page raw`"};
+extern constexpr FileFormat kNsightComputeReport{"an Nsight Compute report", "",
+                                                 [](Input& input) { return fitByName(input, "*.ncu-rep"); },
+                                                 "Convert it with `ncu --import REPORT --csv --page raw`"};
 
-extern const FileFormat kArchive{"an archive (tar, zip, bzip2 or xz)", "", fitsArchive,
-                                 "Please unpack it first; gzip and zstd open as they are"};
+extern constexpr FileFormat kArchive{"an archive (tar, zip, bzip2 or xz)", "", fitsArchive,
+                                     "Please unpack it first; gzip and zstd open as they are"};
 
 } // namespace ks

@@ -96,8 +96,8 @@ std::vector<Path> filesBehind(const Path& path) try {
     return {path}; // Whoever opens it will say what is wrong.
 }
 
-extern const FileFormat kRankDirectory{"a directory of ranks", "",
-                                       [](Input& input) { return fitIf(input.isDirectory(), Fit::Weak); },
-                                       FileFormat::RankLister{tracesIn}};
+extern constexpr FileFormat kRankDirectory{"a directory of ranks", "",
+                                           [](Input& input) { return fitIf(input.isDirectory(), Fit::Weak); },
+                                           FileFormat::RankLister{tracesIn}};
 
 } // namespace ks

@@ -41,6 +41,7 @@ std::vector<Column<CriticalPath::Part>> pathColumns(double lengthNs) {
 
 std::string describePath(const CriticalPath& path) {
     std::vector<std::pair<double, PathKind>> kinds;
+    kinds.reserve(std::size(kPathKinds));
     for (std::size_t i = 0; i < std::size(kPathKinds); ++i)
         kinds.emplace_back(path.timeOf(static_cast<PathKind>(i)), static_cast<PathKind>(i));
     std::ranges::sort(kinds, std::greater());
@@ -106,6 +107,7 @@ Report predictionReport(const Prediction& prediction) {
     report.addValue("limit", prediction.predictedNs ? Cell(nameOf(prediction.path.limit())) : Cell());
     addFit(report, prediction);
     std::vector<std::string> warnings;
+    warnings.reserve(prediction.unused.size());
     for (const std::string& change : prediction.unused)
         warnings.push_back(fmt::format("Nothing in these steps matches {}.", change));
     report.addSentences(std::move(warnings), "Warning: ").named("warnings");

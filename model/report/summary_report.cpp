@@ -36,6 +36,7 @@ void addDevices(Report& report, const Interpretation& meaning) {
     const Trace& trace = meaning.trace();
     using Row = std::pair<Device, DevicePeaks>;
     std::vector<Row> devices;
+    devices.reserve(trace.devices.size());
     for (std::size_t i = 0; i < trace.devices.size(); ++i)
         devices.emplace_back(trace.devices[i], meaning.basis().peaks[i]);
     const std::vector<Column<Row>> columns = {

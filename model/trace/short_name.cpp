@@ -203,7 +203,7 @@ KernelName parseKernelName(std::string_view name) {
     const std::string full = readableName(std::string(name));
     const Signature signature = signatureOf(full);
     if (signature.function.empty()) return {.function = full};
-    std::string_view scope(full.data(), signature.function.data());
+    std::string_view scope(full.data(), std::to_address(signature.function.begin()));
     if (const std::size_t type = scope.rfind("::type "); type != std::string_view::npos) scope.remove_prefix(type + 7);
     if (scope.starts_with("void ")) scope.remove_prefix(5);
     const std::vector<std::string> telling = tellingNames(signature.templateArguments);

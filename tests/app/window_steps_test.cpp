@@ -1,4 +1,5 @@
 #include "app/gui/tabs/document_tab.h"
+#include "model/core/text.h"
 #include "tests/app/window_driver.h"
 #include "widgets/pages/ranks/rank_timeline.h"
 #include "widgets/timeline/timeline_view.h"
@@ -56,8 +57,11 @@ void WindowSteps::aPhaseFiltersEveryPage() {
     const WindowDriver ui;
     ui.drop({sharedFile("traces/recorded_serve.json.gz")});
     QCOMPARE(ui.text("Each token"), "792 µs");
+    VERIFY_CONTAINS(ui.text("Caveat"), "of the GPU time below is outside the steps");
     ui.choose("Phase", "Prefill");
     VERIFY_CONTAINS(ui.text("Headline"), "each prefill");
+    QVERIFY(!contains(ui.text("Caveat"), "outside the steps"));
+
     QCOMPARE(ui.text("Steps"), "3");
     ui.goTo("Steps");
     ui.showTab("Step tables", "Steps");

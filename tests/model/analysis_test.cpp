@@ -235,6 +235,24 @@ void Analysis::aPauseIsToldFromSlowLaunching() {
     VERIFY_CONTAINS(compiling.evidence, "the program's own code");
     VERIFY_CONTAINS(findingOf(diagnosisOf(0), "host_bound").action, "CUDA graphs");
     QVERIFY(describeSource(*recording(0)).starts_with("GPU trace"));
+
+    // In a loop: 40 launches, 100 µs apart, with the pause half way through each step.
+    const auto loopFinding = [](int pauseUs) {
+        std::vector<std::string> events;
+        const int stepUs = 4000 + pauseUs;
+        for (int id = 0; id < 160; ++id) {
+            const int step = id / 40, calledUs = step * stepUs + 100 * (id % 40) + (id % 40 >= 20 ? pauseUs : 0);
+            if (id % 40 == 0)
+                events.push_back(fmt::format(
+                    R"({{"ph":"X","cat":"user_annotation","name":"ProfilerStep#{}","pid":9,"tid":9,"ts":{},"dur":{}}})",
+                    step, step * stepUs, stepUs));
+            events.push_back(launchAndKernel(id + 1, calledUs + 1, "k", calledUs + 6, 10));
+        }
+        return findingOf(analyse(Interpretation(traceFrom('[' + joined(events, ",") + ']'))).diagnosis, "host_bound");
+    };
+    VERIFY_CONTAINS(loopFinding(50'000).message, "of each step, mostly in a few long pauses");
+    QVERIFY(!loopFinding(50'000).change.replaysGraph);
+    VERIFY_CONTAINS(loopFinding(0).action, "CUDA graphs");
 }
 
 void Analysis::statedBytesNeedNoShapes() {

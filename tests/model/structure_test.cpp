@@ -71,6 +71,7 @@ void Structure::mergedRanksKeepTheirOwnIds_data() {
 void Structure::mergedRanksKeepTheirOwnIds() {
     QFETCH(QStringList, processes);
     std::vector<std::string> events;
+    events.reserve(2);
     for (int rank = 0; rank < 2; ++rank) {
         events.push_back(fmt::format(
             R"({{"ph":"X","cat":"user_annotation","name":"ProfilerStep#1","pid":{0},"tid":1,"ts":{2},"dur":900}},

@@ -148,6 +148,11 @@ void TraceProperties::damagedCompressionKeepsWhatCameBefore() {
         QCOMPARE(trace->gpuEvents.size(), traceFrom(text.substr(0, text.size() / 2))->gpuEvents.size());
         QCOMPARE(trace->notes.at(1).kind, "damaged_compression");
     }
+    // A member whose codes are invalid just where its bytes end.
+    const std::string invalid =
+        QByteArray::fromHex("1f8b080075b0660108000ab40301130a08127573660106696f6e2a2a160806696f6e2a2a1608")
+            .toStdString();
+    QCOMPARE(traceFrom(gzip(text) + invalid)->gpuEvents.size(), traceFrom(text)->gpuEvents.size());
 }
 
 void TraceProperties::endlessExpansionIsRefused() {

@@ -57,9 +57,10 @@ QWidget* FindingList::makeCard(const Finding& finding) {
     QLabel* gain =
         makeLabel(finding.stepSavingNs ? "−" + timeText(*finding.stepSavingNs) : timeText(finding.recoverableNs),
                   TextRole::Heading);
-    const std::string meaning = finding.stepSavingNs
-                                    ? fmt::format("a step, of {} that it costs", formatTime(finding.recoverableNs))
-                                    : "is what it costs a step";
+    std::string meaning = finding.stepSavingNs ? "a step, if mended" : "is what it costs a step";
+    if (finding.stepSavingNs && *finding.stepSavingNs < finding.recoverableNs)
+        meaning = fmt::format("a step, of {} that it costs", formatTime(finding.recoverableNs));
+
     gain->setToolTip(plainToolTip(describeStepSaving(finding)));
     QBoxLayout* top = rowOf({gain, makeLabel(qs(meaning), TextRole::Muted), Stretch()});
     if (finding.event != kNoEvent && onFollowed) {

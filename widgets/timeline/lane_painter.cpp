@@ -194,8 +194,14 @@ void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int hei
         }
         x = until;
     }
+    const QString scale = "max " + qs(formatNumber(index.most));
+    const QFontMetrics font = painter.fontMetrics();
+    const QRect box(m_window.left() + 1, top, font.horizontalAdvance(scale) + 6, std::min(font.height(), height));
+    QColor backing = theme.base;
+    backing.setAlpha(215);
+    painter.fillRect(box, backing);
     painter.setPen(theme.text);
-    painter.drawText(QRect(m_window.left() + 4, top, 200, height), Qt::AlignTop, "max " + qs(formatNumber(index.most)));
+    painter.drawText(box, Qt::AlignCenter, scale);
 }
 
 } // namespace ks

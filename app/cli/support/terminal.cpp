@@ -26,7 +26,8 @@ void printReport(const Report& report, Medium medium) {
     std::string pending;
     render(report, medium,
            [&](std::string_view piece) {
-               if ((pending += piece).size() > kBlockBytes) print(std::exchange(pending, {}));
+               pending += piece;
+               if (pending.size() > kBlockBytes) print(std::exchange(pending, {}));
            },
            {coloursOutput(), isatty(STDOUT_FILENO) != 0});
     print(pending);

@@ -201,6 +201,7 @@ StepProfile profileSteps(const Interpretation& meaning, const CollectiveWaits& w
     std::vector<std::vector<std::pair<std::size_t, double>>> timesBySlot;
     const CategoryId communication = meaning.categoryNamed("communication");
     std::vector<std::pair<TimeRange, const GpuEvent*>> events;
+    events.reserve(trace.gpuEvents.size());
     for (const GpuEvent& gpu : trace.gpuEvents) events.emplace_back(trace.events.range(gpu.event), &gpu);
     for (const auto& [work, ns] : waitsNs) events[work].first.beginNs += std::llround(ns);
     if (!waitsNs.empty()) std::ranges::stable_sort(events, {}, [](const auto& event) { return event.first.beginNs; });

@@ -20,12 +20,23 @@ constexpr double kHostBoundShare = 0.15;
 constexpr std::size_t kMostFindings = 6;
 /// Start-up has about this many pauses: imports, loading weights, compiling forward and backward, capture.
 constexpr std::size_t kFewPauses = 5;
+/// With fewer launches than this, any gap is a large part of the step, and so no sign of a pause.
+constexpr std::size_t kManyLaunches = 30;
 
-bool runsMostlyGraphs(const Trace& trace) {
-    const auto replayed = std::ranges::count_if(trace.gpuEvents, [&](const GpuEvent& gpu) {
-        return gpu.launch != kNoEvent && trace.events.kind[gpu.launch] == Kind::LaunchesGraph;
-    });
-    return 2 * replayed > std::ssize(trace.gpuEvents);
+struct LaunchCounts {
+    std::size_t all = 0, replayed = 0;
+};
+
+/// A server replays graphs to decode and launches its prefill one by one, so each phase is counted alone.
+LaunchCounts countLaunches(const Interpretation& meaning, Phase phase) {
+    const Trace& trace = meaning.trace();
+    LaunchCounts counts;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (meaning.hasSteps() && !isInPhase(meaning, gpu, phase)) continue;
+        ++counts.all;
+        if (gpu.launch != kNoEvent && trace.events.kind[gpu.launch] == Kind::LaunchesGraph) ++counts.replayed;
+    }
+    return counts;
 }
 
 const char* unitOf(const Interpretation& meaning, Phase phase) {
@@ -38,9 +49,12 @@ class Situation {
 public:
     Situation(const Interpretation& meaning, const StepBreakdown& steps, std::optional<double> unprofiledNs)
         : m_trace(meaning.trace()), m_steps(steps), m_mean(steps.typical), m_unit(unitOf(meaning, steps.phase)),
-          m_unprofiledNs(unprofiledNs), m_vendor(meaning.trace().vendor),
-          m_usesGraphs(runsMostlyGraphs(meaning.trace())), m_hasOperators(meaning.trace().hasOperators),
-          m_mayHoldStartUp(!meaning.hasSteps() && meaning.trace().gpuEvents.size() > 10 * kFewPauses) {
+          m_unprofiledNs(unprofiledNs), m_vendor(meaning.trace().vendor), m_hasOperators(meaning.trace().hasOperators),
+          m_hasSteps(meaning.hasSteps()) {
+        const LaunchCounts launches = countLaunches(meaning, steps.phase);
+        m_usesGraphs = 2 * launches.replayed > launches.all;
+        m_mayPause = m_hasSteps ? launches.all - launches.replayed > kManyLaunches * steps.stepCount
+                                : launches.all > 10 * kFewPauses;
         if (unprofiledNs && m_mean.idleTotalNs() > 0)
             m_idleScale = std::clamp((*unprofiledNs - m_mean.busyNs()) / m_mean.idleTotalNs(), 0.0, 1.0);
     }
@@ -115,7 +129,7 @@ public:
             }
         }
         if (unexplainedNs >= kHostBoundShare * stepNs() && !others.empty()) {
-            const bool pauses = m_mayHoldStartUp && longestPausesNs(explained) > unexplainedNs / 2;
+            const bool pauses = m_mayPause && longestPausesNs(explained) > unexplainedNs / 2;
             const auto [message, action] = pauses ? describePauses(unexplainedNs) : describeSlowLaunches(unexplainedNs);
             findings.push_back({"host_bound",
                                 message,
@@ -150,7 +164,6 @@ private:
     std::string share(double ns) const { return fmt::format("{:.0f}%", std::min(100.0, 100 * ns / stepNs())); }
 
     std::string named(const std::string& name) const {
-
         if (const std::string hash = compiledGraphId(name); !hash.empty()) return "the compiled graph " + hash;
         if (!name.starts_with('(')) return '`' + elided(name, 70) + '`';
         return m_hasOperators ? "Python between operators" : "the program's own code";
@@ -162,13 +175,21 @@ private:
         std::size_t pauses = 0;
         for (const IdleGap& gap : m_steps.longestGaps) {
             const bool isHosts = gap.cause == IdleCause::HostLate || gap.cause == IdleCause::LaunchOverhead;
-            if (isHosts && std::ranges::count(leftOut, gap.owner) == 0 && pauses++ < kFewPauses)
-                totalNs += static_cast<double>(gap.range.lengthNs());
+            if (!isHosts || std::ranges::count(leftOut, gap.owner) > 0) continue;
+            const auto ns = static_cast<double>(gap.range.lengthNs());
+            // In a loop, a pause is a gap that would be worth a finding of its own.
+            if (m_hasSteps ? ns > kHostBoundShare * m_mean.wallNs : pauses++ < kFewPauses) totalNs += ns;
         }
-        return m_idleScale * totalNs / static_cast<double>(m_steps.deviceCount);
+        return m_idleScale * totalNs / static_cast<double>(m_steps.deviceCount * (m_hasSteps ? m_steps.stepCount : 1));
     }
 
     std::pair<std::string, std::string> describePauses(double ns) const {
+        if (m_hasSteps)
+            return {
+                fmt::format("The GPU waits for {} of {}, mostly in a few long pauses of the host.", share(ns), m_unit),
+                "See on the timeline what the host does then. Move that work out of the loop, or cache it: a library "
+                "may be planning anew for each shape."};
+
         return {fmt::format("The GPU waits for {} of the trace, mostly in a few long pauses of the host.", share(ns)),
                 "If those are start-up or compiling, record for longer, so that the program's loop shows; or name a "
                 "range as the step."};
@@ -210,8 +231,8 @@ private:
     const char* m_unit;
     std::optional<double> m_unprofiledNs;
     Vendor m_vendor;
-    bool m_usesGraphs, m_hasOperators;
-    bool m_mayHoldStartUp; ///< It is a whole program's, with enough launches for a few gaps to be the exception.
+    bool m_hasOperators, m_hasSteps, m_usesGraphs = false;
+    bool m_mayPause = false; ///< There are enough launches for a few gaps to be the exception.
     double m_idleScale = 1;
 };
 

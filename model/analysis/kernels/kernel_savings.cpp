@@ -46,6 +46,7 @@ KernelSavings computeSavings(const Interpretation& meaning, const StepModel& mod
         if (piece.work != kNoWork) forRowsOf(piece.work, [&](Launches& row) { row.saving.pathNs += piece.timeNs; });
     }
     std::vector<Launches*> largestFirst;
+    largestFirst.reserve(rows.size());
     for (auto& entry : rows) largestFirst.push_back(&entry.second);
     std::ranges::stable_sort(largestFirst, std::greater(), &Launches::recoverableNs);
     std::size_t visits = 0;

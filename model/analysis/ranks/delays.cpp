@@ -48,6 +48,7 @@ std::pair<std::string, double> excessOf(const Details& late, const std::vector<c
     double totalNs = 0;
     for (const auto& [name, ns] : late.*parts) {
         std::vector<double> theirsNs;
+        theirsNs.reserve(others.size());
         for (const Details* other : others)
             theirsNs.push_back((other->*parts).contains(name) ? (other->*parts).at(name) : 0);
         const double excessNs = ns - median(std::move(theirsNs));
@@ -59,6 +60,7 @@ std::pair<std::string, double> excessOf(const Details& late, const std::vector<c
 
 double medianOf(const std::vector<const Details*>& steps, const auto& value) {
     std::vector<double> values;
+    values.reserve(steps.size());
     for (const Details* step : steps) values.push_back(std::invoke(value, *step));
     return median(std::move(values));
 }

@@ -79,6 +79,7 @@ void orderPhases(Steps& steps) {
 void measurePeriods(const StepEvidence& evidence, Steps& steps) {
     const std::vector<OwnWork> own = ownWorkOf(evidence, steps);
     std::vector<double> lengthsNs;
+    lengthsNs.reserve(steps.all.size());
     for (const Step& step : steps.all)
         lengthsNs.push_back(static_cast<double>(std::max(step.range.lengthNs(), step.gpuTimeNs)));
     // The profiler's markers follow one another, so a gap is time that it did not record. Elsewhere a gap is the

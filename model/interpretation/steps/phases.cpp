@@ -71,8 +71,8 @@ std::size_t leaderIn(const LaunchSequence& launches, const Pass& gap, const Usua
         if (before.endsPreparation && isWhole) return i;
         if (isWhole && before.wait != Wait::None && (isStartup || before.wait == Wait::ForDevice))
             return before.uploads ? i - 1 : i;
-        if (usual.passesIn(products += before.products) > kMostProducts)
-            return isStartup ? gap.end : leaderIn(launches, gap, usual, true);
+        products += before.products;
+        if (usual.passesIn(products) > kMostProducts) return isStartup ? gap.end : leaderIn(launches, gap, usual, true);
     }
     return gap.begin;
 }

@@ -83,9 +83,9 @@ std::optional<Iteration> iterationOf(std::string_view name) {
 /// prefills.
 std::vector<EventId> serversRanges(const StepEvidence& evidence) {
     const Trace& trace = evidence.trace;
-    const std::vector<EventId> ranges =
-        outermost(trace, hostRanges(evidence, Role::Annotation,
-                                    [](std::string_view name) { return iterationOf(name).has_value(); }));
+    std::vector<EventId> ranges = outermost(trace, hostRanges(evidence, Role::Annotation, [](std::string_view name) {
+                                                return iterationOf(name).has_value();
+                                            }));
     std::map<Phase, std::size_t> plain;
     for (const EventId id : ranges) {
         const std::string name = lowercase(trace.nameOf(id));

@@ -363,6 +363,6 @@ TraceBuilder readChromeTrace(ByteSource& source, const Progress& progress, std::
     return TraceBuilder(std::move(events.raw));
 }
 
-extern const FileFormat kChromeTrace{"Chrome trace JSON", "*.json *.jsonl", fitsChromeTrace, readAnyForm};
+extern constexpr FileFormat kChromeTrace{"Chrome trace JSON", "*.json *.jsonl", fitsChromeTrace, readAnyForm};
 
 } // namespace ks

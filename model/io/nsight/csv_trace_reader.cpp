@@ -160,7 +160,7 @@ TraceBuilder readGpuTraceCsv(Input& input, const Progress& progress) {
 
 } // namespace
 
-extern const FileFormat kGpuTraceCsv{"Nsight Systems' cuda_gpu_trace CSV or Ascend's kernel_details.csv", "*.csv",
-                                     fitsGpuTraceCsv, readGpuTraceCsv};
+extern constexpr FileFormat kGpuTraceCsv{"Nsight Systems' cuda_gpu_trace CSV or Ascend's kernel_details.csv", "*.csv",
+                                         fitsGpuTraceCsv, readGpuTraceCsv};
 
 } // namespace ks

@@ -143,9 +143,11 @@ std::optional<CountedLaunches> readNcuCsv(ByteSource& source, const Progress& pr
         const std::string row =
             fmt::format("{} {} {}", csv->text(csv->column("sectionname")), csv->text(metricName), csv->text(unit));
         const bool isNew = std::exchange(lastLaunch, launch) != launch || row == firstRow;
-        if (isNew) firstRow = row;
-        if (isNew && (memoryBytes += kBytesForEachLaunch + launch.size()) > memoryLimit) limits::refuseMemory();
         if (isNew) {
+            firstRow = row;
+            memoryBytes += kBytesForEachLaunch + launch.size();
+            if (memoryBytes > memoryLimit) limits::refuseMemory();
+
             metrics.emplace_back();
             result.launches.push_back(
                 {std::string(csv->text(kernel)),

@@ -43,7 +43,7 @@ TraceBuilder readNcuTrace(Input& input, const Progress& progress) {
 
 } // namespace
 
-extern const FileFormat kNsightComputeCsv{
+extern constexpr FileFormat kNsightComputeCsv{
     "a CSV of Nsight Compute", "*.csv",
     [](Input& input) { return fitIf(!input.startsAsJson() && isNcuCsv(input.textHead())); }, readNcuTrace};
 

@@ -14,7 +14,7 @@ namespace ks {
 namespace {
 
 using Row = Database::Row;
-const std::string kActivity = "CUPTI_ACTIVITY_KIND_";
+std::string activityTable(std::string_view kind) { return fmt::format("CUPTI_ACTIVITY_KIND_{}", kind); }
 
 std::int64_t processOf(std::int64_t globalId) { return globalId >> 24 & 0xFFFFFF; }
 std::int64_t threadOf(std::int64_t globalId) { return globalId & 0xFFFFFF; }
@@ -49,8 +49,8 @@ public:
     TraceBuilder read() && {
         std::size_t work = 0;
         for (const char* kind : {"KERNEL", "MEMCPY", "MEMSET", "GRAPH_TRACE"})
-            work += m_database.expect(kActivity + kind);
-        const std::size_t calls = m_database.expect(kActivity + "RUNTIME");
+            work += m_database.expect(activityTable(kind));
+        const std::size_t calls = m_database.expect(activityTable("RUNTIME"));
         m_builder.reserve(work, calls, m_database.expect("NVTX_EVENTS"));
         m_database.expect("GPU_METRICS");
         m_database.forEachRow("StringIds", {"id", "value"}, [&](const Row& row) {
@@ -95,7 +95,7 @@ private:
 #define KS_WORK_COLUMNS "start", "end", "globalPid", "deviceId", "streamId", "correlationId"
 
     void readKernels() {
-        m_database.forEachRow(kActivity + "KERNEL",
+        m_database.forEachRow(activityTable("KERNEL"),
                               {KS_WORK_COLUMNS, "demangledName", "shortName", "gridX", "gridY", "gridZ", "blockX",
                                "blockY", "blockZ", "registersPerThread", "staticSharedMemory", "dynamicSharedMemory"},
                               [&](const Row& row) {
@@ -113,15 +113,15 @@ private:
 
     void readOtherWork() {
         m_database.forEachRow(
-            kActivity + "MEMCPY", {KS_WORK_COLUMNS, "bytes", "copyKind", "srcKind", "dstKind"}, [&](const Row& row) {
+            activityTable("MEMCPY"), {KS_WORK_COLUMNS, "bytes", "copyKind", "srcKind", "dstKind"}, [&](const Row& row) {
                 addWork(row, Role::Memcpy, nameOfCopy(row.integer(7), row.integer(8, -1), row.integer(9, -1)),
                         {.bytes = row[6]});
             });
-        m_database.forEachRow(kActivity + "MEMSET", {KS_WORK_COLUMNS, "bytes"}, [&](const Row& row) {
+        m_database.forEachRow(activityTable("MEMSET"), {KS_WORK_COLUMNS, "bytes"}, [&](const Row& row) {
             addWork(row, Role::Memset, "Memset (Device)", {.bytes = row[6]});
         });
         std::size_t graphs = 0;
-        m_database.forEachRow(kActivity + "GRAPH_TRACE", {KS_WORK_COLUMNS, "graphId"}, [&](const Row& row) {
+        m_database.forEachRow(activityTable("GRAPH_TRACE"), {KS_WORK_COLUMNS, "graphId"}, [&](const Row& row) {
             addWork(row, Role::Kernel, fmt::format("CUDA graph {}", extentOf(row.integer(6))), {});
             ++graphs;
         });
@@ -136,7 +136,7 @@ private:
     void readCalls() {
         Database::Strings names;
         m_database.forEachRow(
-            kActivity + "RUNTIME", {"start", "end", "globalTid", "correlationId", "nameId"}, [&](const Row& row) {
+            activityTable("RUNTIME"), {"start", "end", "globalTid", "correlationId", "nameId"}, [&](const Row& row) {
                 const auto range = timeOf(row);
                 if (!range) return;
                 const auto [name, isNew] = names.try_emplace(row.integer(4));
@@ -145,7 +145,7 @@ private:
                                         .size()); // "cudaMemcpy_v3020".
                 m_builder.addCall({trackOf(row.integer(2)), *range, name->second}, row[3]);
             });
-        m_database.forEachRow(kActivity + "SYNCHRONIZATION", {KS_WORK_COLUMNS, "syncType"}, [&](const Row& row) {
+        m_database.forEachRow(activityTable("SYNCHRONIZATION"), {KS_WORK_COLUMNS, "syncType"}, [&](const Row& row) {
             // The calls say the same, where the report has them.
             constexpr const char* kCalls[] = {"cudaEventSynchronize", "cudaStreamWaitEvent", "cudaStreamSynchronize",
                                               "cudaDeviceSynchronize"};

@@ -101,6 +101,7 @@ Fit fitsReport(Input& input) {
 
 } // namespace
 
-extern const FileFormat kNsightSystemsReport{"an Nsight Systems report", "*.nsys-rep *.qdrep", fitsReport, readReport};
+extern constexpr FileFormat kNsightSystemsReport{"an Nsight Systems report", "*.nsys-rep *.qdrep", fitsReport,
+                                                 readReport};
 
 } // namespace ks

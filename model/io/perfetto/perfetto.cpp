@@ -99,7 +99,8 @@ private:
 
     void keep(std::size_t bytes) {
         constexpr std::size_t kEntryBytes = 96;
-        if ((m_keptBytes += bytes + kEntryBytes) > m_memoryLimit) limits::refuseMemory();
+        m_keptBytes += bytes + kEntryBytes;
+        if (m_keptBytes > m_memoryLimit) limits::refuseMemory();
     }
 
     Clock& clockOf(std::uint64_t id, Sequence& sequence) {
@@ -213,6 +214,6 @@ Fit fitsPerfetto(Input& input) {
 
 } // namespace
 
-extern const FileFormat kPerfettoTrace{"a Perfetto protobuf trace", kPatterns, fitsPerfetto, readPerfetto};
+extern constexpr FileFormat kPerfettoTrace{"a Perfetto protobuf trace", kPatterns, fitsPerfetto, readPerfetto};
 
 } // namespace ks

@@ -146,20 +146,20 @@ Run importInductorKernels(const ImportInput& input) {
 
 } // namespace
 
-extern const FileFormat kInductorBestConfig{"Inductor's best config", "*.best_config",
-                                            [](Input& input) { return fitsJson(input, R"re("configs_hash"\s*:)re"); },
-                                            importInductorBestConfig};
+extern constexpr FileFormat kInductorBestConfig{
+    "Inductor's best config", "*.best_config",
+    [](Input& input) { return fitsJson(input, R"re("configs_hash"\s*:)re"); }, importInductorBestConfig};
 
-extern const FileFormat kInductorProducts{
+extern constexpr FileFormat kInductorProducts{
     "Inductor's log of matrix products", "*.json",
     [](Input& input) { return fitsJson(input, R"re(^\s*\[\s*\{\s*"(invoke|\(\d[^"]*)"\s*:)re"); },
     importInductorProducts};
 
-extern const FileFormat kInductorLog{"Inductor's autotuning log", "*.log *.txt",
-                                     [](Input& input) { return fitsLog(input, R"re(AUTOTUNE [\w.:]+\()re"); },
-                                     importInductorLog};
+extern constexpr FileFormat kInductorLog{"Inductor's autotuning log", "*.log *.txt",
+                                         [](Input& input) { return fitsLog(input, R"re(AUTOTUNE [\w.:]+\()re"); },
+                                         importInductorLog};
 
-extern const FileFormat kInductorKernelLines{
+extern constexpr FileFormat kInductorKernelLines{
     "the output of Inductor's -k or -c", "*.log *.txt",
     [](Input& input) { return fitsLog(input, R"re((\d|inf)ms\s+[\d.]+ GB\s+[\d.]+GB/s)re"); }, importInductorKernels};
 

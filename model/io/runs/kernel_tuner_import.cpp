@@ -134,12 +134,12 @@ Run importT4(const ImportInput& input) {
 
 } // namespace
 
-extern const FileFormat kKernelTunerCache{
+extern constexpr FileFormat kKernelTunerCache{
     "Kernel Tuner's cache", "*.json",
     [](Input& input) { return fitsJson(input, R"re("tune_params_keys"\s*:|^\s*\{\s*"cache"\s*:\s*\{)re"); },
     importKernelTuner};
 
-extern const FileFormat kT4Results{
+extern constexpr FileFormat kT4Results{
     "tuning results in the T4 format", "*.json",
     [](Input& input) { return fitsJson(input, R"re((?s)"results"\s*:.*"configuration"\s*:)re"); }, importT4};
 

@@ -74,7 +74,7 @@ Run importNvbench(const ImportInput& input) {
 
 } // namespace
 
-extern const FileFormat kNvbench{
+extern constexpr FileFormat kNvbench{
     "NVBench's JSON", "*.json",
     [](Input& input) { return fitsJson(input, R"re((?s)"benchmarks"\s*:.*"(states|axes)"\s*:)re"); }, importNvbench};
 

@@ -141,7 +141,7 @@ Run readRunDocument(const JsonNode& root) {
     return readRun(runs ? runs->items().front() : root);
 }
 
-extern const FileFormat kOwnRun{
+extern constexpr FileFormat kOwnRun{
     "a benchmark run of Kernelscope's", "*.json",
     [](Input& input) {
         return fitIf(contains(input.textHead(), "\"kernelscope-run\"") ||

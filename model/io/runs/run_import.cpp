@@ -107,7 +107,7 @@ Run importRun(const Path& path, const ImportChoices& choices) {
     return run;
 }
 
-extern const FileFormat kRunDirectory{
+extern constexpr FileFormat kRunDirectory{
     "a tuner's cache or a directory of runs", "",
     [](Input& input) { return fitIf(input.isDirectory() && !runFilesIn(input.path()).empty(), Fit::Fair); },
     FileFormat::RunLister{runFilesIn}};

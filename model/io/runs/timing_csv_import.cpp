@@ -292,7 +292,7 @@ Run importTimingCsv(const ImportInput& input) {
 
 } // namespace
 
-extern const FileFormat kTimingCsv{"a CSV whose header names a time column, such as time_ms", "*.csv *.tsv",
-                                   fitsTimingCsv, importTimingCsv};
+extern constexpr FileFormat kTimingCsv{"a CSV whose header names a time column, such as time_ms", "*.csv *.tsv",
+                                       fitsTimingCsv, importTimingCsv};
 
 } // namespace ks

@@ -94,12 +94,12 @@ Run importTritonLog(const ImportInput& input) {
 
 } // namespace
 
-extern const FileFormat kTritonCache{"Triton's autotune cache", "*.json",
-                                     [](Input& input) { return fitsJson(input, R"re("configs_timings"\s*:)re"); },
-                                     importTritonCache};
+extern constexpr FileFormat kTritonCache{"Triton's autotune cache", "*.json",
+                                         [](Input& input) { return fitsJson(input, R"re("configs_timings"\s*:)re"); },
+                                         importTritonCache};
 
-extern const FileFormat kTritonLog{"Triton's autotuning log", "*.log *.txt",
-                                   [](Input& input) { return fitsLog(input, R"re(Triton autotuning for function)re"); },
-                                   importTritonLog};
+extern constexpr FileFormat kTritonLog{
+    "Triton's autotuning log", "*.log *.txt",
+    [](Input& input) { return fitsLog(input, R"re(Triton autotuning for function)re"); }, importTritonLog};
 
 } // namespace ks

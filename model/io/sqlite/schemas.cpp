@@ -19,7 +19,7 @@ TraceBuilder readDatabase(Input& input, const Progress& progress) {
 
 } // namespace
 
-extern const FileFormat kProfilerDatabase{
+extern constexpr FileFormat kProfilerDatabase{
     "an SQLite database of Nsight Systems, rocpd or rpd", "*.sqlite *.db *.rpd",
     [](Input& input) { return fitIf(input.head().starts_with("SQLite format 3")); }, readDatabase};
 

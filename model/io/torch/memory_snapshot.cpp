@@ -162,7 +162,7 @@ std::vector<MemoryHistory> readSnapshot(Input& input, const Progress& progress) 
 
 } // namespace
 
-extern const FileFormat kMemorySnapshot{"a pickle, such as PyTorch's memory snapshots are", "*.pickle *.pkl",
-                                        fitsPickle, readSnapshot};
+extern constexpr FileFormat kMemorySnapshot{"a pickle, such as PyTorch's memory snapshots are", "*.pickle *.pkl",
+                                            fitsPickle, readSnapshot};
 
 } // namespace ks

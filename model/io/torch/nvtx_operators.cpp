@@ -138,7 +138,7 @@ std::string OperatorInputs::argumentsOf(const NvtxOperator& call, std::int64_t t
         return m_byPlace.contains(place) ? m_byPlace[place] : kEmptyString;
     };
     if (knownAt(exact) != kEmptyString) return std::string(m_texts[knownAt(exact)]);
-    const std::string untyped = call.arguments();
+    std::string untyped = call.arguments();
     if (untyped.empty() || knownAt(anySize) == kEmptyString) return untyped;
     return fmt::format(R"({},"Input type":{})", untyped.substr(0, untyped.find(R"(,"Input type")")),
                        typesOf(knownAt(anySize)));

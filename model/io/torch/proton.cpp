@@ -129,6 +129,6 @@ Fit fitsProton(Input& input) {
 
 } // namespace
 
-extern const FileFormat kProtonProfile{"a profile of Triton's Proton", "*.hatchet", fitsProton, readProton};
+extern constexpr FileFormat kProtonProfile{"a profile of Triton's Proton", "*.hatchet", fitsProton, readProton};
 
 } // namespace ks

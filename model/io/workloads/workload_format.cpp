@@ -28,7 +28,7 @@ std::shared_ptr<const Workload> readWorkload(const Path& path) {
 
 } // namespace
 
-extern const FileFormat kWorkload{"a workload", "*.json", fitsWorkload, readWorkload};
+extern constexpr FileFormat kWorkload{"a workload", "*.json", fitsWorkload, readWorkload};
 
 std::vector<Path> pathsOf(const WorkloadFiles& files) {
     std::vector<Path> paths{files.origin};

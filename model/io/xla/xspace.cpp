@@ -273,6 +273,6 @@ Fit fitsXSpace(Input& input) {
 
 } // namespace
 
-extern const FileFormat kXSpace{"an XSpace profile of JAX or TensorFlow", "*.xplane.pb", fitsXSpace, readXSpace};
+extern constexpr FileFormat kXSpace{"an XSpace profile of JAX or TensorFlow", "*.xplane.pb", fitsXSpace, readXSpace};
 
 } // namespace ks

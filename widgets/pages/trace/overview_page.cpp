@@ -14,6 +14,25 @@
 #include <QLineEdit>
 
 namespace ks {
+namespace {
+
+/// Loading weights can outweigh the whole loop, and would then be taken for the program's cost.
+std::string describeWorkOutsideSteps(const TraceAnalysis& analysis, const Filter& filter) {
+    constexpr double kNoticeableShare = 0.2;
+    if (filter.phase || filter.step || filter.range || !analysis.meaning.hasSteps()) return {};
+    const Trace& trace = analysis.meaning.trace();
+    double allNs = 0, outsideNs = 0;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        const auto ns = static_cast<double>(trace.events.durationNs[gpu.event]);
+        allNs += ns;
+        if (analysis.meaning.stepOf(gpu) == kOutsideSteps) outsideNs += ns;
+    }
+    if (outsideNs <= kNoticeableShare * allNs) return {};
+    return fmt::format("{:.0f}% of the GPU time below is outside the steps; choose a phase above to leave it out.",
+                       100 * outsideNs / allNs);
+}
+
+} // namespace
 
 OverviewPage::OverviewPage(TraceDocument& document)
     : TracePage(document), m_sentence(named(makeLabel({}, TextRole::Heading, true), "Headline")),
@@ -113,7 +132,8 @@ void OverviewPage::refresh() {
     m_sentence->setText(qs(printable(withQuotes(diagnosis.headline))));
     const TraceAnalysis& analysis = *document().analysis();
     std::vector<std::string> sentences{analysis.steps.phases.empty() ? "" : describeLoop(analysis.meaning),
-                                       describeSampling(analysis), diagnosis.caveat};
+                                       describeWorkOutsideSteps(analysis, analysis.filter), describeSampling(analysis),
+                                       diagnosis.caveat};
     std::erase(sentences, "");
     m_caveat->setText(qs(printable(withQuotes(joined(sentences, " ")))));
     m_findings->display(diagnosis.findings, diagnosis.advice);

@@ -54,7 +54,7 @@ StepsPage::StepsPage(TraceDocument& document)
     tables->addTab(widgetOf(columnOf({aboutPath, m_path}, 4)), "Critical path");
     tables->addTab(m_phases, "Phases");
     const auto showPath = [this, &document, aboutPath] {
-        const std::shared_ptr<const Outlook> outlook = document.outlook();
+        const std::shared_ptr<const Outlook>& outlook = document.outlook();
         if (!outlook) return;
         const CriticalPath& path = outlook->unchanged.path;
         aboutPath->setText(qs(path.parts.empty() ? outlook->unchanged.doubt

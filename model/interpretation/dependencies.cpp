@@ -27,12 +27,13 @@ void listCalls(const Trace& trace, Dependencies& result, const Progress& progres
     for (const GpuEvent& gpu : trace.gpuEvents) {
         if (gpu.launch != kNoEvent && trace.isPlaced(gpu.event)) ++slots[gpu.launch];
     }
+    result.calls.reserve(std::ranges::count(events.role, Role::Launch));
     for (EventId id = 0; id < events.size(); ++id) {
         progress.checkCancelAt(id);
         const bool repeatsParent = ordersWork(events.kind[id]) && trace.parents[id] != kNoEvent &&
                                    events.role[trace.parents[id]] == Role::Launch;
         if (slots[id] > 0 || (ordersWork(events.kind[id]) && !repeatsParent && trace.isPlaced(id)))
-            result.calls.push_back({id, 0, slots[id]});
+            result.calls.push_back(HostCall{.event = id, .workCount = slots[id]});
     }
     const auto isEarlier = [&](const HostCall& a, const HostCall& b) {
         return std::pair(events.startNs[a.event], a.event) < std::pair(events.startNs[b.event], b.event);
@@ -54,19 +55,19 @@ void orderStreams(const Trace& trace, Dependencies& result) {
         result.previous.push_back(std::exchange(last[trace.events.track[gpu.event]], trace.indexOf(gpu)));
     for (const GpuEvent& gpu : trace.gpuEvents) {
         const TimeRange range = trace.events.range(gpu.event);
-        const GpuIndex previous = result.previous[result.endsNs.size()];
-        if (previous != kNoWork && result.endsNs[previous] > range.endNs + kFarOverrunNs &&
+        const GpuIndex previous = result.previous[trace.indexOf(gpu)];
+        if (previous != kNoWork && trace.events.endNs(trace.gpuEvents[previous].event) > range.endNs + kFarOverrunNs &&
             trace.gpuEvents[previous].launch != gpu.launch)
-            result.endsNs[previous] = range.beginNs;
-        result.endsNs.push_back(range.endNs);
+            result.earlierEndsNs[previous] = range.beginNs;
     }
-    std::vector<std::int64_t> earliestNs(trace.devices.size(), INT64_MAX);
-    result.queuedSinceNs.resize(trace.gpuEvents.size());
+    std::vector<EventId> earliest(trace.devices.size(), kNoEvent);
+    result.queuedSince.resize(trace.gpuEvents.size());
     for (std::size_t i = trace.gpuEvents.size(); i-- > 0;) {
         const GpuEvent& gpu = trace.gpuEvents[i];
-        std::int64_t& sinceNs = earliestNs[gpu.device];
-        result.queuedSinceNs[i] = sinceNs =
-            std::min(sinceNs, trace.events.startNs[gpu.launch != kNoEvent ? gpu.launch : gpu.event]);
+        const EventId own = gpu.launch != kNoEvent ? gpu.launch : gpu.event;
+        EventId& since = earliest[gpu.device];
+        if (since == kNoEvent || trace.events.startNs[own] < trace.events.startNs[since]) since = own;
+        result.queuedSince[i] = since;
     }
 }
 
@@ -92,6 +93,8 @@ class WaitFinder {
 public:
     WaitFinder(const Trace& trace, Dependencies& result, const Progress& progress)
         : m_trace(trace), m_result(result), m_byEnd(trace.gpuEvents.size()), m_isLaunched(trace.gpuEvents.size()) {
+        m_endsNs.reserve(trace.gpuEvents.size());
+        for (const GpuEvent& gpu : trace.gpuEvents) m_endsNs.push_back(result.rangeOf(trace, gpu).endNs);
         std::iota(m_byEnd.begin(), m_byEnd.end(), 0);
 
         if (!std::ranges::is_sorted(m_endsNs))
@@ -229,7 +232,7 @@ private:
     const Trace& m_trace;
     Dependencies& m_result;
     std::vector<GpuIndex> m_byEnd;
-    const std::vector<std::int64_t>& m_endsNs = m_result.endsNs;
+    std::vector<std::int64_t> m_endsNs;
     std::vector<bool> m_isLaunched;
     std::size_t m_launched = 0;
     std::unordered_map<StringId, Process> m_processes;

@@ -3,6 +3,8 @@
 #include "model/core/progress.h"
 #include "model/trace/trace.h"
 
+#include <map>
+
 namespace ks {
 
 /// An index into Trace::gpuEvents.
@@ -16,8 +18,8 @@ constexpr std::int64_t kLongestLaunchNs = 30'000;
 struct HostCall {
     enum class Blocks : std::uint8_t { Never, InCopy, InWait, OnFullQueue };
     EventId event = kNoEvent;
-    std::uint32_t firstWork = 0, workCount = 0; ///< In Dependencies::work.
-    Blocks blocks = Blocks::Never;
+    std::uint32_t firstWork = 0, workCount : 30 = 0; ///< In Dependencies::work.
+    Blocks blocks : 2 = Blocks::Never;
 };
 
 /// What had to wait for what. Steps, idle causes and the replay all read this, so they cannot disagree.
@@ -26,19 +28,22 @@ struct Dependencies {
         std::uint32_t waiter = 0;
         GpuIndex awaited = kNoWork;
     };
-    std::vector<HostCall> calls;    ///< By start.
-    std::vector<GpuIndex> work;     ///< By call, then by start.
-    std::vector<GpuIndex> previous; ///< For each GPU event, the one before it on its stream.
-    /// For each GPU event. One whose record runs far past the next on its stream is taken to end before that starts.
-    std::vector<std::int64_t> endsNs;
-    /// For each GPU event: since when its device has had work queued that starts with it or later.
-    std::vector<std::int64_t> queuedSinceNs;
+    std::vector<HostCall> calls; ///< By start.
+    std::vector<GpuIndex> work;  ///< By call, then by start.
+    std::vector<GpuIndex>
+        previous; ///< For each GPU event, the one before it on its stream.
+                  /// A GPU event whose record runs far past the next on its stream is taken to end as that starts.
+    std::map<GpuIndex, std::int64_t> earlierEndsNs;
+    /// For each GPU event: the call since which its device has had work queued that starts with it or later.
+    std::vector<EventId> queuedSince;
     /// By waiter: a GPU event that waits for another stream, and a call that waits for the GPU.
     std::vector<Link> streamWaits, hostWaits;
     std::vector<bool> isWorking; ///< For each device; not one that saw only a stray event.
 
     TimeRange rangeOf(const Trace& trace, const GpuEvent& gpu) const {
-        return {trace.events.startNs[gpu.event], endsNs[trace.indexOf(gpu)]};
+        const auto earlier = earlierEndsNs.find(trace.indexOf(gpu));
+        return {trace.events.startNs[gpu.event],
+                earlier != earlierEndsNs.end() ? earlier->second : trace.events.endNs(gpu.event)};
     }
     std::span<const GpuIndex> workOf(const HostCall& call) const {
         return std::span(work).subspan(call.firstWork, call.workCount);

@@ -57,7 +57,9 @@ public:
     CategoryId categoryNamed(std::string_view name) const;
 
     const std::vector<Work>& works() const { return m_work->works; }
-    const Credit& creditOf(const GpuEvent& gpu) const { return m_work->ofGpuEvent[m_trace->indexOf(gpu)]; }
+    const Credit& creditOf(const GpuEvent& gpu) const {
+        return m_work->credits[m_work->ofGpuEvent[m_trace->indexOf(gpu)]];
+    }
     const Work& workOf(const GpuEvent& gpu) const { return works()[creditOf(gpu).work]; }
 
     const SampledWork& sampled() const { return *m_sampled; }

@@ -47,7 +47,8 @@ const std::vector<IdlePiece>& IdleExplainer::explain(TimeRange gap, const GpuEve
     if (neighbour == nullptr || neighbour->launch == kNoEvent) return m_pieces = {{gap}};
     const EventId launch = after != nullptr ? after->launch : kNoEvent;
     std::int64_t calledNs =
-        after != nullptr ? std::clamp(m_dependencies.queuedSinceNs[m_trace.indexOf(*after)], gap.beginNs, gap.endNs)
+        after != nullptr ? std::clamp(m_trace.events.startNs[m_dependencies.queuedSince[m_trace.indexOf(*after)]],
+                                      gap.beginNs, gap.endNs)
                          : gap.endNs;
     // The device may have been running a kernel that the trace lost.
     const auto lost = std::ranges::lower_bound(m_lostNs, gap.beginNs - (after == nullptr ? gap.lengthNs() : 0));

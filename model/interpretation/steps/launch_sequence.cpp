@@ -13,8 +13,9 @@ namespace {
 
 class LaunchReader {
 public:
-    explicit LaunchReader(const StepEvidence& evidence)
-        : m_evidence(evidence), m_trace(evidence.trace), m_ofName(m_trace.strings.size()) {}
+    /// `gpuNsBefore` gets the running total of the launches' time.
+    LaunchReader(const StepEvidence& evidence, std::vector<double>& gpuNsBefore)
+        : m_evidence(evidence), m_trace(evidence.trace), m_gpuNsBefore(gpuNsBefore), m_ofName(m_trace.strings.size()) {}
 
     std::vector<Launch> fromCalls() {
         const Dependencies& dependencies = m_evidence.dependencies;
@@ -27,6 +28,7 @@ public:
             std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
         std::vector<Launch> launches;
         launches.reserve(dependencies.calls.size());
+        m_gpuNsBefore.reserve(dependencies.calls.size() + 1);
         for (const HostCall& call : dependencies.calls) {
             m_evidence.progress.checkCancel();
             if (processOf(call) != busiest) continue;
@@ -37,9 +39,10 @@ public:
             const Wait wait = kind == Kind::WaitsForDevice                                     ? Wait::ForDevice
                               : kind == Kind::Waits || call.blocks == HostCall::Blocks::InCopy ? Wait::ForStream
                                                                                                : Wait::None;
-            if (wait != Wait::None &&
-                (last.wait == Wait::None || m_trace.events.startNs[call.event] - last.endNs < kLongestPauseNs))
-                last.endNs = std::max(last.endNs, m_trace.events.endNs(call.event));
+            const std::int64_t endNs = last.endNs(m_trace);
+            if (wait != Wait::None && m_trace.events.endNs(call.event) > endNs &&
+                (last.wait == Wait::None || m_trace.events.startNs[call.event] - endNs < kLongestPauseNs))
+                last.closing = call.event;
             last.wait = std::max(last.wait, wait);
             last.endsPreparation = last.endsPreparation || kind == Kind::EndsCapture || kind == Kind::LoadsCode;
         }
@@ -51,12 +54,14 @@ public:
         for (const GpuEvent& gpu : m_trace.gpuEvents) ++counts[gpu.device];
         const auto busiest = std::ranges::max_element(counts) - counts.begin();
         std::vector<Launch> launches;
+        launches.reserve(m_trace.gpuEvents.size());
+        m_gpuNsBefore.reserve(m_trace.gpuEvents.size() + 1);
         for (const GpuEvent& gpu : m_trace.gpuEvents) {
             m_evidence.progress.checkCancel();
             if (gpu.device != busiest || !m_trace.isPlaced(gpu.event)) continue;
             const auto index = static_cast<GpuIndex>(m_trace.indexOf(gpu));
             launches.push_back(launchOf({&index, 1}, gpu.event));
-            launches.back().endNs = m_trace.events.startNs[gpu.event];
+            launches.back().closing = kNoEvent;
             if (gpu.route == CopyRoute::ToHost) launches.back().wait = Wait::ForStream;
         }
         return launches;
@@ -99,6 +104,7 @@ private:
         Launch launch = traitsOf(work.front());
         launch.products = 0;
         std::uint64_t signature = 0;
+        double gpuNs = 0;
         for (const GpuIndex index : work) {
             const GpuEvent& gpu = m_trace.gpuEvents[index];
             const Launch& traits = traitsOf(index);
@@ -107,23 +113,27 @@ private:
             launch.goesBack = launch.goesBack || traits.goesBack;
             launch.attends = launch.attends || traits.attends;
             launch.hasGrid = launch.hasGrid || gpu.geometry != 0;
-            launch.gpuNs += static_cast<double>(m_trace.events.durationNs[gpu.event]);
+            gpuNs += static_cast<double>(m_trace.events.durationNs[gpu.event]);
             const std::uint64_t launcher = gpu.launcher != kNoEvent ? m_trace.events.name[gpu.launcher] : 0;
             signature += (traits.name * 0x9E3779B1ULL + gpu.geometry) * 0xC2B2AE3D27D4EB4FULL ^ launcher << 20;
         }
         launch.exact = symbolOf(2, signature);
         launch.kernels = work.size();
-        launch.event = event;
-        launch.endNs = m_trace.events.endNs(event);
+        launch.event = launch.closing = event;
+        m_gpuNsBefore.push_back(m_gpuNsBefore.back() + gpuNs);
         launch.isGraph = m_trace.events.kind[event] == Kind::LaunchesGraph;
-        if (launch.isGraph)
-            std::tie(launch.name, launch.job, launch.uploads) =
-                std::tuple(symbolOf(3, work.size()), symbolOf(4, 0), false);
+        if (launch.isGraph) {
+            launch.name = symbolOf(3, work.size());
+            launch.job = symbolOf(4, 0);
+            launch.uploads = false;
+        }
         return launch;
     }
 
     const StepEvidence& m_evidence;
     const Trace& m_trace;
+    std::vector<double>& m_gpuNsBefore;
+
     std::vector<std::uint32_t> m_ofName; ///< One more than the index into m_traits.
     std::vector<Launch> m_traits;
     std::unordered_map<std::uint64_t, std::uint32_t> m_symbols;
@@ -132,24 +142,26 @@ private:
 } // namespace
 
 LaunchSequence::LaunchSequence(const StepEvidence& evidence) {
-    LaunchReader reader(evidence);
+    LaunchReader reader(evidence, m_gpuNsBefore);
     m_launches = evidence.dependencies.work.empty() ? reader.fromGpuEvents() : reader.fromCalls();
     m_counts.resize(reader.symbols());
-    for (const Launch& launch : m_launches) {
-        m_kernelsBefore.push_back(m_kernelsBefore.back() + launch.kernels);
-        m_gpuNsBefore.push_back(m_gpuNsBefore.back() + launch.gpuNs);
-    }
+    m_kernelsBefore.reserve(m_launches.size() + 1);
+    for (const Launch& launch : m_launches) m_kernelsBefore.push_back(m_kernelsBefore.back() + launch.kernels);
 }
 
 Launch LaunchSequence::totalOf(const Pass& pass) const {
-    Launch total{.gpuNs = gpuNsIn(pass)};
+    Launch total;
     for (const Launch& launch : std::span(m_launches).subspan(pass.begin, pass.size())) {
         total.kernels += launch.kernels;
         total.products += launch.products;
         if (!launch.uploads) total.wait = std::max(total.wait, launch.wait);
-        for (const auto flag : {&Launch::isGraph, &Launch::uploads, &Launch::optimises, &Launch::goesBack,
-                                &Launch::attends, &Launch::hasGrid, &Launch::isOpaque})
-            total.*flag = total.*flag || launch.*flag;
+        total.isGraph = total.isGraph || launch.isGraph;
+        total.uploads = total.uploads || launch.uploads;
+        total.optimises = total.optimises || launch.optimises;
+        total.goesBack = total.goesBack || launch.goesBack;
+        total.attends = total.attends || launch.attends;
+        total.hasGrid = total.hasGrid || launch.hasGrid;
+        total.isOpaque = total.isOpaque || launch.isOpaque;
     }
     return total;
 }

@@ -13,13 +13,19 @@ struct Launch {
     std::uint32_t exact = 0, name = 0, job = 0;
     std::uint32_t kernels = 0,
                   products = 0; ///< Products are kernels that compute: matrix products, convolutions, attention.
-    double gpuNs = 0;
     EventId event = kNoEvent;
-    std::int64_t endNs = 0; ///< On the host, with the wait that follows it.
+    EventId closing = kNoEvent; ///< The call itself, or the wait that follows it; none in a trace with no calls.
     Wait wait = Wait::None;
-    bool isGraph = false, uploads = false, optimises = false, goesBack = false, attends = false, hasGrid = false;
-    bool isOpaque = false;        ///< A graph that was recorded whole.
-    bool endsPreparation = false; ///< Code was loaded or captured just after it.
+    // Bits, since a long report has millions of these.
+    bool isGraph : 1 = false, uploads : 1 = false, optimises : 1 = false, goesBack : 1 = false, attends : 1 = false,
+                   hasGrid : 1 = false;
+    bool isOpaque : 1 = false;        ///< A graph that was recorded whole.
+    bool endsPreparation : 1 = false; ///< Code was loaded or captured just after it.
+
+    /// On the host.
+    std::int64_t endNs(const Trace& trace) const {
+        return closing != kNoEvent ? trace.events.endNs(closing) : trace.events.startNs[event];
+    }
 };
 
 /// A run of launches.
@@ -36,7 +42,7 @@ public:
 
     const Launch& operator[](std::size_t index) const { return m_launches[index]; }
     std::size_t size() const { return m_launches.size(); }
-    /// Counts and times add up; a flag or a wait is that of any.
+    /// Counts add up; a flag or a wait is that of any.
     Launch totalOf(const Pass& pass) const;
     /// The larger of the shares that these are of the kernels of `whole`, and of their time.
     double shareOf(double kernels, double gpuNs, const Pass& whole) const;
@@ -49,7 +55,8 @@ public:
 
 private:
     std::vector<Launch> m_launches;
-    std::vector<double> m_kernelsBefore{0}, m_gpuNsBefore{0};
+    std::vector<std::uint32_t> m_kernelsBefore{0};
+    std::vector<double> m_gpuNsBefore{0};
     mutable std::vector<std::uint32_t> m_counts; ///< By symbol; all zero between calls.
 };
 

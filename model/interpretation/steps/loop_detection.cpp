@@ -156,7 +156,8 @@ void dropWarmUp(const LaunchSequence& launches, const Trace& trace, std::vector<
     constexpr double kSlowFactor = 3;
     std::vector<double> lengthsNs;
     for (const Pass& pass : passes) {
-        const std::int64_t hostNs = launches[pass.end - 1].endNs - trace.events.startNs[launches[pass.begin].event];
+        const std::int64_t hostNs =
+            launches[pass.end - 1].endNs(trace) - trace.events.startNs[launches[pass.begin].event];
         lengthsNs.push_back(std::max(static_cast<double>(hostNs), launches.gpuNsIn(pass)));
     }
     const double usualNs = median(lengthsNs);

@@ -51,7 +51,7 @@ struct Usual {
 bool leads(const LaunchSequence& launches, const Pass& pass, const Pass& next, const Usual& usual) {
     const Launch total = launches.totalOf(pass);
     const double products = usual.passesIn(total.products),
-                 weight = total.gpuNs / std::max(1.0, launches.gpuNsIn(next));
+                 weight = launches.gpuNsIn(pass) / std::max(1.0, launches.gpuNsIn(next));
     if (products < kFewestProducts || products > kMostProducts || total.goesBack) return false;
     // A first pass is often slow for its cold caches, and an eager one has the kernels of its graph. A prefill has
     // other shapes.

@@ -151,7 +151,7 @@ Steps detectSteps(const StepEvidence& evidence) {
         const std::int64_t nextNs =
             pass.end < launches.size() ? trace.events.startNs[launches[pass.end].event] - 1 : INT64_MAX;
         const TimeRange range{trace.events.startNs[launches[pass.begin].event],
-                              std::max(trace.events.startNs[last.event], std::min(last.endNs, nextNs))};
+                              std::max(trace.events.startNs[last.event], std::min(last.endNs(trace), nextNs))};
         marked.emplace_back(range, steps.all.size());
         steps.all.push_back({fmt::format("{} {}", nameOf(pass.phase), steps.all.size() + 1), range, pass.phase,
                              trace.events.track[last.event]});

@@ -90,16 +90,26 @@ private:
         const LaunchSite site = siteOf(gpu);
         return {site.call != gpu.launch ? gpu.launch + 1 : 0, site.launcher};
     }
-    Credit& creditOf(const GpuEvent& gpu) { return m_result.ofGpuEvent[m_trace.indexOf(gpu)]; }
+    Credit& creditOf(const GpuEvent& gpu) {
+        std::uint32_t& index = m_result.ofGpuEvent[m_trace.indexOf(gpu)];
+        if (index == 0) {
+            index = m_result.credits.size();
+            m_result.credits.emplace_back();
+        }
+        return m_result.credits[index];
+    }
     CategoryId categoryOf(const GpuEvent& gpu) const { return m_classification.ofGpuEvent[m_trace.indexOf(gpu)]; }
     bool isKernel(const GpuEvent& gpu) const { return m_trace.events.role[gpu.event] == Role::Kernel; }
 
     void creditStated(const GpuEvent& gpu) {
+        const StatedWork* stated = entryFor(m_trace.statedWork, gpu.event);
+        const auto counted = m_trace.metricsOf(gpu.event).value(kDramBytes);
+        if (stated == nullptr && !counted) return;
         Credit& credit = creditOf(gpu);
-        if (const StatedWork* stated = entryFor(m_trace.statedWork, gpu.event)) credit = {stated->bytes, stated->flops};
+        if (stated != nullptr) credit = {stated->bytes, stated->flops};
+
         if (credit.bytes >= 0) credit.source = isKernel(gpu) ? WorkSource::File : WorkSource::Copy;
-        if (const auto counted = m_trace.metricsOf(gpu.event).value(kDramBytes))
-            std::tie(credit.bytes, credit.source) = std::pair(std::llround(*counted), WorkSource::Counters);
+        if (counted) std::tie(credit.bytes, credit.source) = std::pair(std::llround(*counted), WorkSource::Counters);
     }
 
     void learnConvolutions() {

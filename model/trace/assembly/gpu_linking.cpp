@@ -18,7 +18,10 @@ public:
         m_all.reserve(std::ranges::count_if(tags, hasRole));
         std::ranges::copy_if(tags, std::back_inserter(m_all), hasRole);
         blockSort(m_all, [&](const Tag& a, const Tag& b) { return order(a) < order(b); }, assembly.progress);
-        if (assembly.raw.scopes.empty()) return;
+        if (assembly.raw.scopes.empty() || m_all.empty()) return;
+        m_onlyLauncher = launcherOf(m_all.front());
+        if (std::ranges::all_of(m_all, [&](const Tag& tag) { return launcherOf(tag) == m_onlyLauncher; })) return;
+        m_onlyLauncher = kEmptyString;
         for (const Tag& tag : m_all) m_byLauncher[launcherOf(tag)].push_back(tag);
     }
 
@@ -27,8 +30,9 @@ public:
         if (tag == nullptr) return kNoEvent;
         const StringId launcher = launcherOf(*tag);
         const auto scoped = m_byLauncher.find(launcher);
-        if (launcher != kEmptyString && scoped == m_byLauncher.end()) return kNoEvent;
-        const std::vector<Tag>& tags = launcher != kEmptyString ? scoped->second : m_all;
+        const bool seesAll = launcher == kEmptyString || launcher == m_onlyLauncher;
+        if (!seesAll && scoped == m_byLauncher.end()) return kNoEvent;
+        const std::vector<Tag>& tags = seesAll ? m_all : scoped->second;
         const auto after = std::ranges::upper_bound(tags, std::pair(tag->value, timeNs), {}, [&](const Tag& other) {
             return std::pair(other.value, other.value == tag->value ? m_events.startNs[other.event] : 0);
         });
@@ -45,7 +49,8 @@ private:
     const Assembly& m_assembly;
     const EventColumns& m_events;
     std::vector<Tag> m_all;
-    std::map<StringId, std::vector<Tag>> m_byLauncher;
+    std::map<StringId, std::vector<Tag>> m_byLauncher; ///< Empty where all have one launcher.
+    StringId m_onlyLauncher = kEmptyString;
 };
 
 /// `indexOf` has each device's host and id, and the index that its events have so far.
@@ -93,6 +98,9 @@ void collectEvents(Assembly& assembly) {
         std::tie(gpu.route, gpu.isPageable) = copy->second;
     }
     listDevices(assembly, indexOfDevice);
+    // Only the sizes are still needed, and linking is where memory peaks.
+    std::erase_if(assembly.raw.deviceArguments, [](const RawTrace::DeviceArguments& one) { return one.bytes < 0; });
+    assembly.raw.deviceArguments.shrink_to_fit();
 }
 
 void linkLaunches(Assembly& assembly) {
@@ -127,6 +135,7 @@ void linkOperators(Assembly& assembly) {
 
 /// Some dialects link by flows alone.
 void linkByFlows(Trace& trace, const Progress& progress) {
+    if (trace.flows.empty()) return;
     const auto unlinked = [](const GpuEvent& gpu) { return gpu.launch == kNoEvent || gpu.launcher == kNoEvent; };
     std::vector<GpuEvent*> pending;
     for (GpuEvent& gpu : trace.gpuEvents) {

@@ -106,7 +106,9 @@ class Counters(Verdicts):
                 log.unlink()
             row = self.sampled_kernels(trace)[0]
             error = row["bytes"] / (512 * MIB) - 1
-            self.report(abs(error) < 0.02 and row["pcie_write_bytes"] is not None, f"with {loaded}: a copy is {error:+.2%} off")
+            self.report(
+                abs(error) < 0.02 and row["pcie_write_bytes"] is not None, f"with {loaded}: a copy is {error:+.2%} off"
+            )
 
     def long(self):
         plain = json.loads(output(*LOOPS, "training"))

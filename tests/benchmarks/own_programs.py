@@ -164,7 +164,7 @@ class OwnPrograms(Checks):
         traces = {name: self.work / f"{name}.json" for name in ("mixed", "torch", "family", "window", "killed")}
 
         def record(name: str, *options: str) -> list[Any]:
-                        # These run at once, and only one process can hold a GPU's counters.
+            # These run at once, and only one process can hold a GPU's counters.
             return [self.program, "record", "--no-counters", "-o", traces[name], *options, "--", *LAUNCHES]
 
         with ThreadPoolExecutor() as pool:

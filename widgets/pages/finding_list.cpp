@@ -28,6 +28,16 @@ QWidget* cardOf(QLayout* content) {
     return card;
 }
 
+/// A card's figure, and the words that follow it.
+std::pair<std::string, std::string> describeGain(const Finding& finding) {
+    const std::string cost = formatTime(finding.recoverableNs);
+    if (!finding.stepSavingNs) return {cost, "is what it costs a step"};
+    if (*finding.stepSavingNs == 0) return {"No gain yet", "it costs " + cost + ", but something else limits the step"};
+    return {"−" + formatTime(*finding.stepSavingNs), *finding.stepSavingNs < finding.recoverableNs
+                                                         ? "a step, of " + cost + " that it costs"
+                                                         : "a step, if mended"};
+}
+
 } // namespace
 
 FindingList::FindingList() {
@@ -54,13 +64,8 @@ void FindingList::display(const std::vector<Finding>& findings, const std::strin
 }
 
 QWidget* FindingList::makeCard(const Finding& finding) {
-    QLabel* gain =
-        makeLabel(finding.stepSavingNs ? "−" + timeText(*finding.stepSavingNs) : timeText(finding.recoverableNs),
-                  TextRole::Heading);
-    std::string meaning = finding.stepSavingNs ? "a step, if mended" : "is what it costs a step";
-    if (finding.stepSavingNs && *finding.stepSavingNs < finding.recoverableNs)
-        meaning = fmt::format("a step, of {} that it costs", formatTime(finding.recoverableNs));
-
+    const auto [figure, meaning] = describeGain(finding);
+    QLabel* gain = makeLabel(qs(figure), TextRole::Heading);
     gain->setToolTip(plainToolTip(describeStepSaving(finding)));
     QBoxLayout* top = rowOf({gain, makeLabel(qs(meaning), TextRole::Muted), Stretch()});
     if (finding.event != kNoEvent && onFollowed) {

@@ -195,6 +195,8 @@ class OwnPrograms(Checks):
         self.report(
             14 <= min(starts) < max(starts) < 15.2, f"delay and duration: {min(starts):.2f}-{max(starts):.2f} s"
         )
+        calls, notes = len(events(traces["window"], "cuda_runtime")), self.summary(traces["window"])["notes"]
+        self.report(calls >= 0.9 * len(starts) and not notes, f"after a delay: {calls} calls, {notes}")
         killed = self.summary(traces["killed"])
         sound = victim.wait() == -signal.SIGTERM and killed["gpu"]["events"] > 100
         self.report(sound, f"killed: {killed['gpu']['events']} events, {[note['kind'] for note in killed['notes']]}")

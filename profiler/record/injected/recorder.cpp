@@ -92,6 +92,7 @@ private:
             m_originNs = nowNs() - (systemNs - nanosecondsIn(part::kStartVariable));
             m_writer->setOrigin(m_originNs);
             followSchedule();
+            m_startsLate = !m_isEnabled;
             m_writer->flush();
         });
         pthread_atfork(nullptr, nullptr, [] { instance->forgetParentsBuffers(); });
@@ -236,12 +237,12 @@ private:
             m_stoppedNs = nowNs();
     }
 
-    /// Only the calls worth recording, where this CUPTI can choose.
+    /// Only the calls worth recording, where this CUPTI can choose. Once the program runs, a choice alone records none.
     void switchCalls(CUpti_CallbackDomain domain, CUpti_ActivityKind kind, const char* chooserName) const {
         constexpr CUpti_CallbackId kMostCalls = 2000;
         const auto choose =
             reinterpret_cast<CUptiResult (*)(CUpti_CallbackId, std::uint8_t)>(m_cupti->library.find(chooserName));
-        if (choose == nullptr)
+        if (choose == nullptr || m_startsLate)
             return m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record calls");
         const char* name = nullptr;
         for (CUpti_CallbackId id = 1; id < kMostCalls; ++id) {
@@ -357,7 +358,7 @@ private:
     bool m_samples = !m_metrics.empty();
     std::map<int, DeviceSampling> m_samplers;
     std::optional<std::int64_t> m_stoppedNs;
-    bool m_isEnabled = false;
+    bool m_isEnabled = false, m_startsLate = false;
     std::unique_ptr<std::thread> m_thread;
 
     std::mutex m_mutex; // For what follows.

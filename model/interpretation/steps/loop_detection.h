@@ -9,7 +9,7 @@ struct DetectedLoop {
     std::string method;
 };
 
-/// The program's loop, from its launches alone. docs/figures.md gives the method. It is linear in launches.
+/// The program's loop, from its launches alone. docs/steps.md gives the method. It is linear in launches.
 DetectedLoop detectLoop(const LaunchSequence& launches, const StepEvidence& evidence);
 
 } // namespace ks

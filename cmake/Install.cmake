@@ -17,6 +17,19 @@ install(DIRECTORY profiler/python DESTINATION ${data} COMPONENT command PATTERN 
 install(FILES README.md DESTINATION ${documents} COMPONENT command)
 install(DIRECTORY docs DESTINATION ${documents} COMPONENT command)
 
+# What is compiled in must travel with its notice.
+function(install_licences component)
+    foreach(package IN LISTS ARGN)
+        file(REAL_PATH /usr/share/doc/${package}/copyright licence)
+        install(FILES ${licence} DESTINATION ${documents}/licences RENAME ${package} COMPONENT ${component} OPTIONAL)
+    endforeach()
+endfunction()
+install_licences(command libcli11-dev nlohmann-json3-dev libxxhash-dev libboost-dev libprotozero-dev libfmt-dev
+    libsimdjson-dev)
+if(KERNELSCOPE_WINDOW)
+    install_licences(window fonts-inter fonts-jetbrains-mono bootstrap-icons qt6-base-dev libqcustomplot-dev)
+endif()
+
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(OUTPUT ${generated}/kernelscope.fish DEPENDS kernelscope WORKING_DIRECTORY ${generated}

@@ -11,8 +11,7 @@ foreach(library IN LISTS libraries)
     list(APPEND packages ${package})
 endforeach()
 
-# The last three are compiled in.
-foreach(package IN LISTS packages ITEMS libcli11-dev nlohmann-json3-dev libxxhash-dev)
+foreach(package IN LISTS packages)
     file(REAL_PATH /usr/share/doc/${package}/copyright licence)
     if(EXISTS ${licence})
         file(INSTALL ${licence} DESTINATION ${CMAKE_INSTALL_PREFIX}/${documents}/licences RENAME ${package})

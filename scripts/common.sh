@@ -3,7 +3,8 @@
 
 build_packages=(g++ cmake ninja-build pkgconf ccache qt6-base-dev qt6-qpa-plugins libqcustomplot-dev
     nlohmann-json3-dev libsimdjson-dev libisal-dev libzstd-dev libxxhash-dev libutf8proc-dev libre2-dev libmuparser-dev
-    libcli11-dev libfmt-dev libboost-dev libsqlite3-dev libprotozero-dev fonts-dejavu-core)
+    libcli11-dev libfmt-dev libboost-dev libsqlite3-dev libprotozero-dev
+    qt6-svg-dev fonts-dejavu-core fonts-inter fonts-jetbrains-mono bootstrap-icons python3-fonttools)
 # For the tests of remote launchers, the exporter and the system's theme.
 # shellcheck disable=SC2034 # The scripts that source this use it.
 test_packages=(openssh-client libnss-wrapper libwrap0 python3 dbus-daemon dbus-session-bus-common)

@@ -45,6 +45,14 @@ Json Cell::asJson(Format format) const {
     return m_isWhole && std::abs(*number()) < 9e18 ? Json(static_cast<std::int64_t>(*number())) : Json(*number());
 }
 
+bool Table::isBlank(std::size_t column) const {
+    for (std::size_t row = 0; row < m_rowCount; ++row) {
+        const Cell value = cell(row, column);
+        if (value.known() && (value.text() == nullptr || !value.text()->empty())) return false;
+    }
+    return m_rowCount > 0;
+}
+
 Table Table::withRows(std::vector<std::size_t> rows) const {
     Table chosen = *this;
     chosen.m_rowCount = rows.size();

@@ -63,12 +63,16 @@ inline Heading inJson(std::string key, Format format = Format::Text) {
     return {"", std::move(key), format, "", Heading::Data::OnlyJson};
 }
 
+/// How near something comes to the limit that binds it.
+enum class Grade : std::uint8_t { NotBinding, Good, Warning, Bad };
+
 /// Each medium shows as much of this as it can.
 struct CellStyle {
     std::optional<std::uint32_t> swatchRgb; ///< A small square before the text.
-    std::optional<std::uint32_t> fillRgb;   ///< Behind the text.
     std::optional<double> barFraction;
-    bool strong = false, muted = false, trouble = false;
+    std::optional<std::uint32_t> barRgb;
+    std::optional<Grade> grade; ///< Colours the text, and makes a meter of the bar.
+    bool strong = false, muted = false, trouble = false, isCode = false, isEstimate = false;
 };
 
 template <class Row>
@@ -128,6 +132,9 @@ public:
     Cell cell(std::size_t row, std::size_t column) const { return m_cell(row, column); }
     CellStyle style(std::size_t row, std::size_t column) const { return m_style(row, column); }
     std::string hover(std::size_t row, std::size_t column) const { return m_hover(row, column); }
+
+    /// Whether it has rows, and none of them has anything in this column.
+    bool isBlank(std::size_t column) const;
 
     Table firstRows(std::size_t count) const {
         Table shorter = *this;

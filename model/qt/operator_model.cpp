@@ -30,7 +30,8 @@ QModelIndex OperatorModel::indexOf(std::size_t node) const {
 CellStyle OperatorModel::styleAt(const QModelIndex& index) const {
     const OperatorTree::Node& node = m_tree->nodes[index.internalId()];
     CellStyle style{.muted = node.kind == FrameKind::Backward};
-    if (index.column() == kName && node.kind == FrameKind::Kernel) style.swatchRgb = m_categories[node.category].rgb;
+    if (index.column() == kName && node.kind == FrameKind::Kernel)
+        style = {.swatchRgb = m_categories[node.category].rgb, .isCode = true};
     if (index.column() == kPercent) style.barFraction = percentOf(node.timeNs, m_tree->nodes[0].timeNs) / 100;
     return style;
 }
@@ -53,10 +54,10 @@ int OperatorModel::columnCount(const QModelIndex& /*parent*/) const { return kSe
 QVariant OperatorModel::data(const QModelIndex& index, int role) const {
     const OperatorTree::Node& node = m_tree->nodes[index.internalId()];
     if (role == Qt::TextAlignmentRole) return alignmentOf(index.column());
-    if (role == Qt::ToolTipRole) return plainToolTip(fmt::format("{} ({})", node.name, nameOf(node.kind)));
+    if (role == Qt::ToolTipRole) return plainToolTip(fmt::format("{} ({})", node.chain(), nameOf(node.kind)));
     if (role != Qt::DisplayRole) return {};
     switch (index.column()) {
-    case kName: return qs(printable(node.name));
+    case kName: return qs(printable(node.label()));
     case kTime: return timeText(node.timeNs);
     case kPercent: return qs(formatPercent(percentOf(node.timeNs, m_tree->nodes[0].timeNs)));
     case kBackward: return node.backwardNs > 0 ? timeText(node.backwardNs) : "–";

@@ -1,6 +1,7 @@
 #include "model/qt/trace_document.h"
 
 #include "model/documents/attachment_loader.h"
+#include "model/qt/stored_choices.h"
 #include "model/trace/processes.h"
 
 #include <algorithm>
@@ -18,10 +19,15 @@ LoadedTrace LoadedTrace::from(std::shared_ptr<const Trace> trace, const Progress
 }
 
 TraceDocument::TraceDocument(LoadedTrace loaded, QObject* parent) : QObject(parent), m_loaded(std::move(loaded)) {
-    m_reading.onFailure = m_predicting.onFailure = [this](const QString& message) { emit failed(message); };
+    m_predicting.onFailure = [this](const QString& message) { emit failed(message); };
+    m_reading.onFailure = [this](const QString& message) {
+        emit failed(message);
+        if (m_toRestore) refresh();
+    };
     m_analysing.onFailure = [this](const QString& message) {
         m_assumptions.steps = meaning().assumptions().steps;
         emit failed(message);
+        finishRestoring();
     };
     predict();
 }
@@ -95,6 +101,18 @@ void TraceDocument::setUserPeaks(const UserPeaks& peaks) {
 void TraceDocument::setUnprofiledNs(std::optional<double> ns) {
     m_assumptions.unprofiledNs = ns;
     refresh();
+}
+
+void TraceDocument::restore(const QJsonObject& choices) {
+    if (choices.isEmpty()) return;
+    m_toRestore = choices;
+    recallAssumptions(choices, m_assumptions);
+    attachFiles(recallAttachments(choices));
+}
+
+void TraceDocument::finishRestoring() {
+    if (m_toRestore && !m_reading.isRunning())
+        setFilter(recallFilter(*std::exchange(m_toRestore, std::nullopt), *analysis()));
 }
 
 void TraceDocument::setOpenElsewhere(const Attachments& open) {
@@ -183,6 +201,7 @@ void TraceDocument::refresh() {
             const auto last = std::exchange(m_loaded.analysis, std::move(analysis));
             if (&meaning().loop() != &last->meaning.loop()) forgetSteps();
             predict();
+            finishRestoring();
             emit analysisChanged();
         });
 }

@@ -6,6 +6,7 @@
 #include "model/report/bandwidth_colour.h"
 #include "model/trace/index/zoom_index.h"
 
+#include <QJsonObject>
 #include <QObject>
 
 namespace ks {
@@ -94,6 +95,10 @@ public:
     /// Null at first, and then lags the analysis and the trials until outlookChanged().
     const std::shared_ptr<const Outlook>& outlook() const { return m_outlook; }
 
+    /// Takes up what storedChoices() gave. The filter follows once the steps are known.
+    void restore(const QJsonObject& choices);
+    const std::optional<QJsonObject>& choicesToRestore() const { return m_toRestore; }
+
     /// The workloads and runs that are open in the window.
     void setOpenElsewhere(const Attachments& open);
     void attachFiles(const QStringList& paths);
@@ -124,6 +129,7 @@ private:
     void link();
     void forgetSteps();
     void predict();
+    void finishRestoring();
 
     LoadedTrace m_loaded;
     std::vector<State> m_history{1};
@@ -134,6 +140,7 @@ private:
     Attachments m_attached, m_openElsewhere;
     std::map<std::string, Changes> m_trials;
     std::shared_ptr<const Outlook> m_outlook;
+    std::optional<QJsonObject> m_toRestore;
     Job m_analysing, m_reading, m_predicting;
 };
 

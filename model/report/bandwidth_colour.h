@@ -1,21 +1,10 @@
 #pragma once
 
-#include <cstdint>
+#include "model/report/palette.h"
+
 #include <optional>
 
 namespace ks {
-
-constexpr std::uint32_t kUnknownRgb = 0x9a9da3;
-constexpr std::uint32_t kTroubleRgb = 0xd6392f;
-constexpr std::uint32_t kPassRgb = 0x4f8fc0;
-
-/// Viridis, whose brightness rises steadily, so that it reads with any kind of colour blindness.
-std::uint32_t viridis(double fraction);
-
-/// Whether black reads better on this colour than white.
-constexpr bool isBright(std::uint32_t rgb) {
-    return 299 * (rgb >> 16 & 0xFF) + 587 * (rgb >> 8 & 0xFF) + 114 * (rgb & 0xFF) > 140'000;
-}
 
 enum class BandwidthScale {
     PercentOfPeak,
@@ -25,8 +14,25 @@ enum class BandwidthScale {
 /// Inductor's rule, from the days of the A100: over 0.012 ms and under 650 GB/s.
 constexpr bool isSlowByInductorRule(double durationNs, double gbps) { return durationNs > 12'000 && gbps < 650; }
 
+/// Tuned kernels reach 70 to 90% of a data sheet's peak. Under half of that, a kernel could run twice as fast.
+constexpr double kGoodPercent = 70, kPoorPercent = 35;
+
+constexpr Grade gradeOf(double percentOfPeak) {
+    return percentOfPeak >= kGoodPercent ? Grade::Good : percentOfPeak >= kPoorPercent ? Grade::Warning : Grade::Bad;
+}
+
 /// Grey where the bytes, or the peak that the scale needs, are unknown.
-std::uint32_t bandwidthRgb(BandwidthScale scale, double durationNs, std::optional<double> gbps,
-                           std::optional<double> percentOfPeak);
+constexpr Grade gradeOf(BandwidthScale scale, double durationNs, std::optional<double> gbps,
+                        std::optional<double> percentOfPeak) {
+    if (scale == BandwidthScale::PercentOfPeak) return percentOfPeak ? gradeOf(*percentOfPeak) : Grade::NotBinding;
+    if (!gbps) return Grade::NotBinding;
+    return isSlowByInductorRule(durationNs, *gbps) ? Grade::Bad : Grade::Good;
+}
+
+/// A meter of the share of a peak. A limit that does not bind is grey.
+inline CellStyle meterOf(std::optional<double> percent, bool binds = true) {
+    if (!percent) return {};
+    return {.barFraction = *percent / 100, .grade = binds ? gradeOf(*percent) : Grade::NotBinding};
+}
 
 } // namespace ks

@@ -55,7 +55,7 @@ std::vector<Column<PieceChange>> pieceColumns() {
         {{"Kernel", "kernel", Format::Text, "One piece of work: a kernel, its operator and their shapes",
           Data::OnlyCsv},
          [](const Row& row) { return row.either().shortName; },
-         [](const Row& row) { return CellStyle{.swatchRgb = row.either().category.rgb}; }},
+         [](const Row& row) { return CellStyle{.swatchRgb = row.either().category.rgb, .isCode = true}; }},
         {inJson("before"), ofSide(&Row::before, &Piece::name)},
         {inJson("after"), ofSide(&Row::after, &Piece::name)},
         {inJson("operator"), [](const Row& row) { return row.either().operatorName; }},

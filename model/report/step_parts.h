@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/replay/critical_path.h"
 #include "model/analysis/steps/step_breakdown.h"
 
 namespace ks {
@@ -11,8 +12,11 @@ struct StepPart {
     std::function<double(const TimeSplit&)> ns;
 };
 
-/// Those that `mean` has any of. Communication and copies keep their categories' colours; idle time is in warm tones
-/// and greys.
+/// Those that `mean` has any of. Communication and copies keep their categories' colours.
 std::vector<StepPart> stepParts(const Interpretation& meaning, const TimeSplit& mean);
+
+std::uint32_t rgbOf(PathKind kind);
+
+std::uint32_t rgbOf(IdleCause cause);
 
 } // namespace ks

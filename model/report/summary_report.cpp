@@ -180,6 +180,16 @@ std::string describeSampling(const TraceAnalysis& analysis) {
         sampling->bestStepPercent, sampling->bestStep, formatPercent(sampling->percent));
 }
 
+std::string describeScope(const TraceAnalysis& analysis) {
+    const Filter& filter = analysis.filter;
+    if (filter.range) return "in the chosen range";
+    if (filter.step) return "in " + elided(analysis.meaning.steps()[*filter.step].name, 40);
+    if (!filter.phase) return "in the whole trace";
+    return "in " + counted(analysis.steps.stepCount, filter.phase == Phase::Prefill  ? "prefill"
+                                                     : filter.phase == Phase::Decode ? "decode step"
+                                                                                     : "step");
+}
+
 Report summaryReport(const TraceAnalysis& analysis) { return reportOf(analysis, {}, {}); }
 
 Report wholeFileReport(const Interpretation& meaning) {

@@ -18,4 +18,7 @@ Report wholeFileReport(const Interpretation& meaning);
 /// The summary with operators and memory: all that there is to say of one trace.
 Report traceReport(const TraceAnalysis& analysis, const Progress& progress = {});
 
+/// What totals are of: "in the whole trace", "in 3 prefills".
+std::string describeScope(const TraceAnalysis& analysis);
+
 } // namespace ks

@@ -20,4 +20,7 @@ bool isPageable(std::string_view copyName);
 /// The first letters of the hash by which a range of the kind RunsCompiledGraph is named; empty if it has none.
 std::string compiledGraphId(std::string_view rangeName);
 
+/// An operator's arguments that name the file of its generated kernel, and that hold its stack in traces of 2021.
+constexpr std::string_view kGeneratedFileArgument = "kernel_file", kCallStackArgument = "Call stack";
+
 } // namespace ks

@@ -129,7 +129,7 @@ void DesktopHabits::chartsAndTheTimelineWorkByKeys() {
     QVERIFY(chart.accessibleDescription().startsWith("Reduction: "));
     QTest::keyClick(&chart, Qt::Key_Return);
     ui.settle();
-    QCOMPARE(ui.cell(ui.table("Kernels"), 0, "Kernel"), "Reduction");
+    QVERIFY(ui.text("Clear category").starts_with("Reduction"));
 
     ui.drop({scratchFile("walk.json", R"([{"ph":"X","cat":"kernel","name":"a","pid":0,"tid":1,"ts":0,"dur":60},
         {"ph":"X","cat":"kernel","name":"b","pid":0,"tid":1,"ts":70,"dur":30},
@@ -250,6 +250,7 @@ void DesktopHabits::tablesExportAsShownAndNamesStayText() {
         {"ph":"X","cat":"kernel","name":"<img src=x>","pid":0,"tid":1,"ts":20,"dur":2},
         {"ph":"X","cat":"kernel","name":"=1+1","pid":0,"tid":1,"ts":30,"dur":1}])")});
     ui.goTo("Kernels");
+    ui.choose("Group by", "By category");
     chooseFromMenu(ui.table("Kernels"), "Sort by", "Kernel");
     ui.command("kernels save csv");
     ui.answerFileDialog(scratchPath("kernels.csv"));

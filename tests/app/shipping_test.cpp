@@ -16,6 +16,7 @@ private slots:
     void aTerminalGetsColourUnlessItIsRefused();
     void aReportIsOneFileInWhichNamesStayText();
     void cutRefusesWhatWouldLoseData();
+    void theManualsCommandsRun();
     void anInstallationRunsWhereverItIsMoved();
 };
 
@@ -145,6 +146,24 @@ void Shipping::aReportIsOneFileInWhichNamesStayText() {
     QCOMPARE(runKernelscope({"report", trace, "-o", trace}).exitCode, 2);
     QCOMPARE(runKernelscope({"report", dataFile("quirks/empty.json"), "-o", output}).exitCode, 2);
     VERIFY_CONTAINS(readFile(output), "141 µs");
+}
+
+void Shipping::theManualsCommandsRun() {
+    std::size_t count = 0;
+    for (const auto& page : std::filesystem::recursive_directory_iterator(sourceFile("docs"))) {
+        const std::string text = page.path().extension() == ".md" ? readFile(page.path()) : "";
+        for (const std::string_view line : split(text, '\n')) {
+            if (!line.starts_with("kernelscope ") || !contains(line, " resources/samples/")) continue;
+            std::vector<std::string> words = splitWords(line.substr(line.find(' ')));
+            for (std::size_t i = 1; i < words.size(); ++i) {
+                if (words[i].starts_with("resources/")) words[i] = sourceFile(words[i]);
+                if (words[i - 1] == "-o") words[i] = scratchPath(words[i]);
+            }
+            QVERIFY2(runKernelscope(words).exitCode == 0, std::string(line).c_str());
+            ++count;
+        }
+    }
+    QVERIFY(count >= 15);
 }
 
 void Shipping::cutRefusesWhatWouldLoseData() {

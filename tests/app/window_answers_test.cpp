@@ -51,7 +51,8 @@ void WindowAnswers::aFindingLeadsToItsEvents() {
     VERIFY_CONTAINS(ui.text("Headline"), "waits for the host for 36%");
     ui.type("Step time without the profiler", "34.5"); // The GPU works for 33.9 ms of each step.
     QVERIFY(!contains(ui.text("Headline"), "The host is the limit"));
-    ui.click("Show misaligned_gemm");
+    if (ui.shows("Show all findings")) ui.click("Show all findings");
+    ui.click("Kernels of misaligned_gemm");
     ui.choose("Group by", "By name");
     QCOMPARE(ui.table("Kernels").model()->rowCount(), 3);
     QVERIFY(ui.cell(ui.table("Kernels"), 2, "Kernel").endsWith("align1"));
@@ -155,9 +156,9 @@ void WindowAnswers::aKernelIsTunedFromItsRow() {
     ui.drop({exportedWorkload()});
     ui.goTo("Kernels");
     QCOMPARE(ui.cell(ui.table("Kernels"), 0, "Source"), "workload");
-    ui.click("Source");
+    ui.showTab("Kernel views", "Source");
     VERIFY_CONTAINS(ui.text("Kernel source"), "XBLOCK");
-    ui.find<QWidget>("Kernel source").close();
+    ui.showTab("Kernel views", "Details");
     ui.click("Tune");
     QCOMPARE(ui.cell(ui.table("Results"), 0, "Result"), "verified");
     ui.goTo("Kernels");

@@ -11,6 +11,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QMenu>
 #include <QMimeData>
 #include <QTabWidget>
 #include <QTextBrowser>
@@ -86,8 +87,31 @@ void WindowDriver::drop(const std::vector<Path>& files) const {
 
 void WindowDriver::goTo(const QString& page) const {
     auto& pages = find<QListWidget>("Pages");
-    QTest::mouseClick(pages.viewport(), Qt::LeftButton, {},
-                      pages.visualItemRect(pages.findItems(page, Qt::MatchExactly).at(0)).center());
+    const QListWidgetItem* item = pages.findItems(page, Qt::MatchExactly).at(0);
+    if (item->isHidden())
+        window->showPage(static_cast<Page>(pages.row(item))); // As the View menu does.
+    else
+        QTest::mouseClick(pages.viewport(), Qt::LeftButton, {}, pages.visualItemRect(item).center());
+    settle();
+}
+
+QStringList WindowDriver::offeredPages() const {
+    QStringList titles;
+    for (const QListWidgetItem* item : find<QListWidget>("Pages").findItems("", Qt::MatchContains)) {
+        if (!item->isHidden()) titles << item->text();
+    }
+    return titles;
+}
+
+void WindowDriver::chooseFromSliceMenu(const QString& title) const {
+    auto& view = find<QAbstractScrollArea>("Timeline");
+    QContextMenuEvent event(QContextMenuEvent::Keyboard, {}, {});
+    QApplication::sendEvent(view.viewport(), &event);
+    auto* menu = view.findChildren<QMenu*>().last();
+    const QList<QAction*> actions = menu->actions();
+    const auto action = std::ranges::find(actions, title, &QAction::text);
+    if (action == actions.end()) throw Error("the slice's menu has no '{}'", title.toStdString());
+    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*action).center());
     settle();
 }
 

@@ -35,6 +35,9 @@ public:
 
     void drop(const std::vector<Path>& files) const;
     void goTo(const QString& page) const;
+    QStringList offeredPages() const;
+    /// From the context menu of the timeline's selection.
+    void chooseFromSliceMenu(const QString& title) const;
     void click(const QString& name, bool waits = true) const;
     void type(const QString& name, const QString& text) const;
     void choose(const QString& name, const QString& item) const;

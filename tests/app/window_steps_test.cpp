@@ -33,17 +33,6 @@ TraceDocument& documentOf(const WindowDriver& ui) {
     return const_cast<TraceDocument&>(ui.find<TimelineView>("Timeline").scene().document);
 }
 
-void chooseFromMenu(const WindowDriver& ui, const QString& title) {
-    auto& view = ui.find<TimelineView>("Timeline");
-    QContextMenuEvent event(QContextMenuEvent::Keyboard, {}, {});
-    QApplication::sendEvent(view.viewport(), &event);
-    auto* menu = view.findChildren<QMenu*>().last();
-    for (QAction* action : menu->actions()) {
-        if (action->text() == title) QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
-    }
-    ui.settle();
-}
-
 EventId firstNamed(const Trace& trace, std::string_view name) {
     EventId id = 0;
     while (trace.nameOf(id) != name || trace.tracks[trace.events.track[id]].kind != TrackKind::Thread) ++id;
@@ -57,10 +46,10 @@ void WindowSteps::aPhaseFiltersEveryPage() {
     const WindowDriver ui;
     ui.drop({sharedFile("traces/recorded_serve.json.gz")});
     QCOMPARE(ui.text("Each token"), "792 µs");
-    VERIFY_CONTAINS(ui.text("Caveat"), "of the GPU time below is outside the steps");
+    QVERIFY(ui.shows("First token"));
     ui.choose("Phase", "Prefill");
     VERIFY_CONTAINS(ui.text("Headline"), "each prefill");
-    QVERIFY(!contains(ui.text("Caveat"), "outside the steps"));
+    QVERIFY(!ui.shows("Each token"));
 
     QCOMPARE(ui.text("Steps"), "3");
     ui.goTo("Steps");
@@ -74,7 +63,7 @@ void WindowSteps::aRangeIsMadeTheStep() {
     TraceDocument& document = documentOf(ui);
     ui.choose("Step", document.meaning().steps().back().name.c_str());
     document.focusEvent(firstNamed(document.trace(), "load_batch"));
-    chooseFromMenu(ui, "Make it the step");
+    ui.chooseFromSliceMenu("Make it the step");
     QCOMPARE(document.meaning().steps().at(0).name, "load_batch #1");
     QVERIFY(!document.filter().step);
     ui.click("Clear step rule");

@@ -39,10 +39,11 @@ void Window::openFilterSortAndSelect() {
     QCOMPARE(ui.find<QLabel>("Launches").text(), "324");
     QVERIFY(settings::recentFiles().front().endsWith("four_streams.json.gz"));
 
-    WindowDriver::clickRow(ui.table("Categories"), 1);
+    ui.click("Category chart"); // Its first part.
     DataTable& kernels = ui.table("Kernels");
+    ui.choose("Group by", "By category");
     QCOMPARE(kernels.model()->rowCount(), 1);
-    QCOMPARE(ui.cell(kernels, 0, "Kernel"), "Reduction");
+    QCOMPARE(ui.cell(kernels, 0, "Kernel"), "Other");
     ui.click("Clear category");
     ui.choose("Group by", "By name");
     QCOMPARE(ui.cell(kernels, 0, "Kernel"), "spin_kernel");
@@ -71,15 +72,15 @@ void Window::bandwidthFollowsThePeakAndTheRule() {
     ui.goTo("Kernels");
     ui.choose("Group by", "By name");
     const TableModel& model = ui.table("Kernels").tableModel();
-    const auto fill = [&](int row, const char* column) {
-        return model.styleAt(model.index(row, model.columnTitled(column))).fillRgb;
+    const auto grade = [&](int row, const char* column) {
+        return model.styleAt(model.index(row, model.columnTitled(column))).grade;
     };
     ui.type("Peak bandwidth", "6.0964");
-    QCOMPARE(ui.cell(ui.table("Kernels"), 0, "% of peak"), "100.0%");
-    QCOMPARE(fill(0, "% of peak"), 0xfde725U);
+    QCOMPARE(ui.cell(ui.table("Kernels"), 0, "Memory, of peak"), "100.0%");
+    QCOMPARE(grade(0, "Memory, of peak"), Grade::NotBinding); // The link to the host binds it.
     QCOMPARE(ui.cell(ui.table("Kernels"), 1, "GB/s"), "–");
     ui.choose("Bandwidth colouring", "Inductor");
-    QCOMPARE(fill(0, "GB/s"), kTroubleRgb);
+    QCOMPARE(grade(0, "GB/s"), Grade::Bad);
 }
 
 void Window::badFilesLeaveWhatIsOpen() {
@@ -111,8 +112,7 @@ void Window::markupInNamesStaysText() {
                          R"([{"ph":"X","cat":"kernel","name":"<img src=x><b>k","pid":0,"tid":7,"ts":1,"dur":2}])")});
     ui.goTo("Kernels");
     const QAbstractItemModel* model = ui.table("Kernels").model();
-    VERIFY_CONTAINS(model->index(0, 0, model->index(0, 0)).data(Qt::ToolTipRole).toString().toStdString(),
-                    "&lt;img src=x&gt;");
+    VERIFY_CONTAINS(model->index(0, 0).data(Qt::ToolTipRole).toString().toStdString(), "&lt;img src=x&gt;");
     VERIFY_CONTAINS(ui.find<QTextBrowser>("Details").toPlainText().toStdString(), "<img src=x><b>k");
 }
 
@@ -127,7 +127,7 @@ void Window::theTimelineIsDriven() {
     QCOMPARE(view.viewport()->grab().toImage().pixel(static_cast<int>(scene.areaOf(kGemm)->left()) + 2,
                                                      centreOf(kGemm).y()) &
                  0xFFFFFF,
-             0x3f74d1U);
+             0x4c8dffU);
     VERIFY_CONTAINS(scene.toolTipAt(centreOf(kGemm)), "ampere_sgemm_128x64_nn\n42.000 µs");
 
     const QPoint cursor = centreOf(kGemm);

@@ -41,19 +41,15 @@ void Chart::rebuild() {
         axis->setTickPen(QPen(theme.line));
         axis->setTickLength(0, 3);
         axis->setSubTicks(false);
-        axis->setTickLabelFont(font());
+        axis->setTickLabelFont(fontOf(TextRole::Label));
         axis->setTickLabelColor(theme.text);
-        axis->setLabelFont(font());
+        axis->setLabelFont(fontOf(TextRole::Label));
         axis->setLabelColor(theme.muted);
         axis->grid()->setVisible(true);
-        axis->grid()->setPen(QPen(theme.line, 0, Qt::DotLine));
+        axis->grid()->setPen(QPen(translucent(theme.line, 140), 0));
         axis->grid()->setZeroLinePen(Qt::NoPen);
     }
-    legend->setVisible(false);
-    legend->setBrush(theme.base);
-    legend->setBorderPen(QPen(theme.line));
-    legend->setTextColor(theme.text);
-    legend->setFont(font());
+
     populate();
     replot(rpQueuedReplot);
 }
@@ -122,8 +118,8 @@ void Chart::drawPicture(QPaintDevice& device, const QWidget& frame) {
     painter.setModes(QCPPainter::pmNoCaching | QCPPainter::pmNonCosmetic);
     painter.setMode(QCPPainter::pmVectorized, device.devType() != QInternal::Image);
     painter.fillRect(frame.rect(), Theme::current().base);
-    for (QLabel* key : frame.findChildren<QLabel*>(Qt::FindDirectChildrenOnly)) {
-        if (key->isVisible()) key->render(&painter, key->pos(), {}, {});
+    for (QWidget* key : frame.findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+        if (key != this && key->isVisible()) key->render(&painter, key->pos(), {}, {});
     }
     painter.translate(pos());
     toPainter(&painter, width(), height());

@@ -16,7 +16,7 @@
 namespace ks {
 
 FlameGraph::FlameGraph(std::vector<Category> categories) : m_categories(std::move(categories)) {
-    named(this, "Flame graph");
+    named(this, "Flame graph")->setFont(fontOf(TextRole::Label));
     offerPictureExports(*this, *viewport());
 }
 
@@ -63,21 +63,21 @@ void FlameGraph::paintEvent(QPaintEvent* /*event*/) {
     painter.translate(0, -verticalScrollBar()->value());
     for (const auto& [area, index] : m_boxes) {
         const OperatorTree::Node& node = m_tree->nodes[index];
-        // Only kernels have a category; an operator shows a tint of its longest one's.
-        const QRgb category = colourOf(m_categories[node.category].rgb).rgb();
-        const QColor fill = node.kind == FrameKind::Kernel     ? category
-                            : node.kind == FrameKind::Operator ? blend(theme.base.rgb(), category, 110)
-                                                               : blend(theme.base.rgb(), theme.muted.rgb(),
-                                                                       node.kind == FrameKind::Backward ? 130 : 60);
+        std::size_t heaviest = index;
+        while (!m_tree->nodes[heaviest].children.empty()) heaviest = m_tree->nodes[heaviest].children.front();
+        const QRgb category = colourOf(m_categories[m_tree->nodes[heaviest].category].rgb).rgb();
+        const QColor fill = index == 0 ? theme.raised
+                                       : QColor(blend(theme.base.rgb(), category,
+                                                      node.kind == FrameKind::Kernel     ? 256
+                                                      : node.kind == FrameKind::Operator ? 140
+                                                                                         : 90));
         const QRectF box = area.adjusted(0, 0, area.width() > 3 ? -1 : 0, -1);
-        painter.fillRect(box, fill);
-        painter.setPen(index == m_selected ? QPen(theme.text, 2) : Qt::NoPen);
-        painter.drawRect(box.adjusted(1, 1, -1, -1));
+        drawRounded(painter, box, box.width() > 6 ? 3 : 0, fill, index == m_selected ? theme.text : Qt::transparent);
         painter.setPen(labelColourOn(fill));
         if (box.width() > 36)
-            painter.drawText(
-                box.adjusted(4, 0, -2, 0), Qt::AlignVCenter,
-                fontMetrics().elidedText(qs(printable(node.name)), Qt::ElideRight, static_cast<int>(box.width()) - 6));
+            painter.drawText(box.adjusted(4, 0, -2, 0), Qt::AlignVCenter,
+                             fontMetrics().elidedText(qs(printable(node.label())), Qt::ElideRight,
+                                                      static_cast<int>(box.width()) - 6));
     }
 }
 
@@ -124,7 +124,7 @@ bool FlameGraph::viewportEvent(QEvent* event) {
     if (const auto index = nodeAt(help->pos())) {
         const OperatorTree::Node& node = m_tree->nodes[*index];
         text =
-            fmt::format("{}\n{} in {}, {} of GPU time", node.name, formatTime(static_cast<double>(node.timeNs)),
+            fmt::format("{}\n{} in {}, {} of GPU time", node.chain(), formatTime(static_cast<double>(node.timeNs)),
                         counted(node.count, "launch"), formatPercent(percentOf(node.timeNs, m_tree->nodes[0].timeNs)));
     }
     QToolTip::showText(help->globalPos(), plainToolTip(text), this);

@@ -32,7 +32,7 @@ private:
     void toggleZoom(std::size_t node);
     void place(std::size_t node, double left, double width, int depth);
     std::optional<std::size_t> nodeAt(QPoint point) const;
-    int rowHeight() const { return fontMetrics().height() + 4; }
+    int rowHeight() const { return fontMetrics().height() + 7; }
 
     std::vector<Category> m_categories;
     std::shared_ptr<const OperatorTree> m_tree;

@@ -1,7 +1,6 @@
 #include "widgets/charts/parallel_coordinates.h"
 
 #include "model/qt/strings.h"
-#include "model/report/bandwidth_colour.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
 #include "widgets/common/theme.h"
@@ -20,7 +19,8 @@ ParallelCoordinates::ParallelCoordinates() {
     offerPictureExports(*this, *this);
     setMinimumHeight(130);
     setFocusPolicy(Qt::StrongFocus);
-    setToolTip("Drag along an axis to keep that range, and click it to clear. By keys: ← → choose an axis, ↑ ↓ a "
+    setToolTip("The stronger a line, the faster its config. Drag along an axis to keep that range, and click it to "
+               "clear. By keys: ← → choose an axis, ↑ ↓ a "
                "value; Esc clears.");
 }
 
@@ -85,7 +85,7 @@ void ParallelCoordinates::paintEvent(QPaintEvent* /*event*/) {
     constexpr std::size_t kMostSmoothed = 400;
     const Theme& theme = Theme::current();
     QPainter painter(this);
-    painter.fillRect(rect(), theme.base);
+    drawRounded(painter, rect(), kCardRadius, theme.base, theme.line);
     if (!m_space || m_space->axes.empty()) return;
     painter.setRenderHint(QPainter::Antialiasing, m_all.size() <= kMostSmoothed);
     const auto draw = [&](const Segment& segment, const QPen& pen) {
@@ -95,14 +95,11 @@ void ParallelCoordinates::paintEvent(QPaintEvent* /*event*/) {
     if (m_kept.size() < m_all.size())
         std::ranges::for_each(m_all, [&](const Segment& segment) { draw(segment, theme.line); });
     const auto timeLevels = static_cast<double>(m_space->axes.back().labels.size());
-    // Viridis's ends vanish into one background or the other, so the fastest get the end that shows.
-    for (const Segment& segment : m_kept)
-        draw(segment, colourOf(viridis(theme.isDark ? 1 - 0.75 * segment.timeLevel / timeLevels
-                                                    : 0.9 * segment.timeLevel / timeLevels)));
+    for (const Segment& segment : m_kept) draw(segment, theme.ramp(1 - 0.85 * segment.timeLevel / timeLevels));
     painter.setRenderHint(QPainter::Antialiasing);
     if (m_highlighted)
         std::ranges::for_each(segmentsOf({*m_highlighted}),
-                              [&](const Segment& segment) { draw(segment, QPen(theme.accent, 3.5)); });
+                              [&](const Segment& segment) { draw(segment, QPen(theme.text, 3)); });
     for (std::size_t axis = 0; axis < m_space->axes.size(); ++axis) paintAxis(painter, axis);
 }
 

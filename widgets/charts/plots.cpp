@@ -2,6 +2,7 @@
 
 #include "model/qt/strings.h"
 #include "widgets/charts/chart.h"
+#include "widgets/common/colour_legend.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
 
@@ -45,9 +46,8 @@ protected:
         if (const auto* scatter = std::get_if<ScatterPlot>(&m_plot)) return scatter->points[*index].toolTip;
         const auto& histogram = std::get<HistogramPlot>(m_plot);
         const double fromNs = histogram.firstNs + static_cast<double>(*index) * histogram.binWidthNs;
-        return fmt::format("{} from {:.3f} to {:.3f} µs",
-                           counted(static_cast<std::size_t>(histogram.counts[*index]), "launch"), fromNs / 1e3,
-                           (fromNs + histogram.binWidthNs) / 1e3);
+        return fmt::format("{} from {:.3f} to {:.3f} µs", formatCount(std::llround(histogram.counts[*index])),
+                           fromNs / 1e3, (fromNs + histogram.binWidthNs) / 1e3);
     }
 
     void clickAt(double x, double y) override {
@@ -114,6 +114,12 @@ private:
         return plotHeight;
     }
 
+    void addErrorBar(double from, double to, double y, double halfHeight) {
+        const QPen pen(Theme::current().text, 1.5);
+        addLine({from, y}, {to, y}, pen);
+        for (const double end : {from, to}) addLine({end, y - halfHeight}, {end, y + halfHeight}, pen);
+    }
+
     void drawPlot(const QString& message) { showMessage(message); }
 
     void drawPlot(const BarPlot& plot) {
@@ -127,7 +133,7 @@ private:
         const double thickness = std::min(0.78 / static_cast<double>(barsInRow), 1.7 * lineHeight / rowPixels);
 
         QStringList names;
-        double most = plot.reference.value_or(0);
+        double most = plot.reference.value_or(0), least = most;
         int noteWidth = 0, nameWidth = 0;
         for (std::size_t index = 0; index < m_shownRows; ++index) {
             const BarPlot::Row& row = plot.rows[index + m_scroll->value()];
@@ -136,12 +142,15 @@ private:
             const double pitch = plot.isStacked ? 0 : thickness;
             double y = static_cast<double>(index) - pitch * (static_cast<double>(row.bars.size()) - 1) / 2;
             for (const BarPlot::Bar& bar : row.bars) {
-                addRectangle({bar.start, y - thickness / 2, bar.value - bar.start, thickness}, bar.colour,
+                const double start = plot.reference.value_or(bar.start);
+                addRectangle({start, y - thickness / 2, bar.value - start, thickness}, bar.colour,
                              row.isSelected ? theme.text : Qt::transparent);
                 const double end = std::min(std::max(bar.value, bar.spread ? bar.spread->second : 0), 1.5 * bar.value);
                 if (bar.spread) addLine({bar.spread->first, y}, {end, y}, QPen(theme.text, 1));
                 if (bar.interval)
-                    addLine({bar.interval->first, y}, {std::min(bar.interval->second, end), y}, QPen(theme.text, 4));
+                    addErrorBar(bar.interval->first, std::min(bar.interval->second, end), y, thickness / 4);
+                least =
+                    std::min({least, bar.value, bar.interval ? std::max(bar.interval->first, bar.value / 1.5) : least});
                 addText({std::max(end, plot.reference.value_or(0)), y}, bar.note, Qt::AlignLeft, theme.text);
                 most = std::max(most, end);
                 noteWidth = std::max(noteWidth, fontMetrics().horizontalAdvance(bar.note));
@@ -154,7 +163,11 @@ private:
         else
             xAxis->setLabel(plot.valueAxis);
         const double plotWidth = std::max(width() - nameWidth - 70, 2 * noteWidth + 10);
-        xAxis->setRange(0, std::max(most, 1e-9) * plotWidth / (plotWidth - noteWidth));
+        // Against a reference, at least 5% to each side, so that noise does not look like a change.
+        if (plot.reference)
+            std::tie(least, most) =
+                std::pair(std::min(0.98 * least, 0.95 * *plot.reference), std::max(most, 1.05 * *plot.reference));
+        xAxis->setRange(least, least + std::max(most - least, 1e-9) * plotWidth / (plotWidth - noteWidth));
         if (plot.reference)
             addLine({*plot.reference, -1}, {*plot.reference, static_cast<double>(m_shownRows)},
                     QPen(theme.muted, 1, Qt::DashLine));
@@ -174,7 +187,7 @@ private:
         wholeNumbers->setTickCount(3);
         yAxis->setTicker(wholeNumbers);
         yAxis->setRange(0, 1.08 * std::ranges::max(plot.counts));
-        yAxis->setLabel("Launches");
+        yAxis->setLabel(plot.countAxis);
     }
 
     void drawPlot(const HeatMapPlot& plot) {
@@ -203,7 +216,7 @@ private:
             const HeatMapPlot::Tile& tile = plot.tiles[i + m_scroll->value() * plot.columns.size()];
             const auto [row, column] = std::div(static_cast<long long>(i), plot.columns.size());
             const QPointF centre(static_cast<double>(column), static_cast<double>(row));
-            const QColor fill = tile.colour.value_or(Theme::current().window);
+            const QColor fill = tile.strength ? Theme::current().ramp(*tile.strength, plot.hue) : Theme::current().base;
             addRectangle({centre - QPointF(0.48, 0.46), QSizeF(0.96, 0.92)}, fill,
                          tile.isMarked ? Theme::current().text : Qt::transparent);
             if (hasRoomForText) addText(centre, tile.text, Qt::AlignHCenter, labelColourOn(fill));
@@ -235,10 +248,13 @@ private:
 };
 
 PlotView::PlotView(const QString& name)
-    : m_key(makeLabel({}, TextRole::Body, true)), m_canvas(new Canvas(name, *this)) {
+    : m_key(makeLabel({}, TextRole::Label, true)), m_ramp(new ColourLegend), m_canvas(new Canvas(name, *this)) {
+    setFrameShape(QFrame::StyledPanel);
     m_key->setTextFormat(Qt::RichText);
     m_key->hide();
-    setLayout(columnOf({m_key, {m_canvas, 1}}));
+    m_ramp->hide();
+    setLayout(columnOf({m_key, m_ramp, {m_canvas, 1}}, 4));
+    layout()->setSpacing(0);
 }
 
 void PlotView::display(BarPlot plot) {
@@ -247,10 +263,15 @@ void PlotView::display(BarPlot plot) {
     m_canvas->setPlot(std::move(plot));
 }
 void PlotView::display(HistogramPlot plot) { m_canvas->setPlot(std::move(plot)); }
-void PlotView::display(HeatMapPlot plot) { m_canvas->setPlot(std::move(plot)); }
+void PlotView::display(HeatMapPlot plot) {
+    m_ramp->showRamp(plot.weakest, plot.strongest, plot.hue);
+    m_ramp->show();
+    m_canvas->setPlot(std::move(plot));
+}
 void PlotView::display(ScatterPlot plot) { m_canvas->setPlot(std::move(plot)); }
 void PlotView::display(const QString& message) {
     m_key->hide();
+    m_ramp->hide();
     m_canvas->setPlot(message);
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "widgets/common/theme.h"
+
 // Charts described by plain values, so that pages need not know the plotting library.
 
 #include <QColor>
+#include <QFrame>
 #include <QStringList>
-#include <QWidget>
 
 #include <functional>
 #include <optional>
@@ -12,6 +14,8 @@
 class QLabel;
 
 namespace ks {
+
+class ColourLegend;
 
 /// Horizontal bars, a row for each item. Scrolls when the rows do not fit.
 struct BarPlot {
@@ -31,9 +35,9 @@ struct BarPlot {
     };
     std::vector<Row> rows;
     QString valueAxis;
-    bool valuesAreTimes = true; ///< In nanoseconds.
-    std::optional<double> reference;
-    bool isStacked = false; ///< A row's bars are on one line.
+    bool valuesAreTimes = true;      ///< In nanoseconds.
+    std::optional<double> reference; ///< Bars start there, and the axis covers only what they reach.
+    bool isStacked = false;          ///< A row's bars are on one line.
     std::vector<std::pair<QString, QColor>> key;
 };
 
@@ -41,18 +45,21 @@ struct HistogramPlot {
     double firstNs = 0, binWidthNs = 1;
     std::vector<double> counts;
     QColor colour;
+    QString countAxis;
 };
 
 struct HeatMapPlot {
     struct Tile {
-        std::optional<QColor> colour;
+        std::optional<double> strength; ///< From 0 to 1.
         QString text;
         std::string toolTip;
         bool isMarked = false;
     };
     QStringList columns, rows;
     QString columnAxis, rowAxis;
-    std::vector<Tile> tiles; ///< Row by row.
+    std::vector<Tile> tiles;    ///< Row by row.
+    QString weakest, strongest; ///< The ends of its colour bar.
+    Theme::Role hue = &Theme::accent;
 };
 
 struct ScatterPlot {
@@ -65,7 +72,7 @@ struct ScatterPlot {
     QString xAxis;
 };
 
-class PlotView : public QWidget {
+class PlotView : public QFrame {
 public:
     explicit PlotView(const QString& name);
 
@@ -82,6 +89,7 @@ public:
 private:
     class Canvas;
     QLabel* m_key;
+    ColourLegend* m_ramp;
     Canvas* m_canvas;
 };
 

@@ -36,6 +36,44 @@ bool zigzags(const QVector<double>& values) {
     return travel > 0 && travel > kMostCrossings * std::ranges::max(values);
 }
 
+/// Draws a column for each pixel, at its highest point, which costs the same however much the lines zigzag.
+class StackedBands : public QCPGraph {
+public:
+    StackedBands(QCustomPlot& plot, std::vector<const XyPlot::Line*> bands)
+        : QCPGraph(plot.xAxis, plot.yAxis), m_x(bands.front()->x) {
+        QVector<double> total(m_x.size());
+        for (const XyPlot::Line* band : bands) {
+            std::ranges::transform(total, band->y, total.begin(), std::plus());
+            m_tops.emplace_back(band->colour, total);
+        }
+        setData(m_x, total, true);
+    }
+
+protected:
+    void draw(QCPPainter* painter) override {
+        painter->setAntialiasing(false);
+        const QVector<double>& total = m_tops.back().second;
+        const auto indexAt = [&](int pixel) {
+            return std::ranges::upper_bound(m_x, keyAxis()->pixelToCoord(pixel)) - m_x.begin();
+        };
+        for (int pixel = clipRect().left(); pixel <= clipRect().right() && indexAt(pixel) < m_x.size(); ++pixel) {
+            if (indexAt(pixel + 1) == 0) continue;
+            const auto highest = std::max_element(total.begin() + std::max<qsizetype>(0, indexAt(pixel) - 1),
+                                                  total.begin() + indexAt(pixel + 1)) -
+                                 total.begin();
+            double bottom = std::round(valueAxis()->coordToPixel(0));
+            for (const auto& [colour, tops] : m_tops) {
+                const double top = std::round(valueAxis()->coordToPixel(tops[highest]));
+                painter->fillRect(QRectF(pixel, top, 1, std::exchange(bottom, top) - top), colour);
+            }
+        }
+    }
+
+private:
+    QVector<double> m_x;
+    std::vector<std::pair<QColor, QVector<double>>> m_tops;
+};
+
 } // namespace
 
 class XyView::Canvas : public Chart {
@@ -57,10 +95,12 @@ protected:
         const Theme& theme = Theme::current();
         for (QCPAxis* axis : {xAxis, yAxis}) axis->setScaleType(QCPAxis::stLinear);
         if (!m_plot.message.isEmpty()) return showMessage(m_plot.message);
-        for (const XyPlot::Line& line : m_plot.lines) addSeries(line);
+        addStack();
+        for (const XyPlot::Line& line : m_plot.lines) {
+            if (!line.isStacked) addSeries(line);
+        }
         for (const XyPlot::Point& point : m_plot.points) {
             QCPGraph* graph = addGraph();
-            graph->removeFromLegend();
             graph->addData(point.at.x(), point.at.y());
             graph->setScatterStyle(
                 {QCPScatterStyle::ssCircle,
@@ -74,8 +114,6 @@ protected:
             if (!point.label.isEmpty())
                 addText(point.at, "  " + point.label + "  ", isOnRight ? Qt::AlignRight : Qt::AlignLeft, theme.text);
         }
-        legend->setVisible(legend->itemCount() > 0);
-        axisRect()->insetLayout()->setInsetAlignment(0, m_plot.legendAt);
     }
 
     std::string toolTipAt(double x, double y) const override {
@@ -126,6 +164,14 @@ private:
         rebuild();
     }
 
+    void addStack() {
+        std::vector<const XyPlot::Line*> bands;
+        for (const XyPlot::Line& line : m_plot.lines) {
+            if (line.isStacked) bands.push_back(&line);
+        }
+        if (!bands.empty()) new StackedBands(*this, std::move(bands));
+    }
+
     void addSeries(const XyPlot::Line& line) {
         QCPGraph* graph = addGraph();
         graph->setData(line.x, line.y, true);
@@ -133,10 +179,6 @@ private:
         graph->setAntialiased(!isDense);
         graph->setPen(QPen(line.colour, isDense ? 0 : 1.6, line.isDashed ? Qt::DashLine : Qt::SolidLine));
         graph->setLineStyle(line.isStepped ? QCPGraph::lsStepLeft : QCPGraph::lsLine);
-        if (line.isFilled && !isDense)
-            graph->setBrush(QColor(line.colour.red(), line.colour.green(), line.colour.blue(), 50));
-        graph->setName(line.name);
-        if (line.name.isEmpty()) graph->removeFromLegend();
     }
 
     void fit(QCPAxis* axis, const XyPlot::Axis& wanted) {
@@ -172,8 +214,21 @@ private:
     bool m_isZoomed = false;
 };
 
-XyView::XyView(const QString& name) : m_canvas(new Canvas(name, *this)) { setLayout(rowOf({m_canvas})); }
+XyView::XyView(const QString& name) : m_key(makeLabel({}, TextRole::Label, true)), m_canvas(new Canvas(name, *this)) {
+    setFrameShape(QFrame::StyledPanel);
+    m_key->setTextFormat(Qt::RichText);
+    setLayout(columnOf({m_key, {m_canvas, 1}}, 4));
+    layout()->setSpacing(0);
+}
 
-void XyView::display(XyPlot plot, bool keepsView) { m_canvas->setPlot(std::move(plot), keepsView); }
+void XyView::display(XyPlot plot, bool keepsView) {
+    std::vector<std::pair<QString, QColor>> key;
+    for (const XyPlot::Line& line : plot.lines) {
+        if (!line.name.isEmpty()) key.emplace_back(line.name, line.colour);
+    }
+    m_key->setText(colourKey(key) + plot.note.toHtmlEscaped());
+    m_key->setHidden(m_key->text().isEmpty());
+    m_canvas->setPlot(std::move(plot), keepsView);
+}
 
 } // namespace ks

@@ -2,7 +2,7 @@
 
 #include "model/core/table.h"
 
-#include <QWidget>
+#include <QLabel>
 
 namespace ks {
 
@@ -18,7 +18,8 @@ struct XyPlot {
         QString name; ///< For the legend; empty to stay out of it.
         QColor colour;
         QVector<double> x, y;
-        bool isStepped = false, isDashed = false, isFilled = false;
+        bool isStepped = false, isDashed = false,
+             isStacked = false; ///< A stacked one is filled down to the line before it.
     };
     struct Point {
         QPointF at;
@@ -30,12 +31,13 @@ struct XyPlot {
     Axis x, y;
     std::vector<Line> lines;
     std::vector<Point> points;
-    Qt::Alignment legendAt = Qt::AlignBottom | Qt::AlignRight;
+
+    QString note;    ///< After the legend.
     QString message; ///< Why there is nothing to draw.
 };
 
 /// The wheel, + and - zoom; a drag, or Shift and an arrow, pans; a double click or 0 shows everything again.
-class XyView : public QWidget {
+class XyView : public QFrame {
 public:
     explicit XyView(const QString& name);
     /// `keepsView` leaves the user's zoom as it is.
@@ -44,6 +46,7 @@ public:
 
 private:
     class Canvas;
+    QLabel* m_key;
     Canvas* m_canvas;
 };
 

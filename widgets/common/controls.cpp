@@ -1,11 +1,13 @@
 #include "widgets/common/controls.h"
 
 #include "model/qt/strings.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/settings_file.h"
 
 #include <QDoubleValidator>
 #include <QLineEdit>
 #include <QPainter>
+#include <QScrollArea>
 #include <QSplitter>
 
 namespace ks {
@@ -13,18 +15,14 @@ namespace {
 
 void styleLabel(QLabel& label, TextRole role) {
     label.setTextFormat(Qt::PlainText);
-    if (role == TextRole::Muted) label.setForegroundRole(QPalette::PlaceholderText);
-    if (role != TextRole::Heading && role != TextRole::Title) return;
-    QFont font = label.font();
-    font.setBold(true);
-    if (role == TextRole::Title) font.setPointSizeF(font.pointSizeF() * 1.7);
-    label.setFont(font);
+    label.setFont(fontOf(role));
+    if (role == TextRole::Muted || role == TextRole::Label) label.setForegroundRole(QPalette::PlaceholderText);
 }
 
 QBoxLayout* boxOf(QBoxLayout::Direction direction, std::initializer_list<LayoutItem> items, int margin) {
     auto* box = new QBoxLayout(direction);
     box->setContentsMargins(margin, margin, margin, margin);
-    box->setSpacing(6);
+    box->setSpacing(kGap);
     for (const LayoutItem& entry : items) {
         if (const auto* widget = std::get_if<QWidget*>(&entry.item))
             box->addWidget(*widget, entry.stretch);
@@ -52,6 +50,34 @@ QPushButton* makeButton(const QString& text, const std::function<void()>& onClic
     return button;
 }
 
+QPushButton* makeLink(const QString& text, const std::function<void()>& onClick) {
+    QPushButton* link = makeButton(text, onClick);
+    link->setFlat(true);
+    link->setCursor(Qt::PointingHandCursor);
+    return link;
+}
+
+QToolButton* makeIconButton(const QString& name, const QString& icon, const std::function<void()>& onClick) {
+    auto* button = named(new QToolButton, name);
+    button->setIcon(iconNamed(icon));
+    button->setIconSize({14, 14});
+    button->setToolTip(name);
+    button->setAutoRaise(true);
+    QObject::connect(button, &QToolButton::clicked, button, onClick);
+    return button;
+}
+
+QLineEdit* makeSearchField(const QString& name, const QString& hint) {
+    auto* field = named(new QLineEdit, name);
+    field->setPlaceholderText(hint);
+    field->setClearButtonEnabled(true);
+    auto* magnifier = new IconLabel(13, iconNamed("search"));
+    magnifier->setParent(field);
+    magnifier->move(9, (kControlHeight - 13) / 2);
+    field->setTextMargins(24, 0, 0, 0);
+    return field;
+}
+
 QComboBox* makeComboBox(const QString& name, const QStringList& items) {
     auto* box = named(new QComboBox, name);
     box->addItems(items);
@@ -60,13 +86,14 @@ QComboBox* makeComboBox(const QString& name, const QStringList& items) {
 }
 
 QLineEdit* makeNumberField(const QString& name, const QString& unit,
-                           const std::function<void(std::optional<double>)>& onChanged) {
+                           const std::function<void(std::optional<double>)>& onChanged, double first) {
     auto* field = named(new QLineEdit, name);
     auto* positive = new QDoubleValidator(0, 1e9, 4, field);
     positive->setLocale(QLocale::c());
     field->setValidator(positive);
     field->setPlaceholderText(unit);
-    field->setMaximumWidth(11 * field->fontMetrics().averageCharWidth());
+    if (first > 0) field->setText(QString::number(first, 'g', 9));
+    field->setMaximumWidth(12 * field->fontMetrics().averageCharWidth());
     QObject::connect(field, &QLineEdit::textChanged, field, [onChanged](const QString& text) {
         onChanged(text.toDouble() > 0 ? std::optional(text.toDouble()) : std::nullopt);
     });
@@ -110,6 +137,32 @@ QWidget* widgetOf(QLayout* layout) {
     return widget;
 }
 
+QFrame* cardOf(QLayout* layout) {
+    auto* card = new QFrame;
+    card->setFrameShape(QFrame::StyledPanel);
+    layout->setContentsMargins(kCardPadding, kGap, kCardPadding, kGap);
+    card->setLayout(layout);
+    return card;
+}
+
+QWidget* scrollingPageOf(QLayout* content) {
+    auto* page = new QScrollArea;
+    page->setWidgetResizable(true);
+    page->setFrameShape(QFrame::NoFrame);
+    page->setFocusPolicy(Qt::NoFocus);
+    page->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    page->setWidget(widgetOf(content));
+    return page;
+}
+
+void clearLayout(QLayout& layout) {
+    while (const std::unique_ptr<QLayoutItem> item{layout.takeAt(0)}) {
+        if (item->widget() == nullptr) continue;
+        item->widget()->hide();
+        item->widget()->deleteLater();
+    }
+}
+
 ElidedLabel::ElidedLabel(TextRole role) { styleLabel(*this, role); }
 
 void ElidedLabel::setLine(const QString& line) {
@@ -120,7 +173,11 @@ void ElidedLabel::setLine(const QString& line) {
 void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.drawText(rect(), static_cast<int>(alignment()),
-                     fontMetrics().elidedText(text(), font().bold() ? Qt::ElideMiddle : Qt::ElideRight, width() + 1));
+                     fontMetrics().elidedText(text(),
+                                              font().bold() || font().family() == fontOf(TextRole::Code).family()
+                                                  ? Qt::ElideMiddle
+                                                  : Qt::ElideRight,
+                                              width() + 1));
 }
 
 } // namespace ks

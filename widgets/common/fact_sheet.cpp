@@ -3,6 +3,8 @@
 #include "model/qt/strings.h"
 #include "widgets/common/theme.h"
 
+#include <QApplication>
+#include <QClipboard>
 #include <QEvent>
 
 namespace ks {
@@ -40,6 +42,16 @@ void FactSheet::addLink(std::string_view name, std::string_view value, std::func
 
 void FactSheet::addText(std::string_view text) { m_rows += "<tr><td colspan=2>" + escaped(text) + "</td></tr>"; }
 
+void FactSheet::addCode(std::string_view text) {
+    m_rows += "<tr><td colspan=2 class=code>" + escaped(text) + "</td></tr>";
+}
+
+void FactSheet::addFullName(std::string_view name) {
+    addHeading("Full name");
+    addCode(elided(name, 3000));
+    addTextAndLink("", "Copy", [text = qs(name)] { QApplication::clipboard()->setText(text); });
+}
+
 void FactSheet::addTextAndLink(std::string_view text, std::string_view link, std::function<void()> action) {
     m_rows += "<tr><td colspan=2>" + escaped(text) + QString(" <a href='%1'>").arg(m_actions.size()) + escaped(link) +
               "</a></td></tr>";
@@ -48,9 +60,13 @@ void FactSheet::addTextAndLink(std::string_view text, std::string_view link, std
 
 void FactSheet::finish() {
     const Theme& theme = Theme::current();
-    document()->setDefaultStyleSheet(QString(".name { color: %1; padding-right: 6px } a { color: %2 }")
-                                         .arg(theme.muted.name(), theme.accent.name()));
-    setHtml("<table width='100%' cellspacing=0 cellpadding=1>" + m_rows + "</table>");
+    const QFont code = fontOf(TextRole::Code);
+    document()->setDefaultStyleSheet(
+        QString(".name { color: %1; padding-right: 6px } a { color: %2; text-decoration: none } b { font-weight: 600 } "
+                ".code { font-family: '%3'; font-size: %4pt }")
+            .arg(theme.muted.name(), theme.accent.name(), code.family())
+            .arg(code.pointSizeF()));
+    setHtml("<table width='100%' cellspacing=0 cellpadding=2>" + m_rows + "</table>");
 }
 
 void FactSheet::changeEvent(QEvent* event) {

@@ -17,6 +17,10 @@ public:
     void addFact(std::string_view name, std::string_view value);
     void addLink(std::string_view name, std::string_view value, std::function<void()> action);
     void addText(std::string_view text);
+    /// In the font for names and source.
+    void addCode(std::string_view text);
+    /// Under a heading, with a link that copies it.
+    void addFullName(std::string_view name);
     void addTextAndLink(std::string_view text, std::string_view link, std::function<void()> action);
     void finish();
 

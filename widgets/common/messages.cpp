@@ -8,23 +8,27 @@
 #include <QToolButton>
 
 namespace ks {
+namespace {
+
+Theme::Role colourOf(Banner::Kind kind) {
+    return kind == Banner::Kind::Error  ? &Theme::trouble
+           : kind == Banner::Kind::News ? &Theme::accent
+                                        : &Theme::warning;
+}
+
+} // namespace
 
 Banner::Banner(Kind kind) : m_kind(kind), m_label(makeLabel({}, TextRole::Body, true)) {
-    auto* icon = new QLabel;
-    constexpr QStyle::StandardPixmap kIcons[] = {QStyle::SP_MessageBoxInformation, QStyle::SP_MessageBoxWarning,
-                                                 QStyle::SP_MessageBoxCritical};
-    icon->setPixmap(style()->standardIcon(kIcons[static_cast<int>(kind)]).pixmap(16));
-    auto* dismiss = named(new QToolButton, "Dismiss");
-    dismiss->setText("×");
-    dismiss->setAutoRaise(true);
-    connect(dismiss, &QToolButton::clicked, this, [this] {
+    constexpr const char* kIcons[] = {"info-circle", "exclamation-triangle", "x-octagon"};
+    auto* icon = new IconLabel(16, iconNamed(kIcons[static_cast<int>(kind)], colourOf(kind)));
+    QToolButton* dismiss = makeIconButton("Dismiss", "x-lg", [this] {
         setMessage({});
         if (onDismissed) onDismissed();
     });
     m_label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_label->setMinimumWidth(1); // A long path must not widen the window.
     setLayout(rowOf({icon, {m_label, 1}, dismiss}));
-    layout()->setContentsMargins(8, 3, 4, 3);
+    layout()->setContentsMargins(10, 3, 4, 3);
     hide();
 }
 
@@ -44,24 +48,25 @@ void Banner::addButton(const QString& text, const std::function<void()>& onClick
 
 void Banner::paintEvent(QPaintEvent* /*event*/) {
     const Theme& theme = Theme::current();
-    QPainter(this).fillRect(rect(), m_kind == Kind::Error  ? QColor(blend(theme.base.rgb(), theme.trouble.rgb(), 44))
-                                    : m_kind == Kind::News ? theme.selection
-                                                           : theme.warningFill);
+    QPainter painter(this);
+    drawRounded(painter, rect(), kControlRadius, blend(theme.base.rgb(), (theme.*colourOf(m_kind)).rgb(), 32));
 }
 
 EmptyState::EmptyState()
-    : m_icon(new QLabel), m_title(makeLabel({}, TextRole::Heading)),
+    : m_icon(new IconLabel(40)), m_title(makeLabel({}, TextRole::Heading)),
       m_explanation(makeLabel({}, TextRole::Muted, true)), m_button(makeButton("Next action", [this] { m_action(); })) {
-    for (QLabel* label : {m_icon, m_title, m_explanation}) label->setAlignment(Qt::AlignCenter);
+    for (QLabel* label : {m_title, m_explanation}) label->setAlignment(Qt::AlignCenter);
     m_explanation->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    setLayout(columnOf({Stretch(), m_icon, m_title, rowOf({Stretch(), {m_explanation, 3}, Stretch()}),
-                        rowOf({Stretch(), m_button, Stretch()}), Stretch()},
+    setLayout(columnOf({Stretch(), rowOf({Stretch(), m_icon, Stretch()}), m_title,
+                        rowOf({Stretch(), {m_explanation, 3}, Stretch()}), rowOf({Stretch(), m_button, Stretch()}),
+                        Stretch()},
                        12));
+    m_button->setDefault(true);
     m_button->hide();
 }
 
-void EmptyState::setReason(QStyle::StandardPixmap icon, const QString& title, const QString& explanation) {
-    m_icon->setPixmap(style()->standardIcon(icon).pixmap(32));
+void EmptyState::setReason(const QString& icon, const QString& title, const QString& explanation) {
+    m_icon->setIcon(iconNamed(icon));
     m_title->setText(title);
     m_explanation->setText(explanation);
 }

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "widgets/common/icons.h"
+
 #include <QFrame>
 #include <QLabel>
 #include <QPushButton>
-#include <QStyle>
 
 #include <functional>
 
@@ -34,12 +35,12 @@ class EmptyState : public QWidget {
 public:
     EmptyState();
 
-    void setReason(QStyle::StandardPixmap icon, const QString& title, const QString& explanation);
+    void setReason(const QString& icon, const QString& title, const QString& explanation);
     /// Empty `text` hides the button.
     void setAction(const QString& text, std::function<void()> action = {});
 
 private:
-    QLabel* m_icon;
+    IconLabel* m_icon;
     QLabel* m_title;
     QLabel* m_explanation;
     QPushButton* m_button;

@@ -1,60 +1,32 @@
 #include "widgets/common/theme.h"
 
+#include "widgets/common/style.h"
+
 #include <QApplication>
+#include <QFontDatabase>
 #include <QPainter>
 #include <QPixmapCache>
-#include <QProxyStyle>
-#include <QStyleOption>
 #include <QToolTip>
+#include <algorithm>
 
 namespace ks {
 namespace {
 
 Theme makeTheme(bool dark) {
-    if (dark) {
-        return {true,
-                colourOf(0x23262c),
-                colourOf(0x1a1c21),
-                colourOf(0x202329),
-                colourOf(0xe3e6eb),
-                colourOf(0x9ba3af),
-                colourOf(0x3a3f48),
-                colourOf(0x6ea4ff),
-                colourOf(0x2e4468),
-                colourOf(0xff8078),
-                colourOf(0x453a1c)};
-    }
-    return {false,
-            colourOf(0xf2f3f5),
-            colourOf(0xffffff),
-            colourOf(0xf7f8fa),
-            colourOf(0x1c2026),
-            colourOf(0x626a76),
-            colourOf(0xd8dce2),
-            colourOf(0x2563c9),
-            colourOf(0xd5e4fb),
-            colourOf(0xc02a20),
-            colourOf(0xfdf2d0)};
+    const Palette& palette = dark ? kDarkPalette : kLightPalette;
+    return {dark,
+            colourOf(palette.background),
+            colourOf(palette.panel),
+            colourOf(palette.raised),
+            colourOf(palette.line),
+            colourOf(palette.text),
+            colourOf(palette.soft),
+            colourOf(palette.accent),
+            colourOf(palette.tint),
+            colourOf(palette.good),
+            colourOf(palette.warning),
+            colourOf(palette.bad)};
 }
-
-/// In a dark theme, Fusion's outline of a check box vanishes, and its tab pages are too light for muted text.
-class Style : public QProxyStyle {
-public:
-    Style() : QProxyStyle("Fusion") {}
-
-    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
-                       const QWidget* widget) const override {
-        QProxyStyle::drawPrimitive(element, option, painter, widget);
-        const Theme& theme = Theme::current();
-        const bool isPage = element == PE_FrameTabWidget;
-        if (!theme.isDark || (element != PE_IndicatorCheckBox && !isPage)) return;
-        painter->save();
-        painter->setPen(isPage ? theme.line : theme.muted);
-        painter->setBrush(isPage ? QBrush(theme.window) : QBrush());
-        painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
-        painter->restore();
-    }
-};
 
 Theme& currentTheme() {
     static Theme theme = makeTheme(false);
@@ -65,26 +37,67 @@ Theme& currentTheme() {
 
 const Theme& Theme::current() { return currentTheme(); }
 
+QColor Theme::ramp(double strength, Role hue) const {
+    return blend(raised.rgb(), (this->*hue).rgb(),
+                 static_cast<unsigned>(256 * (strength > 0 ? std::min(strength, 1.0) : 0)));
+}
+
 void Theme::apply(bool dark) {
     // The style caches each control at each size, and Qt 6.4 never frees the keys of what it evicts.
     QPixmapCache::setCacheLimit(0);
     const Theme& theme = currentTheme() = makeTheme(dark);
-    if (dynamic_cast<Style*>(QApplication::style()) == nullptr) QApplication::setStyle(new Style);
-    QPalette palette(dark ? colourOf(0x30343c) : colourOf(0xf8f9fa), theme.window);
+    if (dynamic_cast<Style*>(QApplication::style()) == nullptr) {
+        for (const char* font :
+             {":/fonts/text-Regular.otf", ":/fonts/text-SemiBold.otf", ":/fonts/JetBrainsMono-Regular.ttf"})
+            QFontDatabase::addApplicationFont(font);
+        QApplication::setStyle(new Style);
+        QApplication::setFont(fontOf(TextRole::Body));
+        QApplication::setFont(fontOf(TextRole::Label), "QHeaderView");
+        QToolTip::setFont(fontOf(TextRole::Label));
+    }
+
+    QPalette palette(theme.base, theme.window);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText,
                             QPalette::HighlightedText}) {
         palette.setColor(role, theme.text);
-        palette.setColor(QPalette::Disabled, role, QColor(blend(theme.window.rgb(), theme.muted.rgb(), 170)));
+        palette.setColor(QPalette::Disabled, role, QColor(blend(theme.window.rgb(), theme.muted.rgb(), 150)));
     }
     palette.setColor(QPalette::Base, theme.base);
-    palette.setColor(QPalette::AlternateBase, theme.stripe);
-    palette.setColor(QPalette::ToolTipBase, theme.base);
+    palette.setColor(QPalette::AlternateBase, theme.raised);
+    palette.setColor(QPalette::ToolTipBase, theme.raised);
     palette.setColor(QPalette::PlaceholderText, theme.muted);
     palette.setColor(QPalette::Highlight, theme.selection);
     palette.setColor(QPalette::Link, theme.accent);
+    palette.setColor(kGoodText, theme.good);
     palette.setColor(QPalette::Mid, theme.line);
     QApplication::setPalette(palette);
     QToolTip::setPalette(palette);
+}
+
+QFont fontOf(TextRole role) {
+    constexpr double kPointsInPixel = 0.75;
+    const int pixels = role == TextRole::Title                             ? kVerdictPixels
+                       : role == TextRole::Heading                         ? kHeadingPixels
+                       : role == TextRole::Label || role == TextRole::Code ? kLabelPixels
+                                                                           : kBodyPixels;
+    QFont font(role == TextRole::Code ? "JetBrains Mono" : "Kernelscope Text");
+    font.setPointSizeF(kPointsInPixel * pixels);
+    font.setWeight(role == TextRole::Title || role == TextRole::Heading || role == TextRole::Strong ? QFont::DemiBold
+                                                                                                    : QFont::Normal);
+    font.setHintingPreference(QFont::PreferVerticalHinting);
+    // Both fonts would otherwise make arrows of "->" and a product of "64x32".
+    font.setStyleStrategy(static_cast<QFont::StyleStrategy>(QFont::PreferNoShaping | QFont::NoSubpixelAntialias));
+    return font;
+}
+
+void drawRounded(QPainter& painter, QRectF box, double radius, const QColor& fill, const QColor& outline) {
+    const bool isOutlined = outline.alpha() > 0;
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(isOutlined ? QPen(outline) : QPen(Qt::NoPen));
+    painter.setBrush(fill);
+    painter.drawRoundedRect(isOutlined ? box.adjusted(0.5, 0.5, -0.5, -0.5) : box, radius, radius);
+    painter.restore();
 }
 
 QString colourKey(const std::vector<std::pair<QString, QColor>>& entries) {
@@ -96,8 +109,8 @@ QString colourKey(const std::vector<std::pair<QString, QColor>>& entries) {
 }
 
 QColor seriesColour(std::size_t index) {
-    constexpr std::uint32_t kColours[] = {0x8b929c, 0x0072b2, 0xe69f00, 0x009e73,
-                                          0xcc79a7, 0x56b4e9, 0xd55e00, 0xf0e442};
+    constexpr std::uint32_t kColours[] = {kNeutralRgb, 0x2f8fd0, 0xe69f00, 0x009e73,
+                                          0xcc79a7,    0x86ccf4, 0xd55e00, 0xd9cd3a};
     return colourOf(kColours[index % std::size(kColours)])
         .darker(100 + 35 * static_cast<int>(index / std::size(kColours)));
 }

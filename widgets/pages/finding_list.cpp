@@ -5,8 +5,10 @@
 #include "model/qt/strings.h"
 #include "model/report/findings_report.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/icons.h"
 
 #include <QCheckBox>
+#include <QGridLayout>
 #include <QPushButton>
 
 namespace ks {
@@ -18,61 +20,70 @@ QLabel* makeText(const std::string& text, TextRole role) {
     return label;
 }
 
-QWidget* cardOf(QLayout* content) {
-    auto* card = new QFrame;
-    card->setFrameShape(QFrame::StyledPanel);
-    card->setBackgroundRole(QPalette::Base);
-    card->setAutoFillBackground(true);
-    content->setSpacing(2);
-    card->setLayout(content);
-    return card;
-}
-
 /// A card's figure, and the words that follow it.
 std::pair<std::string, std::string> describeGain(const Finding& finding) {
     const std::string cost = formatTime(finding.recoverableNs);
     if (!finding.stepSavingNs) return {cost, "is what it costs a step"};
-    if (*finding.stepSavingNs == 0) return {"No gain yet", "it costs " + cost + ", but something else limits the step"};
+    if (*finding.stepSavingNs == 0) return {"No gain yet", "costs " + cost + ", but is not the limit"};
     return {"−" + formatTime(*finding.stepSavingNs), *finding.stepSavingNs < finding.recoverableNs
-                                                         ? "a step, of " + cost + " that it costs"
+                                                         ? "a step, of the " + cost + " it costs"
                                                          : "a step, if mended"};
 }
 
 } // namespace
 
-FindingList::FindingList() {
-    named(this, "Findings");
-    setWidgetResizable(true);
-    setFrameShape(QFrame::NoFrame);
-    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+FindingList::FindingList(int columns) : m_columns(columns) {
+    auto* grid = new QGridLayout(named(this, "Findings"));
+    grid->setContentsMargins({});
+    grid->setSpacing(kGap + 2);
 }
 
-void FindingList::display(const std::vector<Finding>& findings, const std::string& advice) {
+void FindingList::display(std::vector<Finding> findings) {
+    m_findings = std::move(findings);
+    arrange(m_columns > 1 ? m_columns : SIZE_MAX);
+}
+
+void FindingList::arrange(std::size_t count) {
+    auto& grid = static_cast<QGridLayout&>(*layout());
+    clearLayout(grid);
     m_boxes.clear();
-    QBoxLayout* cards = columnOf({});
-    if (findings.empty())
-        cards->addWidget(cardOf(columnOf(
-            {makeText("Nothing stands out: no known fault costs a noticeable share of the step.", TextRole::Body)},
-            8)));
-    for (const Finding& finding : findings) cards->addWidget(makeCard(finding));
-    if (!advice.empty())
-        cards->addWidget(
-            cardOf(columnOf({makeLabel("To find more", TextRole::Heading), makeText(advice, TextRole::Body)}, 8)));
-    cards->addStretch(1);
-    if (QWidget* old = takeWidget()) old->deleteLater(); // One of its buttons may have led here.
-    setWidget(widgetOf(cards));
+    const int shown = static_cast<int>(std::min(count, m_findings.size())), columns = std::clamp(shown, 1, m_columns);
+    for (int column = 0; column < m_columns; ++column) grid.setColumnStretch(column, column < columns ? 1 : 0);
+    for (int index = 0; index < shown; ++index)
+        grid.addWidget(makeCard(m_findings[index]), index / columns, index % columns);
+    if (m_findings.empty())
+        grid.addWidget(
+            cardOf(rowOf(
+                {new IconLabel(18, iconNamed("check-circle", &Theme::good)),
+                 {makeText("Nothing stands out: no known fault costs a noticeable share of the step.", TextRole::Body),
+                  1}})),
+            0, 0);
+    if (count < m_findings.size())
+        grid.addWidget(named(makeLink("Show " + qs(counted(m_findings.size() - count, "more finding")),
+                                      [this] { arrange(SIZE_MAX); }),
+                             "Show all findings"),
+                       1, 0, Qt::AlignLeft);
+    if (m_isTried) tick(m_isTried);
 }
 
 QWidget* FindingList::makeCard(const Finding& finding) {
     const auto [figure, meaning] = describeGain(finding);
-    QLabel* gain = makeLabel(qs(figure), TextRole::Heading);
+    QLabel* gain = makeLabel(qs(figure), finding.stepSavingNs > 0 ? TextRole::Title : TextRole::Heading);
+    if (finding.stepSavingNs > 0) gain->setForegroundRole(kGoodText);
+    gain->setMinimumHeight(QFontMetrics(fontOf(TextRole::Title)).height());
     gain->setToolTip(plainToolTip(describeStepSaving(finding)));
-    QBoxLayout* top = rowOf({gain, makeLabel(qs(meaning), TextRole::Muted), Stretch()});
-    if (finding.event != kNoEvent && onFollowed) {
-        QPushButton* link =
-            makeButton(finding.kernels ? "Kernels" : "On the timeline", [this, finding] { onFollowed(finding); });
-        top->addWidget(named(link, "Show " + qs(finding.kind)));
-    }
+    auto* about = new ElidedLabel(TextRole::Label);
+    about->setLine(qs(meaning));
+
+    QBoxLayout* links = rowOf({});
+    links->setSpacing(2 * kGap);
+    if (finding.kernels && onKernels)
+        links->addWidget(
+            named(makeLink("Kernels", [this, finding] { onKernels(finding); }), "Kernels of " + qs(finding.kind)));
+    if (finding.event != kNoEvent && onTimeline)
+        links->addWidget(
+            named(makeLink("On the timeline", [this, finding] { onTimeline(finding); }), "Show " + qs(finding.kind)));
+    links->addStretch();
     if (finding.stepSavingNs && onTried) {
         auto* box = named(new QCheckBox("What if"), "What if " + qs(finding.kind));
         const std::string key = "finding " + finding.kind + joined(finding.change.removedRanges, " ");
@@ -80,15 +91,20 @@ QWidget* FindingList::makeCard(const Finding& finding) {
         connect(box, &QCheckBox::clicked, this,
                 [this, key, change = finding.change](bool on) { onTried(key, on ? change : Changes()); });
         m_boxes.emplace_back(key, box);
-        top->addWidget(box);
+        links->addWidget(box);
     }
-    return cardOf(columnOf({top, makeText(finding.message, TextRole::Heading),
-                            makeText(finding.evidence, TextRole::Muted), makeText(finding.action, TextRole::Body)},
-                           8));
+    QBoxLayout* content = columnOf({rowOf({gain, {about, 1}}), makeText(finding.message, TextRole::Strong),
+                                    makeText(finding.evidence, TextRole::Label),
+                                    makeText(finding.action, TextRole::Body), Stretch(), links});
+    content->setSpacing(3);
+    QWidget* card = cardOf(content);
+    card->setMinimumWidth(1); // A long name must not widen its column.
+    return card;
 }
 
-void FindingList::tick(const std::function<bool(const std::string&)>& isTried) {
-    for (const auto& [key, box] : m_boxes) box->setChecked(isTried(key));
+void FindingList::tick(std::function<bool(const std::string&)> isTried) {
+    m_isTried = std::move(isTried);
+    for (const auto& [key, box] : m_boxes) box->setChecked(m_isTried(key));
 }
 
 } // namespace ks

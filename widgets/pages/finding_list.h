@@ -2,29 +2,34 @@
 
 #include "model/analysis/findings/findings.h"
 
-#include <QScrollArea>
-
+#include <QWidget>
 #include <functional>
 
 class QCheckBox;
 
 namespace ks {
 
-/// Findings as cards, each with its gain, its evidence, its next action and a link to its events.
-class FindingList : public QScrollArea {
+/// Findings as cards, each with its gain, its evidence, its next action and links to its events. In several columns,
+/// one row shows until the user asks for the rest.
+class FindingList : public QWidget {
 public:
-    FindingList();
-    void display(const std::vector<Finding>& findings, const std::string& advice = {});
-    /// Ticks the boxes of the findings whose keys it accepts.
-    void tick(const std::function<bool(const std::string&)>& isTried);
+    explicit FindingList(int columns);
 
-    std::function<void(const Finding&)> onFollowed;
+    void display(std::vector<Finding> findings);
+    /// Ticks the boxes of the findings whose keys it accepts.
+    void tick(std::function<bool(const std::string&)> isTried);
+
+    std::function<void(const Finding&)> onKernels, onTimeline;
     /// Without it, there are no boxes. The changes are empty once a box is cleared.
     std::function<void(const std::string& key, const Changes&)> onTried;
 
 private:
+    void arrange(std::size_t count);
     QWidget* makeCard(const Finding& finding);
 
+    int m_columns;
+    std::vector<Finding> m_findings;
+    std::function<bool(const std::string&)> m_isTried;
     std::vector<std::pair<std::string, QCheckBox*>> m_boxes;
 };
 

@@ -12,6 +12,13 @@ inline QStringList pageTitles() {
             "Slices", "Memory",   "Ranks",   "Benchmark", "Compare"};
 }
 
+inline const char* iconNameOf(Page page) {
+    constexpr const char* kIcons[] = {"house",           "speedometer2", "cpu",    "bar-chart",   "bar-chart-steps",
+                                      "diagram-3",       "list-nested",  "memory", "hdd-network", "stopwatch",
+                                      "arrow-left-right"};
+    return kIcons[static_cast<int>(page)];
+}
+
 constexpr bool isTracePage(Page page) { return page >= Page::Overview && page <= Page::Memory; }
 
 } // namespace ks

@@ -1,11 +1,13 @@
 #include "widgets/pages/start_page.h"
 
 #include "model/qt/strings.h"
+#include "widgets/common/card_button.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/icons.h"
 
 #include <QAction>
 #include <QFileInfo>
-#include <QFontDatabase>
+#include <QGridLayout>
 #include <QHeaderView>
 #include <QMessageBox>
 #include <QTreeWidget>
@@ -13,59 +15,80 @@
 namespace ks {
 namespace {
 
-constexpr int kFilesRole = Qt::UserRole, kPageRole = Qt::UserRole + 1;
+constexpr int kFilesRole = Qt::UserRole;
 
-QTreeWidgetItem* addEntry(QTreeWidget& list, const QString& first, const QString& second, const QStringList& files) {
+void addEntry(QTreeWidget& list, const QString& first, const QString& second, const QStringList& files) {
     auto* item = new QTreeWidgetItem(
         &list, {qs(elided(printable(first.toStdString()), 44)), qs(printable(second.toStdString()))});
     item->setData(0, kFilesRole, files);
     for (const int column : {0, 1}) item->setToolTip(column, plainToolTip(files.join('\n').toStdString()));
-    item->setSizeHint(1, {0, list.fontMetrics().height() + 10});
-    return item;
+    constexpr int kMostRowsInView = 4;
+    item->setSizeHint(1, {0, kControlHeight});
+    item->setFont(0, fontOf(TextRole::Strong));
+    item->setIcon(0, iconNamed("file-earmark-bar-graph"));
+    list.setFixedHeight(std::min(list.topLevelItemCount(), kMostRowsInView) * kControlHeight + 2 * list.frameWidth());
 }
 
 QLayout* makeRecipe(const QString& heading, const QString& code) {
     QLabel* recipe = makeLabel(code);
-    recipe->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    recipe->setFont(fontOf(TextRole::Code));
     recipe->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    recipe->setFrameShape(QFrame::StyledPanel);
-    recipe->setMargin(8);
-    return columnOf({makeLabel(heading, TextRole::Heading), recipe});
+    recipe->setMinimumWidth(1);
+    return columnOf({cardOf(columnOf({makeLabel(heading, TextRole::Label), recipe, Stretch()}))});
 }
 
 } // namespace
 
 StartPage::StartPage(const std::vector<Sample>& samples)
     : m_recent(makeFileList("Recent files")), m_unsaved(makeFileList("Unsaved runs")),
+      m_recentPanel(widgetOf(columnOf({makeLabel("Recent files", TextRole::Heading), m_recent}))),
       m_unsavedPanel(makeUnsavedPanel()) {
-    QTreeWidget* sampleList = makeFileList("Samples");
-    for (const Sample& sample : samples) {
-        const int page = static_cast<int>(sample.page);
-        addEntry(*sampleList, pageTitles().at(page), sample.title, sample.files)->setData(0, kPageRole, page);
-    }
-    QBoxLayout* content = columnOf({
-        makeLabel("Kernelscope", TextRole::Title),
-        makeLabel("Where a GPU program's time goes, and which kernel config wins. Drop traces, runs or a workload "
-                  "anywhere on this window.\nCtrl+K finds any command, and F1 lists the keys.",
-                  TextRole::Muted, true),
-        rowOf({makeButton("Open files…", [this] { emit browseRequested(); }),
-               makeButton("Record a program…", [this] { emit recordRequested(); }),
-               makeButton("Benchmark a workload", [this] { emit benchmarkRequested(); }), Stretch()}),
-        {rowOf({{columnOf({makeLabel("Recent files", TextRole::Heading), {m_recent, 1}, {m_unsavedPanel, 1}}), 1},
-                {columnOf({makeLabel("Samples, recorded on an H200 or H100 unless simulated", TextRole::Heading),
-                           sampleList}),
+    const auto way = [this](const char* icon, const char* title, const char* about, void (StartPage::*signal)()) {
+        return new CardButton(icon, title, about, CardButton::Size::Large, [this, signal] { emit(this->*signal)(); });
+    };
+    QBoxLayout* content = columnOf(
+        {makeLabel("Where does your GPU program's time go?", TextRole::Title),
+         makeLabel("Drop files anywhere on this window. Ctrl+K finds any command, and F1 lists the keys.",
+                   TextRole::Muted, true),
+         rowOf({way("folder2-open", "Open files…", "A PyTorch trace, an Nsight Systems report, or a tuner's results",
+                    &StartPage::browseRequested),
+                way("record-circle", "Record a program…", "Any CUDA program, unchanged, with each kernel's bandwidth",
+                    &StartPage::recordRequested),
+                way("stopwatch", "Benchmark a workload", "Race a kernel's configs, and check each one's output",
+                    &StartPage::benchmarkRequested)}),
+         m_recentPanel, m_unsavedPanel,
+         rowOf({makeLabel("Samples", TextRole::Heading),
+                makeLabel("recorded on an H200 or H100 unless simulated", TextRole::Label), Stretch()}),
+         makeSamples(samples),
+         rowOf({{makeRecipe("To record any CUDA program from a terminal",
+                            "kernelscope record -o trace.json.gz -- python train.py"),
+                 1},
+                {makeRecipe("To record in PyTorch, with operators and shapes",
+                            "with torch.profiler.profile(record_shapes=True) as profile:\n"
+                            "    train_step()\n"
+                            "profile.export_chrome_trace(\"trace.json.gz\")"),
                  1}}),
-         1},
-        makeRecipe("To record a trace in PyTorch, with operators and shapes",
-                   "with torch.profiler.profile(record_shapes=True) as profile:\n"
-                   "    train_step()\n"
-                   "profile.export_chrome_trace(\"trace.json.gz\")"),
-        makeRecipe("To record any CUDA program, unmodified", "kernelscope record -o trace.json.gz -- python train.py"),
-    });
-    content->setSpacing(12);
+         Stretch()});
+    content->setSpacing(kGap + 2);
     QWidget* column = widgetOf(content);
-    column->setMaximumSize(145 * fontMetrics().averageCharWidth(), 46 * fontMetrics().height());
-    setLayout(rowOf({Stretch(), {column, 100}, Stretch()}, 20));
+    column->setMaximumWidth(200 * fontMetrics().averageCharWidth());
+    setLayout(rowOf({scrollingPageOf(rowOf({Stretch(), {column, 1000}, Stretch()}, kPageMargin))}));
+    m_unsavedPanel->hide();
+}
+
+QWidget* StartPage::makeSamples(const std::vector<Sample>& samples) {
+    constexpr int kColumns = 4;
+    auto* grid = new QGridLayout;
+    grid->setContentsMargins({});
+    grid->setSpacing(kGap);
+    for (int index = 0; index < std::ssize(samples); ++index) {
+        const Sample& sample = samples[index];
+        auto* card =
+            new CardButton(iconNameOf(sample.page), pageTitles().at(static_cast<int>(sample.page)), sample.title,
+                           CardButton::Size::Small, [this, sample] { emit openRequested(sample.files, sample.page); });
+        grid->addWidget(named(card, "Sample: " + sample.title), index / kColumns, index % kColumns);
+    }
+    return named(widgetOf(grid), "Samples");
 }
 
 QTreeWidget* StartPage::makeFileList(const QString& name) {
@@ -75,17 +98,12 @@ QTreeWidget* StartPage::makeFileList(const QString& name) {
     list->setRootIsDecorated(false);
     list->setAllColumnsShowFocus(true);
     list->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
-    list->setTextElideMode(Qt::ElideMiddle);
+    list->setCursor(Qt::PointingHandCursor);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     // Queued, since opening a file rebuilds the list that was clicked.
     const auto open = [this](const QTreeWidgetItem* item) {
-        const QVariant page = item->data(0, kPageRole);
         QMetaObject::invokeMethod(
-            this,
-            [this, page, paths = item->data(0, kFilesRole).toStringList()] {
-                emit openRequested(paths,
-                                   page.isValid() ? std::optional(static_cast<Page>(page.toInt())) : std::nullopt);
-            },
+            this, [this, paths = item->data(0, kFilesRole).toStringList()] { emit openRequested(paths, std::nullopt); },
             Qt::QueuedConnection);
     };
     connect(list, &QTreeWidget::itemClicked, this, open);
@@ -119,11 +137,14 @@ void StartPage::askToDiscard(const QStringList& paths) {
     question->open();
 }
 
-void StartPage::setRecentFiles(const QStringList& paths) {
+void StartPage::setRecentFiles(const QStringList& paths, const QStringList& verdicts) {
     m_recent->clear();
-    for (const QString& path : paths) addEntry(*m_recent, QFileInfo(path).fileName(), QFileInfo(path).path(), {path});
-    if (paths.isEmpty())
-        addEntry(*m_recent, "Files that you open will be listed here.", {}, {})->setFlags(Qt::NoItemFlags);
+    for (qsizetype index = 0; index < paths.size(); ++index) {
+        const QFileInfo file(paths[index]);
+        addEntry(*m_recent, file.fileName(), verdicts.value(index).isEmpty() ? file.path() : verdicts[index],
+                 {paths[index]});
+    }
+    m_recentPanel->setHidden(paths.isEmpty());
 }
 
 void StartPage::setUnsavedFiles(const QStringList& paths) {

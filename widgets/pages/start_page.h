@@ -21,7 +21,7 @@ public:
 
     explicit StartPage(const std::vector<Sample>& samples);
 
-    void setRecentFiles(const QStringList& paths);
+    void setRecentFiles(const QStringList& paths, const QStringList& verdicts);
     void setUnsavedFiles(const QStringList& paths);
 
 signals:
@@ -35,10 +35,11 @@ signals:
 private:
     QTreeWidget* makeFileList(const QString& name);
     QWidget* makeUnsavedPanel();
+    QWidget* makeSamples(const std::vector<Sample>& samples);
     void askToDiscard(const QStringList& paths);
 
     QTreeWidget *m_recent, *m_unsaved;
-    QWidget* m_unsavedPanel;
+    QWidget *m_recentPanel, *m_unsavedPanel;
     QStringList m_unsavedPaths;
 };
 

@@ -1,23 +1,27 @@
 #include "widgets/tables/cell_delegate.h"
 
 #include "model/qt/table_model.h"
-#include "model/report/bandwidth_colour.h"
 #include "widgets/common/theme.h"
 
 #include <QPainter>
+#include <algorithm>
 
 namespace ks {
 namespace {
 
-constexpr int kPadding = 6;
-constexpr int kSwatch = 9;
+constexpr int kPadding = 7, kSwatch = 9, kShortestBar = 34, kLongestBar = 130;
+
+/// Room for the longest of its kind, so that a column's bars line up.
+int numberWidthOf(const QString& text) { return text.endsWith('%') ? 44 : 54; }
 
 CellStyle styleOf(const QModelIndex& index) { return static_cast<const StyledModel*>(index.model())->styleAt(index); }
 
-QFont fontFor(const QStyleOptionViewItem& option, const CellStyle& style) {
-    QFont font = option.font;
-    font.setBold(style.strong);
-    return font;
+QFont fontFor(const CellStyle& style) {
+    return fontOf(style.strong ? TextRole::Strong : style.isCode ? TextRole::Code : TextRole::Body);
+}
+
+QString textOf(const QModelIndex& index, const CellStyle& style) {
+    return (style.isEstimate ? "≈" : "") + index.data().toString();
 }
 
 } // namespace
@@ -25,46 +29,50 @@ QFont fontFor(const QStyleOptionViewItem& option, const CellStyle& style) {
 void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {
     const Theme& theme = Theme::current();
     const CellStyle style = styleOf(index);
-    painter->save();
     if (option.state.testFlag(QStyle::State_Selected)) painter->fillRect(option.rect, theme.selection);
-    painter->setRenderHint(QPainter::Antialiasing);
-    painter->setPen(Qt::NoPen);
-    QColor textColour = style.trouble ? theme.trouble : style.muted ? theme.muted : theme.text;
-    QRectF inner = option.rect.adjusted(2, 2, -2, -2);
-    if (style.barFraction) {
-        inner.setWidth(inner.width() * std::clamp(*style.barFraction, 0.0, 1.0));
-        painter->setBrush(
-            QColor(theme.accent.red(), theme.accent.green(), theme.accent.blue(), theme.isDark ? 80 : 56));
-        painter->drawRoundedRect(inner, 2, 2);
-    } else if (style.fillRgb) {
-        QColor fill = colourOf(*style.fillRgb);
-        if (style.fillRgb == kUnknownRgb)
-            fill.setAlpha(60);
-        else
-            textColour = labelColourOn(fill);
-        painter->setBrush(fill);
-        painter->drawRoundedRect(inner, 3, 3);
-    }
-    QRect textRect = option.rect.adjusted(kPadding, 0, -kPadding, 0);
+    const int lineLeft = index.column() == 0 ? 0 : option.rect.left();
+    painter->fillRect(lineLeft, option.rect.bottom(), option.rect.right() + 1 - lineLeft, 1,
+                      translucent(theme.line, 150));
+
+    QRect area = option.rect.adjusted(kPadding, 0, -kPadding, -1);
+    const double middle = QRectF(area).center().y();
     if (style.swatchRgb) {
-        painter->setBrush(colourOf(*style.swatchRgb));
-        painter->drawRoundedRect(
-            QRectF(textRect.left(), textRect.top() + (textRect.height() - kSwatch) / 2.0, kSwatch, kSwatch), 2, 2);
-        textRect.setLeft(textRect.left() + kSwatch + kPadding);
+        drawRounded(*painter, QRectF(area.left(), middle - kSwatch / 2.0, kSwatch, kSwatch), 2,
+                    colourOf(*style.swatchRgb));
+        area.setLeft(area.left() + kSwatch + kPadding);
     }
-    painter->setFont(fontFor(option, style));
-    painter->setPen(textColour);
+    const QString text = textOf(index, style);
+    const int end = area.right() - numberWidthOf(text) - kPadding;
+    if (const int room = std::min(end - area.left() - kPadding, kLongestBar); style.barFraction && room > 0) {
+        const QRectF track(end - room, middle - 4, room, 8);
+        const double length = std::max(2.0, room * std::clamp(*style.barFraction, 0.0, 1.0));
+        if (style.grade) drawRounded(*painter, track, 4, theme.raised);
+        // With no track to hold it, a bar grows from its own number, or it would seem to be the last column's.
+        drawRounded(*painter, {style.grade ? track.left() : end - length, track.top(), length, 8},
+                    std::min(4.0, length / 2),
+                    style.grade    ? theme.of(*style.grade)
+                    : style.barRgb ? colourOf(*style.barRgb)
+                                   : theme.accent);
+    }
+
+    painter->save();
+    painter->setFont(fontFor(style));
+    painter->setPen(style.grade                                      ? theme.of(*style.grade)
+                    : style.trouble                                  ? theme.trouble
+                    : style.muted || text == u'–' || text == u"0 ns" ? theme.muted
+                                                                     : theme.text);
     // Names often differ only at the end; the other columns hold sentences.
     const Qt::TextElideMode cut = index.column() == 0 ? Qt::ElideMiddle : Qt::ElideRight;
-    painter->drawText(textRect, index.data(Qt::TextAlignmentRole).toInt(),
-                      painter->fontMetrics().elidedText(index.data().toString(), cut, textRect.width() + 1));
+    painter->drawText(area, index.data(Qt::TextAlignmentRole).toInt(),
+                      painter->fontMetrics().elidedText(text, cut, area.width() + 1));
     painter->restore();
 }
 
 QSize CellDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const {
     const CellStyle style = styleOf(index);
-    const int textWidth = QFontMetrics(fontFor(option, style)).horizontalAdvance(index.data().toString());
-    return {textWidth + 2 * kPadding + 2 + (style.swatchRgb ? kSwatch + kPadding : 0), option.fontMetrics.height() + 7};
+    const int content = style.barFraction ? kShortestBar + 2 * kPadding + numberWidthOf(textOf(index, style))
+                                          : QFontMetrics(fontFor(style)).horizontalAdvance(textOf(index, style));
+    return {content + 2 * kPadding + 2 + (style.swatchRgb ? kSwatch + kPadding : 0), option.fontMetrics.height() + 11};
 }
 
 } // namespace ks

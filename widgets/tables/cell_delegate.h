@@ -4,7 +4,7 @@
 
 namespace ks {
 
-/// Draws a TableModel's cells: swatches, fills, and bars behind numbers.
+/// Draws a StyledModel's cells: swatches, and bars and meters beside their numbers.
 class CellDelegate : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;

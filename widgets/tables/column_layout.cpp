@@ -88,6 +88,7 @@ std::vector<bool> ColumnLayout::chooseShown(int roomForFirst) const {
     int room = m_view.viewport()->width() - roomForFirst;
     for (int column = 1; column < std::ssize(shown); ++column) {
         shown[column] =
+            !m_blank.contains(column) &&
             m_chosen.shown.value(titleOf(column), !m_hidden.contains(m_model.headingAt(column).title)).toBool();
         if (shown[column]) room -= widthOf(column);
     }
@@ -103,7 +104,7 @@ std::vector<bool> ColumnLayout::chooseShown(int roomForFirst) const {
 void ColumnLayout::fit() {
     if (m_needed.empty() || std::ssize(m_needed) != m_model.columnCount()) return;
     const int letter = m_view.fontMetrics().averageCharWidth();
-    const int narrowestFirst = chosenWidth(0) > 0 ? chosenWidth(0) : std::min(m_needed[0], 46 * letter);
+    const int narrowestFirst = chosenWidth(0) > 0 ? chosenWidth(0) : std::min(m_needed[0], 35 * letter);
     const std::vector<bool> shown = chooseShown(narrowestFirst);
     int room = m_view.viewport()->width();
     for (int column = 1; column < std::ssize(shown); ++column) room -= shown[column] ? widthOf(column) : 0;
@@ -189,6 +190,7 @@ void ColumnLayout::addMenus(QMenu& menu) {
         });
         shows->setCheckable(true);
         shows->setChecked(!m_view.isColumnHidden(column));
+        shows->setEnabled(!m_blank.contains(column));
     }
     columns->addSeparator();
     columns->addAction("Reset the columns", this, [this] {

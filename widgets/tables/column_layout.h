@@ -21,6 +21,8 @@ public:
 
     /// By title.
     void setHidden(std::set<std::string> titles);
+    /// These have nothing in any row.
+    void setBlank(std::set<int> columns) { m_blank = std::move(columns); }
     /// These give way, last first, when the table is too narrow for all.
     void setOptional(std::vector<std::string> titles) { m_optional = std::move(titles); }
 
@@ -59,6 +61,7 @@ private:
     TableModel& m_model;
     Choices m_chosen;
     std::set<std::string> m_hidden;
+    std::set<int> m_blank;
     std::vector<std::string> m_optional;
     std::vector<int> m_needed, m_widthsAtPress;
 };

@@ -15,12 +15,29 @@
 #include <QScrollBar>
 
 namespace ks {
+namespace {
+
+/// By position among the titled columns. A long table is not searched, since a brush refills it with each move.
+std::set<int> blankColumnsOf(const TableContent& content) {
+    constexpr std::size_t kMostSearchedRows = 5000;
+    std::set<int> blank;
+    if (content.rows.rowCount() > kMostSearchedRows) return blank;
+    for (std::size_t column = 0, position = 0; column < content.rows.headings().size(); ++column) {
+        if (content.rows.headings()[column].title.empty()) continue;
+        if (content.rows.isBlank(column) && (!content.groups || content.groups->isBlank(column)))
+            blank.insert(static_cast<int>(position));
+        ++position;
+    }
+    return blank;
+}
+
+} // namespace
 
 DataTable::DataTable(const QString& name) : m_columns(new ColumnLayout(*named(this, name), m_model)) {
     setModel(&m_model);
     setItemDelegate(new CellDelegate(this));
     setUniformRowHeights(true);
-    setAlternatingRowColors(true);
+
     setAllColumnsShowFocus(true);
     setIndentation(14);
     offerTableExports(*this, [this] { return m_model.rowsAsShown(); });
@@ -43,6 +60,7 @@ DataTable::DataTable(const QString& name) : m_columns(new ColumnLayout(*named(th
 
 void DataTable::setContent(TableContent content) {
     m_columns->prepareFor(content.rows);
+    m_columns->setBlank(blankColumnsOf(content));
     m_model.setContent(std::move(content));
 }
 
@@ -99,8 +117,7 @@ void DataTable::measureColumns() {
     initViewItemOption(&option);
     std::vector<int> widths;
     for (int column = 0; column < m_model.columnCount(); ++column) {
-        const int titleWidth = fontMetrics().horizontalAdvance(qs(m_model.headingAt(column).title)) + 24;
-        int width = titleWidth;
+        int width = header()->fontMetrics().horizontalAdvance(qs(m_model.headingAt(column).title)) + 22;
         const int widest = column == 0 ? INT_MAX : ColumnLayout::kWidestLetters * fontMetrics().averageCharWidth();
         qsizetype longest = 0;
         for (const QModelIndex& row : rows) {

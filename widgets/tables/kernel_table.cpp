@@ -13,10 +13,7 @@
 namespace ks {
 namespace {
 
-/// The rows point into the analysis's attachments, so they keep it.
-struct Shown : KernelGroups {
-    std::shared_ptr<const TraceAnalysis> analysis;
-};
+constexpr const char *kMemoryMeter = "Memory, of peak", *kComputeMeter = "Compute, of peak";
 
 const KernelRow& rowOf(const KernelGroups& shown, RowRef row) {
     return (row.isGroup ? shown.groups : shown.kernels)[row.index];
@@ -28,33 +25,93 @@ std::uint64_t identityOf(const KernelGroups& shown, RowRef row) {
 }
 
 bool isAboutWork(const Heading& heading) {
-    static const std::set<std::string> titles = {"Bytes", "GB/s",   "% of peak",  "TFLOP/s",
-                                                 "Bound", "Source", "Recoverable"};
+    static const std::set<std::string> titles = {"Bytes",   "GB/s",  "% of peak", kMemoryMeter, kComputeMeter,
+                                                 "TFLOP/s", "Bound", "Source",    "Recoverable"};
     return titles.contains(heading.title);
 }
 
-CellStyle styleOf(const KernelRow& kernel, bool isGroup, const Heading& heading, BandwidthScale scale) {
-    CellStyle style{.strong = isGroup && heading.key == "short_name",
-                    .muted = isAboutWork(heading) && (!kernel.gbps || kernel.source == WorkSource::LowerBound ||
-                                                      kernel.coveragePercent() < 100)};
-    if (heading.key == "short_name") style.swatchRgb = kernel.category.rgb;
-    if (heading.key == "percent") style.barFraction = kernel.percent / 100;
-    if (!isGroup && heading.key == (scale == BandwidthScale::PercentOfPeak ? "percent_of_peak" : "gbps")) {
-        const double meanNs = static_cast<double>(kernel.withBytes.timeNs) /
-                              static_cast<double>(std::max<std::size_t>(1, kernel.withBytes.count));
-        style.fillRgb =
-            bandwidthRgb(scale, meanNs, kernel.gbps, kernel.isAbovePeak() ? std::nullopt : kernel.percentOfPeak);
+/// Copies always have a size, but a few of them are no reason for columns in which every kernel has a dash.
+bool hasRates(const std::vector<KernelRow>& rows) {
+    constexpr double kLeastPercentOfCopies = 20;
+    double copiesPercent = 0;
+    for (const KernelRow& row : rows) {
+        if (row.bytes && row.source != WorkSource::Copy) return true;
+        copiesPercent += row.bytes ? row.percent : 0;
     }
+    return copiesPercent >= kLeastPercentOfCopies;
+}
+
+/// The report's columns, with a meter for each of the two limits. Counts and times are divided by `steps`.
+std::vector<Column<KernelRow>> columnsFor(const Interpretation& meaning, const std::vector<KernelRow>& rows,
+                                          std::optional<double> steps) {
+    std::vector<Column<KernelRow>> columns = kernelColumns(meaning, rows);
+    const auto titled = [&](const char* title) {
+        return std::ranges::find(columns, title, [](const auto& column) { return column.heading.title; });
+    };
+    columns.insert(titled("% of peak"),
+                   {{{kMemoryMeter, "", Format::Percent, "Its bandwidth against the data sheet's"},
+                     &KernelRow::percentOfBandwidth},
+                    {{kComputeMeter, "", Format::Percent,
+                      "Its FLOP rate against the data sheet's; with no FLOP count, how active its busiest units were"},
+                     &KernelRow::percentOfCompute}});
+    const bool lacksRates = !hasRates(rows);
+    for (Column<KernelRow>& column : columns) {
+        if (lacksRates && (isAboutWork(column.heading) || column.heading.key == "step_saving_us"))
+            column.value = [](const KernelRow&) { return Cell(); };
+    }
+    if (!steps) return columns;
+    const bool isInEveryStep =
+        std::ranges::all_of(rows, [&](const KernelRow& row) { return static_cast<double>(row.count) >= *steps; });
+    *titled("Count") = {
+        {"Launches", "launches_per_step", isInEveryStep ? Format::Count : Format::Number, "In each step"},
+        [steps](const KernelRow& row) { return static_cast<double>(row.count) / *steps; }};
+
+    *titled("Total") = {{"Time", "time_per_step_us", Format::Time, "The sum of its launches in each step"},
+                        [steps](const KernelRow& row) { return static_cast<double>(row.timeNs) / *steps; }};
+    return columns;
+}
+
+CellStyle styleOf(const KernelGroups& shown, RowRef row, const Heading& heading, BandwidthScale scale) {
+    const KernelRow& kernel = rowOf(shown, row);
+    if (heading.key == "short_name") return {.swatchRgb = kernel.category.rgb, .strong = row.isGroup, .isCode = true};
+    if (heading.title == "Total" || heading.title == "Time")
+        return {.barFraction = percentOf(kernel.timeNs, rowOf(shown, {!shown.groups.empty(), 0}).timeNs) / 100,
+                .barRgb = kernel.category.rgb};
+    if (!isAboutWork(heading)) return {};
+
+    const bool grades = scale == BandwidthScale::PercentOfPeak && !kernel.isAbovePeak();
+    CellStyle style;
+    if (heading.title == kMemoryMeter)
+        style = meterOf(kernel.percentOfBandwidth, grades && kernel.bound == Bound::Memory);
+    if (heading.title == kComputeMeter)
+        style = meterOf(kernel.percentOfCompute, grades && kernel.bound == Bound::Compute);
+    if (heading.key == "gbps" && kernel.gbps && scale == BandwidthScale::InductorRule)
+        style.grade =
+            gradeOf(scale, static_cast<double>(kernel.withBytes.timeNs) / static_cast<double>(kernel.withBytes.count),
+                    kernel.gbps, {});
+    style.muted =
+        heading.format == Format::Text || kernel.source == WorkSource::LowerBound || kernel.coveragePercent() < 100;
+    style.isEstimate =
+        kernel.gbps && kernel.source <= WorkSource::Estimate && (heading.key == "gbps" || heading.title == "Bytes");
     return style;
 }
 
 } // namespace
 
+/// The rows point into the analysis's attachments, so they keep it.
+struct KernelTable::Shown : KernelGroups {
+    std::shared_ptr<const TraceAnalysis> analysis;
+    std::optional<double> steps;
+};
+
 KernelTable::KernelTable(TraceDocument& document, const QString& name) : DataTable(name), m_document(document) {
-    columns().setOptional({"% time",      "GB/s",         "GB/s covers",    "Count",        "Source",     "Bound",
-                           "Step saving", "Tensor cores", "On path",        "TFLOP/s",      "Bytes",      "Mean",
-                           "Category",    "Of needed",    "Shared samples", "SMs active",   "Slack",      "Occupancy",
-                           "Read",        "Written",      "TFLOP/s covers", "Instructions", "Clock, MHz", "DRAM"});
+    // Time, the memory meter, the bound and the saving decide what to fix, so they never give way.
+    columns().setOptional({kComputeMeter,    "GB/s",         "Launches",   "Count",     "Tuning saves", "Recoverable",
+                           "Best",           "Alone",        "Mean",       "% time",    "GB/s covers",  "Source",
+                           "Tensor cores",   "On path",      "TFLOP/s",    "Bytes",     "Category",     "Of needed",
+                           "Shared samples", "SMs active",   "Slack",      "Occupancy", "Read",         "Written",
+                           "TFLOP/s covers", "Instructions", "Clock, MHz", "DRAM"});
+    columns().setHidden({"% of peak"});
     connect(&document, &TraceDocument::analysisChanged, this, &KernelTable::refresh);
     connect(&document, &TraceDocument::scaleChanged, this, &KernelTable::refresh);
     connect(&document, &TraceDocument::focusChanged, this, &KernelTable::followFocus);
@@ -77,13 +134,17 @@ KernelTable::KernelTable(TraceDocument& document, const QString& name) : DataTab
 
 void KernelTable::setGrouping(GroupBy by) {
     m_grouping = by;
-    columns().setHidden(by == GroupBy::Category ? std::set<std::string>{"Category"} : std::set<std::string>());
+    columns().setHidden({"% of peak", by == GroupBy::Category ? "Category" : ""});
     setGroupsStartOpen(by == GroupBy::Category || by == GroupBy::Stream);
     refresh();
 }
 
-void KernelTable::setRowLimit(std::size_t limit) {
-    m_rowLimit = limit;
+void KernelTable::showTopOfEachStep(std::size_t rows) {
+    m_topRows = rows;
+    std::set<std::string> hidden{"% of peak", "Category", "Mean",    "% time",    "Bytes",       "Source",
+                                 "On path",   "Slack",    "TFLOP/s", "Of needed", "GB/s covers", "TFLOP/s covers"};
+    for (const Metric& metric : allMetrics()) hidden.insert(metric.title);
+    columns().setHidden(std::move(hidden));
     refresh();
 }
 
@@ -99,29 +160,40 @@ void KernelTable::showEvent(QShowEvent* event) {
 void KernelTable::refresh() {
     m_isStale = !isVisible();
     if (m_isStale) return;
-    const auto group = [analysis = m_document.analysis(), by = m_grouping](const Progress& progress) {
-        return std::make_shared<const Shown>(
-            Shown{by == GroupBy::Name ? KernelGroups{{}, analysis->kernels}
-                                      : groupKernels(analysis->meaning, analysis->filter, by, progress),
-                  analysis});
+    const auto group = [analysis = m_document.analysis(), by = m_grouping,
+                        isPerStep = m_topRows.has_value()](const Progress& progress) {
+        const Interpretation& meaning = analysis->meaning;
+        Shown shown{{}, analysis};
+        if (isPerStep && hasKernelsPerStep(*analysis)) {
+            Filter filter = analysis->filter;
+            filter.phase = analysis->steps.phase;
+            shown.kernels = rankKernels(meaning, filter, progress);
+            shown.steps = analysis->steps.stepCount;
+        } else if (by == GroupBy::Name) {
+            shown.kernels = analysis->kernels;
+        } else {
+            static_cast<KernelGroups&>(shown) = groupKernels(meaning, analysis->filter, by, progress);
+        }
+        return std::make_shared<const Shown>(std::move(shown));
     };
-    m_groupingJob.start(group, [this](const std::shared_ptr<const Shown>& shown) { display(shown, shown->analysis); });
+    m_groupingJob.start(group, std::bind_front(&KernelTable::display, this));
 }
 
-void KernelTable::display(const std::shared_ptr<const KernelGroups>& shown,
-                          const std::shared_ptr<const TraceAnalysis>& analysis) {
-    const auto columns = kernelColumns(analysis->meaning, shown->kernels);
-    TableContent content{.rows = Table(sharedMember(shown, &KernelGroups::kernels), columns).firstRows(m_rowLimit),
-                         .owner = shown};
+void KernelTable::display(const std::shared_ptr<const Shown>& result) {
+    const std::shared_ptr<const KernelGroups> shown = result;
+    const auto columns = columnsFor(result->analysis->meaning, shown->kernels, result->steps);
+    TableContent content{
+        .rows = Table(sharedMember(shown, &KernelGroups::kernels), columns).firstRows(m_topRows.value_or(SIZE_MAX)),
+        .owner = shown};
     if (!shown->groups.empty()) {
         content.groups = Table(sharedMember(shown, &KernelGroups::groups), columns);
         content.groupOf = shown->groupOf;
     }
     content.identity = [shown](RowRef row) { return identityOf(*shown, row); };
     content.style = [shown, scale = m_document.scale()](RowRef row, const Heading& heading) {
-        return styleOf(rowOf(*shown, row), row.isGroup, heading, scale);
+        return styleOf(*shown, row, heading, scale);
     };
-    content.toolTip = [shown, analysis](RowRef row, const Heading& heading) {
+    content.toolTip = [shown, analysis = result->analysis](RowRef row, const Heading& heading) {
         const KernelRow& kernel = rowOf(*shown, row);
         return heading.key == "short_name" ? kernel.name
                : isAboutWork(heading)      ? explainWork(analysis->meaning, kernel)
@@ -143,6 +215,22 @@ void KernelTable::followFocus() {
               found != shown->kernels.end()
                   ? std::optional(identityOf(*shown, {false, static_cast<std::size_t>(found - shown->kernels.begin())}))
                   : std::nullopt);
+}
+
+QString adviceOnColumns(const TraceAnalysis& analysis) {
+    if (analysis.meaning.basis().lacksPeaks() && hasRates(analysis.kernels))
+        return "This device's peaks are unknown. Enter them at the foot of the Kernels page to judge its kernels.";
+    if (!analysis.diagnosis.advice.empty()) return qs(withQuotes(analysis.diagnosis.advice));
+    if (!hasRates(analysis.kernels))
+        return "For each kernel's bandwidth and bound, use Record where the GPU's counters may be read, or give "
+               "PyTorch's profiler record_shapes=True.";
+    return {};
+}
+
+bool hasKernelsPerStep(const TraceAnalysis& analysis) {
+    const auto judged = std::ranges::find(analysis.steps.phases, analysis.steps.phase, &PhaseSummary::phase);
+    return analysis.meaning.hasSteps() && !analysis.filter.range && judged != analysis.steps.phases.end() &&
+           judged->gpuTimeNs > 0;
 }
 
 } // namespace ks

@@ -13,8 +13,8 @@ public:
 
     void setGrouping(GroupBy by);
 
-    /// Only the first rows.
-    void setRowLimit(std::size_t limit);
+    /// Only the first rows, with the counts and times of one step.
+    void showTopOfEachStep(std::size_t rows);
 
     const KernelRow& kernelAt(RowRef row) const;
 
@@ -22,16 +22,23 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    struct Shown;
+
     void refresh();
-    void display(const std::shared_ptr<const KernelGroups>& shown,
-                 const std::shared_ptr<const TraceAnalysis>& analysis);
+    void display(const std::shared_ptr<const Shown>& shown);
     void followFocus();
 
     TraceDocument& m_document;
     GroupBy m_grouping = GroupBy::Name;
     Job m_groupingJob;
     bool m_isStale = true;
-    std::size_t m_rowLimit = SIZE_MAX;
+    std::optional<std::size_t> m_topRows;
 };
+
+/// How to fill the columns that the trace leaves empty; empty if there is nothing to add.
+QString adviceOnColumns(const TraceAnalysis& analysis);
+
+/// Whether there are steps, with kernels of their own, to divide by.
+bool hasKernelsPerStep(const TraceAnalysis& analysis);
 
 } // namespace ks

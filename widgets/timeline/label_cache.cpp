@@ -75,8 +75,7 @@ void LabelCache::draw(QPainter& painter, EventId event, QRect area, bool onBrigh
     }
     const Label& label = found->second;
     const int top = topIn(area, label);
-    if (label.edges.back() <= area.width())
-        return painter.drawImage(area.left() + (area.width() - label.edges.back()) / 2, top, label.image);
+    if (label.edges.back() <= area.width()) return painter.drawImage(area.left(), top, label.image);
     const Label& ellipsis = m_ellipses[onBrightFill ? 1 : 0];
     const auto end = std::ranges::upper_bound(label.edges, area.width() - ellipsis.edges.back());
     if (end - label.edges.begin() < 2) return;

@@ -19,7 +19,7 @@ public:
 
     void beginFrame(const QFont& font, double pixelRatio);
 
-    /// Centred in `area`, or cut to it with an ellipsis.
+    /// At the left of `area`, and cut to it with an ellipsis.
     void draw(QPainter& painter, EventId event, QRect area, bool onBrightFill);
 
     /// "1,200 events" on a plain patch in the middle of `area`.

@@ -4,22 +4,28 @@
 #include "widgets/common/theme.h"
 
 #include <QPainter>
+#include <numeric>
 
 namespace ks {
 
 constexpr int kNarrowestLabel = 30;
 
+/// One quiet hue, so that the GPU stands out. The user's own ranges have most of it.
+QRgb hostColourOf(Role role) {
+    const Theme& theme = Theme::current();
+    const QRgb hue =
+        blend(theme.muted.rgb(), theme.accent.rgb(), role == Role::Python || role == Role::Launch ? 40 : 170);
+    return blend(theme.base.rgb(), hue,
+                 role == Role::Step || role == Role::Annotation ? 92
+                 : role == Role::Python                         ? 44
+                                                                : 62);
+}
+
 void LanePainter::beginFrame(const QFont& font, double pixelRatio) {
     m_labels.beginFrame(font, pixelRatio);
 
-    const bool isDark = Theme::current().isDark;
-    if (m_hostColours.empty() || m_hostColoursAreDark != isDark) {
-        // Muted, so that the GPU's categories stand out.
-        m_hostColours.clear();
-        for (int hue = 0; hue < 360; hue += 360 / 16)
-            m_hostColours.push_back(QColor::fromHsl(hue, isDark ? 40 : 62, isDark ? 84 : 206).rgb());
-        m_hostColoursAreDark = isDark;
-    }
+    m_roleOfName.resize(m_document.trace().strings.size());
+    if (std::exchange(m_isDark, Theme::current().isDark) != m_isDark) m_overview = {};
     if (std::exchange(m_analysis, m_document.analysis()) == m_analysis) return;
     m_passesFilter.assign(m_document.filter().text.isEmpty() ? 0 : m_document.trace().strings.size(), false);
     if (m_passesFilter.empty()) return;
@@ -30,11 +36,8 @@ QRgb LanePainter::baseColourOf(const Lane& lane, std::uint32_t position, StringI
     const Interpretation& meaning = m_analysis->meaning;
     const Trace& trace = meaning.trace();
     if (lane.gpuIndices.empty()) {
-        const QRgb tint = m_hostColours[name * 2654435761U >> 28];
-        if (m_colouring.byBandwidth) return blend(tint, m_hostColoursAreDark ? 0x4a4e56 : 0xd9dce1, 210);
-        const auto category = meaning.categoryOfOperator(name);
-        return category ? blend(m_hostColoursAreDark ? 0x202329 : 0xffffff, meaning.categories()[*category].rgb, 140)
-                        : tint;
+        if (!m_roleOfName[name]) m_roleOfName[name] = trace.events.role[lane.events[position]];
+        return hostColourOf(*m_roleOfName[name]);
     }
     const GpuEvent& gpu = trace.gpuEvents[lane.gpuIndices[position]];
     const FilterChoice& filter = m_document.filter();
@@ -49,19 +52,24 @@ QRgb LanePainter::baseColourOf(const Lane& lane, std::uint32_t position, StringI
         const double perNs = allMetrics()[*metric].summing == Metric::Summing::Total
                                  ? std::max(1.0, static_cast<double>(trace.events.durationNs[gpu.event]))
                                  : 1;
-        return 0xFF000000 | (value ? viridis(*value / perNs / m_colouring.brightest) : kUnknownRgb);
+        return value ? Theme::current().ramp(0.1 + 0.9 * *value / perNs / m_colouring.brightest).rgb()
+                     : 0xFF000000 | kNeutralRgb;
     }
     const LaunchRate rate = meaning.rateOf(gpu);
-    return 0xFF000000 | bandwidthRgb(m_document.scale(), static_cast<double>(trace.events.durationNs[gpu.event]),
-                                     rate.gbps, rate.percentOfPeak > 100 ? std::nullopt : rate.percentOfPeak);
+    return Theme::current()
+        .of(gradeOf(m_document.scale(), static_cast<double>(trace.events.durationNs[gpu.event]), rate.gbps,
+                    rate.percentOfPeak > 100 ? std::nullopt : rate.percentOfPeak))
+        .rgb();
 }
 
 QRgb LanePainter::colourOf(const Lane& lane, std::uint32_t position, StringId name, QRgb background) const {
     bool isFilteredOut = false;
     const QRgb colour = baseColourOf(lane, position, name, isFilteredOut);
-    if (m_colouring.search ? !m_colouring.search->matchingNames[name] : isFilteredOut)
-        return blend(background, colour, 50);
-    return m_colouring.hoveredName == name ? blend(colour, m_hostColoursAreDark ? 0xffffff : 0, 48) : colour;
+    if (m_colouring.search && !m_colouring.search->isMatch[lane.events[position]])
+        return blend(background, colour, lane.gpuIndices.empty() ? 170 : 110);
+    if (m_colouring.search && lane.gpuIndices.empty()) return Theme::current().accent.rgb();
+    if (isFilteredOut && !m_colouring.search) return blend(background, colour, 70);
+    return m_colouring.hoveredName == name ? blend(colour, m_isDark ? 0xffffff : 0, 40) : colour;
 }
 
 void LanePainter::gather(const Lane& lane) {
@@ -120,7 +128,8 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
         if (pixel.count == 0) continue;
         const auto share =
             static_cast<unsigned>(std::min(256.0F, (pixel.busyNs == 0 ? 256 : 140) + pixel.busyNs * coverage / 2));
-        if (!onHost || std::exchange(colouredName, pixel.name) != pixel.name) { // A host slice's colour goes by name.
+        if (!onHost || m_colouring.search ||
+            std::exchange(colouredName, pixel.name) != pixel.name) { // A host slice's colour goes by name.
             colour = colourOf(lane, pixel.longest, pixel.name, background);
             // The host's muted tints need more ink to show in a single pixel.
             if (onHost && !m_colouring.search) colour = blend(colour, ink, 48);
@@ -138,13 +147,28 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
     for (int y = 1; y < height - 1; ++y) {
         if (y != body) std::copy_n(y < body ? line : marks, width, lineAt(y));
     }
+    roundCorners(height, background);
     painter.drawImage(m_window.left(), top, m_image);
     for (const WideSlice& slice : m_wide) {
         if (slice.right - slice.left < kNarrowestLabel) continue;
-        const QRect area(m_window.left() + slice.left + 3, top, slice.right - slice.left - 6, height - 1);
+        const QRect area(m_window.left() + slice.left + 5, top, slice.right - slice.left - 8, height - 1);
         m_labels.draw(painter, lane.events[slice.position], area, isBright(line[slice.left + 1]));
     }
     if (m_hasShortEvents) drawCounts(painter, top, height - 1);
+}
+
+void LanePainter::roundCorners(int height, QRgb background) {
+    constexpr int kNarrowestRounded = 8;
+    for (const int y : {0, height - 2}) {
+        auto* line = reinterpret_cast<QRgb*>(m_image.scanLine(y));
+        for (const WideSlice& slice : m_wide) {
+            if (slice.right - slice.left < kNarrowestRounded) continue;
+            for (const auto& [corner, inward] : {std::pair{slice.left, 1}, {slice.right - 2, -1}}) {
+                line[corner + inward] = blend(background, line[corner + inward], 190);
+                line[corner] = blend(background, line[corner], 50);
+            }
+        }
+    }
 }
 
 /// A long stretch of merged events says how many it holds.
@@ -163,8 +187,10 @@ void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int hei
     std::span<const CounterSample> samples = m_document.trace().tracks[track].samples;
     const CounterIndex& index = m_document.zoom().tracks[track].counter;
     const Theme& theme = Theme::current();
-    const QColor fill(blend(theme.base.rgb(), theme.accent.rgb(), 170)),
-        spread(blend(theme.base.rgb(), theme.accent.rgb(), 80));
+    const std::optional<Sampling>& sampling = m_document.trace().tracks[track].sampling;
+    const Theme::Role hue =
+        !sampling || sampling->metric == kReadBytes || sampling->metric == kWriteBytes ? &Theme::accent : &Theme::muted;
+    const QColor fill = theme.ramp(0.8, hue), spread = theme.ramp(0.35, hue);
     const double span = index.most / 2 - index.least / 2;
     const auto yOf = [&](double value) {
         return top + height - 1 -
@@ -194,14 +220,45 @@ void LanePainter::drawCounter(QPainter& painter, TrackId track, int top, int hei
         }
         x = until;
     }
-    const QString scale = "max " + qs(formatNumber(index.most));
-    const QFontMetrics font = painter.fontMetrics();
-    const QRect box(m_window.left() + 1, top, font.horizontalAdvance(scale) + 6, std::min(font.height(), height));
-    QColor backing = theme.base;
-    backing.setAlpha(215);
-    painter.fillRect(box, backing);
-    painter.setPen(theme.text);
-    painter.drawText(box, Qt::AlignCenter, scale);
+}
+
+void LanePainter::drawOverview(QPainter& painter, QRect area) {
+    if (m_overview.size() == area.size()) return painter.drawImage(area.topLeft(), m_overview);
+    const Trace& trace = m_document.trace();
+    const Theme& theme = Theme::current();
+    const double pixelNs = std::max(1.0, static_cast<double>(trace.extent.lengthNs())) / area.width();
+    const auto pixelAt = [&](std::int64_t timeNs) {
+        return std::clamp(static_cast<int>(static_cast<double>(timeNs - trace.extent.beginNs) / pixelNs), 0,
+                          area.width() - 1);
+    };
+    std::vector<std::pair<float, QRgb>> longest(area.width(), {-1, theme.ramp(0.5).rgb()});
+    for (const ZoomIndex::TrackIndex& track : m_document.zoom().tracks) {
+        if (track.lanes.empty() || track.lanes.front().gpuIndices.empty()) continue;
+        const Lane& lane = track.lanes.front();
+        lane.forEachBlock(trace.extent, static_cast<std::int64_t>(pixelNs), [&](const Lane::Block& block, std::size_t) {
+            const std::pair candidate(
+                block.longestNs, m_analysis->meaning.categoryOf(trace.gpuEvents[lane.gpuIndices[block.longest]]).rgb);
+            for (int x = pixelAt(block.beginNs); x <= pixelAt(block.endNs); ++x)
+                longest[x] = std::max(longest[x], candidate);
+        });
+    }
+
+    m_overview = QImage(area.size(), QImage::Format_RGB32);
+    m_overview.fill(theme.base);
+    QPainter strip(&m_overview);
+    const std::vector<float>& activity = m_document.zoom().activity;
+    for (int x = 0; x < area.width(); ++x) {
+        const std::size_t first = x * activity.size() / area.width();
+        const std::size_t last =
+            std::clamp<std::size_t>((x + 1) * activity.size() / area.width(), first + 1, activity.size());
+        const float share =
+            std::accumulate(&activity[first], activity.data() + last, 0.0F) / static_cast<float>(last - first);
+        const int height = static_cast<int>(std::ceil(share * static_cast<float>(area.height() - 8)));
+        strip.fillRect(x, area.height() - 4 - height, 1, height,
+                       QColor(blend(theme.base.rgb(), longest[x].second, 210)));
+    }
+    strip.end();
+    painter.drawImage(area.topLeft(), m_overview);
 }
 
 } // namespace ks

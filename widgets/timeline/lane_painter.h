@@ -12,7 +12,7 @@ struct SliceColouring {
     bool byBandwidth = false;
     std::optional<MetricId> metric;             ///< In place of the percent of peak.
     double brightest = 100;                     ///< Of that metric.
-    std::shared_ptr<const SearchResult> search; ///< All else is faded.
+    std::shared_ptr<const SearchResult> search; ///< All else is dimmed.
     std::optional<StringId> hoveredName;
 };
 
@@ -25,6 +25,8 @@ public:
     void beginFrame(const QFont& font, double pixelRatio);
     void drawLane(QPainter& painter, const Lane& lane, int top, int height, QRgb background);
     void drawCounter(QPainter& painter, TrackId track, int top, int height) const;
+    /// All of the trace: how busy it is, in the colours of its longest kernels.
+    void drawOverview(QPainter& painter, QRect area);
 
     bool needsAnotherFrame() const { return m_labels.isBehind(); }
 
@@ -43,6 +45,7 @@ private:
 
     QRgb colourOf(const Lane& lane, std::uint32_t position, StringId name, QRgb background) const;
     QRgb baseColourOf(const Lane& lane, std::uint32_t position, StringId name, bool& isFilteredOut) const;
+    void roundCorners(int height, QRgb background);
     void gather(const Lane& lane);
     void drawCounts(QPainter& painter, int top, int height) const;
 
@@ -54,8 +57,9 @@ private:
     std::vector<WideSlice> m_wide;
     bool m_hasShortEvents = false;
     QImage m_image;
-    std::vector<QRgb> m_hostColours;
-    bool m_hostColoursAreDark = false;
+    QImage m_overview;
+    bool m_isDark = false;
+    mutable std::vector<std::optional<Role>> m_roleOfName; ///< Found as names are drawn.
     std::shared_ptr<const TraceAnalysis> m_analysis;
     std::vector<bool> m_passesFilter; ///< By StringId, for kernels; empty while no text filters them.
 };

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/qt/strings.h"
+#include "model/report/step_parts.h"
 #include "model/trace/short_name.h"
 #include "widgets/common/theme.h"
 
@@ -12,8 +13,6 @@
 namespace ks {
 namespace {
 
-/// By PathKind. GPU work has its category's.
-constexpr std::uint32_t kKindRgb[] = {0x3f74d1, 0xd6392f, 0xb83b7d, 0x8fb0e8, 0x8b929c};
 constexpr int kNarrowestLabel = 50;
 
 class OutlookPainter {
@@ -85,8 +84,8 @@ private:
         const Trace& trace = m_scene.document.trace();
         forEachInView(lane, [&](const Outlook::Span& span, int left, int width) {
             const GpuEvent* gpu = span.event != kNoEvent ? trace.gpuEventOf(span.event) : nullptr;
-            const QColor colour = colourOf(gpu != nullptr ? m_scene.document.meaning().categoryOf(*gpu).rgb
-                                                          : kKindRgb[static_cast<std::size_t>(span.kind)]);
+            const QColor colour =
+                colourOf(gpu != nullptr ? m_scene.document.meaning().categoryOf(*gpu).rgb : rgbOf(span.kind));
             const QRect area(left, top + 1, width - (width > 3 ? 1 : 0), m_scene.layout.laneHeight() - 2);
             m_painter.fillRect(area, colour);
             if (width < kNarrowestLabel) return;

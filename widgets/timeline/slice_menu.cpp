@@ -32,7 +32,7 @@ void addSliceActions(QMenu& menu, TimelineView& view, TraceDocument& document, E
         });
     };
     menu.addAction("Zoom to it", &view, &TimelineView::fitSelection);
-    menu.addAction("Find its like", &view, [&view, name] { emit view.likesRequested(QString::fromStdString(name)); });
+    menu.addAction("Find its like", &view, [&view, event] { emit view.likesRequested(event); });
     if (const GpuEvent* gpu = trace.gpuEventOf(event)) {
         addJump("Go to its launch", gpu->launch);
         menu.addAction("What if it were twice as fast", &view, [&document, kernel = Pattern::exactly(name)] {

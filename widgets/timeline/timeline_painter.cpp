@@ -1,23 +1,18 @@
 #include "widgets/timeline/timeline_painter.h"
 
 #include "model/qt/strings.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/theme.h"
 #include "widgets/timeline/outlook_painter.h"
+#include "widgets/timeline/track_names.h"
 
 #include <QPainter>
 #include <QPainterPath>
-
-#include <numeric>
 
 namespace ks {
 namespace {
 
 using Row = TrackLayout::Row;
-
-QColor translucent(QColor colour, int alpha) {
-    colour.setAlpha(alpha);
-    return colour;
-}
 
 /// With as many decimals as tell two ticks apart.
 QString tickLabel(double offsetNs, double stepNs, double largestNs) {
@@ -33,14 +28,14 @@ public:
         : m_painter(painter), m_scene(scene), m_lanes(lanes) {}
 
     void draw() {
-        m_painter.fillRect(0, 0, m_scene.size.width(), m_scene.pinnedArea().top(), m_theme.window);
+        m_painter.fillRect(0, 0, m_scene.size.width(), m_scene.pinnedArea().top(), m_theme.base);
         drawRows(m_scene.layout.pinnedRows(), m_scene.pinnedArea(), 0);
         drawRows(m_scene.layout.scrollingRows(), m_scene.scrollingArea(), m_scene.scroll);
         m_painter.setClipping(false);
         drawCaption(m_scene.stripArea(), m_trace.gpuEvents.empty() ? "Host activity" : "GPU activity");
         drawCaption(m_scene.rulerArea(), "Time from start");
         if (m_scene.document.meaning().hasSteps()) drawCaption(m_scene.stepArea(), "Steps");
-        m_painter.fillRect(m_scene.headerWidth - 1, 0, 1, m_scene.size.height(), m_theme.line);
+
         m_painter.fillRect(0, m_scene.scrollingArea().top() - 1, m_scene.size.width(), 1,
                            m_scene.layout.pinnedRows().empty() ? m_theme.line : m_theme.muted);
         if (m_scene.dropLineY) m_painter.fillRect(0, *m_scene.dropLineY - 1, m_scene.size.width(), 2, m_theme.accent);
@@ -51,6 +46,7 @@ public:
         if (m_scene.document.meaning().hasSteps()) drawSteps();
         drawSelectedRange();
         m_painter.setClipRect(m_scene.headerWidth, m_scene.pinnedArea().top(), m_window.width(), m_scene.size.height());
+        if (m_scene.colouring.search) drawMatches(m_scene.colouring.search->events);
         drawFocus();
     }
 
@@ -71,16 +67,15 @@ private:
 
     void drawRows(const std::vector<Row>& rows, QRect area, int scroll) {
         m_painter.setClipRect(area);
-        const int laneHeight = m_scene.layout.laneHeight();
         for (const Row& row : TrackLayout::rowsBetween(rows, scroll, scroll + area.height())) {
-            const int top = m_scene.topOf(row);
+            const int top = m_scene.topOf(row), laneHeight = row.laneHeight;
             // Lanes paint their own background, and filling twice would be a fifth of the frame.
             const int lanesEnd = m_scene.laneTop(row, row.lanes);
             for (const QRect part : {QRect(0, top, m_scene.headerWidth, row.height), QRect(0, top, area.width(), 2),
                                      QRect(0, lanesEnd, area.width(), top + row.height - lanesEnd)}) {
-                m_painter.fillRect(part & area, row.isHeading ? m_theme.window : m_theme.base);
+                m_painter.fillRect(part & area, row.isHeading ? m_theme.raised : m_theme.base);
             }
-            m_painter.fillRect(0, top + row.height - 1, area.width(), 1, m_theme.line);
+
             drawHeader(row, std::clamp(area.top(), top, top + std::max(0, row.height - laneHeight - 5)));
             if (row.isHeading) continue;
             if (m_trace.tracks[row.track].kind == TrackKind::Counter)
@@ -98,33 +93,58 @@ private:
     /// `top` keeps a tall track's name in view while it scrolls.
     void drawHeader(const Row& row, int top) {
         const Track& track = m_trace.tracks[row.track];
-        const int height = m_scene.layout.laneHeight() + 2;
-        const int indent = row.isHeading ? 6 : 14;
-        if (m_scene.layout.canCollapse(row)) {
-            const QPointF centre(indent + 4, top + height / 2.0 + 1);
-            const bool closed = m_scene.layout.isCollapsed(row);
-            const QPointF corners[] = {centre + (closed ? QPointF(-2, -4) : QPointF(-4, -2)),
-                                       centre + (closed ? QPointF(-2, 4) : QPointF(4, -2)),
-                                       centre + (closed ? QPointF(3, 0) : QPointF(0, 3))};
-            drawShape(m_theme.muted, [&] { m_painter.drawConvexPolygon(corners, 3); });
+        const QRect line(0, top, m_scene.headerWidth, row.laneHeight + 5);
+        const auto drawIcon = [&](const char* name, int left, int pixels, Theme::Role colour = &Theme::muted) {
+            iconNamed(name, colour).paint(&m_painter, {left, line.center().y() - pixels / 2 + 1, pixels, pixels});
+        };
+        if (m_scene.layout.canCollapse(row))
+            drawIcon(m_scene.layout.isCollapsed(row) ? "chevron-right" : "chevron-down", row.isHeading ? 7 : 12,
+                     row.isHeading ? 10 : 8);
+        if (row.isHeading) {
+            drawIcon(track.sampling || track.kind == TrackKind::Stream ? "gpu-card" : "cpu", 25, 14);
+            return drawHeading(row, line.adjusted(46, 0, m_window.width(), 0));
         }
-        const bool showsPin = !row.isHeading && (row.isPinned || m_scene.hoveredHeader == &row);
+
+        const bool showsPin = row.isPinned || m_scene.hoveredHeader == &row;
+        if (showsPin)
+            drawIcon(row.isPinned ? "pin-fill" : "pin-angle", m_scene.pinButton(row).left() + 3, 12,
+                     row.isPinned ? &Theme::accent : &Theme::muted);
+        QRect area = line.adjusted(26, 0, showsPin ? -20 : -6, 0);
+        if (track.kind == TrackKind::Counter) {
+            const QString scale = qs(printable(scaleOf(m_scene.document, row.track)));
+            const bool isTall = !m_scene.layout.isCollapsed(row);
+            drawText(area.translated(0, isTall ? row.laneHeight - 4 : 0), isTall ? "up to " + scale : scale,
+                     m_theme.muted, isTall ? Qt::AlignLeft : Qt::AlignRight);
+            if (!isTall) area.setRight(area.right() - m_painter.fontMetrics().horizontalAdvance(scale) - 4);
+        }
+        drawText(area,
+                 qs(printable(elided((row.isPinned ? track.process + ": " : "") + shownNameOf(m_trace, track), 120))),
+                 m_theme.text);
+    }
+
+    void drawHeading(const Row& row, QRect area) {
+        const QString name = qs(printable(elided(shownProcessOf(m_trace, m_trace.tracks[row.track]), 120)));
         const QFont regular = m_painter.font();
-        QFont font = regular;
-        font.setBold(row.isHeading);
-        m_painter.setFont(font);
-        const std::string name = row.isHeading  ? track.process
-                                 : row.isPinned ? track.process + ": " + track.name
-                                                : track.name;
-        const int right = row.isHeading ? m_scene.size.width() : m_scene.headerWidth - (showsPin ? 20 : 4);
-        drawText({indent + 13, top + 1, right - indent - 13, height}, qs(printable(elided(name, 120))), m_theme.text);
+        m_painter.setFont(fontOf(TextRole::Strong));
+        drawText(area, name, m_theme.text);
+        area.setLeft(std::max(m_scene.headerWidth, area.left() + m_painter.fontMetrics().horizontalAdvance(name) + 12));
         m_painter.setFont(regular);
-        if (!showsPin) return;
-        const QPointF head = m_scene.pinButton(row).center() - QPointF(0, 2);
-        drawShape(row.isPinned ? m_theme.accent : m_theme.muted, [&] {
-            m_painter.drawEllipse(head, 3.5, 3.5);
-            m_painter.drawRect(QRectF(head.x() - 0.75, head.y(), 1.5, 9));
-        });
+        drawText(area, qs(printable(noteOnProcess(m_scene.document, row.track))), m_theme.muted);
+    }
+
+    /// A match that shares its pixel with longer events would otherwise not be seen.
+    void drawMatches(const std::vector<EventId>& matches) {
+        constexpr std::ptrdiff_t kMostMarked = 3000;
+        const auto from = [&](std::int64_t timeNs) {
+            return std::ranges::lower_bound(matches, timeNs, {},
+                                            [&](EventId id) { return m_trace.events.startNs[id]; });
+        };
+        const auto first = from(m_window.range().beginNs), last = from(m_window.range().endNs);
+        for (auto match = first; match < last; match += std::min(last - match, (last - first) / kMostMarked + 1)) {
+            const auto area = m_scene.areaOf(*match);
+            if (area && area->width() < 2)
+                m_painter.fillRect(QRectF(area->topLeft(), QSizeF(2, area->height())), m_theme.accent);
+        }
     }
 
     void drawShape(const QColor& colour, const std::function<void()>& shape) {
@@ -137,18 +157,7 @@ private:
 
     void drawStrip() {
         const QRect area = m_scene.stripArea();
-        const std::vector<float>& activity = m_scene.document.zoom().activity;
-        m_painter.fillRect(area, m_theme.base);
-        const QColor fill(blend(m_theme.base.rgb(), m_theme.muted.rgb(), 130));
-        for (int x = 0; x < area.width(); x += 2) {
-            const std::size_t first = x * activity.size() / area.width();
-            const std::size_t last =
-                std::clamp<std::size_t>((x + 2) * activity.size() / area.width(), first + 1, activity.size());
-            const float share =
-                std::accumulate(&activity[first], activity.data() + last, 0.0F) / static_cast<float>(last - first);
-            const int height = static_cast<int>(std::ceil(share * static_cast<float>(area.height() - 4)));
-            m_painter.fillRect(area.left() + x, area.bottom() - height, 2, height, fill);
-        }
+        m_lanes.drawOverview(m_painter, area);
         const auto xOf = [&](std::int64_t timeNs) {
             const double share = static_cast<double>(timeNs - m_trace.extent.beginNs) /
                                  std::max(1.0, static_cast<double>(m_trace.extent.lengthNs()));
@@ -156,9 +165,7 @@ private:
         };
         const QRect shown(QPoint(xOf(m_window.range().beginNs), area.top()),
                           QPoint(xOf(m_window.range().endNs), area.bottom() - 1));
-        m_painter.setPen(m_theme.accent);
-        m_painter.setBrush(translucent(m_theme.accent, 36));
-        m_painter.drawRect(shown);
+        drawRounded(m_painter, shown.adjusted(0, 0, 2, 1), 4, translucent(m_theme.accent, 28), m_theme.accent);
     }
 
     void drawRuler() {
@@ -176,7 +183,7 @@ private:
             const double offsetNs = static_cast<double>(tick) * stepNs;
             const int x = static_cast<int>(m_window.xOf(m_trace.extent.beginNs + std::llround(offsetNs)));
             const QString label = tickLabel(offsetNs, stepNs, lastNs);
-            m_painter.fillRect(x, area.top() + 4, 1, area.height() - 4, m_theme.muted);
+            m_painter.fillRect(x, area.top() + 5, 1, area.height() - 7, m_theme.line);
             if (x >= area.left() && x + 4 + m_painter.fontMetrics().horizontalAdvance(label) < area.right())
                 drawText({x + 4, area.top(), 125, area.height()}, label, m_theme.muted);
         }
@@ -192,10 +199,9 @@ private:
             const int left = clampedX(step->range.beginNs);
             const int width = std::max(2, clampedX(step->range.endNs) - left - 1);
             const QRect band(left, area.top(), width, area.height() - 1);
-            m_painter.fillRect(band, QColor(blend(m_theme.window.rgb(), m_theme.accent.rgb(),
-                                                  (step - steps.begin()) % 2 == 0 ? 40 : 64)));
+            m_painter.fillRect(band, (step - steps.begin()) % 2 == 0 ? m_theme.raised : m_theme.line);
             if (width > 24)
-                m_painter.fillRect(left, area.bottom(), 1, m_scene.size.height(), translucent(m_theme.muted, 90));
+                m_painter.fillRect(left, area.bottom(), 1, m_scene.size.height(), translucent(m_theme.muted, 50));
             const QString name = qs(printable(step->name));
             const QString full = name + " · " + timeText(step->range.lengthNs());
             if (width > 50)
@@ -227,9 +233,8 @@ private:
     void drawFocus() {
         const EventId focused = m_scene.document.focus().event;
         if (const auto area = focused != kNoEvent ? m_scene.areaOf(focused) : std::nullopt) {
-            m_painter.setPen(QPen(m_theme.text, 2));
-            m_painter.setBrush(Qt::NoBrush);
-            m_painter.drawRect(*area);
+            for (const double out : {0, 1})
+                drawRounded(m_painter, area->adjusted(-out, -out, out, out), 3, Qt::transparent, m_theme.text);
         }
         for (const Flow& arrow : m_scene.arrows) {
             const auto from = m_scene.areaOf(arrow.from), to = m_scene.areaOf(arrow.to);

@@ -27,8 +27,8 @@ std::string describeEvent(const TraceDocument& document, TimelineScene::Hit hit)
 } // namespace
 
 TimelineScene::TimelineScene(const TraceDocument& shown, const QFontMetrics& metrics)
-    : document(shown), window(shown.trace().extent), layout(shown.trace(), shown.zoom(), metrics.height() + 4),
-      headerWidth(27 * metrics.averageCharWidth()) {}
+    : document(shown), window(shown.trace().extent), layout(shown.trace(), shown.zoom(), metrics.height() + 5),
+      headerWidth(metrics.horizontalAdvance("Occupancy of the SMs 100%")) {}
 
 QRect TimelineScene::pinnedArea() const {
     const int top = pathArea().top() + pathArea().height() + 1;
@@ -64,7 +64,7 @@ std::optional<QRectF> TimelineScene::areaOf(EventId event) const {
     const auto xOf = [&](std::int64_t timeNs) { return std::clamp(window.xOf(timeNs), -1e5, 1e5); };
     const double left = xOf(events.startNs[event]);
     const int top = laneTop(*row, std::min<std::size_t>(document.zoom().laneOf[event], row->lanes - 1));
-    return QRectF(left, top, std::max(xOf(events.endNs(event)) - left, 1.0), layout.laneHeight() - 1);
+    return QRectF(left, top, std::max(xOf(events.endNs(event)) - left, 1.0), row->laneHeight - 1);
 }
 
 const TimelineScene::Row* TimelineScene::rowAt(int y) const {
@@ -88,7 +88,7 @@ TimelineScene::Hit TimelineScene::hitAt(QPoint point) const {
     if (const Outlook::Span* span = spanAt(point)) return {span->event, 1};
     const Row* row = rowAt(point.y());
     if (row == nullptr || point.x() < headerWidth) return {};
-    const auto laneIndex = static_cast<std::size_t>(std::max(0, point.y() - laneTop(*row, 0)) / layout.laneHeight());
+    const auto laneIndex = static_cast<std::size_t>(std::max(0, point.y() - laneTop(*row, 0)) / row->laneHeight);
     if (laneIndex >= row->lanes) return {};
     const Lane& lane = document.zoom().tracks[row->track].lanes[laneIndex];
     Hit hit;

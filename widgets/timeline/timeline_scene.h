@@ -29,7 +29,7 @@ struct TimelineScene {
 
     // From the top: the overview strip, the ruler, the steps, the critical path, pinned tracks, and the tracks that
     // scroll.
-    QRect stripArea() const { return {headerWidth, 0, window.width(), 30}; }
+    QRect stripArea() const { return {headerWidth, 0, window.width(), 26}; }
     QRect rulerArea() const { return {headerWidth, stripArea().bottom() + 1, window.width(), layout.laneHeight() + 2}; }
     QRect stepArea() const {
         return {headerWidth, rulerArea().bottom() + 1, window.width(),
@@ -47,7 +47,7 @@ struct TimelineScene {
         return row.top + (row.isPinned ? pinnedArea().top() : scrollingArea().top() - scroll);
     }
     int laneTop(const Row& row, std::size_t lane) const {
-        return topOf(row) + 2 + static_cast<int>(lane) * layout.laneHeight();
+        return topOf(row) + 2 + static_cast<int>(lane) * row.laneHeight;
     }
     QRect pinButton(const Row& row) const { return {headerWidth - 20, topOf(row) + 2, 18, layout.laneHeight()}; }
 

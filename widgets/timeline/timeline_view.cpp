@@ -19,8 +19,9 @@ namespace ks {
 constexpr std::size_t kMostArrows = 60;
 
 TimelineView::TimelineView(TraceDocument& document)
-    : m_document(document), m_scene(document, fontMetrics()), m_lanes(document, m_scene.window, m_scene.colouring) {
-    named(this, "Timeline");
+    : m_document(document), m_scene(document, QFontMetrics(fontOf(TextRole::Label))),
+      m_lanes(document, m_scene.window, m_scene.colouring) {
+    named(this, "Timeline")->setFont(fontOf(TextRole::Label));
     offerPictureExports(*this, *viewport(), [this](QPaintDevice& device) { drawPicture(device); });
     setContextMenuPolicy(Qt::DefaultContextMenu);
     m_scene.window.show(document.trace().activity);
@@ -58,6 +59,11 @@ void TimelineView::setColourByBandwidth(bool byBandwidth, std::optional<MetricId
 
 void TimelineView::setShowsPath(bool shows) {
     m_scene.showsPath = shows;
+    layoutChanged();
+}
+
+void TimelineView::setShowsMinor(bool shows) {
+    m_scene.layout.setShowsMinor(shows);
     layoutChanged();
 }
 
@@ -255,6 +261,7 @@ void TimelineView::click(QPoint point) {
         m_scene.layout.toggleCollapsed(*row);
     } else {
         m_document.focusEvent(m_scene.hitAt(point).event);
+        if (m_document.focus().event != kNoEvent) emit eventChosen();
     }
 }
 
@@ -309,6 +316,7 @@ void TimelineView::walk(int key) {
     if (to == kNoEvent) return;
     m_document.focusEvent(to);
     reveal(to);
+    emit eventChosen();
 }
 
 void TimelineView::arrangeTrack(int key) {

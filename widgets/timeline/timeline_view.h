@@ -21,6 +21,7 @@ public:
     /// By a sampled metric if there is one, or else by the document's scale.
     void setColourByBandwidth(bool byBandwidth, std::optional<MetricId> metric = {}, double brightest = 100);
     void setShowsPath(bool shows);
+    void setShowsMinor(bool shows);
     void setSearch(std::shared_ptr<const SearchResult> search);
     void showRange(TimeRange range, double margin = 0.01);
     void extendTo(std::int64_t endNs) { m_scene.window.extendTo(endNs); }
@@ -32,8 +33,10 @@ public:
     void fitSelection();
 
 signals:
+    /// By a click or the keys, on the timeline itself.
+    void eventChosen();
     void searchRequested();
-    void likesRequested(const QString& name);
+    void likesRequested(ks::EventId event);
     void nextMatchRequested(int direction);
 
 protected:

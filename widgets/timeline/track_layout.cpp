@@ -1,17 +1,43 @@
 #include "widgets/timeline/track_layout.h"
 
+#include "widgets/timeline/track_names.h"
+
 #include <algorithm>
 
 namespace ks {
 
 TrackLayout::TrackLayout(const Trace& trace, const ZoomIndex& zoom, int laneHeight)
     : m_trace(trace), m_zoom(zoom), m_laneHeight(laneHeight), m_order(trace.trackOrder),
-      m_collapsedTracks(trace.tracks.size()) {
-    // The lesser counters start low, so that the streams stay in sight.
-    for (TrackId id = 0; id < trace.tracks.size(); ++id) {
-        const auto& sampling = trace.tracks[id].sampling;
-        m_collapsedTracks[id] = sampling && sampling->metric != kReadBytes && sampling->metric != kWriteBytes;
+      m_collapsedTracks(trace.tracks.size()), m_isMinor(trace.tracks.size()) {
+    // Many tall streams would push the host out of sight.
+    constexpr int kMostTallStreams = 6;
+    const bool hasFewStreams = std::ranges::count(m_order, TrackKind::Stream, [&](TrackId id) {
+                                   return trace.tracks[id].kind;
+                               }) <= kMostTallStreams;
+    m_streamHeight = hasFewStreams ? 2 * laneHeight - 4 : laneHeight + 4;
+
+    // The lesser counters come last and are hidden at first, so that the streams stay in sight.
+    const auto rankOf = [&](TrackId id) {
+        const std::optional<Sampling>& sampling = trace.tracks[id].sampling;
+        constexpr std::optional<MetricId> kLeading[] = {kReadBytes, kWriteBytes, kTensorPercent};
+        return !sampling ? -1 : std::ranges::find(kLeading, sampling->metric) - kLeading;
+    };
+    for (auto first = m_order.begin(); first != m_order.end();) {
+        const auto last =
+            std::find_if(first + 1, m_order.end(), [&](TrackId id) { return rankOf(id) < 0 || rankOf(*first) < 0; });
+        std::ranges::stable_sort(std::exchange(first, last), last, {}, rankOf);
     }
+    for (const TrackId id : m_order) {
+        m_collapsedTracks[id] = rankOf(id) > 2;
+        m_isMinor[id] = m_collapsedTracks[id] || isBookkeeping(trace, trace.tracks[id]);
+    }
+    setShowsMinor(minorCount() == m_order.size());
+}
+
+std::size_t TrackLayout::minorCount() const { return std::ranges::count(m_isMinor, true); }
+
+void TrackLayout::setShowsMinor(bool shows) {
+    m_isHidden = shows ? std::vector<bool>(m_isMinor.size()) : m_isMinor;
     arrange();
 }
 
@@ -19,8 +45,10 @@ void TrackLayout::addTrack(std::vector<Row>& rows, TrackId track, bool isPinned)
     constexpr int kPadding = 5;
     const bool isCounter = m_trace.tracks[track].kind == TrackKind::Counter;
     const std::size_t lanes = m_collapsedTracks[track] ? 1 : isCounter ? 2 : m_zoom.tracks[track].lanes.size();
-    rows.push_back({track, false, isPinned, heightOf(rows), static_cast<int>(lanes) * m_laneHeight + kPadding,
-                    isCounter ? 0 : lanes});
+    const int laneHeight =
+        m_trace.tracks[track].kind == TrackKind::Stream && lanes <= 2 ? m_streamHeight : m_laneHeight;
+    rows.push_back({track, false, isPinned, heightOf(rows), static_cast<int>(lanes) * laneHeight + kPadding,
+                    isCounter ? 0 : lanes, laneHeight});
 }
 
 void TrackLayout::arrange() {
@@ -29,11 +57,14 @@ void TrackLayout::arrange() {
     for (const TrackId track : m_pinned) addTrack(m_pinnedRows, track, true);
     const std::string* process = nullptr;
     for (const TrackId track : m_order) {
-        if (std::ranges::count(m_pinned, track) > 0) continue;
+        if (m_isHidden[track] || std::ranges::count(m_pinned, track) > 0) continue;
         if (process == nullptr || *process != m_trace.tracks[track].process) {
             process = &m_trace.tracks[track].process;
-            m_scrollingRows.push_back(
-                {.track = track, .isHeading = true, .top = heightOf(m_scrollingRows), .height = m_laneHeight + 3});
+            m_scrollingRows.push_back({.track = track,
+                                       .isHeading = true,
+                                       .top = heightOf(m_scrollingRows),
+                                       .height = m_laneHeight + 6,
+                                       .laneHeight = m_laneHeight});
         }
         if (!m_collapsedProcesses[*process]) addTrack(m_scrollingRows, track, false);
     }
@@ -75,6 +106,7 @@ void TrackLayout::reveal(TrackId track, std::size_t lane) {
     if (rowOf(track) != nullptr && lane < rowOf(track)->lanes) return;
     m_collapsedProcesses[m_trace.tracks[track].process] = false;
     m_collapsedTracks[track] = false;
+    m_isHidden[track] = false;
     arrange();
 }
 

@@ -16,6 +16,7 @@ public:
         int top = 0; ///< Within the pinned part, or within the scrolling part.
         int height = 0;
         std::size_t lanes = 0;
+        int laneHeight = 0;
     };
 
     TrackLayout(const Trace& trace, const ZoomIndex& zoom, int laneHeight);
@@ -38,6 +39,9 @@ public:
     void toggleCollapsed(Row row);
     void togglePinned(TrackId track);
 
+    /// The lesser counters, and the tracks that hold only the profiler's own events. They are hidden at first.
+    std::size_t minorCount() const;
+    void setShowsMinor(bool shows);
     /// Opens whatever hides this lane.
     void reveal(TrackId track, std::size_t lane);
 
@@ -50,9 +54,9 @@ private:
 
     const Trace& m_trace;
     const ZoomIndex& m_zoom;
-    int m_laneHeight;
+    int m_laneHeight, m_streamHeight;
     std::vector<TrackId> m_order, m_pinned;
-    std::vector<bool> m_collapsedTracks;
+    std::vector<bool> m_collapsedTracks, m_isMinor, m_isHidden;
     std::map<std::string, bool> m_collapsedProcesses;
     std::vector<Row> m_pinnedRows, m_scrollingRows;
     std::vector<const Row*> m_rowOf;

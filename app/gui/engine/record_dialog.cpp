@@ -10,7 +10,6 @@
 #include <QDateTime>
 #include <QDir>
 #include <QDoubleSpinBox>
-#include <QFontDatabase>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPlainTextEdit>
@@ -83,7 +82,7 @@ RecordDialog::RecordDialog(QWidget* parent)
     m_trace->setPlaceholderText("A new file in " + QDir::currentPath());
     m_output->setReadOnly(true);
     m_output->setMaximumBlockCount(5000);
-    m_output->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_output->setFont(fontOf(TextRole::Code));
     m_output->setPlaceholderText("What the program prints appears here.");
     m_stop->setEnabled(false);
     m_stop->setToolTip("Interrupts the program, as Ctrl+C would; press again to kill it. What was recorded is kept.");

@@ -3,6 +3,8 @@
 #include "widgets/common/settings_file.h"
 
 #include <QFileInfo>
+#include <QJsonDocument>
+#include <QJsonObject>
 
 namespace ks::settings {
 namespace {
@@ -13,15 +15,32 @@ constexpr qsizetype kMostRecentFiles = 12;
 
 QStringList recentFiles() { return SettingsFile().value("recentFiles").toStringList(); }
 
-void addRecentFile(const QString& path) {
-    const QString absolute = QFileInfo(path).absoluteFilePath();
-    QStringList paths = recentFiles();
-    paths.removeAll(absolute);
-    paths.prepend(absolute);
-    SettingsFile().put("recentFiles", paths.mid(0, kMostRecentFiles));
+QStringList recentVerdicts() {
+    const QJsonObject byPath = QJsonDocument::fromJson(SettingsFile().value("verdicts").toString().toUtf8()).object();
+    QStringList verdicts;
+    for (const QString& path : recentFiles()) verdicts << byPath[path].toString();
+    return verdicts;
 }
 
-void clearRecentFiles() { SettingsFile().remove("recentFiles"); }
+void addRecentFile(const QString& path, const QString& verdict) {
+    const QString absolute = QFileInfo(path).absoluteFilePath();
+    QStringList paths = recentFiles();
+    const QStringList verdicts = recentVerdicts();
+    QJsonObject byPath;
+    for (qsizetype index = 0; index < std::min({paths.size(), verdicts.size(), kMostRecentFiles}); ++index)
+        byPath[paths[index]] = verdicts[index];
+    byPath[absolute] = verdict;
+    paths.removeAll(absolute);
+    paths.prepend(absolute);
+
+    SettingsFile file;
+    file.put("recentFiles", paths.mid(0, kMostRecentFiles));
+    file.put("verdicts", QString(QJsonDocument(byPath).toJson(QJsonDocument::Compact)));
+}
+
+void clearRecentFiles() {
+    for (const char* key : {"recentFiles", "verdicts"}) SettingsFile().remove(key);
+}
 
 QStringList machines() { return SettingsFile().value("machines").toStringList(); }
 

@@ -6,7 +6,9 @@
 namespace ks::settings {
 
 QStringList recentFiles();
-void addRecentFile(const QString& path);
+/// What each of those said when it was last opened; empty for one that has no verdict.
+QStringList recentVerdicts();
+void addRecentFile(const QString& path, const QString& verdict = {});
 void clearRecentFiles();
 
 /// Launchers, such as `ssh host`.

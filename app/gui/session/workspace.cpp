@@ -24,7 +24,8 @@ Workspace Workspace::recall() {
         files.removeIf([](const QString& file) { return unsaved::holds(file) && !QFileInfo::exists(file); });
         const qsizetype page = pageTitles().indexOf(stored["page"].toString());
         if (!files.isEmpty() && page > 0)
-            workspace.documents.push_back({files, static_cast<Page>(page), stored["current"].toBool()});
+            workspace.documents.push_back(
+                {files, static_cast<Page>(page), stored["current"].toBool(), stored["choices"].toObject()});
     }
     return workspace;
 }
@@ -34,7 +35,8 @@ void Workspace::remember() const {
     for (const Document& document : documents) {
         stored << QJsonObject{{"files", QJsonArray::fromStringList(document.files)},
                               {"page", pageTitles().at(static_cast<int>(document.page))},
-                              {"current", document.isCurrent}};
+                              {"current", document.isCurrent},
+                              {"choices", document.choices}};
     }
     remembered::put(kKey, QString(QJsonDocument(stored).toJson(QJsonDocument::Compact)));
 }

@@ -2,6 +2,7 @@
 
 #include "widgets/pages/page.h"
 
+#include <QJsonObject>
 #include <vector>
 
 namespace ks {
@@ -12,6 +13,7 @@ struct Workspace {
         QStringList files;
         Page page = Page::Overview;
         bool isCurrent = false;
+        QJsonObject choices;
     };
 
     std::vector<Document> documents;

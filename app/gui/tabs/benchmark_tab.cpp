@@ -30,6 +30,7 @@ BenchmarkTab::BenchmarkTab()
       m_cancel(makeButton("Cancel", [this] { m_job.stop(); })), m_save(makeButton("Save…", [this] { save(); })),
       m_compare(makeButton("Compare", [this] { emit pageRequested(Page::Compare); })),
       m_progress(named(new QProgressBar, "Benchmark progress")), m_status(named(new ElidedLabel, "Benchmark status")) {
+    m_start->setDefault(true);
     m_start->setShortcut(Qt::CTRL | Qt::Key_R);
     m_start->setToolTip("Compile, check and time the chosen configs (Ctrl+R). This runs the workload's code.");
     m_profile->setToolTip(
@@ -37,7 +38,7 @@ BenchmarkTab::BenchmarkTab()
     m_counters->setToolTip(
         "Tune the ticked kernels, then run each winner under ncu for its DRAM bytes, throughput and occupancy");
     m_cancel->setShortcut(Qt::Key_Escape);
-    m_form->setFixedWidth(34 * fontMetrics().averageCharWidth());
+    m_form->setFixedWidth(33 * fontMetrics().averageCharWidth());
     m_progress->setFixedWidth(20 * fontMetrics().averageCharWidth());
     m_results->addWidget(m_empty);
     m_results->addWidget(m_view);
@@ -48,12 +49,12 @@ BenchmarkTab::BenchmarkTab()
                     m_notice,
                     {m_results, 1}}),
           1}},
-        8));
+        kPageMargin));
 
     for (Job* job : {&m_loading, &m_saving}) job->onFailure = [this](const QString& message) { emit failed(message); };
     m_finding.onFailure = [this](const QString& message) {
         m_form->setDevices({"None"}, 0);
-        m_empty->setReason(QStyle::SP_MessageBoxWarning, "The engine did not start", message);
+        m_empty->setReason("exclamation-triangle", "The engine did not start", message);
         m_empty->setAction("Try again", [this] { findDevices(); });
         emit failed(message);
     };
@@ -127,7 +128,7 @@ void BenchmarkTab::findDevices() {
     m_loading.cancel();
     m_notice->setMessage({});
     m_form->setDevices({"Looking…"}, 0);
-    m_empty->setReason(QStyle::SP_BrowserReload, "Looking for devices…", {});
+    m_empty->setReason("hourglass-split", "Looking for devices…", {});
     m_empty->setAction({});
     updateButtons();
     m_finding.start(
@@ -190,16 +191,15 @@ void BenchmarkTab::setTarget(Target target) {
     m_form->setWorkload(m_target.workload, device.limits);
     if (m_target.needsGpu) {
         m_notice->setMessage({});
-        m_empty->setReason(QStyle::SP_DriveNetIcon, qs(m_target.workload->name) + " needs a GPU",
+        m_empty->setReason("gpu-card", qs(m_target.workload->name) + " needs a GPU",
                            "Choose a machine that has one. Meanwhile, its bytes and source show in open traces.");
         m_empty->setAction("Choose a machine…", [this] { m_machine->showPopup(); });
     } else if (m_target.workload) {
-        m_empty->setReason(QStyle::SP_ComputerIcon, "Ready to run " + qs(m_target.workload->name),
+        m_empty->setReason("play-circle", "Ready to run " + qs(m_target.workload->name),
                            qs(m_target.workload->about) + " Every config is compiled and checked, then timed.");
         m_empty->setAction(device.backend == "cpu" ? "Run on the CPU" : "Run on the GPU", [this] { start(); });
     } else {
-        m_empty->setReason(QStyle::SP_MessageBoxInformation, "No workload is ready",
-                           "Choose a workload, and a device that can run it.");
+        m_empty->setReason("info-circle", "No workload is ready", "Choose a workload, and a device that can run it.");
         m_empty->setAction("Read it again", [this] { loadTarget(true); });
     }
     updateButtons();

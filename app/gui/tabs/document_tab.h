@@ -4,6 +4,7 @@
 #include "model/report/report.h"
 #include "widgets/pages/page.h"
 
+#include <QJsonObject>
 #include <QWidget>
 
 namespace ks {
@@ -21,11 +22,21 @@ public:
     /// Opening these on page() gives this tab again.
     virtual QStringList files() const = 0;
     virtual bool hasPage(Page page) const = 0;
+    /// Of those, the ones that have something to show.
+    virtual bool offersPage(Page page) const { return hasPage(page); }
     virtual Page page() const = 0;
     /// Empty while there is nothing to report on.
     virtual ReportMaker report() const = 0;
     /// What it has read beside files(), which no output may replace either.
     virtual QStringList otherInputs() const { return {}; }
+    /// Its answer in one sentence, for the list of recent files.
+    virtual QString verdict() const { return {}; }
+    /// Its part of the window's top bar; null for none.
+    virtual QWidget* tools() const { return nullptr; }
+    /// Its filters and attachments, which a tab that is still loading can take up again.
+    virtual QJsonObject choices() const { return {}; }
+    virtual void restore(const QJsonObject& /*choices*/) {}
+
     virtual void showPage(Page /*page*/) {}
     virtual void find() {}
     virtual void save() {}

@@ -6,6 +6,7 @@
 #include "model/report/diff_report.h"
 #include "model/report/job_report.h"
 #include "model/report/memory_report.h"
+#include "widgets/common/theme.h"
 #include "widgets/pages/compare/diff_view.h"
 #include "widgets/pages/ranks/ranks_view.h"
 #include "widgets/pages/trace/memory_view.h"
@@ -18,7 +19,8 @@ namespace ks {
 SinglePageTab::SinglePageTab(Page page, const QString& title, QStringList files)
     : LoadingTab(title), m_page(page), m_title(title), m_files(std::move(files)) {}
 
-void SinglePageTab::display(QWidget* view, ReportMaker report) {
+void SinglePageTab::display(QWidget* view, ReportMaker report, const std::string& verdict) {
+    m_verdict = QString::fromStdString(verdict);
     m_report = std::move(report);
     replaceProgressWith(view);
     emit loaded();
@@ -26,15 +28,18 @@ void SinglePageTab::display(QWidget* view, ReportMaker report) {
 
 SinglePageTab* SinglePageTab::forSnapshot(const QString& path) {
     auto* tab = new SinglePageTab(Page::Memory, QFileInfo(path).fileName(), {path});
-    tab->loading().start([file = path.toStdString()](
-                             const Progress& progress) { return profileMemory(loadMemorySnapshot(file, progress)); },
-                         [tab, path](const std::vector<MemoryProfile>& profiles) {
-                             auto* view = new MemoryView;
-                             view->setContentsMargins(8, 8, 8, 8);
-                             view->display(profiles);
-                             tab->display(view,
-                                          [path, profiles] { return memoryReport(path.toStdString(), profiles); });
-                         });
+    tab->loading().start(
+        [file = path.toStdString()](const Progress& progress) {
+            return profileMemory(loadMemorySnapshot(file, progress), MemoryView::kBands);
+        },
+        [tab, path](const std::vector<MemoryProfile>& profiles) {
+            auto* view = new MemoryView;
+            view->setContentsMargins(kPageMargin, kPageMargin, kPageMargin, kPageMargin);
+            view->display(profiles);
+            tab->display(
+                view, [path, profiles] { return memoryReport(path.toStdString(), profiles); },
+                describePeak(profiles.at(0)));
+        });
     return tab;
 }
 
@@ -51,7 +56,7 @@ SinglePageTab* SinglePageTab::forJob(const QString& directory) {
             view->onDiffRequested = [tab](const QString& first, const QString& second) {
                 emit tab->diffRequested(first, second);
             };
-            tab->display(view, [job] { return jobReport(*job); });
+            tab->display(view, [job] { return jobReport(*job); }, job->verdict);
         });
     return tab;
 }

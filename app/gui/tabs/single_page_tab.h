@@ -15,6 +15,7 @@ public:
     QString title() const override { return m_title; }
     QStringList files() const override { return m_files; }
     ReportMaker report() const override { return m_report; }
+    QString verdict() const override { return m_verdict; }
     bool hasPage(Page page) const override { return page == m_page; }
     Page page() const override { return m_page; }
 
@@ -24,10 +25,10 @@ signals:
 
 private:
     SinglePageTab(Page page, const QString& title, QStringList files);
-    void display(QWidget* view, ReportMaker report);
+    void display(QWidget* view, ReportMaker report, const std::string& verdict = {});
 
     Page m_page;
-    QString m_title;
+    QString m_title, m_verdict;
     QStringList m_files;
     ReportMaker m_report;
 };

@@ -2,6 +2,8 @@
 
 #include "app/gui/session/unsaved_files.h"
 #include "model/io/loading.h"
+#include "model/qt/stored_choices.h"
+#include "model/qt/strings.h"
 #include "model/report/summary_report.h"
 #include "widgets/common/exports.h"
 #include "widgets/common/file_dialogs.h"
@@ -40,10 +42,21 @@ QStringList TraceTab::otherInputs() const {
     return m_view != nullptr ? m_view->document().attachedFiles() : QStringList();
 }
 
+bool TraceTab::offersPage(Page page) const { return m_view != nullptr && m_view->offers(page); }
+
+QString TraceTab::verdict() const {
+    return m_view != nullptr ? qs(withQuotes(m_view->document().analysis()->diagnosis.headline)) : QString();
+}
+
+QWidget* TraceTab::tools() const { return m_view != nullptr ? m_view->filterBar() : nullptr; }
+
+QJsonObject TraceTab::choices() const { return m_view != nullptr ? storedChoices(m_view->document()) : m_firstChoices; }
+
 void TraceTab::display(LoadedTrace trace) {
     const Page first = m_page.value_or(trace.analysis->trace().gpuEvents.empty() ? Page::Timeline : Page::Overview);
     m_holdsJob = trace.holdsJob;
-    m_view = new TraceView(std::move(trace));
+    m_view = new TraceView(std::move(trace), m_firstChoices);
+    connect(&m_view->document(), &TraceDocument::analysisChanged, this, &DocumentTab::changed);
     connect(m_view, &TraceView::pageRequested, this, &DocumentTab::pageRequested);
     connect(&m_view->document(), &TraceDocument::failed, this, &DocumentTab::failed);
     connect(&m_view->document(), &TraceDocument::benchmarkRequested, this, &TraceTab::benchmarkRequested);

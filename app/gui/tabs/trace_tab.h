@@ -27,6 +27,11 @@ public:
     QStringList otherInputs() const override;
     bool hasPage(Page page) const override { return isTracePage(page); }
     Page page() const override { return m_page.value_or(Page::Overview); }
+    bool offersPage(Page page) const override;
+    QString verdict() const override;
+    QWidget* tools() const override;
+    QJsonObject choices() const override;
+    void restore(const QJsonObject& choices) override { m_firstChoices = choices; }
     void showPage(Page page) override;
     void find() override;
     void save() override;
@@ -50,6 +55,7 @@ private:
     qint64 m_bytes;
     bool m_holdsJob = false;
     std::optional<Page> m_page;
+    QJsonObject m_firstChoices;
     TraceView* m_view = nullptr;
     Job m_saving;
 };

@@ -14,6 +14,7 @@
 #include <QMenuBar>
 #include <QPointer>
 #include <QTabWidget>
+#include <set>
 
 namespace ks {
 namespace {
@@ -96,6 +97,10 @@ std::vector<Command> availableCommands(MainWindow& window) {
     for (const StartPage::Sample& sample : bundledSamples())
         commands.push_back(
             {"Sample: " + sample.title, {}, [&window, sample] { window.open(sample.files, sample.page); }});
+    std::set<QString> seen; // The Start page has a button for each sample too.
+    std::erase_if(commands, [&](const Command& command) {
+        return command.text.startsWith("Sample: ") && !seen.insert(command.text).second;
+    });
     return commands;
 }
 

@@ -13,6 +13,7 @@ DocumentBar::DocumentBar() {
     setMovable(true);
     setExpanding(false);
     setDocumentMode(true);
+    setElideMode(Qt::ElideMiddle);
     for (const auto signal : {&QTabBar::currentChanged, &QTabBar::tabBarClicked}) {
         connect(this, signal, this, [this](int index) {
             if (index >= 0 && !m_isUpdating) emit chosen(m_tabs[index]);

@@ -10,6 +10,8 @@ namespace ks {
 class DocumentBar : public QTabBar {
     Q_OBJECT
 public:
+    static constexpr int kHeight = 42;
+
     DocumentBar();
 
     const std::vector<DocumentTab*>& tabs() const { return m_tabs; }
@@ -38,6 +40,9 @@ signals:
     void chosen(ks::DocumentTab* tab);
     void closeRequested(ks::DocumentTab* tab);
     void reordered();
+
+protected:
+    QSize tabSizeHint(int index) const override { return {QTabBar::tabSizeHint(index).width(), kHeight}; }
 
 private:
     int indexOf(const DocumentTab* tab) const {

@@ -80,7 +80,8 @@ void showAbout(QMainWindow& window) {
         window, "About Kernelscope",
         columnOf({makeLabel("Kernelscope " KERNELSCOPE_VERSION, TextRole::Title),
                   makeLabel("Where a GPU program's time goes, and which kernel config wins.", TextRole::Body, true),
-                  makeLabel(QString("This window uses Qt %1 (LGPL 3) and QCustomPlot (GPL 3). The manual's page on "
+                  makeLabel(QString("This window uses Qt %1 (LGPL 3), QCustomPlot (GPL 3), Inter and JetBrains Mono "
+                                    "(OFL 1.1) and Bootstrap Icons (MIT). The manual's page on "
                                     "installing lists every library and its licence.")
                                 .arg(qVersion()),
                             TextRole::Muted, true),

@@ -9,41 +9,49 @@
 #include "app/gui/window/document_bar.h"
 #include "app/gui/window/menus.h"
 #include "app/gui/window/notices.h"
+#include "app/gui/window/page_rail.h"
 #include "model/qt/strings.h"
 #include "model/report/render/render.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/messages.h"
 #include "widgets/common/settings_file.h"
-
-#include <QListWidget>
 
 namespace ks {
 namespace {
 
-QListWidget* makePageList() {
-    auto* pages = named(new QListWidget, "Pages");
-    const QFontMetrics metrics = pages->fontMetrics();
-    pages->addItems(pageTitles());
-    for (int row = 0; row < pages->count(); ++row) {
-        pages->item(row)->setSizeHint({0, 2 * metrics.height()});
-        pages->item(row)->setToolTip(shortcutFor(static_cast<Page>(row)).toString());
+/// A hairline between the window's parts.
+class Rule : public QWidget {
+public:
+    explicit Rule(Qt::Orientation orientation) {
+        if (orientation == Qt::Horizontal)
+            setFixedHeight(1);
+        else
+            setFixedWidth(1);
+        setBackgroundRole(QPalette::Mid);
+        setAutoFillBackground(true);
     }
-    pages->setFixedWidth(metrics.horizontalAdvance("Benchmark") + 36);
-    pages->setFrameShape(QFrame::NoFrame);
-    pages->setSpacing(1);
-    return pages;
-}
+};
 
 } // namespace
 
 MainWindow::MainWindow()
-    : m_documents(new DocumentBar), m_pages(makePageList()), m_stack(new QStackedWidget), m_notices(new Notices),
-      m_start(new StartPage(bundledSamples())), m_noDocument(new EmptyState), m_isRestoring(true) {
+    : m_documents(new DocumentBar), m_pages(new PageRail), m_tools(rowOf({})), m_stack(new QStackedWidget),
+      m_notices(new Notices), m_start(new StartPage(bundledSamples())), m_noDocument(new EmptyState),
+      m_isRestoring(true) {
     m_stack->addWidget(m_start);
     m_stack->addWidget(m_noDocument);
-    QBoxLayout* document = columnOf({m_documents, m_notices, {m_stack, 1}});
-    QBoxLayout* frame = rowOf({m_pages, {document, 1}});
+    QPushButton* recording = named(makeButton(" Record", [this] { record(); }), "Start a recording");
+    recording->setIcon(iconNamed("record-circle", &Theme::base));
+    recording->setDefault(true);
+    QBoxLayout* bar = rowOf(
+        {m_documents, makeIconButton("Open a file", "plus-lg", [this] { browse(); }), Stretch(), m_tools, recording});
+    bar->setContentsMargins(kGap, 0, kPageMargin, 0);
+    bar->addStrut(DocumentBar::kHeight);
+    bar->setSpacing(5);
+    QBoxLayout* document = columnOf({bar, new Rule(Qt::Horizontal), m_notices, {m_stack, 1}});
+    QBoxLayout* frame = rowOf({m_pages, new Rule(Qt::Vertical), {document, 1}});
     for (QBoxLayout* box : {document, frame}) box->setSpacing(0);
     setCentralWidget(widgetOf(frame));
     setAcceptDrops(true);
@@ -88,7 +96,7 @@ void MainWindow::connectStartPage() {
         synchronise();
     });
     connect(&m_unsaved, &UnsavedListing::listed, m_start, &StartPage::setUnsavedFiles);
-    m_start->setRecentFiles(settings::recentFiles());
+    m_start->setRecentFiles(settings::recentFiles(), settings::recentVerdicts());
 }
 
 void MainWindow::showPage(Page page) {
@@ -105,12 +113,12 @@ void MainWindow::showWithoutDocument(Page page) {
     m_pageWithoutDocument = page;
     if (page == Page::Ranks) {
         m_noDocument->setReason(
-            QStyle::SP_DirOpenIcon, "No job is open",
+            "folder2-open", "No job is open",
             "Open or drop a directory that holds one trace for each rank. In PyTorch, let every rank "
             "call export_chrome_trace with a file name of its own.");
         m_noDocument->setAction("Open a directory…", [this] { browseForDirectory(); });
     } else {
-        m_noDocument->setReason(QStyle::SP_DialogOpenButton, "No trace is open",
+        m_noDocument->setReason("folder2-open", "No trace is open",
                                 "Open or drop a Chrome trace. The Start page has samples, and says how to record one.");
         m_noDocument->setAction("Open a trace…", [this] { browse(); });
     }
@@ -160,22 +168,35 @@ void MainWindow::cycleTabs(int direction) {
 }
 
 void MainWindow::synchronise() {
-    const QSignalBlocker quiet(m_pages);
+
     DocumentTab* current = currentTab();
     m_documents->refresh(current);
     m_unsaved.setWanted(m_stack->currentWidget() == m_start);
-    m_pages->setCurrentRow(static_cast<int>(current != nullptr ? current->page() : m_pageWithoutDocument));
+    m_pages->display(current != nullptr ? current->page() : m_pageWithoutDocument, [&](Page page) {
+        return page == Page::Start ||
+               (current != nullptr ? current->offersPage(page) : page == Page::Benchmark || page == Page::Compare);
+    });
+    showToolsOf(current);
     m_notices->showChangedFiles(current != nullptr ? current->watch().changedFiles() : QStringList());
     setWindowTitle(current != nullptr ? qs(printable(current->title().toStdString())) + " – Kernelscope"
                                       : "Kernelscope");
     rememberWorkspace();
 }
 
+void MainWindow::showToolsOf(const DocumentTab* tab) {
+    QWidget* tools = tab != nullptr ? tab->tools() : nullptr;
+    if (tools != nullptr && m_tools->indexOf(tools) < 0) m_tools->addWidget(tools);
+    for (int index = 0; index < m_tools->count(); ++index) {
+        if (QWidget* other = m_tools->itemAt(index)->widget(); other != tools) other->hide();
+    }
+    if (tools != nullptr) tools->show();
+}
+
 void MainWindow::rememberWorkspace() const {
     if (m_isRestoring) return;
     Workspace workspace;
     for (const DocumentTab* tab : m_documents->tabs())
-        workspace.documents.push_back({tab->files(), tab->page(), tab == currentTab()});
+        workspace.documents.push_back({tab->files(), tab->page(), tab == currentTab(), tab->choices()});
     workspace.remember();
 }
 
@@ -192,15 +213,15 @@ void MainWindow::saveReport() {
                               [report](const Path& path) { writeAtomically(path, rendered(report(), kHtml)); });
 }
 
-void MainWindow::rememberFile(const QString& path) {
+void MainWindow::rememberFile(const QString& path, const QString& verdict) {
     if (unsaved::holds(path)) return;
-    settings::addRecentFile(path);
-    m_start->setRecentFiles(settings::recentFiles());
+    settings::addRecentFile(path, verdict);
+    m_start->setRecentFiles(settings::recentFiles(), settings::recentVerdicts());
 }
 
 void MainWindow::clearRecentFiles() {
     settings::clearRecentFiles();
-    m_start->setRecentFiles({});
+    m_start->setRecentFiles({}, {});
 }
 
 void MainWindow::showError(const QString& message) {

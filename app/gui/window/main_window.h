@@ -9,7 +9,7 @@
 #include <QMainWindow>
 #include <QPointer>
 
-class QListWidget;
+class QBoxLayout;
 class QStackedWidget;
 
 namespace ks {
@@ -21,6 +21,7 @@ class DocumentTab;
 class EmptyState;
 class LoadingTab;
 class Notices;
+class PageRail;
 class StartPage;
 
 /// Open documents along the top, pages down the side. main_window_opening.cpp has how files become tabs.
@@ -84,11 +85,13 @@ private:
     void showWithoutDocument(Page page);
     void synchronise();
     void rememberWorkspace() const;
-    void rememberFile(const QString& path);
+    void rememberFile(const QString& path, const QString& verdict = {});
+    void showToolsOf(const DocumentTab* tab);
     void showError(const QString& message);
 
     DocumentBar* m_documents;
-    QListWidget* m_pages;
+    PageRail* m_pages;
+    QBoxLayout* m_tools;
     QStackedWidget* m_stack;
     Notices* m_notices;
     StartPage* m_start;

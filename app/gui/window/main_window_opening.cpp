@@ -99,6 +99,8 @@ void MainWindow::restoreFrom(const Workspace& workspace, std::size_t index, cons
     }
     const Workspace::Document& document = workspace.documents[index];
     openKeepingErrors(document.files, document.page, [this, workspace, index, current] {
+        if (currentTab() != nullptr && currentTab()->files() == workspace.documents[index].files)
+            currentTab()->restore(workspace.documents[index].choices);
         restoreFrom(workspace, index + 1, workspace.documents[index].isCurrent ? QPointer(currentTab()) : current);
     });
 }
@@ -110,6 +112,7 @@ void MainWindow::reloadCurrentTab() {
         DocumentTab* fresh = currentTab();
         if (!old || fresh == nullptr || fresh->files() != old->files()) return;
         if (fresh == old) return old->watch().accept();
+        fresh->restore(old->choices());
         const auto replace = [this, old, fresh] {
             if (!old) return;
             m_documents->moveTo(fresh, old);
@@ -184,7 +187,7 @@ void MainWindow::openJob(const QString& path) {
 
 void MainWindow::addLoadingTab(LoadingTab* tab) {
     connect(tab, &LoadingTab::loaded, this, [this, tab] {
-        if (tab->files().size() == 1) rememberFile(tab->files().front());
+        if (tab->files().size() == 1) rememberFile(tab->files().front(), tab->verdict());
     });
     addTab(tab);
 }

@@ -12,7 +12,8 @@ Notices::Notices()
       m_changed(named(new Banner(Banner::Kind::News), "Changed on disk")),
       m_news(named(new Banner(Banner::Kind::News), "News")) {
     setLayout(columnOf({m_error, m_changed, m_news}));
-    layout()->setSpacing(0);
+    layout()->setSpacing(2);
+    layout()->setContentsMargins(kPageMargin, 2, kPageMargin, 0);
     m_changed->addButton("Reload", [this] { emit reloadRequested(); });
     m_changed->onDismissed = [this] { emit changesIgnored(); };
     m_newsTimer.setSingleShot(true);

@@ -135,14 +135,50 @@ private:
     std::vector<Frame> m_stack;
 };
 
+OperatorTree foldWrappers(const OperatorTree& tree) {
+    using Node = OperatorTree::Node;
+    const auto wraps = [&](const Node& node) {
+        if (node.kind == FrameKind::Root || node.kind == FrameKind::Kernel || node.children.size() != 1) return false;
+        const Node& child = tree.nodes[node.children.front()];
+        return child.kind != FrameKind::Kernel && child.timeNs == node.timeNs;
+    };
+    OperatorTree result{{tree.nodes.front()}, tree.hasStacks};
+    for (std::size_t parent = 0; parent < result.nodes.size(); ++parent) {
+        for (const std::size_t child : std::exchange(result.nodes[parent].children, {})) {
+            const Node* last = &tree.nodes[child];
+            std::vector<std::string> chain{last->name};
+            while (wraps(*last)) {
+                last = &tree.nodes[last->children.front()];
+                chain.push_back(last->name);
+            }
+            result.nodes[parent].children.push_back(result.nodes.size());
+            Node& node = result.nodes.emplace_back(*last);
+            node.parent = parent;
+            if (chain.size() > 1) node.folded = std::move(chain);
+        }
+    }
+    return result;
+}
+
 } // namespace
 
 OperatorTree buildOperatorTree(const Interpretation& meaning, const Filter& filter, const TreeOptions& options,
                                const Progress& progress) {
     TreeBuilder builder(meaning, options);
     forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) { builder.add(gpu); });
-    return builder.finish();
+    return options.foldsWrappers ? foldWrappers(builder.finish()) : builder.finish();
 }
+
+std::string OperatorTree::Node::label() const {
+    // A module's frame has its kind and a colon before its name.
+    const auto brief = [](const std::string& frame) {
+        return frame.substr(frame.starts_with("nn.") ? frame.find(' ') + 1 : 0);
+    };
+    return folded.empty() ? brief(name)
+                          : elided(brief(folded.front()), 48) + (folded.size() > 2 ? " › … › " : " › ") + brief(name);
+}
+
+std::string OperatorTree::Node::chain() const { return folded.empty() ? name : joined(folded, "\n"); }
 
 const char* nameOf(FrameKind kind) {
     constexpr const char* kNames[] = {"", "annotation", "module", "python", "operator", "backward", "kernel"};

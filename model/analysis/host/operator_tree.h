@@ -8,7 +8,8 @@ enum class FrameKind : std::uint8_t { Root, Annotation, Module, Python, Operator
 
 struct TreeOptions {
     bool annotations = true, modules = true, python = true, operators = true;
-    bool bottomUp = false; ///< Kernels first, then what launched them.
+    bool bottomUp = false;      ///< Kernels first, then what launched them.
+    bool foldsWrappers = false; ///< A chain of frames that do nothing but call the next is one node.
     bool operator==(const TreeOptions&) const = default;
 };
 
@@ -22,6 +23,12 @@ struct OperatorTree {
         std::int64_t backwardNs = 0;       ///< The part that was launched going back.
         CategoryId category = 0;           ///< Of its longest event.
         EventId longestEvent = kNoEvent;
+        std::vector<std::string> folded; ///< The chain of frames that it stands for, if several.
+
+        /// The ends of that chain, or else its name.
+        std::string label() const;
+        /// All of it, a line each.
+        std::string chain() const;
     };
     std::vector<Node> nodes; ///< The first is the root.
     bool hasStacks = false;  ///< Python frames were recorded.

@@ -6,6 +6,16 @@
 namespace ks {
 namespace {
 
+TimeRange sliceWindow(const Interpretation& meaning, const Filter& filter) {
+    const TimeRange extent = meaning.trace().extent;
+    return filter.range || filter.step ? windowOf(meaning, filter) : TimeRange{extent.beginNs, extent.endNs + 1};
+}
+
+bool countsIn(const EventColumns& events, EventId id, TimeRange window) {
+    return events.role[id] != Role::Instant && events.role[id] != Role::Overhead &&
+           window.overlaps(events.startNs[id], events.endNs(id));
+}
+
 class SliceAccumulator {
 public:
     SliceAccumulator(const Trace& trace, TimeRange window)
@@ -16,8 +26,7 @@ public:
         std::size_t seen = 0;
         for (const EventId id : track.events) {
             progress.checkCancelAt(seen++);
-            const bool counts = events.role[id] != Role::Instant && events.role[id] != Role::Overhead;
-            if (!counts || !m_window.overlaps(events.startNs[id], events.endNs(id))) continue;
+            if (!countsIn(events, id, m_window)) continue;
             const TimeRange range{std::max(events.startNs[id], m_window.beginNs),
                                   std::min(events.endNs(id), m_window.endNs)};
             advanceTo(range.beginNs);
@@ -55,6 +64,7 @@ private:
         Covered& covered = m_covered[m_rowOf[name]];
         if (covered.track != track) covered = {track, range.beginNs};
         ++row.count;
+        row.summedNs += static_cast<double>(m_trace.events.durationNs[id]);
         row.totalNs += std::max<std::int64_t>(0, range.endNs - std::max(range.beginNs, covered.untilNs));
         covered.untilNs = std::max(covered.untilNs, range.endNs);
         if (m_trace.events.durationNs[id] > m_trace.events.durationNs[row.longestEvent]) row.longestEvent = id;
@@ -78,9 +88,7 @@ private:
 
 std::vector<SliceRow> rankSlices(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
     const Trace& trace = meaning.trace();
-    const bool isWhole = !filter.range && !filter.step;
-    SliceAccumulator accumulator(trace, isWhole ? TimeRange{trace.extent.beginNs, trace.extent.endNs + 1}
-                                                : windowOf(meaning, filter));
+    SliceAccumulator accumulator(trace, sliceWindow(meaning, filter));
     for (const Track& track : trace.tracks) {
         if (track.kind == TrackKind::Thread) accumulator.addTrack(track, progress);
     }
@@ -97,6 +105,22 @@ std::vector<SliceRow> rankSlices(const Interpretation& meaning, const Filter& fi
         [](const SliceRow& a, const SliceRow& b) { return std::tie(b.selfNs, a.name) < std::tie(a.selfNs, b.name); },
         progress);
     return rows;
+}
+
+std::optional<Durations> sliceDurations(const Interpretation& meaning, const Filter& filter, StringId name,
+                                        const Progress& progress) {
+    const EventColumns& events = meaning.trace().events;
+    const TimeRange window = sliceWindow(meaning, filter);
+    std::vector<double> durationsNs;
+    for (const Track& track : meaning.trace().tracks) {
+        progress.checkCancel();
+        if (track.kind != TrackKind::Thread) continue;
+        for (const EventId id : track.events) {
+            if (events.name[id] == name && countsIn(events, id, window))
+                durationsNs.push_back(static_cast<double>(events.durationNs[id]));
+        }
+    }
+    return describeDurations(std::move(durationsNs));
 }
 
 } // namespace ks

@@ -4,24 +4,6 @@
 #include <cmath>
 
 namespace ks {
-namespace {
-
-/// `values` must not be empty.
-Histogram histogramOf(const std::vector<double>& values) {
-    const auto [least, most] = std::ranges::minmax(values);
-    const auto bins =
-        static_cast<std::size_t>(std::clamp(2 * std::sqrt(static_cast<double>(values.size())), 5.0, 32.0));
-    if (least == most) {
-        const double width = std::max(least * 0.02, 1.0);
-        return {least - 2.5 * width, width, {0, 0, static_cast<double>(values.size()), 0, 0}};
-    }
-    Histogram histogram{least, (most - least) / static_cast<double>(bins), std::vector<double>(bins)};
-    for (const double value : values)
-        ++histogram.counts[std::min(bins - 1, static_cast<std::size_t>((value - least) / histogram.binWidth))];
-    return histogram;
-}
-
-} // namespace
 
 KernelDetails describeKernel(const Interpretation& meaning, const Filter& filter, StringId name,
                              const Progress& progress) {
@@ -37,8 +19,7 @@ KernelDetails describeKernel(const Interpretation& meaning, const Filter& filter
         if (const auto launcher = meaning.siteOf(gpu).operatorName(); !launcher.empty())
             byLauncher[launcher].add(durationNs);
     });
-    if (durationsNs.empty()) return {};
-    KernelDetails details{describe(durationsNs), histogramOf(durationsNs)};
+    KernelDetails details{describeDurations(std::move(durationsNs))};
     for (const auto& [geometry, total] : byGeometry) details.geometries.push_back({total, geometry});
     for (const auto& [launcher, total] : byLauncher) details.launchers.push_back({total, std::string(launcher)});
     std::ranges::stable_sort(details.geometries, std::greater(), &GpuTotal::timeNs);

@@ -1,15 +1,9 @@
 #pragma once
 
+#include "model/analysis/durations.h"
 #include "model/analysis/summary.h"
-#include "model/core/statistics.h"
 
 namespace ks {
-
-struct Histogram {
-    double first = 0;
-    double binWidth = 1;
-    std::vector<double> counts;
-};
 
 struct KernelDetails {
     struct Shape : GpuTotal {
@@ -19,10 +13,9 @@ struct KernelDetails {
         std::string name;
     };
 
-    std::optional<Distribution> durationsNs; ///< Nothing if no launch passes the filter.
-    Histogram histogramNs;
-    std::vector<Shape> geometries;   ///< Most time first.
-    std::vector<Launcher> launchers; ///< Likewise.
+    std::optional<Durations> durations; ///< Nothing if no launch passes the filter.
+    std::vector<Shape> geometries;      ///< Most time first.
+    std::vector<Launcher> launchers;    ///< Likewise.
 };
 
 KernelDetails describeKernel(const Interpretation& meaning, const Filter& filter, StringId name,

@@ -42,6 +42,7 @@ public:
         if (!rate.memoryNs) return;
         m_judgedNs += durationNs;
         m_memoryNs += *rate.memoryNs;
+        addTo(m_computeNs, rate.computeNs);
         m_roofNs += std::max(*rate.memoryNs, rate.computeNs.value_or(0));
         m_timeByBound[static_cast<std::size_t>(rate.bound)] += durationNs;
     }
@@ -59,6 +60,7 @@ public:
         if (m_flopsNs > 0) row.tflops = *row.flops / static_cast<double>(m_flopsNs) / 1e3;
         if (m_judgedNs > 0) {
             row.percentOfBandwidth = 100 * m_memoryNs / static_cast<double>(m_judgedNs);
+            if (m_computeNs) row.percentOfCompute = 100 * *m_computeNs / static_cast<double>(m_judgedNs);
             row.percentOfPeak = 100 * m_roofNs / static_cast<double>(m_judgedNs);
             row.bound = static_cast<Bound>(std::ranges::max_element(m_timeByBound) - m_timeByBound.begin());
         }
@@ -84,6 +86,7 @@ private:
     std::map<CategoryId, std::int64_t> m_timeByCategory;
     std::array<std::int64_t, 4> m_timeByBound{};
     std::int64_t m_flopsNs = 0, m_judgedNs = 0;
+    std::optional<double> m_computeNs;
     double m_comparedBytes = 0, m_memoryNs = 0, m_roofNs = 0, m_benchmarked = 0, m_timedAlone = 0;
 };
 

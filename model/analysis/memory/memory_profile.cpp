@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 
 namespace ks {
@@ -14,17 +15,17 @@ namespace {
 
 using MemoryChange = MemoryHistory::Change;
 
-std::vector<MemoryProfile::Point> thinned(const std::vector<MemoryChange>& changes) {
+std::vector<const MemoryChange*> thinned(const std::vector<MemoryChange>& changes) {
     constexpr std::size_t kMostBuckets = 3000; // More than a chart has pixels.
     const std::size_t width = changes.size() / kMostBuckets + 1;
-    std::vector<MemoryProfile::Point> points;
+    std::vector<const MemoryChange*> points;
     for (std::size_t first = 0; first < changes.size(); first += width) {
         const std::span bucket(changes.begin() + static_cast<std::ptrdiff_t>(first),
                                std::min(width, changes.size() - first));
         const auto [low, high] = std::ranges::minmax_element(
             bucket, {}, [](const MemoryChange& change) { return change.after.allocatedBytes; });
-        points.push_back(std::min(low, high)->after);
-        if (low != high) points.push_back(std::max(low, high)->after);
+        points.push_back(&*std::min(low, high));
+        if (low != high) points.push_back(&*std::max(low, high));
     }
     return points;
 }
@@ -50,12 +51,56 @@ MemoryHistory::Allocator allocatorInTrace(const Trace& trace, EventId allocation
     return owner;
 }
 
-MemoryProfile profileOf(const MemoryHistory& history) {
+const std::string& identityOf(const MemoryHistory::Allocator& owner) {
+    return owner.event == kNoEvent && !owner.stack.empty() ? owner.stack : owner.name;
+}
+
+/// Asks only for the owners of blocks that are live at one of the points.
+void addBands(const MemoryHistory& history, const std::vector<const MemoryChange*>& points, std::size_t count,
+              MemoryProfile& profile) {
+    struct Block {
+        const MemoryChange* made;
+        std::optional<std::size_t> band;
+    };
+    const std::span owners(profile.owners.data(), std::min(count, profile.owners.size()));
+    const auto bandOf = [&](auto matches) {
+        return static_cast<std::size_t>(std::ranges::find_if(owners, matches) - owners.begin());
+    };
+    const std::size_t unowned = bandOf([](const MemoryProfile::Owner& owner) { return owner.blocks == 0; });
+    std::unordered_map<std::uint64_t, Block> live;
+    std::vector<double> held(owners.size() + 1); // The last is everybody else's.
+    profile.bands.resize(owners.size());
+    const MemoryChange* change = history.changes.data();
+    for (const MemoryChange* point : points) {
+        std::vector<std::uint64_t> fresh;
+        for (; change <= point; ++change) {
+            if (const auto old = live.extract(change->address); old && old.mapped().band)
+                held[*old.mapped().band] -= old.mapped().made->bytes;
+            if (change->bytes <= 0 || change->address == 0) continue;
+            live[change->address] = {change};
+            fresh.push_back(change->address);
+        }
+        for (const std::uint64_t address : fresh) {
+            const auto found = live.find(address);
+            if (found == live.end() || found->second.band) continue;
+            const MemoryHistory::Allocator allocator = history.allocatorOf(found->second.made->origin);
+            found->second.band =
+                bandOf([&](const MemoryProfile::Owner& owner) { return identityOf(owner) == identityOf(allocator); });
+            held[*found->second.band] += found->second.made->bytes;
+        }
+        const double unownedBytes = std::max(0.0, point->after.allocatedBytes - std::reduce(held.begin(), held.end()));
+        for (std::size_t band = 0; band < owners.size(); ++band)
+            profile.bands[band].push_back(band == unowned ? unownedBytes : held[band]);
+    }
+}
+
+MemoryProfile profileOf(const MemoryHistory& history, std::size_t bands) {
     const std::vector<MemoryChange>& changes = history.changes;
     const auto peak =
         std::ranges::max_element(changes, {}, [](const MemoryChange& change) { return change.after.allocatedBytes; });
-    MemoryProfile profile{
-        .device = history.device, .hasTimes = history.hasTimes, .points = thinned(changes), .peak = peak->after};
+    MemoryProfile profile{.device = history.device, .hasTimes = history.hasTimes, .peak = peak->after};
+    const std::vector<const MemoryChange*> points = thinned(changes);
+    for (const MemoryChange* point : points) profile.points.push_back(point->after);
     for (const MemoryChange& change : changes)
         profile.peakReservedBytes = std::max(profile.peakReservedBytes, change.after.reservedBytes);
 
@@ -72,8 +117,7 @@ MemoryProfile profileOf(const MemoryHistory& history) {
     double unownedBytes = profile.peak.allocatedBytes;
     for (const MemoryChange* block : blocks) {
         const MemoryProfile::Owner described{history.allocatorOf(block->origin)};
-        MemoryProfile::Owner& owner =
-            owners.try_emplace(described.event == kNoEvent ? described.stack : described.name, described).first->second;
+        MemoryProfile::Owner& owner = owners.try_emplace(identityOf(described), described).first->second;
         owner.bytes += block->bytes;
         ++owner.blocks;
         unownedBytes -= block->bytes;
@@ -86,18 +130,20 @@ MemoryProfile profileOf(const MemoryHistory& history) {
     for (MemoryProfile::Owner& owner : profile.owners)
         owner.percent = 100 * owner.bytes / std::max(1.0, profile.peak.allocatedBytes);
     std::ranges::stable_sort(profile.owners, std::greater(), &MemoryProfile::Owner::bytes);
+    if (bands > 0) addBands(history, points, bands, profile);
     return profile;
 }
 
 } // namespace
 
-std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histories) {
+std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histories, std::size_t bands) {
     std::vector<MemoryProfile> profiles;
-    std::ranges::transform(histories, std::back_inserter(profiles), profileOf);
+    std::ranges::transform(histories, std::back_inserter(profiles),
+                           [&](const MemoryHistory& history) { return profileOf(history, bands); });
     return profiles;
 }
 
-std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress) {
+std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress, std::size_t bands) {
     std::map<std::pair<bool, int>, std::vector<MemoryChange>> byDevice; // By whether it is the host, and id.
     for (const Allocation& made : trace.allocations) {
         progress.checkCancel();
@@ -121,7 +167,8 @@ std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& pro
         }
         profiles.push_back(
             profileOf({device.first ? "Host" : fmt::format("GPU {}", device.second), true, std::move(changes),
-                       [&](std::size_t origin) { return allocatorInTrace(trace, static_cast<EventId>(origin)); }}));
+                       [&](std::size_t origin) { return allocatorInTrace(trace, static_cast<EventId>(origin)); }},
+                      bands));
     }
     return profiles;
 }

@@ -22,12 +22,14 @@ struct MemoryProfile {
     Point peak;
     std::optional<double> peakReservedBytes;
     std::vector<Owner> owners; ///< Most bytes first.
+    /// For each of the first few owners, what it holds at each of the points. Empty unless asked for.
+    std::vector<std::vector<double>> bands;
 };
 
 /// What is live at the peak and was allocated before the history has an owner of its own.
-std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histories);
+std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histories, std::size_t bands = 0);
 
 /// One for each device with memory events, GPUs first.
-std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress = {});
+std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress = {}, std::size_t bands = 0);
 
 } // namespace ks

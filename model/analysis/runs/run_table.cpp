@@ -1,5 +1,6 @@
 #include "model/analysis/runs/run_table.h"
 
+#include "model/core/pattern.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 
@@ -90,6 +91,21 @@ std::string compactName(const Config& config, const std::vector<std::string>& va
         if (const Value* value = config.params.find(name)) values.push_back(textOf(*value));
     }
     return values.empty() ? config.name : joined(values, "/");
+}
+
+std::string labelledName(const Config& config, const std::vector<std::string>& varying) {
+    static const Pattern telling("^(?:block_size_|block_|tile_|num_)?(.+)", Pattern::Case::Ignored);
+    const auto shortOf = [](const std::string& name) { return telling.capture(name); };
+    std::vector<std::string> parts;
+    for (const std::string& name : varying) {
+        const Value* value = config.params.find(name);
+        if (value == nullptr) continue;
+        constexpr std::size_t kMostShortened = 20; // Each is held against all the others.
+        const bool isClear =
+            varying.size() <= kMostShortened && std::ranges::count(varying, shortOf(name), shortOf) == 1;
+        parts.push_back((isClear ? shortOf(name) : name) + ' ' + textOf(*value));
+    }
+    return parts.empty() ? config.name : joined(parts, " · ");
 }
 
 std::string caseTitle(const Case& benchCase) {

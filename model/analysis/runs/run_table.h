@@ -32,6 +32,8 @@ std::vector<std::string> varyingParameters(const Case& benchCase);
 /// For narrow places: just the values of the parameters that vary, as "128/64/3".
 std::string compactName(const Config& config, const std::vector<std::string>& varying);
 
+/// The same with their names, less what is common to Triton's: "M 128 · N 64 · stages 3".
+std::string labelledName(const Config& config, const std::vector<std::string>& varying);
 std::string caseTitle(const Case& benchCase);
 
 /// "NVIDIA H100, driver 580, timed with CUPTI, cold cache".

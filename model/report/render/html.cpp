@@ -1,5 +1,5 @@
 #include "model/core/text.h"
-#include "model/report/bandwidth_colour.h"
+#include "model/report/palette.h"
 #include "model/report/render/walk.h"
 
 namespace ks {
@@ -10,28 +10,49 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
-:root { color-scheme: light dark; --page: #fff; --stripe: #f4f5f8; --text: #1c2026; --muted: #626a76; --line: #d8dce2 }
-@media (prefers-color-scheme: dark) {
-  :root { --page: #1a1c21; --stripe: #23262c; --text: #e3e6eb; --muted: #9ba3af; --line: #3a3f48 } }
-body { font: 14px/1.45 system-ui, sans-serif; background: var(--page); color: var(--text); max-width: 1400px;
-  margin: 0 auto; padding: 16px 24px; overflow-wrap: anywhere; print-color-adjust: exact }
-h1 { font-size: 24px; margin: 8px 0 0 } h2 { font-size: 17px; margin: 28px 0 8px } p { margin: 4px 0 }
-.muted, th { color: var(--muted) } .lead { font-size: 18px; font-weight: 600; margin-top: 14px }
-.figures { display: flex; flex-wrap: wrap; gap: 8px; margin: 14px 0 } .figures b { display: block; font-size: 22px }
-.figures div, .card { border: 1px solid var(--line); border-radius: 6px; padding: 8px 12px; flex: 1 0 120px }
-.card { margin: 8px 0 } .scroll { overflow-x: auto; margin: 10px 0 }
-table { border-collapse: collapse; width: 100%; font-size: 13px; overflow-wrap: normal }
-th, td { padding: 2px 7px; text-align: left; white-space: nowrap } th { border-bottom: 1px solid var(--line) }
-td:first-child { width: 40%; min-width: 12em; max-width: 0; overflow: hidden; text-overflow: ellipsis }
+)";
+
+constexpr std::string_view kStyle = R"(
+body { font: var(--body)/1.5 Inter, system-ui, sans-serif; font-variant-numeric: tabular-nums; color: var(--text);
+  background: var(--background); max-width: 1400px; margin: 0 auto; padding: 16px 24px; overflow-wrap: anywhere;
+  print-color-adjust: exact }
+h1, h2 { font-size: var(--heading); font-weight: 600; margin: 24px 0 8px } h1 { margin: 8px 0 0 } p { margin: 4px 0 }
+b { font-weight: 600 } code, pre, .code { font-family: "JetBrains Mono", monospace; font-size: var(--label) }
+.muted, th { color: var(--soft) } .lead { font-size: var(--verdict); font-weight: 600; margin-top: 14px }
+.lead code { font-size: inherit }
+.figures, .cards { display: grid; gap: 12px; margin: 12px 0 } .figures b { display: block; font-size: var(--verdict) }
+.figures { grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)) }
+.cards { grid-template-columns: repeat(auto-fit, minmax(340px, 1fr)) }
+.figures div, .card, .scroll, .bars { background: var(--panel); border: 1px solid var(--line); border-radius: 10px;
+  padding: 12px 16px }
+.card b { display: block } .card b:first-child { font-size: var(--heading) } .scroll { overflow-x: auto; margin: 12px 0 }
+table { border-collapse: collapse; width: 100%; overflow-wrap: normal }
+th, td { padding: 4px 8px; text-align: left; white-space: nowrap } th { font-size: var(--label); font-weight: 400 }
+td { border-top: 1px solid var(--line) } .number { text-align: right }
+td:first-child { width: 40%; min-width: 20em; max-width: 0; overflow: hidden; text-overflow: ellipsis }
 td:last-child:not(.number) { white-space: normal }
-tr:nth-child(even) { background: var(--stripe) }
-.number { text-align: right; font-variant-numeric: tabular-nums }
-.swatch { display: inline-block; width: 9px; height: 9px; border-radius: 2px; margin-right: 6px }
-.fill { border-radius: 3px; padding: 0 5px } .key > span { margin-right: 14px; white-space: nowrap }
-.bars { display: grid; grid-template-columns: fit-content(35%) 1fr auto; gap: 3px 10px; align-items: center }
-.bars .track { display: flex; height: 16px }
+.swatch { display: inline-block; width: 9px; height: 9px; border-radius: 2px; margin-right: 8px }
+.meter { display: inline-block; width: 48px; height: 8px; border-radius: 4px; margin-left: 8px; overflow: hidden;
+  background: var(--raised) } .meter span { display: block; height: 8px; background: currentColor }
+.key > span { margin-right: 14px; white-space: nowrap }
+.bars { display: grid; grid-template-columns: fit-content(35%) 1fr auto; gap: 4px 12px; align-items: center }
+.bars .track { display: flex; height: 16px; gap: 1px } .track span { border-radius: 3px }
 </style>
 )";
+
+std::string variablesOf(const Palette& palette) {
+    return fmt::format(":root {{ --background: #{:06x}; --panel: #{:06x}; --raised: #{:06x}; --line: #{:06x}; --text: "
+                       "#{:06x}; --soft: #{:06x}; --good: #{:06x}; --warning: #{:06x}; --bad: #{:06x} }}",
+                       palette.background, palette.panel, palette.raised, palette.line, palette.text, palette.soft,
+                       palette.good, palette.warning, palette.bad);
+}
+
+std::string headMarkup() {
+    return fmt::format("{}:root {{ color-scheme: light dark; --verdict: {}px; --heading: {}px; --body: {}px; --label: "
+                       "{}px }}\n{}\n@media (prefers-color-scheme: dark) {{ {} }}{}",
+                       kHead, kVerdictPixels, kHeadingPixels, kBodyPixels, kLabelPixels, variablesOf(kLightPalette),
+                       variablesOf(kDarkPalette), kStyle);
+}
 
 /// The analysis sets names in backticks.
 std::string sentenceMarkup(std::string_view sentence) {
@@ -51,9 +72,13 @@ std::string cellMarkup(const char* tag, const Heading& heading, const std::strin
                        std::string_view hover) {
     constexpr std::size_t kLongestCell = 160; // About the page's width.
     std::string markup = inertInHtml(elided(text, kLongestCell));
-    if (style.fillRgb)
-        markup = fmt::format(R"(<span class="fill" style="background:#{:06x};color:{}">{}</span>)", *style.fillRgb,
-                             isBright(*style.fillRgb) ? "#000" : "#fff", markup);
+    if (style.isCode) markup = "<span class=\"code\">" + markup + "</span>";
+    if (style.grade) {
+        constexpr const char* kVariables[] = {"soft", "good", "warning", "bad"};
+        markup = fmt::format(
+            R"html(<span style="color:var(--{})">{}<span class="meter"><span style="width:{:.0f}%"></span></span></span>)html",
+            kVariables[static_cast<std::size_t>(*style.grade)], markup, 100 * style.barFraction.value_or(0));
+    }
     std::vector<std::string> lines;
     std::ranges::transform(split(hover, '\n'), std::back_inserter(lines), inertInHtml);
     return fmt::format("<{0}{1}{2}>{3}</{0}>", tag, heading.format == Format::Text ? "" : " class=\"number\"",
@@ -108,17 +133,21 @@ public:
     }
 
     void writeCards(const Table& table) {
+        m_sink("<div class=\"cards\">\n");
         for (std::size_t row = 0; row < table.rowCount(); ++row) {
             const Card card = cardAt(table, row);
-            m_sink("<div class=\"card\"><b>" + sentenceMarkup(card.figure + " · " + card.heading) + "</b>\n");
+            m_sink("<div class=\"card\"><b>" + sentenceMarkup(card.figure) + "</b><b>" + sentenceMarkup(card.heading) +
+                   "</b>\n");
             for (const std::string& sentence : card.sentences) writeSentence(sentence, false);
             m_sink("</div>\n");
         }
+        m_sink("</div>\n");
     }
 
     void writeTable(const Table& table) {
         constexpr std::size_t kSurelyWhole = 20; // A longer cell may be clipped, so it is also shown on hover.
-        const std::vector<std::size_t> columns = titledColumns(table);
+        std::vector<std::size_t> columns = titledColumns(table);
+        std::erase_if(columns, [&](std::size_t column) { return table.isBlank(column); });
         m_sink("<div class=\"scroll\"><table>\n<tr>");
         for (const std::size_t column : columns) {
             const Heading& heading = table.headings()[column];
@@ -149,7 +178,7 @@ std::string inertInHtml(std::string_view text) {
 }
 
 void renderHtml(const Report& report, const Sink& sink) {
-    sink(fmt::format("{0}<title>{1}</title></head><body>\n<h1>{1}</h1>\n<p class=\"muted\">{2}</p>\n", kHead,
+    sink(fmt::format("{0}<title>{1}</title></head><body>\n<h1>{1}</h1>\n<p class=\"muted\">{2}</p>\n", headMarkup(),
                      inertInHtml(report.title), inertInHtml(report.subtitle)));
     HtmlWriter writer(sink);
     walk(report, kHtml, writer);

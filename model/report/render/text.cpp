@@ -61,8 +61,8 @@ private:
         for (std::size_t line = 0; line < lines.size(); ++line) {
             const std::string padding(width - characterCount(cells[line]), ' ');
             const std::string padded = heading.format == Format::Text ? cells[line] + padding : padding + cells[line];
-            const auto fill = m_hasColour && line > 0 ? table.style(line - 1, column).fillRgb : std::nullopt;
-            lines[line] += (fill ? highlighted(padded, *fill) : padded) + "  ";
+            const auto grade = m_hasColour && line > 0 ? table.style(line - 1, column).grade : std::nullopt;
+            lines[line] += (grade > Grade::NotBinding ? highlighted(padded, kDarkPalette.of(*grade)) : padded) + "  ";
         }
     }
 

@@ -22,37 +22,6 @@ std::string intervalText(const std::pair<double, double>& interval) {
     return fmt::format("{:.3f}–{:.3f}", interval.first, interval.second);
 }
 
-/// Each run's winners as "4/128", by run and case. Files list parameters in any order, so a kernel keeps the order
-/// in which the runs first give them; and a row shows in every run those that vary in any.
-std::vector<std::vector<std::string>> winnerLabels(const Comparison& comparison) {
-    std::map<std::string, std::map<std::string, std::size_t>> positions; // By kernel and parameter.
-    std::vector<std::vector<std::string>> labels;
-    for (std::size_t run = 0; run < comparison.runs.size(); ++run) {
-        labels.emplace_back(comparison.runs[run]->cases.size(), "no winner");
-        for (const Row& row : comparison.rows) {
-            if (!row.entries[run]) continue;
-            auto& positionOf = positions[row.kernel];
-            for (const Config& config : comparison.caseOf(*row.entries[run]).configs) {
-                for (const auto& item : config.params) positionOf.try_emplace(item.first, positionOf.size());
-            }
-        }
-    }
-    for (const Row& row : comparison.rows) {
-        std::vector<std::string> varying;
-        for (const auto& entry : row.entries) {
-            if (entry) std::ranges::move(varyingParameters(comparison.caseOf(*entry)), std::back_inserter(varying));
-        }
-        std::ranges::sort(varying, {}, [&](const std::string& name) { return positions.at(row.kernel).at(name); });
-        varying.erase(std::ranges::unique(varying).begin(), varying.end());
-        for (const auto& entry : row.entries) {
-            if (entry && entry->best != nullptr)
-                labels[entry->run][entry->caseIndex] =
-                    compactName(*entry->best, varying) + (entry->best->wrongOn.empty() ? "" : " (wrong elsewhere)");
-        }
-    }
-    return labels;
-}
-
 void addJudgementColumns(std::vector<Column<Row>>& columns, std::size_t run, const std::string& label,
                          const Comparison& comparison) {
     columns.push_back({{"Speed-up", label + "_speedup", Format::Ratio, "The baseline's time over this run's"},
@@ -81,11 +50,41 @@ void addJudgementColumns(std::vector<Column<Row>>& columns, std::size_t run, con
 
 } // namespace
 
-Table comparisonTable(const std::shared_ptr<const Comparison>& comparison) {
+std::vector<std::vector<std::string>> winnerLabels(const Comparison& comparison, ConfigNamer name) {
+    std::map<std::string, std::map<std::string, std::size_t>> positions; // By kernel and parameter.
+    std::vector<std::vector<std::string>> labels;
+    for (std::size_t run = 0; run < comparison.runs.size(); ++run) {
+        labels.emplace_back(comparison.runs[run]->cases.size(), "no winner");
+        for (const Row& row : comparison.rows) {
+            if (!row.entries[run]) continue;
+            auto& positionOf = positions[row.kernel];
+            for (const Config& config : comparison.caseOf(*row.entries[run]).configs) {
+                for (const auto& item : config.params) positionOf.try_emplace(item.first, positionOf.size());
+            }
+        }
+    }
+    for (const Row& row : comparison.rows) {
+        std::vector<std::string> varying;
+        for (const auto& entry : row.entries) {
+            if (entry) std::ranges::move(varyingParameters(comparison.caseOf(*entry)), std::back_inserter(varying));
+        }
+        std::ranges::sort(varying, {},
+                          [&](const std::string& parameter) { return positions.at(row.kernel).at(parameter); });
+        varying.erase(std::ranges::unique(varying).begin(), varying.end());
+        for (const auto& entry : row.entries) {
+            if (entry && entry->best != nullptr)
+                labels[entry->run][entry->caseIndex] =
+                    name(*entry->best, varying) + (entry->best->wrongOn.empty() ? "" : " (wrong elsewhere)");
+        }
+    }
+    return labels;
+}
+
+Table comparisonTable(const std::shared_ptr<const Comparison>& comparison, ConfigNamer name) {
     std::vector<Column<Row>> columns{{{"Case", "", Format::Text, "A kernel on a shape"}, &Row::title},
                                      {{"", "kernel"}, &Row::kernel},
                                      {{"", "shape"}, &Row::shape}};
-    const auto winners = winnerLabels(*comparison);
+    const auto winners = winnerLabels(*comparison, name);
     for (std::size_t run = 0; run < comparison->runs.size(); ++run) {
         const std::string& label = comparison->labels[run];
         columns.push_back({{label, label + "_us", Format::Time,
@@ -94,8 +93,7 @@ Table comparisonTable(const std::shared_ptr<const Comparison>& comparison) {
                                return entry.standing.medianUs ? Cell(*entry.standing.medianUs * 1e3) : Cell();
                            })});
         columns.push_back(
-            {{"Winner", label + "_config", Format::Text,
-              "The values of the parameters that vary; hover for their names"},
+            {{"Winner", label + "_config", Format::Text, "The parameters that vary; hover for the whole config"},
              ofEntry(run, [byCase = winners[run]](const Entry& entry) { return byCase[entry.caseIndex]; })});
         if (run != comparison->baseline) addJudgementColumns(columns, run, label, *comparison);
     }

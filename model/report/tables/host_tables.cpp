@@ -11,8 +11,10 @@ std::vector<Column<SliceRow>> sliceColumns() {
         {{"Count", "count", Format::Count, "Slices of this name on host threads"}, &Row::count},
         {{"Self", "self_us", Format::Time, "Time not inside any child slice"}, &Row::selfNs},
         {{"% self", "self_percent", Format::Percent, "Its share of all self time in view", Heading::Data::OnlyCsv},
-         &Row::selfPercent},
-        {{"Total", "total_us", Format::Time, "Time with its children; a recursive call counts once"}, &Row::totalNs}};
+         &Row::selfPercent,
+         [](const Row& row) { return CellStyle{.barFraction = row.selfPercent / 100}; }},
+        {{"Total", "total_us", Format::Time, "Time with its children; a recursive call counts once"}, &Row::totalNs},
+        {{"Mean", "", Format::Time, "The length of one, with its children"}, &Row::meanNs}};
 }
 
 Table operatorTable(const std::shared_ptr<const OperatorTree>& tree, double leastPercent) {

@@ -19,7 +19,7 @@ std::vector<Column<Row>> timeColumns() {
         {{"", "name"}, &Row::name},
         {{"Kernel", "short_name", Format::Text, "A short form of the name; hover over one for the name as in the file"},
          &Row::shortName,
-         [](const Row& row) { return CellStyle{.swatchRgb = row.category.rgb}; },
+         [](const Row& row) { return CellStyle{.swatchRgb = row.category.rgb, .isCode = true}; },
          &Row::name},
         {{"", "category"}, [](const Row& row) { return row.category.name; }},
         {{"Category", "", Format::Text, "From the patterns in categories.json"},
@@ -51,8 +51,8 @@ std::vector<Column<Row>> rateColumns(const Interpretation& meaning, bool hasNeed
           "Against the data sheet's bandwidth or FLOP rate, whichever binds it"},
          &Row::percentOfPeak,
          [](const Row& row) {
-             return row.percentOfPeak && !row.isAbovePeak() ? CellStyle{.fillRgb = viridis(*row.percentOfPeak / 100)}
-                                                            : CellStyle();
+             return meterOf(row.percentOfPeak,
+                            !row.isAbovePeak() && (row.bound == Bound::Memory || row.bound == Bound::Compute));
          },
          explanation},
         {inJson("percent_of_peak_bandwidth"), &Row::percentOfBandwidth},

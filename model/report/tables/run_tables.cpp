@@ -42,9 +42,7 @@ std::vector<Column<ConfigRow>> configColumnsFor(const Run& run) {
          }},
         {{"GB/s", "gbps", Format::Number, "Coloured by its share of the device's peak bandwidth"},
          &Row::gbps,
-         [](const Row& row) {
-             return row.percentOfPeak ? CellStyle{.fillRgb = viridis(*row.percentOfPeak / 100)} : CellStyle();
-         }},
+         [](const Row& row) { return meterOf(row.percentOfPeak, !row.tflops); }},
         {{"TFLOP/s", "tflops", Format::Number, "The workload's FLOPs over time"}, &Row::tflops},
         {{"Regs", "registers", Format::Count, "Registers for each thread"}, ofConfig(&Config::registers)},
         {{"Spills", "spills", Format::Count, "Local memory for each thread, in 4-byte words, as Triton counts spills"},

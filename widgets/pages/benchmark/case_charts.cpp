@@ -1,7 +1,6 @@
 #include "widgets/pages/benchmark/case_charts.h"
 
 #include "model/qt/strings.h"
-#include "model/report/bandwidth_colour.h"
 #include "model/run/config_text.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
@@ -17,11 +16,11 @@ namespace ks {
 namespace {
 
 QColor outcomeColour(const ConfigRow& row) {
-    if (row.config->baseline) return colourOf(0xe69f00);
-    return colourOf(row.isBest                   ? 0x009e73
-                    : row.standing.tiedWithBest  ? 0x7fd1b0
-                    : row.config->droppedInRound ? 0x858c97
-                                                 : 0x6f9bdc);
+    if (row.config->baseline) return seriesColour(2);
+    return colourOf(row.isBest                   ? kFasterRgb
+                    : row.standing.tiedWithBest  ? 0x8fd3b0
+                    : row.config->droppedInRound ? kNeutralRgb
+                                                 : kComputeRgb);
 }
 
 std::string toolTipOf(const ConfigRow& row) {
@@ -39,17 +38,17 @@ QStringList textsOf(const std::vector<Value>& values) {
 } // namespace
 
 CaseCharts::CaseCharts()
-    : m_title(makeLabel({}, TextRole::Heading)), m_parameters(new ElidedLabel),
-      m_ranking(new PlotView("Ranking chart")), m_heatMap(new PlotView("Heat map")),
-      m_resources(new PlotView("Resource chart")), m_facts(named(new FactSheet, "Config details")),
-      m_across(makeComboBox("Across")), m_down(makeComboBox("Down")),
+    : m_title(makeLabel({}, TextRole::Strong)), m_ranking(new PlotView("Ranking chart")),
+      m_heatMap(new PlotView("Heat map")), m_resources(new PlotView("Resource chart")),
+      m_facts(named(new FactSheet, "Config details")), m_across(makeComboBox("Across")), m_down(makeComboBox("Down")),
       m_resource(makeComboBox(
           "Resource", {"Registers for each thread", "Shared memory for each block, kB", "Theoretical occupancy, %"})) {
     named(this, "Case charts");
     setDocumentMode(true);
     auto* heatKey = new ElidedLabel;
-    heatKey->setLine("Each tile is its fastest config's time over the best; brighter is faster");
-    addTab(widgetOf(columnOf({rowOf({m_parameters}, 3), {m_ranking, 1}})), "Ranking");
+    heatKey->setLine("Each tile is its fastest config's time over the best");
+    addTab(m_ranking, "Ranking");
+    m_title->setFixedHeight(kControlHeight);
     setCornerWidget(m_title);
     addTab(widgetOf(columnOf(
                {rowOf({makeLabel("Across"), m_across, makeLabel("Down"), m_down, {heatKey, 1}}, 3), {m_heatMap, 1}})),
@@ -97,8 +96,8 @@ void CaseCharts::refresh() {
 }
 
 void CaseCharts::showRanking(std::span<const ConfigRow> rows) {
-    BarPlot plot{.valueAxis = "Median time, with its 95% interval (thick line) and the samples' range (thin line)"};
-    m_parameters->setLine(m_varying.empty() ? QString() : "Configs as " + qs(joined(m_varying, " / ")));
+    BarPlot plot{.valueAxis = "Median time, with its 95% interval (between the ticks) and the samples' range"};
+
     for (const bool baselines : {true, false}) { // A baseline goes first, where a long list cannot push it out of view.
         for (const ConfigRow& row : rows) {
             if (!row.standing.medianUs || row.config->baseline != baselines) continue;
@@ -107,8 +106,10 @@ void CaseCharts::showRanking(std::span<const ConfigRow> rows) {
             if (const auto& samples = row.standing.samples) bar.spread = {samples->min * 1e3, samples->max * 1e3};
             if (row.standing.hasInterval())
                 bar.interval = {row.standing.samples->low * 1e3, row.standing.samples->high * 1e3};
-            plot.rows.push_back(
-                {qs(compactName(*row.config, m_varying)), {bar}, toolTipOf(row), m_config == row.configIndex});
+            plot.rows.push_back({qs(printable(labelledName(*row.config, m_varying))),
+                                 {bar},
+                                 toolTipOf(row),
+                                 m_config == row.configIndex});
             m_plotted.emplace_back(row.configIndex);
         }
     }
@@ -131,8 +132,9 @@ void CaseCharts::showHeatMap(std::span<const ConfigRow> rows) {
         tile = {.text = qs(row->slowdown ? Cell(*row->slowdown).shown(Format::Ratio) : row->outcome),
                 .toolTip = toolTipOf(*row),
                 .isMarked = row->isBest};
-        if (row->slowdown) tile.colour = colourOf(viridis(1 - std::log2(*row->slowdown) / 2));
+        if (row->slowdown) tile.strength = 1 - std::log2(*row->slowdown);
     }
+    std::tie(plot.weakest, plot.strongest) = std::pair("Twice the best time", "The best");
     m_heatMap->display(std::move(plot));
 }
 

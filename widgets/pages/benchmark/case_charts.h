@@ -9,7 +9,6 @@ class QLabel;
 
 namespace ks {
 
-class ElidedLabel;
 class FactSheet;
 class PlotView;
 
@@ -37,7 +36,7 @@ private:
     std::vector<std::string> m_varying;
     std::vector<std::optional<std::size_t>> m_plotted; ///< The config behind each item of the chart in view.
     QLabel* m_title;
-    ElidedLabel* m_parameters;
+
     PlotView *m_ranking, *m_heatMap, *m_resources;
     FactSheet* m_facts;
     QComboBox *m_across, *m_down, *m_resource;

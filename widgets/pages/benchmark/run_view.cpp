@@ -4,7 +4,6 @@
 #include "model/report/bandwidth_colour.h"
 #include "model/report/tables/run_tables.h"
 #include "model/run/config_text.h"
-#include "widgets/common/bandwidth_legend.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/messages.h"
 #include "widgets/pages/benchmark/case_charts.h"
@@ -30,7 +29,8 @@ CellStyle styleOf(const ConfigRow& row, bool isGroup, const Heading& heading) {
     CellStyle style{.strong = isGroup ? heading.key == "config" : row.isBest,
                     .muted = waiting || (!isGroup && row.config->droppedInRound),
                     .trouble = failed && heading.key == "result"};
-    if (heading.key == "gbps" && row.percentOfPeak) style.fillRgb = viridis(*row.percentOfPeak / 100);
+    if (heading.key == "gbps" && row.percentOfPeak) style = meterOf(row.percentOfPeak, !row.tflops);
+    if (heading.title == "Problems") style.trouble = true;
     return style;
 }
 
@@ -47,25 +47,47 @@ std::string toolTipOf(const RunTable& table, RowRef ref, const Heading& heading)
                        table.run->cases[row.caseIndex].message);
 }
 
-/// The table's own columns, with configs named by their values alone: full names would leave no room for figures.
-/// A case's row names its winner.
-std::vector<Column<ConfigRow>> compactColumns(const Run& run, bool ofCases) {
+/// "2 wrong, 1 failed", which would otherwise be hidden while a case's row is closed.
+std::string problemsOf(const Case& benchCase) {
+    std::size_t wrong = 0, failed = 0;
+    for (const Config& config : benchCase.configs) {
+        if (config.status == status::kWrong || config.status == status::kOverrun)
+            ++wrong;
+        else if (!config.ok() && config.status != status::kPending && config.status != status::kUntried &&
+                 config.status != status::kCancelled)
+            ++failed;
+    }
+    std::vector<std::string> parts;
+    if (wrong > 0) parts.push_back(fmt::format("{} wrong", wrong));
+    if (failed > 0) parts.push_back(fmt::format("{} failed", failed));
+    return joined(parts, ", ");
+}
+
+/// The report's columns, with configs named in short. A case's row names its winner, and counts its problems.
+std::vector<Column<ConfigRow>> compactColumns(const RunTable& table, bool ofCases) {
+    const std::shared_ptr<const Run>& run = table.run;
     std::vector<std::vector<std::string>> varying;
-    varying.reserve(run.cases.size());
-    for (const Case& benchCase : run.cases) varying.push_back(varyingParameters(benchCase));
-    std::vector<Column<ConfigRow>> columns = configColumnsFor(run);
-    const auto winner = [varying, ofCases](const ConfigRow& row) -> Cell {
-        if (!ofCases || row.config == nullptr) return "";
-        return varying[row.caseIndex].size() > 1 ? compactName(*row.config, varying[row.caseIndex]) : row.config->name;
-    };
-    columns.insert(columns.begin() + 1,
-                   {{"Winner", "", Format::Text, "Hover over it for the parameters' names"}, winner});
-    if (ofCases) return columns;
-    columns.front().value = [varying](const ConfigRow& row) {
-        return row.label.size() > 36 && varying[row.caseIndex].size() > 1
-                   ? compactName(*row.config, varying[row.caseIndex])
-                   : row.label;
-    };
+    std::ranges::transform(run->cases, std::back_inserter(varying), varyingParameters);
+    const auto nameOf = [varying](const ConfigRow& row) { return labelledName(*row.config, varying[row.caseIndex]); };
+
+    std::vector<Column<ConfigRow>> columns = configColumnsFor(*run);
+    if (std::ranges::none_of(table.configs, [](const ConfigRow& row) { return row.tflops >= 1; })) {
+        *std::ranges::find(columns, "tflops", [](const auto& column) { return column.heading.key; }) = {
+            {"GFLOP/s", "gflops", Format::Number, "The workload's FLOPs over time"},
+            [](const ConfigRow& row) { return row.tflops ? Cell(*row.tflops * 1e3) : Cell(); }};
+    }
+    columns.insert(
+        columns.begin() + 2,
+        {{"Problems", "", Format::Text, "Configs whose output is wrong, or that did not run"},
+         [run, ofCases](const ConfigRow& row) { return ofCases ? problemsOf(run->cases[row.caseIndex]) : ""; }});
+    columns.insert(
+        columns.begin() + 1,
+        {{"Winner", "", Format::Text, "The parameters that vary; hover for the whole config"},
+         [nameOf, ofCases](const ConfigRow& row) { return ofCases && row.config != nullptr ? nameOf(row) : ""; }});
+    if (!ofCases)
+        columns.front().value = [nameOf](const ConfigRow& row) {
+            return row.label.size() > 36 ? nameOf(row) : row.label;
+        };
     return columns;
 }
 
@@ -76,8 +98,9 @@ RunView::RunView()
       m_warnings(named(new Banner(Banner::Kind::Warning), "Run warnings")), m_table(new DataTable("Results")),
       m_charts(new CaseCharts) {
     QWidget* splitter = splitOf("Results", Qt::Vertical, {{m_table, 9}, {m_charts, 11}});
-    setLayout(columnOf({rowOf({{m_conditions, 1}, new BandwidthLegend}), m_whole, m_warnings, {splitter, 1}}));
-    m_table->columns().setOptional({"Winner", "TFLOP/s", "vs best", "Regs", "±", "Shared", "Spills", "Bytes"});
+    setLayout(columnOf({m_conditions, m_whole, m_warnings, {splitter, 1}}));
+    m_table->columns().setOptional(
+        {"Winner", "TFLOP/s", "GFLOP/s", "vs best", "Regs", "±", "Shared", "Spills", "Bytes"});
     m_table->extendMenu = [this](QMenu& menu) { addCopyActions(menu); };
     connect(m_table, &DataTable::rowSelected, this, &RunView::showCharts);
     m_charts->onConfigClicked = [this](std::size_t config) {
@@ -94,7 +117,11 @@ void RunView::startAfresh() { m_table->selectRow(false, std::nullopt); }
 
 void RunView::display(const std::shared_ptr<const RunTable>& table) {
     const Run& run = *table->run;
-    m_conditions->setLine(qs(describeConditions(run)));
+    const bool hasResources =
+        std::ranges::any_of(table->configs, [](const ConfigRow& row) { return row.config->registers.has_value(); });
+    m_conditions->setLine(
+        qs(describeConditions(run) +
+           (hasResources ? "" : ". A run on a GPU here also shows registers, spills and shared memory.")));
     std::vector<std::string> wholes;
     std::ranges::transform(run.whole, std::back_inserter(wholes), describeWhole);
     m_whole->setLine(qs(joined(wholes, " · ")));
@@ -102,8 +129,8 @@ void RunView::display(const std::shared_ptr<const RunTable>& table) {
     if (!m_shown || m_shown->run->warnings != run.warnings) m_warnings->setMessage(qs(joined(run.warnings, "\n")));
     m_shown = table;
 
-    TableContent content{.rows = {sharedMember(table, &RunTable::configs), compactColumns(run, false)},
-                         .groups = Table(sharedMember(table, &RunTable::cases), compactColumns(run, true)),
+    TableContent content{.rows = {sharedMember(table, &RunTable::configs), compactColumns(*table, false)},
+                         .groups = Table(sharedMember(table, &RunTable::cases), compactColumns(*table, true)),
                          .owner = table};
     for (const ConfigRow& row : table->configs) content.groupOf.push_back(row.caseIndex);
     content.identity = [table](RowRef row) {

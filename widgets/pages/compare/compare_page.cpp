@@ -20,12 +20,13 @@
 namespace ks {
 
 ComparePage::ComparePage()
-    : m_baselineChooser(makeComboBox("Baseline")), m_verdict(named(makeLabel({}, TextRole::Heading, true), "Verdict")),
+    : m_baselineChooser(makeComboBox("Baseline")), m_verdict(named(makeLabel({}, TextRole::Title, true), "Verdict")),
+      m_grounds(makeLabel({}, TextRole::Muted, true)),
       m_warnings(named(new Banner(Banner::Kind::Warning), "Comparison warnings")), m_runTable(new DataTable("Runs")),
       m_views(named(new QTabWidget, "Comparison views")), m_shapes(new ShapeComparison), m_explorer(new ConfigExplorer),
       m_lists(new ConfigListsView) {
     auto* empty = new EmptyState;
-    empty->setReason(QStyle::SP_FileDialogDetailedView, "Nothing to compare yet",
+    empty->setReason("arrow-left-right", "Nothing to compare yet",
                      "Drop two traces here to diff them. Or drop runs: Kernelscope's, Triton's or Inductor's caches "
                      "and logs, Kernel Tuner's, NVBench's, or a CSV.");
     empty->setAction("Open the sample runs", [this] { emit samplesRequested(); });
@@ -35,7 +36,7 @@ ComparePage::ComparePage()
     m_views->addTab(m_explorer, "Configs");
     m_views->addTab(m_lists, "Config lists");
     m_views->addTab(makeRunPanel(), "Runs");
-    addWidget(widgetOf(columnOf({makeToolbar(), m_verdict, m_warnings, {m_views, 1}}, 8)));
+    addWidget(widgetOf(columnOf({makeToolbar(), m_verdict, m_grounds, m_warnings, {m_views, 1}}, kPageMargin)));
 
     m_shapes->onSelected = [this](std::size_t row) { m_explorer->showCase(row); };
     m_shapes->onActivated = [this](std::size_t) { m_views->setCurrentWidget(m_explorer); };
@@ -134,7 +135,13 @@ void ComparePage::display(const std::shared_ptr<const Comparison>& comparison) {
     std::vector<std::string> sentences = describeSpeedups(*comparison), warnings = comparison->warnings;
     if (sentences.empty()) sentences.emplace_back("Add another run to see speed-ups.");
     if (sentences.size() > 3) sentences = {"Each run's mean speed-up is under Runs."};
-    m_verdict->setText(qs(printable(joined(sentences, "\n"), "\n")));
+    // One sentence's figures go under it.
+    const QString verdict = qs(printable(joined(sentences, "\n"), "\n"));
+    const qsizetype cut = sentences.size() == 1 ? verdict.lastIndexOf(" (geometric") : -1;
+    m_verdict->setFont(fontOf(sentences.size() > 1 ? TextRole::Heading : TextRole::Title));
+    m_verdict->setText(cut < 0 ? verdict : verdict.first(cut) + '.');
+    m_grounds->setText(cut < 0 ? "" : "The " + verdict.sliced(cut + 2).remove(')'));
+    m_grounds->setHidden(cut < 0);
     if (const std::size_t unpaired = describeUnpaired(*comparison).size(); unpaired > 0)
         warnings.push_back(
             fmt::format("No partner in every run for {}; select one to pair it by hand.", counted(unpaired, "case")));

@@ -48,7 +48,7 @@ private:
     std::vector<std::shared_ptr<const Run>> m_runs;
     CompareOptions m_options;
     QComboBox* m_baselineChooser;
-    QLabel* m_verdict;
+    QLabel *m_verdict, *m_grounds;
     Banner* m_warnings;
     QWidget* m_roles = nullptr;
     DataTable* m_runTable;

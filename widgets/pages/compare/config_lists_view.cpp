@@ -2,7 +2,6 @@
 
 #include "model/analysis/runs/run_table.h"
 #include "model/qt/strings.h"
-#include "model/report/bandwidth_colour.h"
 #include "model/report/tables/run_tables.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
@@ -34,23 +33,21 @@ struct ConfigListsView::Result {
 namespace {
 
 constexpr std::size_t kMostMapped = 200, kMostShapes = 60;
-constexpr double kDarkestSlowdown = 2;
 
 HeatMapPlot heatMapOf(const ConfigMatrix& matrix, const std::vector<std::string>& varying) {
-    HeatMapPlot plot;
+    HeatMapPlot plot{.weakest = "Twice the best time", .strongest = "The best"};
     for (const std::string& shape : matrix.shapes | std::views::take(kMostShapes))
         plot.columns << qs(printable(elided(shape, 26)));
     for (const ConfigMatrix::Entry& entry : matrix.configs | std::views::take(kMostMapped)) {
         plot.rows << qs(printable(elided(fmt::format("{}{}  ({})", entry.isEverWrong ? "✕ " : "",
-                                                     compactName(*entry.config, varying), joined(entry.lists, ", ")),
-                                         48)));
+                                                     labelledName(*entry.config, varying), joined(entry.lists, ", ")),
+                                         64)));
         for (int shape = 0; shape < plot.columns.size(); ++shape) {
             const ConfigMatrix::Cell& cell = entry.on(shape);
             HeatMapPlot::Tile& tile = plot.tiles.emplace_back(HeatMapPlot::Tile{
                 .text = cell.failure.empty() ? "–" : "✕ " + qs(printable(cell.failure)), .isMarked = cell.isTied});
             if (cell.slowdown) {
-                tile.colour =
-                    colourOf(viridis(1 - std::min(1.0, std::log(*cell.slowdown) / std::log(kDarkestSlowdown))));
+                tile.strength = 1 - std::log2(*cell.slowdown);
                 tile.text = *cell.slowdown == 1 ? "best"
                             : cell.isTied       ? "tie"
                                                 : qs(fmt::format("{:.2f}×", *cell.slowdown));
@@ -80,7 +77,7 @@ ConfigListsView::ConfigListsView()
     m_percent->setSuffix("%");
     m_python->setReadOnly(true);
     m_python->setLineWrapMode(QPlainTextEdit::NoWrap);
-    m_python->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_python->setFont(fontOf(TextRole::Code));
     QPushButton* copy =
         makeButton("Copy as Python", [this] { QApplication::clipboard()->setText(m_python->toPlainText()); });
     QWidget* smallest = widgetOf(columnOf(
@@ -156,9 +153,8 @@ void ConfigListsView::showResult(const std::shared_ptr<const Result>& result) {
         mapped.configs.push_back({.params = entry.config->params});
     const std::vector<std::string> varying = varyingParameters(mapped);
     m_heatMapCaption->setText(qs(printable(
-        fmt::format("Time over each shape's best: bright is fast, and ties are outlined.{} Rows are {}.",
-                    matrix.configs.size() > kMostMapped ? fmt::format(" The best {} are shown.", kMostMapped) : "",
-                    varying.empty() ? "configs" : elided(joined(varying, "/"), 120)))));
+        fmt::format("Each config's time over its shape's best. Ties are outlined.{}",
+                    matrix.configs.size() > kMostMapped ? fmt::format(" The best {} are shown.", kMostMapped) : ""))));
     m_heatMap->display(heatMapOf(matrix, varying));
     m_heatMap->onClicked = [this, result](std::size_t tile) {
         const std::size_t shapes = std::min(kMostShapes, result->matrix.shapes.size());

@@ -2,17 +2,18 @@
 
 #include "model/core/files.h"
 #include "model/qt/strings.h"
-#include "model/report/diff_report.h"
 #include "model/report/waterfall.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/messages.h"
 #include "widgets/common/theme.h"
-#include "widgets/tables/data_table.h"
+#include "widgets/pages/compare/change_table.h"
 #include "widgets/timeline/timeline_view.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QEvent>
+#include <QLineEdit>
 #include <QTabWidget>
 
 #include <cmath>
@@ -46,11 +47,11 @@ DiffView::DiffView(LoadedDiff loaded) : m_diff(std::move(loaded.diff)) {
     connect(tabs, &QTabWidget::currentChanged, this, &DiffView::align, Qt::QueuedConnection);
     auto* warnings = named(new Banner(Banner::Kind::Warning), "Diff warnings");
     setLayout(columnOf(
-        {named(makeLabel(qs(m_diff->sentences[0]), TextRole::Heading, true), "Diff verdict"),
-         makeLabel(qs(printable(withQuotes(m_diff->sentences[1] + ' ' + m_diff->sentences[2]))), TextRole::Body, true),
+        {named(makeLabel(qs(m_diff->sentences[0]), TextRole::Title, true), "Diff verdict"),
+         makeLabel(qs(printable(withQuotes(m_diff->sentences[1] + ' ' + m_diff->sentences[2]))), TextRole::Muted, true),
          warnings,
          {tabs, 1}},
-        8));
+        kPageMargin));
     warnings->setMessage(qs(joined(m_diff->warnings, "\n")));
 }
 
@@ -60,30 +61,27 @@ DiffView::~DiffView() { qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildren
 QWidget* DiffView::makeChanges() {
     auto* waterfall = new PlotView("Waterfall");
     waterfall->display(waterfallOf(*m_diff));
-    auto* table = new DataTable("Changed kernels");
-    table->setContent(
-        {.rows = {sharedMember(m_diff, &TraceDiff::pieces), pieceColumns()},
-         .style =
-             [diff = m_diff](RowRef row, const Heading& heading) {
-                 const PieceChange& piece = diff->pieces[row.index];
-                 CellStyle style{.muted = piece.verdict == Verdict::Same,
-                                 .trouble = heading.key == "status" &&
-                                            (piece.verdict == Verdict::Slower || piece.verdict == Verdict::Added)};
-                 if (heading.key == "kernel") style.swatchRgb = piece.either().category.rgb;
-                 if (heading.key == "delta_us" && piece.deltaNs() != 0)
-                     style.barFraction = std::abs(piece.deltaNs()) / std::abs(diff->pieces.front().deltaNs());
-                 return style;
-             },
-         .toolTip =
-             [diff = m_diff](RowRef row, const Heading& heading) {
-                 const Piece& piece = diff->pieces[row.index].either();
-                 return heading.key == "kernel" ? fmt::format("{}\n{} {}", piece.name, piece.operatorName, piece.shapes)
-                                                : "";
-             }});
+    auto* table = new ChangeTable(m_diff);
+    QComboBox* grouping = makeComboBox("Group changes by", {"By kernel", "By category", "By operator", "By verdict"});
+    QLineEdit* filter = makeSearchField("Filter changes", "Filter by name, operator or shape");
+    auto* onlyChanged = named(new QCheckBox("Only what changed"), "Only what changed");
+    const auto refresh = [=] {
+        table->display(static_cast<ChangeTable::Grouping>(grouping->currentIndex()), filter->text(),
+                       onlyChanged->isChecked());
+    };
+    connect(grouping, &QComboBox::currentIndexChanged, table, refresh);
+    connect(filter, &QLineEdit::textChanged, table, refresh);
+    connect(onlyChanged, &QCheckBox::toggled, table, refresh);
+    refresh();
+    QWidget* list = widgetOf(columnOf(
+        {rowOf({grouping, {filter, 1}, onlyChanged, Stretch(), makeLabel("Times are for each step", TextRole::Label)}),
+         table}));
+
     QLabel* explanation =
         named(makeLabel("Select a kernel for all that changed in it.", TextRole::Muted, true), "Kernel changes");
-    connect(table, &DataTable::rowSelected, this, [this, explanation](RowRef row) {
-        const PieceChange& change = m_diff->pieces[row.index];
+    connect(table, &DataTable::rowSelected, this, [this, table, explanation](RowRef row) {
+        if (row.isGroup) return;
+        const PieceChange& change = table->changeAt(row);
         explanation->setText(qs(printable(elided(
             fmt::format("{} {}. {}", change.either().operatorName, change.either().shapes, change.explanation), 500))));
         for (const auto& [side, piece] : {std::pair{&m_sides[0], change.before}, {&m_sides[1], change.after}})
@@ -91,8 +89,7 @@ QWidget* DiffView::makeChanges() {
                                          ? Focus{side->document->trace().events.name[piece->example], kNoEvent, true}
                                          : Focus());
     });
-    return widgetOf(
-        columnOf({{splitOf("Diff changes", Qt::Vertical, {{waterfall, 4}, {table, 5}}), 1}, explanation}, 4));
+    return widgetOf(columnOf({{splitOf("Diff changes", Qt::Vertical, {{waterfall, 4}, {list, 5}}), 1}, explanation}));
 }
 
 QWidget* DiffView::makeTimeline(Side& side, const QString& name, const StepProfile& profile) {

@@ -26,11 +26,13 @@ const Comparison::Entry* entryUnder(const Comparison& comparison, RowRef row, co
 
 BarPlot chartOf(const Comparison& comparison) {
     const bool alone = comparison.runs.size() == 1;
-    BarPlot plot{.valueAxis = alone ? "Best config's time"
-                                    : "Speed-up over " + qs(printable(comparison.labels[comparison.baseline])) +
-                                          " (dashed line); longer is faster",
+    BarPlot plot{.valueAxis = alone
+                                  ? "Best config's time"
+                                  : "Speed-up over " + qs(printable(comparison.labels[comparison.baseline])) +
+                                        ": slower to the left of 1×, faster to the right. Ticks mark the 95% interval.",
                  .valuesAreTimes = alone,
                  .reference = alone ? std::nullopt : std::optional(1.0)};
+    const auto winners = winnerLabels(comparison, labelledName);
     for (const Comparison::Row& row : comparison.rows) {
         BarPlot::Row bars{.name = qs(printable(row.title())), .toolTip = row.title()};
         for (const auto& entry : row.entries) {
@@ -41,12 +43,17 @@ BarPlot chartOf(const Comparison& comparison) {
                 bars.bars.push_back(
                     {*entry->standing.medianUs * 1e3, seriesColour(1), timeText(*entry->standing.medianUs * 1e3)});
             if (!entry->judgement) continue;
-            QColor colour = seriesColour(entry->run);
-            if (entry->judgement->verdict == Verdict::Unclear) colour.setAlpha(90);
-            const std::string note = fmt::format("{:.2f}×, {}{}", *entry->speedup, nameOf(entry->judgement->verdict),
-                                                 comparison.runs.size() > 2 ? "  " + label : "");
-            bars.bars.push_back(
-                {*entry->speedup, colour, qs(printable(note)), entry->judgement->interval, entry->judgement->interval});
+            const Verdict verdict = entry->judgement->verdict;
+            const std::string note = fmt::format("{:.2f}×, {}{}:  {}", *entry->speedup, nameOf(verdict),
+                                                 comparison.runs.size() > 2 ? " in " + label : "",
+                                                 elided(winners[entry->run][entry->caseIndex], 60));
+            bars.bars.push_back({.value = *entry->speedup,
+                                 .colour = colourOf(verdict == Verdict::Faster   ? kFasterRgb
+                                                    : verdict == Verdict::Slower ? kSlowerRgb
+                                                                                 : kNeutralRgb),
+                                 .note = qs(printable(note)),
+                                 .spread = entry->judgement->interval,
+                                 .interval = entry->judgement->interval});
         }
         if (!bars.bars.empty()) plot.rows.push_back(std::move(bars));
     }
@@ -62,11 +69,10 @@ ShapeComparison::ShapeComparison()
     m_pair->setMenu(partners);
     connect(partners, &QMenu::aboutToShow, this, [this, partners] { offerPartners(*partners); });
     m_reason->setMinimumWidth(1);
-    m_table->columns().setOptional({"Changed", "Winner"});
+    m_table->columns().setOptional({"95% interval", "Winner", "Changed"});
     setLayout(
         columnOf({splitOf("Shapes", Qt::Vertical,
-                          {{widgetOf(columnOf({{m_table, 1}, rowOf({{m_reason, 1}, m_pair})})), 6}, {m_chart, 5}})},
-                 4));
+                          {{widgetOf(columnOf({{m_table, 1}, rowOf({{m_reason, 1}, m_pair})})), 6}, {m_chart, 5}})}));
     connect(m_table, &DataTable::rowSelected, this, [this](RowRef row) {
         explain(row.index);
         onSelected(row.index);
@@ -76,7 +82,7 @@ ShapeComparison::ShapeComparison()
 
 void ShapeComparison::display(const std::shared_ptr<const Comparison>& comparison) {
     m_comparison = comparison;
-    m_table->setContent({.rows = comparisonTable(comparison),
+    m_table->setContent({.rows = comparisonTable(comparison, labelledName),
                          .style =
                              [comparison](RowRef row, const Heading& heading) {
                                  const Comparison::Entry* entry = entryUnder(*comparison, row, heading);

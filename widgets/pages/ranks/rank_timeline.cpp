@@ -17,7 +17,7 @@
 namespace ks {
 namespace {
 
-constexpr std::uint32_t kComputeRgb = 0x3f74d1, kTransferRgb = 0xb83b7d, kWaitingRgb = 0xe3b52e;
+constexpr std::uint32_t kTransferRgb = kCommunicationRgb, kWaitingRgb = kNeutralRgb;
 /// Lines nearer than this would hide the rows.
 constexpr int kLeastLineGap = 6;
 

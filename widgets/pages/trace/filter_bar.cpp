@@ -14,9 +14,8 @@
 namespace ks {
 namespace {
 
-QToolButton* makeArrow(const QString& name, Qt::ArrowType arrow, const QKeySequence& keys) {
-    auto* button = named(new QToolButton, name);
-    button->setArrowType(arrow);
+QToolButton* makeArrow(const QString& name, const QString& icon, const QKeySequence& keys) {
+    QToolButton* button = makeIconButton(name, icon, [] {});
     button->setShortcut(keys);
     button->setToolTip(QString("%1 to the filter and selection (%2)").arg(name, keys.toString()));
     return button;
@@ -27,9 +26,9 @@ QComboBox* makeChooser(const QString& name, const QStringList& items) {
     auto* box = named(new QComboBox, name);
     // Measuring every item would stall on a trace of a hundred thousand steps.
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    box->setMinimumContentsLength(16);
+    box->setMinimumContentsLength(9);
     static_cast<QListView*>(box->view())->setUniformItemSizes(true);
-    box->setStyleSheet("combobox-popup: 0");
+    box->view()->setMinimumWidth(36 * box->fontMetrics().averageCharWidth());
     box->addItems(items);
     return box;
 }
@@ -41,13 +40,14 @@ std::optional<std::size_t> choiceAt(int index) {
 } // namespace
 
 FilterBar::FilterBar(TraceDocument& document)
-    : m_document(document), m_back(makeArrow("Back", Qt::LeftArrow, Qt::ALT | Qt::Key_Left)),
-      m_forward(makeArrow("Forward", Qt::RightArrow, Qt::ALT | Qt::Key_Right)), m_text(named(new QLineEdit, "Filter")),
+    : m_document(document), m_back(makeArrow("Back", "arrow-left", Qt::ALT | Qt::Key_Left)),
+      m_forward(makeArrow("Forward", "arrow-right", Qt::ALT | Qt::Key_Right)),
+      m_text(makeSearchField("Filter", "Filter by name")),
       m_category(makeButton("Clear category", [this] { m_document.setFilter(&FilterChoice::category, std::nullopt); })),
       m_range(makeButton("Clear range", [this] { m_document.setFilter(&FilterChoice::range, std::nullopt); })),
       m_finding(makeButton("Clear finding", [this] { m_document.setFilter(&FilterChoice::selection, nullptr); })),
       m_stepRule(makeButton("Clear step rule", [this] { m_document.setStepRule({}); })),
-      m_save(makeButton("Save as a trace…", [this] { saveExcerpt(); })) {
+      m_save(makeIconButton("Save as a trace…", "scissors", [this] { saveExcerpt(); })) {
     const Trace& trace = document.trace();
     QStringList devices{"All devices"};
 
@@ -57,21 +57,16 @@ FilterBar::FilterBar(TraceDocument& document)
     m_phase->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_step = makeChooser("Step", {});
     m_device = makeChooser("Device", devices);
-    m_text->setPlaceholderText("Filter by name or regular expression");
-    m_text->setClearButtonEnabled(true);
-    for (QPushButton* chip : {m_category, m_range, m_finding}) chip->setToolTip("Remove this filter");
+    m_text->setToolTip("A part of a name, or a regular expression");
+    m_text->setMinimumWidth(16 * fontMetrics().averageCharWidth());
+    for (QPushButton* chip : {m_category, m_range, m_finding}) {
+        chip->setToolTip("Remove this filter");
+        chip->setDefault(true);
+    }
     m_save->setToolTip("Save this range or step as a smaller Chrome trace");
-    setLayout(rowOf({m_back,
-                     m_forward,
-                     m_phase,
-                     m_step,
-                     m_stepRule,
-                     m_device,
-                     {m_text, 1},
-                     m_category,
-                     m_range,
-                     m_finding,
-                     m_save}));
+    setLayout(rowOf(
+        {m_save, m_category, m_range, m_finding, m_stepRule, m_back, m_forward, m_phase, m_step, m_device, m_text}));
+    layout()->setSpacing(5);
     m_stepRule->setToolTip("Go back to the steps that were found");
     listSteps();
     m_device->setHidden(trace.devices.size() < 2);
@@ -139,10 +134,11 @@ void FilterBar::refresh() {
     m_range->setVisible(filter.range.has_value());
     m_save->setVisible(filter.range || filter.step);
     m_finding->setVisible(filter.selection != nullptr);
-    if (filter.selection) m_finding->setText("Only " + qs(filter.selection->label).replace('_', ' ') + "  ×");
+    if (filter.selection) m_finding->setText(qs(elided(filter.selection->label, 22)).replace('_', ' ') + "  ×");
     if (filter.category)
-        m_category->setText(withoutMnemonic(qs(m_document.meaning().categories()[*filter.category].label)) + "  ×");
-    if (filter.range) m_range->setText("Range of " + timeText(filter.range->lengthNs()) + "  ×");
+        m_category->setText(withoutMnemonic(qs(elided(m_document.meaning().categories()[*filter.category].label, 20))) +
+                            "  ×");
+    if (filter.range) m_range->setText(timeText(filter.range->lengthNs()) + "  ×");
 }
 
 } // namespace ks

@@ -33,7 +33,7 @@ private:
     QPushButton* m_range;
     QPushButton* m_finding;
     QPushButton* m_stepRule;
-    QPushButton* m_save;
+    QToolButton* m_save;
 };
 
 } // namespace ks

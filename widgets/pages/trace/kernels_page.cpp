@@ -1,11 +1,13 @@
 #include "widgets/pages/trace/kernels_page.h"
 
 #include "model/qt/strings.h"
-#include "widgets/common/bandwidth_legend.h"
+#include "model/report/summary_report.h"
+#include "widgets/common/colour_legend.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/messages.h"
 #include "widgets/common/settings_file.h"
+#include "widgets/pages/trace/kernel_panel.h"
 #include "widgets/pages/trace/roofline.h"
 #include "widgets/tables/kernel_table.h"
 
@@ -27,25 +29,29 @@ bool showsRooflineAtFirst() { return remembered::value("kernels/roofline").toBoo
 KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
     auto* table = new KernelTable(document, "Kernels");
     auto* roofline = new Roofline(document);
-    auto* notice = named(new Banner(Banner::Kind::Warning), "Kernel notice");
-    auto* source = named(new ElidedLabel, "Peaks and attachments");
-    setContent(columnOf({makeToolbar(*table, *roofline),
-                         notice,
-                         {splitOf("Roofline", Qt::Vertical, {{table, 1}, {roofline, 1}}), 1},
-                         makeFooter(source)}));
+    auto* notice = named(makeLabel({}, TextRole::Label, true), "Kernel notice");
+    auto* source = named(new ElidedLabel(TextRole::Label), "Peaks and attachments");
+    auto* scope = named(new ElidedLabel(TextRole::Label), "Kernel scope");
+    auto* details = new KernelPanel(document);
+    QWidget* list = widgetOf(columnOf({makeToolbar(*table, *roofline, scope),
+                                       {splitOf("Roofline", Qt::Vertical, {{table, 1}, {roofline, 1}}), 1},
+                                       notice,
+                                       makeFooter(source)}));
+    setContent(rowOf({splitOf("Details", Qt::Horizontal, {{list, 31}, {details, 10}})}));
+    connect(details, &KernelPanel::eventRequested, this, &TracePage::eventRequested);
     if (!showsRooflineAtFirst()) roofline->hide();
     connect(table, &DataTable::rowActivated, this, [this, table](RowRef row) {
         if (!row.isGroup) emit eventRequested(table->kernelAt(row).longestEvent);
     });
-    const auto refresh = [this, &document, source, notice] {
+    const auto refresh = [this, &document, source, notice, scope] {
         const TraceAnalysis& analysis = *document.analysis();
         std::vector<std::string> parts =
             analysis.meaning.attached() != nullptr ? analysis.meaning.attached()->report : std::vector<std::string>();
         parts.push_back("Peak: " + analysis.meaning.basis().source);
         source->setLine(qs(joined(parts, " · ")));
-        notice->setMessage(analysis.meaning.basis().lacksPeaks()
-                               ? "This device's peaks are unknown. Enter them below to judge its kernels."
-                               : qs(analysis.diagnosis.advice));
+        scope->setLine(qs("Totals " + describeScope(analysis)));
+        notice->setText(adviceOnColumns(analysis));
+        notice->setHidden(notice->text().isEmpty());
         showContentIfGpuWork();
         if (isVisible()) keepAKernelSelected();
     };
@@ -53,14 +59,13 @@ KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
     refresh();
 }
 
-QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline) {
+QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline, QWidget* scope) {
     QComboBox* grouping = makeComboBox("Group by", {"By name", "By category", "By operator", "By shapes", "By stream"});
     if (!document().meaning().graphs().nodeOf.empty()) grouping->addItem("By graph node");
     connect(grouping, &QComboBox::currentIndexChanged, &table,
             [&table](int index) { table.setGrouping(static_cast<GroupBy>(index)); });
     const QVariant last = remembered::value("kernels/grouping");
-    grouping->setCurrentIndex(
-        std::clamp(last.isValid() ? last.toInt() : static_cast<int>(GroupBy::Category), 0, grouping->count() - 1));
+    grouping->setCurrentIndex(std::clamp(last.toInt(), 0, grouping->count() - 1));
     connect(grouping, &QComboBox::activated, this, [](int index) { remembered::put("kernels/grouping", index); });
     auto* showsRoofline = named(new QCheckBox("Roofline"), "Show the roofline");
     showsRoofline->setChecked(showsRooflineAtFirst());
@@ -70,25 +75,28 @@ QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline) {
     });
 
     QComboBox* scale = makeComboBox("Bandwidth colouring", {"Percent of peak", "Inductor's rule"});
-    auto* legend = new BandwidthLegend;
+    auto* legend = new ColourLegend;
     connect(scale, &QComboBox::currentIndexChanged, this,
             [this](int index) { document().setScale(static_cast<BandwidthScale>(index)); });
     const auto followScale = [this, scale, legend] {
         scale->setCurrentIndex(static_cast<int>(document().scale()));
-        legend->setScale(document().scale());
+        legend->showGrades(document().scale());
     };
     connect(&document(), &TraceDocument::scaleChanged, this, followScale);
     followScale();
-    return rowOf({grouping, showsRoofline, Stretch(), scale, legend});
+    return rowOf({grouping, showsRoofline, {scope, 1}, legend, scale});
 }
 
 QLayout* KernelsPage::makeFooter(QWidget* source) {
     const auto peak = [this](const QString& name, const QString& unit, std::optional<double> UserPeaks::* member) {
-        QLineEdit* field = makeNumberField(name, unit, [this, member](std::optional<double> value) {
-            UserPeaks peaks = document().assumptions().peaks;
-            peaks.*member = value;
-            document().setUserPeaks(peaks);
-        });
+        QLineEdit* field = makeNumberField(
+            name, unit,
+            [this, member](std::optional<double> value) {
+                UserPeaks peaks = document().assumptions().peaks;
+                peaks.*member = value;
+                document().setUserPeaks(peaks);
+            },
+            (document().assumptions().peaks.*member).value_or(0));
         field->setToolTip(name + " for this trace's devices; leave it empty for devices.json's");
         return field;
     };
@@ -100,7 +108,7 @@ QLayout* KernelsPage::makeFooter(QWidget* source) {
     attach->setToolTip("An exported workload.json, a run, the output of Inductor's -k, or a CSV of Nsight Compute");
     return rowOf({attach,
                   {source, 1},
-                  makeLabel("Set peak"),
+                  makeLabel("Set peak", TextRole::Label),
                   peak("Peak bandwidth", "GB/s", &UserPeaks::gbps),
                   peak("Peak 16-bit FLOP rate", "TFLOP/s", &UserPeaks::tflops)});
 }

@@ -14,7 +14,7 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    QLayout* makeToolbar(KernelTable& table, QWidget& roofline);
+    QLayout* makeToolbar(KernelTable& table, QWidget& roofline, QWidget* scope);
     QLayout* makeFooter(QWidget* source);
     void keepAKernelSelected();
 };

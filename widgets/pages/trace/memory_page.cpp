@@ -10,13 +10,15 @@ MemoryPage::MemoryPage(TraceDocument& document) : TracePage(document) {
     auto* view = new MemoryView;
     view->onEventRequested = [this](EventId event) { emit eventRequested(event); };
     setContent(rowOf({view}));
-    showEmptyState().setReason(QStyle::SP_BrowserReload, "Reading the memory events…", {});
+    showEmptyState().setReason("hourglass-split", "Reading the memory events…", {});
     m_reading.start(
-        [trace = document.sharedTrace()](const Progress& progress) { return memoryOfTrace(*trace, progress); },
+        [trace = document.sharedTrace()](const Progress& progress) {
+            return memoryOfTrace(*trace, progress, MemoryView::kBands);
+        },
         [this, view](std::vector<MemoryProfile> profiles) {
             if (profiles.empty()) {
                 return showEmptyState().setReason(
-                    QStyle::SP_MessageBoxInformation, "This trace has no memory events",
+                    "info-circle", "This trace has no memory events",
                     "Give PyTorch's profiler profile_memory=True. Or open a memory snapshot (.pickle), which "
                     "`kernelscope export --memory-snapshot` and torch.cuda.memory._dump_snapshot() write.");
             }

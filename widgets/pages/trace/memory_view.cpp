@@ -13,31 +13,53 @@
 namespace ks {
 namespace {
 
+QColor colourOfOwner(const MemoryProfile& profile, std::size_t owner) {
+    return owner < profile.bands.size() && profile.owners[owner].blocks > 0
+               ? seriesColour(owner + 1)
+               : seriesColour(0).darker(owner < profile.bands.size() ? 140 : 100);
+}
+
 XyPlot plotOf(const MemoryProfile& profile) {
-    XyPlot::Line allocated{.name = "Allocated", .colour = seriesColour(1), .isStepped = true, .isFilled = true};
-    XyPlot::Line reserved{.name = "Reserved", .colour = seriesColour(2), .isStepped = true, .isDashed = true};
+    XyPlot::Line rest{.name = "Other owners", .colour = seriesColour(0), .isStepped = true, .isStacked = true};
+    XyPlot::Line reserved{.name = "Reserved", .colour = colourOf(kSlowerRgb), .isStepped = true, .isDashed = true};
     for (const MemoryProfile::Point& point : profile.points) {
-        allocated.x << point.timeNs;
-        allocated.y << point.allocatedBytes;
+        rest.x << point.timeNs;
+        rest.y << point.allocatedBytes;
         const bool repeats = !reserved.y.isEmpty() && reserved.y.back() == point.reservedBytes;
         if (!point.reservedBytes || (repeats && &point != &profile.points.back())) continue;
         reserved.x << point.timeNs;
         reserved.y << *point.reservedBytes;
     }
+
     XyPlot plot{.x = profile.hasTimes ? XyPlot::Axis{"Time", Format::Time}
                                       : XyPlot::Axis{"Allocations and frees", Format::Count},
-                .y = {"Memory", Format::Bytes},
-                .lines = {allocated}};
+                .y = {"Memory", Format::Bytes}};
+    for (std::size_t owner = 0; owner < profile.bands.size(); ++owner) {
+        const std::vector<double>& band = profile.bands[owner];
+        plot.lines.push_back({.name = qs(printable(elided(profile.owners[owner].name, 44))),
+                              .colour = colourOfOwner(profile, owner),
+                              .x = rest.x,
+                              .y = {band.begin(), band.end()},
+                              .isStepped = true,
+                              .isStacked = true});
+        std::ranges::transform(rest.y, band, rest.y.begin(),
+                               [](double all, double own) { return std::max(0.0, all - own); });
+    }
+    // What was there before the recording is a steady floor.
+    for (std::size_t owner = 0; owner < profile.bands.size(); ++owner) {
+        if (profile.owners[owner].blocks == 0) std::swap(plot.lines[0], plot.lines[owner]);
+    }
+    plot.lines.push_back(rest);
     if (!reserved.x.isEmpty()) plot.lines.push_back(reserved);
     plot.points.push_back(
-        {{profile.peak.timeNs, profile.peak.allocatedBytes}, seriesColour(1), 9, describePeak(profile), "Peak"});
+        {{profile.peak.timeNs, profile.peak.allocatedBytes}, seriesColour(0), 7, describePeak(profile), "Peak"});
     return plot;
 }
 
 } // namespace
 
 MemoryView::MemoryView()
-    : m_device(makeComboBox("Memory of")), m_peak(named(makeLabel({}, TextRole::Heading), "Memory peak")),
+    : m_device(makeComboBox("Memory of")), m_peak(named(makeLabel({}, TextRole::Title), "Memory peak")),
       m_chart(new XyView("Memory chart")), m_owners(new DataTable("Memory owners")),
       m_stack(named(new FactSheet, "Allocation stack")) {
     setLayout(columnOf(
@@ -50,7 +72,7 @@ MemoryView::MemoryView()
         const MemoryProfile::Owner& owner = m_shown->owners.at(row.index);
         m_stack->begin();
         m_stack->addHeading("Its stack, innermost first");
-        m_stack->addText(owner.stack.empty() ? "None was recorded." : elided(owner.stack, 8000));
+        m_stack->addCode(owner.stack.empty() ? "None was recorded." : elided(owner.stack, 8000));
         if (owner.event != kNoEvent)
             m_stack->addTextAndLink("", "Show on the timeline",
                                     [this, event = owner.event] { onEventRequested(event); });
@@ -73,6 +95,8 @@ void MemoryView::showDevice() {
                               [shown = m_shown](RowRef row, const Heading& heading) {
                                   return heading.key == "percent"
                                              ? CellStyle{.barFraction = shown->owners[row.index].percent / 100}
+                                         : heading.key == "owner"
+                                             ? CellStyle{.swatchRgb = colourOfOwner(*shown, row.index).rgb() & 0xFFFFFF}
                                              : CellStyle();
                               },
                           .toolTip =

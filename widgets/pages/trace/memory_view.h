@@ -16,6 +16,9 @@ class XyView;
 /// Memory over time, and what is live at its peak; of a trace or of a snapshot.
 class MemoryView : public QWidget {
 public:
+    /// The owners that have a colour of their own.
+    static constexpr std::size_t kBands = 7;
+
     MemoryView();
     /// There must be at least one.
     void display(std::vector<MemoryProfile> profiles);

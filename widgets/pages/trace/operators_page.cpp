@@ -19,11 +19,11 @@ namespace ks {
 OperatorsPage::OperatorsPage(TraceDocument& document)
     : TracePage(document), m_model(new OperatorModel(document.meaning().categories(), this)),
       m_flames(new FlameGraph(document.meaning().categories())), m_rows(named(new QTreeView, "Operator tree")),
-      m_hint(makeLabel({}, TextRole::Muted, true)) {
+      m_hint(makeLabel({}, TextRole::Label, true)) {
     m_rows->setModel(m_model);
     m_rows->setItemDelegate(new CellDelegate(m_rows));
     m_rows->setUniformRowHeights(true);
-    m_rows->setAlternatingRowColors(true);
+
     m_rows->setExpandsOnDoubleClick(false);
     m_rows->setIndentation(12);
     m_rows->header()->setStretchLastSection(false);
@@ -61,7 +61,8 @@ QLayout* OperatorsPage::makeToolbar() {
         return box;
     };
     return rowOf({direction, level("Annotations", &TreeOptions::annotations), level("Modules", &TreeOptions::modules),
-                  level("Python lines", &TreeOptions::python), level("Operators", &TreeOptions::operators), Stretch()});
+                  level("Python lines", &TreeOptions::python), level("Operators", &TreeOptions::operators), Stretch(),
+                  level("Fold wrappers", &TreeOptions::foldsWrappers)});
 }
 
 void OperatorsPage::showEvent(QShowEvent* event) {

@@ -3,154 +3,138 @@
 #include "model/qt/strings.h"
 #include "model/report/steps_report.h"
 #include "model/report/summary_report.h"
-#include "model/report/tables/kernel_tables.h"
-#include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
-#include "widgets/common/theme.h"
+#include "widgets/common/figure_row.h"
 #include "widgets/pages/finding_list.h"
+#include "widgets/pages/trace/phase_card.h"
 #include "widgets/tables/kernel_table.h"
 
-#include <QHBoxLayout>
 #include <QLineEdit>
 
 namespace ks {
 namespace {
 
-/// Loading weights can outweigh the whole loop, and would then be taken for the program's cost.
-std::string describeWorkOutsideSteps(const TraceAnalysis& analysis, const Filter& filter) {
-    constexpr double kNoticeableShare = 0.2;
-    if (filter.phase || filter.step || filter.range || !analysis.meaning.hasSteps()) return {};
-    const Trace& trace = analysis.meaning.trace();
-    double allNs = 0, outsideNs = 0;
-    for (const GpuEvent& gpu : trace.gpuEvents) {
-        const auto ns = static_cast<double>(trace.events.durationNs[gpu.event]);
-        allNs += ns;
-        if (analysis.meaning.stepOf(gpu) == kOutsideSteps) outsideNs += ns;
+QString sentenceOf(const std::string& text) { return qs(printable(withQuotes(text))); }
+
+std::vector<FigureRow::Figure> figuresOf(const std::vector<std::pair<Heading, Cell>>& all,
+                                         const std::set<std::string>& leftOut) {
+    std::vector<FigureRow::Figure> figures;
+    for (const auto& [heading, value] : all) {
+        if (!heading.title.empty() && value.known() && !leftOut.contains(heading.title))
+            figures.push_back({heading.title, value.shown(heading.format), heading.help});
     }
-    if (outsideNs <= kNoticeableShare * allNs) return {};
-    return fmt::format("{:.0f}% of the GPU time below is outside the steps; choose a phase above to leave it out.",
-                       100 * outsideNs / allNs);
+    return figures;
 }
 
 } // namespace
 
 OverviewPage::OverviewPage(TraceDocument& document)
-    : TracePage(document), m_sentence(named(makeLabel({}, TextRole::Heading, true), "Headline")),
-      m_caveat(named(makeLabel({}, TextRole::Muted, true), "Caveat")), m_findings(new FindingList),
-      m_chart(new PlotView("Category chart")), m_categories(new DataTable("Categories")) {
+    : TracePage(document), m_sentence(named(makeLabel({}, TextRole::Title, true), "Headline")),
+      m_caveat(named(makeLabel({}, TextRole::Muted, true), "Caveat")),
+      m_prediction(named(makeLabel({}, TextRole::Strong), "Predicted step")), m_scope(makeLabel({}, TextRole::Label)),
+      m_totalsScope(makeLabel({}, TextRole::Label)), m_advice(named(makeLabel({}, TextRole::Label, true), "Advice")),
+      m_phases(rowOf({})), m_inference(new FigureRow(FigureRow::Look::Inline)),
+      m_totals(new FigureRow(FigureRow::Look::Inline)), m_findings(new FindingList(3)) {
     constexpr std::size_t kTopKernels = 20;
     auto* kernels = new KernelTable(document, "Top kernels");
-    kernels->setRowLimit(kTopKernels);
-    QFont larger = m_sentence->font();
-    larger.setPointSizeF(1.3 * larger.pointSizeF());
-    m_sentence->setFont(larger);
-    QLineEdit* unprofiled =
-        makeNumberField("Step time without the profiler", "ms", [&document](std::optional<double> ms) {
+    kernels->showTopOfEachStep(kTopKernels);
+    kernels->setMinimumHeight(5 * kControlHeight);
+    kernels->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    m_prediction->setForegroundRole(kGoodText);
+
+    QLineEdit* unprofiled = makeNumberField(
+        "Step time without the profiler", "ms",
+        [&document](std::optional<double> ms) {
             document.setUnprofiledNs(ms ? std::optional(*ms * 1e6) : std::nullopt);
-        });
-    m_figuresPlace = rowOf({});
-    setContent(columnOf({
-        m_sentence,
-        rowOf({{m_caveat, 1}, makeLabel("Step without the profiler"), unprofiled}),
-        m_figuresPlace,
-        {rowOf({{columnOf({makeLabel("What to fix", TextRole::Heading),
-                           {m_findings, 6},
-                           makeLabel("Top kernels", TextRole::Heading),
-                           {kernels, 4}}),
-                 3},
-                {columnOf({rowOf({makeLabel("GPU time by category", TextRole::Heading),
-                                  makeLabel("Click one for its kernels", TextRole::Muted), Stretch()}),
-                           {m_chart, 6},
-                           {m_categories, 4}}),
-                 2}}),
-         1},
-    }));
-    m_findings->onFollowed = [this](const Finding& finding) {
-        if (!finding.kernels) return emit eventRequested(finding.event);
+        },
+        document.assumptions().unprofiledNs.value_or(0) / 1e6);
+    unprofiled->setToolTip(
+        "The profiler slows the host. Given this, the verdict and the gains are for the program without it.");
+    QWidget* correction = widgetOf(rowOf({makeLabel("Step without the profiler", TextRole::Label), unprofiled}));
+    setContent(rowOf({scrollingPageOf(
+        columnOf({m_sentence,
+                  m_caveat,
+                  m_phases,
+                  rowOf({Stretch(), m_inference}),
+                  rowOf({makeLabel("What to fix", TextRole::Heading), m_prediction, Stretch(), correction}),
+                  m_findings,
+                  rowOf({makeLabel("Kernels", TextRole::Heading), m_scope, Stretch(), m_totalsScope, m_totals}),
+                  {kernels, 1},
+                  m_advice}))}));
+    correction->setVisible(document.trace().hasLaunches);
+
+    m_findings->onTimeline = [this](const Finding& finding) { emit eventRequested(finding.event); };
+    m_findings->onKernels = [this](const Finding& finding) {
         this->document().setFilter(&FilterChoice::selection, finding.kernels);
         emit pageRequested(Page::Kernels);
     };
     m_findings->onTried = [&document](const std::string& key, const Changes& changes) {
         document.setTrial(key, changes);
     };
-    connect(&document, &TraceDocument::trialsChanged, this, &OverviewPage::tickFindings);
-    m_chart->onClicked = [this](std::size_t row) { openCategory(row); };
-    for (const auto signal : {&DataTable::rowClicked, &DataTable::rowActivated}) {
-        connect(m_categories, signal, this, [this](RowRef row) { openCategory(row.index); });
+    for (const auto signal : {&DataTable::rowClicked, &DataTable::rowActivated})
         connect(kernels, signal, this, [this] { emit pageRequested(Page::Kernels); });
-    }
+    for (const auto signal : {&TraceDocument::trialsChanged, &TraceDocument::outlookChanged})
+        connect(&document, signal, this, &OverviewPage::showPrediction);
     connect(&document, &TraceDocument::analysisChanged, this, &OverviewPage::refresh);
     refresh();
 }
 
-void OverviewPage::showFigures() {
-    const TraceAnalysis& analysis = *document().analysis();
-    const Interpretation& meaning = analysis.meaning;
-    std::vector<std::pair<Heading, Cell>> figures = inferenceFigures(meaning);
-    const auto judged = std::ranges::find(analysis.steps.phases, analysis.steps.phase, &PhaseSummary::phase);
-    const bool infers = std::ranges::any_of(figures, [](const auto& figure) { return !figure.first.title.empty(); });
-    if (!infers && meaning.hasSteps() && judged != analysis.steps.phases.end())
-        figures.push_back({{"Each step", "", Format::Time, "The median period"}, judged->wallNs});
-    for (auto& figure : headlineFigures(analysis.summary,
-                                        meaning.hasSteps() ? std::optional(analysis.steps.stepCount) : std::nullopt)) {
-        if (!infers || (figure.first.key != "wall_us" && figure.first.key != "gpu.events"))
-            figures.push_back(std::move(figure));
-    }
-
-    QBoxLayout* tiles = rowOf({});
-    for (const auto& [heading, value] : figures) {
-        if (heading.title.empty()) continue;
-        auto* tile = new QFrame;
-        tile->setFrameShape(QFrame::StyledPanel);
-        tile->setBackgroundRole(QPalette::Base);
-        tile->setAutoFillBackground(true);
-        tile->setToolTip(plainToolTip(heading.help));
-        tile->setLayout(
-            columnOf({makeLabel(qs(heading.title), TextRole::Muted),
-                      named(makeLabel(qs(value.shown(heading.format)), TextRole::Title), qs(heading.title))},
-                     5));
-        tile->layout()->setSpacing(0);
-        tiles->addWidget(tile, 1);
-    }
-    delete std::exchange(m_figures, widgetOf(tiles));
-    m_figuresPlace->addWidget(m_figures);
-    m_figures->show();
-}
-
-void OverviewPage::tickFindings() {
+void OverviewPage::showPrediction() {
     m_findings->tick([this](const std::string& key) { return document().trials().contains(key); });
+    const Outlook* outlook = document().outlook().get();
+    const bool predicts =
+        outlook != nullptr && outlook->hasChanges && outlook->changed.predictedNs && outlook->unchanged.predictedNs;
+    m_prediction->setText(predicts ? QString("%1 → %2").arg(timeText(*outlook->unchanged.predictedNs),
+                                                            timeText(*outlook->changed.predictedNs))
+                                   : "");
 }
 
-void OverviewPage::openCategory(std::size_t row) {
-    document().setFilter(&FilterChoice::category, document().analysis()->summary.categories.at(row).id);
+void OverviewPage::openCategory(CategoryId category) {
+    document().setFilter(&FilterChoice::category, category);
     emit pageRequested(Page::Kernels);
+}
+
+void OverviewPage::showPhases(const std::vector<StepPortrait>& portraits) {
+    const auto open = std::bind_front(&OverviewPage::openCategory, this);
+    const Summary& summary = document().analysis()->summary;
+    clearLayout(*m_phases);
+    if (portraits.empty() || !summary.hasTimeline) return m_phases->addWidget(makeTotalsCard(summary, open));
+    for (const StepPortrait& portrait : portraits)
+        m_phases->addWidget(makePhaseCard(document().meaning(), portrait, open));
 }
 
 void OverviewPage::refresh() {
     showContentIfGpuWork();
-    const Diagnosis& diagnosis = document().analysis()->diagnosis;
-    m_sentence->setText(qs(printable(withQuotes(diagnosis.headline))));
     const TraceAnalysis& analysis = *document().analysis();
-    std::vector<std::string> sentences{analysis.steps.phases.empty() ? "" : describeLoop(analysis.meaning),
-                                       describeWorkOutsideSteps(analysis, analysis.filter), describeSampling(analysis),
-                                       diagnosis.caveat};
+    const Interpretation& meaning = analysis.meaning;
+    m_portraying.start(
+        [shared = document().analysis()](const Progress& progress) { return portraitsOf(*shared, progress); },
+        std::bind_front(&OverviewPage::showPhases, this));
+
+    m_sentence->setText(sentenceOf(analysis.diagnosis.headline));
+    std::vector<std::string> sentences{analysis.steps.phases.empty() ? "" : describeLoop(meaning),
+                                       describeSampling(analysis), analysis.diagnosis.caveat};
     std::erase(sentences, "");
-    m_caveat->setText(qs(printable(withQuotes(joined(sentences, " ")))));
-    m_findings->display(diagnosis.findings, diagnosis.advice);
-    tickFindings();
-    showFigures();
-    const auto summary = sharedMember(document().analysis(), &TraceAnalysis::summary);
-    BarPlot plot{.valueAxis = "GPU time"};
-    for (const CategoryTotal& total : summary->categories) {
-        plot.rows.push_back(
-            {qs(total.category.label),
-             {{static_cast<double>(total.timeNs), colourOf(total.category.rgb), qs(formatPercent(total.percent))}},
-             fmt::format("{}: {:.3f} µs in {}", total.category.label, toMicroseconds(total.timeNs),
-                         counted(total.count, "launch"))});
-    }
-    m_chart->display(std::move(plot));
-    m_categories->setContent({.rows = {sharedMember(summary, &Summary::categories), categoryColumns()},
-                              .identity = [summary](RowRef row) { return summary->categories[row.index].id; }});
+    m_caveat->setText(sentenceOf(joined(sentences, " ")));
+    m_advice->setText(adviceOnColumns(analysis));
+    m_advice->setHidden(m_advice->text().isEmpty());
+    m_findings->display(analysis.diagnosis.findings);
+    showPrediction();
+
+    // The cards have the first token's time and each token's.
+    const auto inference = figuresOf(inferenceFigures(meaning), {"First token", "Each token"});
+    m_inference->display(inference);
+    m_inference->setHidden(inference.empty());
+    std::size_t steps = 0;
+    for (const PhaseSummary& phase : analysis.steps.phases) steps += phase.phase != Phase::Other ? phase.count : 0;
+    m_totals->display(figuresOf(
+        headlineFigures(analysis.summary, meaning.hasSteps() ? std::optional(steps) : std::nullopt), {"GPU busy"}));
+    const bool isPerStep = hasKernelsPerStep(analysis);
+    m_scope->setText(!isPerStep                               ? qs(describeScope(analysis))
+                     : analysis.steps.phase == Phase::Prefill ? "in each prefill"
+                     : analysis.steps.phase == Phase::Decode  ? "in each decode step"
+                                                              : "in each step");
+    m_totalsScope->setText(isPerStep ? "Totals " + qs(printable(describeScope(analysis))) + ":  " : "");
 }
 
 } // namespace ks

@@ -1,32 +1,31 @@
 #pragma once
 
+#include "model/analysis/steps/step_portrait.h"
 #include "widgets/pages/trace/trace_page.h"
 
-class QBoxLayout;
 class QLabel;
 
 namespace ks {
 
-class DataTable;
+class FigureRow;
 class FindingList;
-class PlotView;
 
+/// The verdict, the step and its parts, what to fix, and the kernels.
 class OverviewPage : public TracePage {
 public:
     explicit OverviewPage(TraceDocument& document);
 
 private:
-    void showFigures();
-    void tickFindings();
     void refresh();
-    void openCategory(std::size_t row);
+    void showPhases(const std::vector<StepPortrait>& portraits);
+    void showPrediction();
+    void openCategory(CategoryId category);
 
-    QWidget* m_figures = nullptr;
-    QBoxLayout* m_figuresPlace = nullptr;
-    QLabel *m_sentence, *m_caveat;
+    QLabel *m_sentence, *m_caveat, *m_prediction, *m_scope, *m_totalsScope, *m_advice;
+    QLayout* m_phases;
+    FigureRow *m_inference, *m_totals;
     FindingList* m_findings;
-    PlotView* m_chart;
-    DataTable* m_categories;
+    Job m_portraying;
 };
 
 } // namespace ks

@@ -11,11 +11,11 @@ namespace {
 constexpr std::size_t kMostPoints = 200;
 /// A kernel that moves a few bytes would stretch the axis over many empty decades.
 constexpr double kLeastPercentOfTime = 0.1;
-/// Kernels whose FLOPs are not counted are drawn here, at a height that shows their share of the bandwidth.
-constexpr double kNominalIntensity = 0.25;
+/// The roofs begin here, at the least: one FLOP for an fp32 element that is read and written.
+constexpr double kLeastIntensity = 0.125;
 
-void addRoofs(XyPlot& plot, const DevicePeaks& peaks, double mostIntensity) {
-    const double slope = *peaks.gbps / 1e3, left = kNominalIntensity / 2;
+void addRoofs(XyPlot& plot, const DevicePeaks& peaks, double leastIntensity, double mostIntensity) {
+    const double slope = *peaks.gbps / 1e3, left = leastIntensity / 2;
     bool hasRoof = false;
     for (const auto& [precision, name] :
          {std::pair{Precision::Half, "16-bit"}, {Precision::Tf32, "tf32"}, {Precision::Fp32, "fp32"}}) {
@@ -50,16 +50,17 @@ void Roofline::showEvent(QShowEvent* /*event*/) { refresh(false); }
 void Roofline::refresh(bool keepsView) {
     if (!isVisible()) return;
     const TraceAnalysis& analysis = *m_document.analysis();
-    XyPlot plot{.x = {"FLOPs for each byte (kernels with no FLOP count stand at 0.25)", Format::Number, true},
-                .y = {"TFLOP/s", Format::Number, true}};
+    XyPlot plot{.x = {"FLOPs for each byte", Format::Number, true}, .y = {"TFLOP/s", Format::Number, true}};
     m_plotted.clear();
-    double mostIntensity = 1;
+    double leastIntensity = kLeastIntensity, mostIntensity = 1;
     for (const KernelRow& kernel : analysis.kernels) {
-        if (!(kernel.gbps > 0) || kernel.source == WorkSource::LowerBound || kernel.source == WorkSource::Copy ||
+        if (!(kernel.gbps > 0) || !(kernel.tflops > 0) || kernel.source == WorkSource::LowerBound ||
+            kernel.source == WorkSource::Copy ||
             ((m_plotted.size() >= kMostPoints || kernel.percent < kLeastPercentOfTime) &&
              kernel.nameId != m_document.focus().name))
             continue;
-        const double intensity = kernel.tflops > 0 ? *kernel.tflops * 1e3 / *kernel.gbps : kNominalIntensity;
+        const double intensity = *kernel.tflops * 1e3 / *kernel.gbps;
+        leastIntensity = std::min(leastIntensity, intensity);
         mostIntensity = std::max(mostIntensity, intensity);
         m_plotted.push_back(kernel.nameId);
         plot.points.push_back(
@@ -72,8 +73,12 @@ void Roofline::refresh(bool keepsView) {
     }
     const std::size_t device = m_document.filter().device.value_or(0);
     if (device < analysis.meaning.basis().peaks.size() && analysis.meaning.basis().peaks[device].gbps)
-        addRoofs(plot, analysis.meaning.basis().peaks[device], mostIntensity);
-    if (plot.points.empty()) plot.message = "No kernel's bytes are known: use Record, which measures them.";
+        addRoofs(plot, analysis.meaning.basis().peaks[device], leastIntensity, mostIntensity);
+    if (plot.points.empty())
+        plot = {.message = "No kernel has both its bytes and its FLOPs known. Record with shapes for those."};
+    if (const std::size_t leftOut = analysis.kernels.size() - m_plotted.size(); leftOut > 0)
+        plot.note = qs(fmt::format("{} of {} left out, for want of a FLOP count or under {}% of the time.", leftOut,
+                                   counted(analysis.kernels.size(), "kernel"), kLeastPercentOfTime));
     display(std::move(plot), keepsView);
 }
 

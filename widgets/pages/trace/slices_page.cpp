@@ -1,69 +1,63 @@
 #include "widgets/pages/trace/slices_page.h"
 
-#include "model/report/tables/host_tables.h"
+#include "model/qt/strings.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/messages.h"
-#include "widgets/tables/data_table.h"
+#include "widgets/pages/trace/duration_chart.h"
+#include "widgets/tables/slice_table.h"
 
 namespace ks {
-namespace {
 
-struct Slices {
-    std::shared_ptr<const Trace> trace; ///< Holds the rows' names.
-    std::vector<SliceRow> rows;
-};
+SlicesPage::SlicesPage(TraceDocument& document)
+    : TracePage(document), m_table(new SliceTable(document, "Slices")),
+      m_title(named(new ElidedLabel(TextRole::Code), "Slice title")), m_durations(new DurationChart) {
+    const auto showLongest = [this] {
+        if (const auto row = m_table->selectedRow()) emit eventRequested(m_table->sliceAt(*row).longestEvent);
+    };
+    QWidget* details = widgetOf(
+        columnOf({m_title, m_durations, makeButton("Show the longest on the timeline", showLongest), Stretch()}));
+    setContent(
+        columnOf({rowOf({makeLabel("Host slices", TextRole::Heading),
+                         makeLabel("added up over the whole trace, or over the chosen step or range", TextRole::Muted),
+                         Stretch()}),
+                  {splitOf("Slices", Qt::Horizontal, {{m_table, 29}, {details, 11}}), 1}}));
+    showEmptyState().setReason("hourglass-split", "Adding up the slices…", {});
 
-} // namespace
-
-SlicesPage::SlicesPage(TraceDocument& document) : TracePage(document), m_table(new DataTable("Slices")) {
-    setContent(columnOf(
-        {makeLabel(
-             "Slices on host threads. Select one for its longest instance; double-click to see that on the timeline.",
-             TextRole::Muted, true),
-         {m_table, 1}}));
-    showEmptyState().setReason(QStyle::SP_BrowserReload, "Adding up the slices…", {});
-    connect(&document, &TraceDocument::filterChanged, this, &SlicesPage::refresh);
-    connect(m_table, &DataTable::rowSelected, this,
-            [this](RowRef row) { this->document().focusEvent(sliceAt(row.index).longestEvent); });
-    connect(m_table, &DataTable::rowActivated, this,
-            [this](RowRef row) { emit eventRequested(sliceAt(row.index).longestEvent); });
-}
-
-const SliceRow& SlicesPage::sliceAt(std::size_t index) const {
-    return std::static_pointer_cast<const Slices>(m_table->tableModel().content().owner)->rows[index];
+    connect(&document, &TraceDocument::filterChanged, this, [this] {
+        if (isVisible()) m_table->refresh();
+    });
+    connect(m_table, &SliceTable::filled, this, &SlicesPage::showRowsOrReason);
+    connect(m_table->model(), &QAbstractItemModel::modelReset, this, &SlicesPage::describeSelected);
+    connect(m_table, &DataTable::rowSelected, this, &SlicesPage::describeSelected);
+    connect(m_table, &DataTable::rowActivated, this, showLongest);
 }
 
 void SlicesPage::showEvent(QShowEvent* event) {
     TracePage::showEvent(event);
-    refresh();
+    m_table->refresh();
 }
 
-void SlicesPage::refresh() {
-    if (!isVisible() || m_shownFor == document().filter()) return;
-    m_shownFor = document().filter();
-    m_ranking.start([meaning = document().meaning(), filter = *m_shownFor](
-                        const Progress& progress) { return rankSlices(meaning, filter.toFilter(), progress); },
-                    [this](std::vector<SliceRow> rows) { display(std::move(rows)); });
+void SlicesPage::showRowsOrReason(std::size_t rows) {
+    if (rows > 0) return showContent();
+    if (document().filter() != FilterChoice()) return showNoMatch();
+    showEmptyState().setReason("info-circle", "This trace has no host slices",
+                               "To record them in PyTorch, give the profiler ProfilerActivity.CPU.");
+    showEmptyState().setAction({});
 }
 
-void SlicesPage::display(std::vector<SliceRow> rows) {
-    if (rows.empty() && *m_shownFor != FilterChoice()) return showNoMatch();
-    if (rows.empty()) {
-        showEmptyState().setReason(QStyle::SP_MessageBoxInformation, "This trace has no host slices",
-                                   "To record them in PyTorch, give the profiler ProfilerActivity.CPU.");
-        return showEmptyState().setAction({});
-    }
-    showContent();
-    const auto slices = std::make_shared<const Slices>(Slices{document().sharedTrace(), std::move(rows)});
-    m_table->setContent({.rows = {sharedMember(slices, &Slices::rows), sliceColumns()},
-                         .owner = slices,
-                         .style =
-                             [slices](RowRef row, const Heading& heading) {
-                                 return heading.key == "self_percent"
-                                            ? CellStyle{.barFraction = slices->rows[row.index].selfPercent / 100}
-                                            : CellStyle();
-                             },
-                         .identity = [slices](RowRef row) { return slices->rows[row.index].nameId; }});
+void SlicesPage::describeSelected() {
+    if (m_table->model()->rowCount() == 0) return;
+    const auto row = m_table->selectedRow();
+    if (!row) return m_table->setCurrentIndex(m_table->model()->index(0, 0));
+    const SliceRow& slice = m_table->sliceAt(*row);
+    m_title->setLine(qs(elided(slice.name, 300)));
+    m_describing.start(
+        [meaning = document().meaning(), filter = document().filter(), name = slice.nameId](const Progress& progress) {
+            return sliceDurations(meaning, filter.toFilter(), name, progress);
+        },
+        [this](const std::optional<Durations>& durations) {
+            m_durations->display(durations, colourOf(kNeutralRgb), "Slices");
+        });
 }
 
 } // namespace ks

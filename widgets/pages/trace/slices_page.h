@@ -1,13 +1,14 @@
 #pragma once
 
-#include "model/analysis/host/slice_ranking.h"
 #include "widgets/pages/trace/trace_page.h"
 
 namespace ks {
 
-class DataTable;
+class DurationChart;
+class ElidedLabel;
+class SliceTable;
 
-/// Host slices by self time. Computed only while it is shown, since it reads every event.
+/// Host slices by self time, and how the selected one's durations are spread.
 class SlicesPage : public TracePage {
 public:
     explicit SlicesPage(TraceDocument& document);
@@ -16,13 +17,13 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    void refresh();
-    void display(std::vector<SliceRow> rows);
-    const SliceRow& sliceAt(std::size_t index) const;
+    void showRowsOrReason(std::size_t rows);
+    void describeSelected();
 
-    DataTable* m_table;
-    std::optional<FilterChoice> m_shownFor;
-    Job m_ranking;
+    SliceTable* m_table;
+    ElidedLabel* m_title;
+    DurationChart* m_durations;
+    Job m_describing;
 };
 
 } // namespace ks

@@ -15,7 +15,8 @@ constexpr int kStepsPerDoubling = 10, kDoublings = 4;
 } // namespace
 
 SpeedupSlider::SpeedupSlider(TraceDocument& document)
-    : m_document(document), m_slider(named(new QSlider(Qt::Horizontal), "Kernel speed-up")), m_label(makeLabel()) {
+    : m_document(document), m_slider(named(new QSlider(Qt::Horizontal), "Kernel speed-up")),
+      m_label(makeLabel({}, TextRole::Muted)) {
     m_slider->setRange(0, kStepsPerDoubling * kDoublings);
     m_slider->setPageStep(kStepsPerDoubling);
     m_slider->setToolTip("Predict the step with every launch of this kernel faster");
@@ -29,7 +30,7 @@ SpeedupSlider::SpeedupSlider(TraceDocument& document)
     for (const auto signal :
          {&TraceDocument::focusChanged, &TraceDocument::trialsChanged, &TraceDocument::outlookChanged})
         connect(&document, signal, this, &SpeedupSlider::refresh);
-    hide();
+    refresh();
 }
 
 std::string SpeedupSlider::kernel() const {
@@ -37,7 +38,9 @@ std::string SpeedupSlider::kernel() const {
 }
 
 void SpeedupSlider::refresh() {
-    setVisible(m_document.focus().isKernel && m_document.outlook() && m_document.outlook()->unchanged.predictedNs);
+    const bool applies =
+        m_document.focus().isKernel && m_document.outlook() && m_document.outlook()->unchanged.predictedNs;
+    for (QWidget* part : findChildren<QWidget*>()) part->setVisible(applies);
     const auto tried = m_document.trials().find(kernel());
     const double factor = tried != m_document.trials().end() ? tried->second.speedups.at(0).factor : 1;
     const QSignalBlocker quiet(m_slider);

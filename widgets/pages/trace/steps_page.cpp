@@ -4,6 +4,7 @@
 #include "model/report/replay_report.h"
 #include "model/report/step_parts.h"
 #include "model/report/tables/step_tables.h"
+#include "widgets/charts/parts_bar.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
@@ -37,9 +38,37 @@ BarPlot plotOf(const Interpretation& meaning, const StepBreakdown& breakdown) {
             row.toolTip += fmt::format("\n{}: {}", part.label, formatTime(part.ns(split)));
             startNs += part.ns(split);
         }
-        row.bars.back().note = nameOf(split.mark);
+        row.bars.back().note = timeText(split.wallNs) +
+                               (breakdown.phases.size() > 1 ? QString("  ") + labelOf(split.phase) : "") + "  " +
+                               nameOf(split.mark);
     }
     return plot;
+}
+
+std::vector<PartsBar::Part> partsOfRun(const Interpretation& meaning) {
+    constexpr std::uint32_t kPhaseRgb[] = {kComputeRgb, 0x45c4c0, kComputeRgb, kNeutralRgb};
+    const auto startupNs = static_cast<double>(meaning.loop().startupNs);
+    std::vector<PartsBar::Part> parts;
+    if (startupNs > 0) parts.push_back({"Start-up", timeText(startupNs), startupNs});
+    std::map<Phase, GpuTotal> totals;
+    for (const Step& step : meaning.steps()) totals[step.phase].add(step.period.lengthNs());
+    for (const auto& [phase, total] : totals)
+        parts.push_back({QString("%1 × %2").arg(labelOf(phase)).arg(total.count), timeText(total.timeNs),
+                         static_cast<double>(total.timeNs), colourOf(kPhaseRgb[static_cast<std::size_t>(phase)])});
+    return parts;
+}
+
+std::vector<PartsBar::Part> partsOfPath(const CriticalPath& path) {
+    std::vector<PartsBar::Part> parts;
+    for (const auto& [kind, label] : {std::pair{PathKind::Gpu, "Kernels"},
+                                      {PathKind::Host, "Host"},
+                                      {PathKind::Communication, "Communication"},
+                                      {PathKind::Copies, "Copies"},
+                                      {PathKind::Latency, "Latency"}}) {
+        if (path.timeOf(kind) > 0)
+            parts.push_back({label, timeText(path.timeOf(kind)), path.timeOf(kind), colourOf(rgbOf(kind))});
+    }
+    return parts;
 }
 
 } // namespace
@@ -53,23 +82,34 @@ StepsPage::StepsPage(TraceDocument& document)
     auto* aboutPath = named(makeLabel({}, TextRole::Body, true), "About the path");
     tables->addTab(widgetOf(columnOf({aboutPath, m_path}, 4)), "Critical path");
     tables->addTab(m_phases, "Phases");
-    const auto showPath = [this, &document, aboutPath] {
+    auto *run = new PartsBar("Parts of the run"), *pathParts = new PartsBar("Parts of the path");
+    auto* pathTitle = new ElidedLabel(TextRole::Label);
+    QWidget* runCard = cardOf(columnOf({makeLabel("The whole run", TextRole::Label), run}));
+    QWidget* pathCard = cardOf(columnOf({pathTitle, pathParts}));
+    QLayout* cards = rowOf({{runCard, 1}, {pathCard, 1}});
+    pathParts->onClicked = [tables](std::size_t) { tables->setCurrentIndex(1); };
+    const auto showPath = [this, &document, aboutPath, run, pathParts, pathTitle, pathCard] {
+        run->display(partsOfRun(document.meaning()));
         const std::shared_ptr<const Outlook>& outlook = document.outlook();
         if (!outlook) return;
         const CriticalPath& path = outlook->unchanged.path;
+        pathTitle->setLine(qs("The critical path of " + path.step + ": the chain of work that sets its length"));
+        pathParts->display(partsOfPath(path));
+        pathCard->setHidden(path.parts.empty());
         aboutPath->setText(qs(path.parts.empty() ? outlook->unchanged.doubt
                                                  : fmt::format("{}: {}. {}", printable(path.step), describePath(path),
                                                                describeFit(outlook->unchanged))));
         m_path->setContent({.rows = {path.parts, pathColumns(path.lengthNs)}, .owner = outlook});
     };
     connect(&document, &TraceDocument::outlookChanged, this, showPath);
-    showPath();
     tables->addTab(m_gaps, "Longest gaps");
     tables->addTab(m_steps, "Steps, launch delay and queue");
-    setContent(columnOf({{splitOf("Steps", Qt::Vertical, {{m_chart, 1}, {tables, 1}}), 1},
-                         makeLabel("Double-click a row to see it on the timeline. The profiler itself slows the host, "
-                                   "so there is less idle time without it.",
-                                   TextRole::Muted, true)}));
+    QLabel* hint =
+        makeLabel("Click a step for its path; double-click a row to see it on the timeline.", TextRole::Label);
+    hint->setFixedHeight(kControlHeight);
+    tables->setCornerWidget(hint);
+    setContent(columnOf({cards, {splitOf("Steps", Qt::Vertical, {{m_chart, 1}, {tables, 1}}), 1}}));
+    showPath();
     connect(tables, &QTabWidget::currentChanged, this, &StepsPage::fillTableInView);
     const auto reveal = [this](EventId event) {
         if (event != kNoEvent) emit eventRequested(event);
@@ -134,7 +174,8 @@ void StepsPage::fillTableInView() {
                           .style = [shown = m_shown](RowRef row, const Heading& heading) {
                               return heading.key == "idle_us"
                                          ? CellStyle{.barFraction =
-                                                         shown->owners[row.index].nsPerStep / shown->mean.idleTotalNs()}
+                                                         shown->owners[row.index].nsPerStep / shown->mean.idleTotalNs(),
+                                                     .barRgb = rgbOf(shown->owners[row.index].cause)}
                                          : CellStyle();
                           }});
 }

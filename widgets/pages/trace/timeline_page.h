@@ -1,15 +1,15 @@
 #pragma once
 
-#include "model/analysis/event_details.h"
 #include "widgets/pages/trace/trace_page.h"
 
-class QLabel;
-class QLineEdit;
+class QTabWidget;
 
 namespace ks {
 
+class TimelineSearch;
 class TimelineView;
 
+/// The timeline, with its details below, where they cannot change the time axis.
 class TimelinePage : public TracePage {
 public:
     explicit TimelinePage(TraceDocument& document);
@@ -20,18 +20,12 @@ public:
     void showOutlook();
 
 private:
-    QLayout* makeToolbar();
-    QWidget* makeRangePanel();
-    void search(const QString& text);
-    void goToMatch(int direction);
+    QWidget* makeColouring(QWidget*& legends);
+    QLayout* makeSwitches();
+    QTabWidget* makeDetails();
 
     TimelineView* m_view;
-    QLineEdit* m_search;
-    QLabel* m_matchCount;
-    std::shared_ptr<const SearchResult> m_matches;
-    std::optional<std::size_t> m_match;
-    int m_pendingDirection = 0; ///< Enter was pressed while the search still ran.
-    Job m_searching;
+    TimelineSearch* m_search;
 };
 
 } // namespace ks

@@ -16,7 +16,7 @@ EmptyState& TracePage::showEmptyState() {
 }
 
 void TracePage::showNoMatch() {
-    showEmptyState().setReason(QStyle::SP_FileDialogContentsView, "Nothing matches the filter",
+    showEmptyState().setReason("funnel", "Nothing matches the filter",
                                "No event is in this step or range with this name and category.");
     m_empty->setAction("Clear the filter", [this] { m_document.setFilter({}); });
 }
@@ -25,7 +25,7 @@ void TracePage::showContentIfGpuWork() {
     if (m_document.analysis()->summary.gpu.count > 0) return showContent();
     if (!m_document.trace().gpuEvents.empty()) return showNoMatch();
     showEmptyState().setReason(
-        QStyle::SP_MessageBoxInformation, "This trace has no GPU work",
+        "info-circle", "This trace has no GPU work",
         qs(describeSource(m_document.trace())) + ", over " + timeText(m_document.trace().activity.lengthNs()) +
             ". The Timeline and Slices pages show what the host did. To record kernels in PyTorch, "
             "give the profiler ProfilerActivity.CUDA.");

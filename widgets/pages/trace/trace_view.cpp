@@ -2,7 +2,7 @@
 
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
-#include "widgets/pages/trace/details_panel.h"
+#include "widgets/common/icons.h"
 #include "widgets/pages/trace/filter_bar.h"
 #include "widgets/pages/trace/kernels_page.h"
 #include "widgets/pages/trace/memory_page.h"
@@ -12,6 +12,7 @@
 #include "widgets/pages/trace/slices_page.h"
 #include "widgets/pages/trace/steps_page.h"
 #include "widgets/pages/trace/timeline_page.h"
+#include "widgets/timeline/track_names.h"
 
 #include <QPlainTextEdit>
 #include <QStyle>
@@ -33,27 +34,53 @@ TracePage* makePage(Page page, TraceDocument& document) {
 
 } // namespace
 
-TraceView::TraceView(LoadedTrace loaded)
+TraceView::TraceView(LoadedTrace loaded, const QJsonObject& choices)
     : m_document(std::make_unique<TraceDocument>(std::move(loaded))), m_filter(new FilterBar(*m_document)),
-      m_stack(new QStackedWidget), m_details(new DetailsPanel(*m_document)) {
-    QWidget* splitter = splitOf("Details", Qt::Horizontal, {{m_stack, 29}, {m_details, 10}});
-    m_details->hide();
+      m_stack(new QStackedWidget), m_hasRanges(std::ranges::any_of(m_document->trace().events.role, [](Role role) {
+          return role == Role::Annotation || role == Role::Python;
+      })) {
+    m_document->restore(choices);
     auto* prediction = new PredictionBar(*m_document, [this] {
         emit pageRequested(Page::Timeline);
         auto& timeline = static_cast<TimelinePage&>(pageFor(Page::Timeline));
         QMetaObject::invokeMethod(&timeline, [&timeline] { timeline.showOutlook(); }, Qt::QueuedConnection);
     });
-    setLayout(columnOf({m_filter, {splitter, 1}, prediction, makeFooter()}, 8));
-    connect(m_document.get(), &TraceDocument::focusChanged, this, &TraceView::updateDetails);
-    connect(m_details, &DetailsPanel::eventRequested, this, &TraceView::revealEvent);
+    setLayout(columnOf({{m_stack, 1}, prediction, makeFooter()}));
+    layout()->setContentsMargins(kPageMargin, kGap + 2, kPageMargin, 4);
+    layout()->setSpacing(4);
 }
 
 // The widgets refer to the document, so they go first.
-TraceView::~TraceView() { qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly)); }
+TraceView::~TraceView() {
+    delete m_filter;
+    qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+QWidget* TraceView::filterBar() const { return m_filter; }
+
+bool TraceView::offers(Page page) const {
+    const Trace& trace = m_document->trace();
+    const bool hasGpuWork = !trace.gpuEvents.empty();
+    switch (page) {
+    case Page::Overview:
+    case Page::Kernels: return hasGpuWork;
+    case Page::Steps: return hasGpuWork && m_document->analysis()->summary.hasTimeline;
+    case Page::Timeline: return !trace.origin.hasNoTimes;
+    case Page::Operators:
+        return hasGpuWork &&
+               (trace.hasOperators || m_hasRanges || !m_document->meaning().assumptions().attachments.captures.empty());
+    case Page::Slices:
+        return !trace.origin.hasNoTimes && std::ranges::any_of(trace.tracks, [&](const Track& track) {
+            return track.kind == TrackKind::Thread && !isBookkeeping(trace, track);
+        });
+    case Page::Memory: return !trace.allocations.empty();
+    default: return false;
+    }
+}
 
 QWidget* TraceView::makeFooter() {
     const Trace& trace = m_document->trace();
-    auto* source = new ElidedLabel;
+    auto* source = new ElidedLabel(TextRole::Label);
     source->setLine(qs(describeSource(trace)));
     if (trace.notes.empty()) return source;
 
@@ -62,9 +89,10 @@ QWidget* TraceView::makeFooter() {
     notes->setMaximumHeight(7 * fontMetrics().height());
     for (const Note& note : trace.notes) notes->appendPlainText("• " + qs(printable(note.message)));
     notes->moveCursor(QTextCursor::Start);
-    QPushButton* toggle = makeButton("Show notes", [notes] { notes->setHidden(!notes->isHidden()); });
+    QPushButton* toggle = makeLink("Show notes", [notes] { notes->setHidden(!notes->isHidden()); });
     toggle->setText(qs(counted(trace.notes.size(), "note")) + " on this file");
-    toggle->setIcon(style()->standardIcon(QStyle::SP_MessageBoxWarning));
+    toggle->setIcon(iconNamed("exclamation-triangle", &Theme::warning));
+    toggle->setFont(fontOf(TextRole::Label));
     toggle->setToolTip("What was repaired, skipped or is doubtful");
     toggle->setCheckable(true);
     notes->hide();
@@ -85,7 +113,6 @@ void TraceView::showPage(Page page) {
     m_page = page;
     m_stack->setCurrentWidget(&pageFor(page));
     if (page == Page::Timeline) m_stack->currentWidget()->setFocus();
-    updateDetails();
 }
 
 void TraceView::focusSearch() {
@@ -98,13 +125,6 @@ void TraceView::revealEvent(EventId event) {
     // Queued, so that the timeline has its final size.
     auto& timeline = static_cast<TimelinePage&>(pageFor(Page::Timeline));
     QMetaObject::invokeMethod(&timeline, [&timeline, event] { timeline.reveal(event); }, Qt::QueuedConnection);
-}
-
-void TraceView::updateDetails() {
-    const Focus& focus = m_document->focus();
-    m_details->setVisible(m_page == Page::Kernels
-                              ? focus.isKernel
-                              : (m_page == Page::Timeline || m_page == Page::Slices) && focus.event != kNoEvent);
 }
 
 } // namespace ks

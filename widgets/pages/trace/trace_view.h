@@ -3,25 +3,31 @@
 #include "model/qt/trace_document.h"
 #include "widgets/pages/page.h"
 
+#include <QJsonObject>
+#include <QPointer>
 #include <QWidget>
 
 class QStackedWidget;
 
 namespace ks {
 
-class DetailsPanel;
 class FilterBar;
 class TracePage;
 
-/// The frame round a trace's pages: the filter above, the details beside, the notes below.
+/// The frame round a trace's pages: the prediction and the notes, below them.
 class TraceView : public QWidget {
     Q_OBJECT
 public:
-    explicit TraceView(LoadedTrace loaded);
+    /// `choices` are those that storedChoices() gave.
+    explicit TraceView(LoadedTrace loaded, const QJsonObject& choices = {});
     ~TraceView() override;
 
     TraceDocument& document() { return *m_document; }
     void showPage(Page page);
+    /// Whether the trace has anything for that page.
+    bool offers(Page page) const;
+    /// For the window to place. It goes with this.
+    QWidget* filterBar() const;
     void focusSearch();
 
 signals:
@@ -31,15 +37,16 @@ private:
     /// Made when it is first shown.
     TracePage& pageFor(Page page);
     void revealEvent(EventId event);
-    void updateDetails();
+
     QWidget* makeFooter();
 
     std::unique_ptr<TraceDocument> m_document;
-    FilterBar* m_filter;
+    QPointer<FilterBar> m_filter;
     QStackedWidget* m_stack;
-    DetailsPanel* m_details;
+
     std::map<Page, TracePage*> m_pages;
     Page m_page = Page::Overview;
+    bool m_hasRanges;
 };
 
 } // namespace ks

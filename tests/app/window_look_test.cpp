@@ -1,0 +1,161 @@
+#include "tests/app/window_driver.h"
+#include "tests/support/exported_workload.h"
+#include "tests/support/fixtures.h"
+#include "widgets/common/theme.h"
+
+#include <QFontInfo>
+#include <QLineEdit>
+#include <QScrollBar>
+#include <QTreeWidget>
+
+using namespace ks;
+using namespace ks::testing;
+
+class WindowLook : public QObject {
+    Q_OBJECT
+
+private slots:
+    void figuresAreTabular();
+    void onlyPagesThatApplyAreOffered();
+    void theOverviewIsOfOneStep();
+    void decidingColumnsStayAndEmptyOnesGo();
+    void aSliceHasItsPercentiles();
+    void aDiffIsGroupedAndFiltered();
+    void filtersAndAttachmentsComeBack();
+};
+
+namespace {
+
+const bool isWindowLookRegistered = registerSuite<WindowLook>();
+
+bool showsColumn(const DataTable& table, const char* title) {
+    return !table.isColumnHidden(table.tableModel().columnTitled(title));
+}
+
+std::string kernelAt(const char* name, int start, int duration) {
+    return fmt::format(R"({{"ph":"X","cat":"kernel","name":"{}","pid":0,"tid":7,"ts":{},"dur":{}}})", name, start,
+                       duration);
+}
+
+} // namespace
+
+void WindowLook::figuresAreTabular() {
+    const WindowDriver ui;
+    const QFontMetricsF text(fontOf(TextRole::Body));
+    QCOMPARE(text.horizontalAdvance("111"), text.horizontalAdvance("408"));
+    QCOMPARE(QFontInfo(fontOf(TextRole::Body)).family(), "Kernelscope Text");
+    QVERIFY(QFontInfo(fontOf(TextRole::Code)).family().startsWith("JetBrains Mono"));
+}
+
+void WindowLook::onlyPagesThatApplyAreOffered() {
+    const WindowDriver ui;
+    QCOMPARE(ui.offeredPages().join(' '), "Start Benchmark Compare");
+    ui.drop({sampleFile("resnet18_stacks_memory.json.gz")});
+    QCOMPARE(ui.offeredPages().join(' '), "Start Overview Kernels Steps Timeline Operators Slices Memory");
+    const std::string verdict = ui.text("Headline");
+    ui.drop({scratchFile("bare.json", '[' + kernelAt("k", 0, 5) + ']')});
+    QCOMPARE(ui.offeredPages().join(' '), "Start Overview Kernels Steps Timeline");
+    ui.drop({sampleFile("simulated_job")});
+    QCOMPARE(ui.offeredPages().join(' '), "Start Ranks");
+    ui.goTo("Start");
+    QCOMPARE(ui.find<QTreeWidget>("Recent files").topLevelItem(2)->text(1).toStdString(), verdict);
+}
+
+void WindowLook::theOverviewIsOfOneStep() {
+    std::vector<std::string> events{kernelAt("load_weights", 0, 900)};
+    for (int step = 1; step <= 4; ++step) {
+        events.push_back(fmt::format(
+            R"({{"ph":"X","cat":"user_annotation","name":"ProfilerStep#{}","pid":9,"tid":9,"ts":{},"dur":1000}})", step,
+            1000 * step));
+        for (const int start : {1000 * step + 100, 1000 * step + 500}) {
+            events.push_back(fmt::format(
+                R"({{"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":9,"tid":9,"ts":{0},"dur":5,"args":{{"correlation":{0}}}}})",
+                start - 10));
+            events.push_back(replaced(kernelAt("sgemm", start, 300), "}",
+                                      fmt::format(R"(,"args":{{"correlation":{}}}}})", start - 10)));
+        }
+    }
+    const WindowDriver ui;
+    ui.drop({scratchFile("steps.json", '[' + joined(events, ",") + ']')});
+    QCOMPARE(ui.text("Each step"), "1.00 ms");
+    const DataTable& kernels = ui.table("Top kernels");
+    QCOMPARE(kernels.model()->rowCount(), 1);
+    QCOMPARE(ui.cell(kernels, 0, "Launches") + ' ' + ui.cell(kernels, 0, "Time"), "2 600 µs");
+    auto& parts = ui.find<QWidget>("Category chart");
+    for (const char* part : {"Matrix product: 600 µs", "Idle: 400 µs"}) {
+        QTest::keyClick(&parts, Qt::Key_Right);
+        QCOMPARE(parts.accessibleDescription(), part);
+    }
+}
+
+void WindowLook::decidingColumnsStayAndEmptyOnesGo() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("gpt2_train_inductor.json.gz")});
+    ui.goTo("Kernels");
+    for (const char* title : {"Total", "Memory, of peak", "Bound", "Step saving"})
+        QVERIFY2(showsColumn(ui.table("Kernels"), title), title);
+    QCOMPARE(ui.table("Kernels").verticalScrollBar()->value() + ui.table("Kernels").horizontalScrollBar()->maximum(),
+             0);
+    ui.drop({scratchFile("bare.json", '[' + kernelAt("k", 0, 5) + ']')});
+    ui.goTo("Kernels");
+    QVERIFY(!showsColumn(ui.table("Kernels"), "GB/s") && !showsColumn(ui.table("Kernels"), "Bound") &&
+            ui.shows("Kernel notice"));
+}
+
+void WindowLook::aSliceHasItsPercentiles() {
+    std::vector<std::string> events;
+    for (int length = 1; length <= 101; ++length)
+        events.push_back(
+            fmt::format(R"({{"ph":"X","name":"work","pid":1,"tid":1,"ts":{},"dur":{}}})", 200 * length, length));
+    const WindowDriver ui;
+    ui.drop({scratchFile("lengths.json", '[' + joined(events, ",") + ']')});
+    ui.goTo("Slices");
+    QCOMPARE(ui.cell(ui.table("Slices"), 0, "Mean"), "51.0 µs");
+    QCOMPARE(ui.text("Median") + ui.text("90%") + ui.text("99%"), "51.0 µs91.0 µs100 µs");
+    QVERIFY(ui.shows("Duration histogram"));
+}
+
+void WindowLook::aDiffIsGroupedAndFiltered() {
+    const auto trace = [](const char* name, int more) {
+        return scratchFile(name, '[' +
+                                     joined({kernelAt("sgemm_a", 0, 100 + more), kernelAt("sgemm_b", 200, 100 + more),
+                                             kernelAt("softmax", 400, 50)},
+                                            ",") +
+                                     ']');
+    };
+    const WindowDriver ui;
+    ui.goTo("Compare");
+    ui.drop({trace("earlier.json", 0), trace("later.json", 40)});
+    const DataTable& table = ui.table("Changed kernels");
+    QCOMPARE(table.model()->rowCount(), 3);
+    ui.choose("Group changes by", "By category");
+    QCOMPARE(ui.cell(table, 0, "Kernel") + ' ' + ui.cell(table, 0, "Change"), "Matrix product 80.0 µs");
+    ui.type("Filter changes", "_b");
+    QCOMPARE(table.model()->rowCount(), 1);
+    QCOMPARE(ui.cell(table, 0, "Change"), "40.0 µs");
+}
+
+void WindowLook::filtersAndAttachmentsComeBack() {
+    WindowDriver ui;
+    ui.drop({sampleFile("block_after.json.gz")});
+    ui.type("Step time without the profiler", "2.5");
+    ui.choose("Step", "ProfilerStep");
+    ui.type("Filter", "triton");
+    const std::string launches = ui.text("Launches");
+    ui.drop({scratchFile(
+        "model.json",
+        R"([{"ph":"X","cat":"kernel","name":"twice","pid":0,"tid":7,"ts":1,"dur":2,"args":{"grid":[1,1,1],"block":[64,1,1]}}])")});
+    ui.goTo("Kernels");
+    ui.click("Attach…");
+    ui.answerFileDialog(exportedWorkload() / "workload.json");
+
+    ui.restart();
+    QCOMPARE(ui.cell(ui.table("Kernels"), 0, "Source"), "workload");
+    ui.window->cycleTabs(1);
+    ui.settle();
+    QCOMPARE(ui.text("Filter") + ui.text("Step time without the profiler"), "triton2.5");
+    QCOMPARE(ui.text("Launches"), launches);
+    QCOMPARE(ui.text("Steps"), "1");
+}
+
+#include "window_look_test.moc"

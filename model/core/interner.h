@@ -24,6 +24,10 @@ public:
     /// One more than the largest id.
     std::size_t size() const { return m_pool.size(); }
     std::size_t memoryBytes() const { return m_pool.memoryBytes(); }
+    template <class Visit>
+    void forColumns(Visit& visit) {
+        m_pool.forColumns(visit);
+    }
 
 private:
     StringPool m_pool;

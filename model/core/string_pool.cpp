@@ -16,14 +16,14 @@ StringId StringPool::intern(std::string_view text) {
     }
     const auto id = static_cast<StringId>(size());
     m_slots[index] = {hash, id};
-    m_text += text;
+    m_text.insert(m_text.end(), text.begin(), text.end());
     m_offsets.push_back(m_text.size());
     if (2 * size() > m_slots.size()) grow();
     return id;
 }
 
 void StringPool::grow() {
-    std::vector<Slot> slots(2 * m_slots.size());
+    Flat<Slot> slots(2 * m_slots.size());
     const std::size_t mask = slots.size() - 1;
     for (const Slot& slot : m_slots) {
         if (slot.id == kEmptyString) continue;

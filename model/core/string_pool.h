@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/core/flat.h"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,6 +25,11 @@ public:
     }
     std::size_t size() const { return m_offsets.size() - 1; }
     std::size_t memoryBytes() const;
+    /// Gives `visit` its columns, to store or to replace.
+    template <class Visit>
+    void forColumns(Visit& visit) {
+        visit(m_text, m_offsets, m_slots);
+    }
 
 private:
     struct Slot {
@@ -31,9 +38,9 @@ private:
     };
     void grow();
 
-    std::string m_text;
-    std::vector<std::size_t> m_offsets;
-    std::vector<Slot> m_slots;
+    Flat<char> m_text;
+    Flat<std::size_t> m_offsets;
+    Flat<Slot> m_slots;
 };
 
 } // namespace ks

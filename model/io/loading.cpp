@@ -1,6 +1,7 @@
 #include "model/io/loading.h"
 
 #include "model/core/pattern.h"
+#include "model/io/cache/trace_cache.h"
 #include "model/io/registry.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/io/xla/profile_folder.h"
@@ -43,8 +44,12 @@ std::shared_ptr<const Trace> loadTrace(const Path& path, const Progress& progres
             return std::make_shared<const Trace>(extractRank(*whole, std::stoul(parts[1]), {progress.stop}));
         });
     }
+    const CachedTrace cached(path);
+    if (auto trace = cached.find(progress)) return trace;
     Input input = namingFile(path, [&] { return Input(path); });
-    return loadTrace(input, progress);
+    auto trace = loadTrace(input, progress);
+    if (trace->events.size() + trace->samples.size() >= CachedTrace::kFewestEvents) cached.store(*trace);
+    return trace;
 }
 
 std::shared_ptr<const Trace> loadTrace(Input& input, const Progress& progress) {

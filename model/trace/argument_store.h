@@ -23,6 +23,11 @@ public:
     /// The same for many events, in ascending order, with each block decompressed once.
     void forEach(std::span<const EventId> events, const std::function<void(EventId, std::string_view)>& visit) const;
     std::size_t memoryBytes() const { return m_bytes.size(); }
+    /// Gives `visit` its columns, to store or to replace.
+    template <class Visit>
+    void forColumns(Visit& visit) {
+        visit(m_blocks, m_bytes);
+    }
     void reserveFor(double factor) {
         m_bytes.reserve(static_cast<std::size_t>(static_cast<double>(m_bytes.size()) * factor));
     }
@@ -33,8 +38,8 @@ private:
         std::uint32_t size;
         std::size_t offset;
     };
-    std::vector<Block> m_blocks;
-    std::vector<char> m_bytes;
+    Flat<Block> m_blocks;
+    Flat<char> m_bytes;
 };
 
 } // namespace ks

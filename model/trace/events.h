@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/flat.h"
 #include "model/core/string_pool.h"
 
 #include <algorithm>
@@ -78,13 +79,13 @@ struct TimeRange {
 };
 
 struct EventColumns {
-    std::vector<std::int64_t> startNs;
-    std::vector<std::int64_t> durationNs;
-    std::vector<StringId> name;
-    std::vector<StringId> category; ///< The file's "cat".
-    std::vector<TrackId> track;
-    std::vector<Role> role;
-    std::vector<Kind> kind;
+    Flat<std::int64_t> startNs;
+    Flat<std::int64_t> durationNs;
+    Flat<StringId> name;
+    Flat<StringId> category; ///< The file's "cat".
+    Flat<TrackId> track;
+    Flat<Role> role;
+    Flat<Kind> kind;
 
     EventId size() const { return static_cast<EventId>(startNs.size()); }
     std::int64_t endNs(EventId id) const { return startNs[id] + durationNs[id]; }
@@ -101,8 +102,8 @@ struct Geometry {
 };
 
 /// The entry for `event` in a side table that is in the order of events, or null.
-template <class T>
-const T* entryFor(const std::vector<T>& table, EventId event) {
+template <class T, class Allocator>
+const T* entryFor(const std::vector<T, Allocator>& table, EventId event) {
     const auto found = std::ranges::lower_bound(table, event, {}, &T::event);
     return found != table.end() && found->event == event ? &*found : nullptr;
 }

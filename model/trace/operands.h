@@ -78,6 +78,10 @@ public:
     OperandsId intern(Operands operands);
     Operands operator[](OperandsId id) const;
     std::size_t memoryBytes() const { return m_pool.memoryBytes(); }
+    template <class Visit>
+    void forColumns(Visit& visit) {
+        m_pool.forColumns(visit);
+    }
 
 private:
     StringPool m_pool;

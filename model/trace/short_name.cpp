@@ -53,7 +53,8 @@ std::vector<std::string> tellingNames(std::string_view arguments) {
     static const Pattern plumbing(
         "(?i)true|false|void|const|unsigned|signed|int|long|short|char|bool|float|double|array|tuple|type|lambda|"
         "operator|"
-        "anonymous|namespace|(__nv_)?bfloat16(_t)?|(__)?half(_t)?|[0-9].*|.|gpu_(index_)?kernel\\w*|Tensor(Iterator|"
+        "anonymous|unnamed|namespace|(__nv_)?bfloat16(_t)?|(__)?half(_t)?|[0-9].*|.|gpu_(index_)?kernel\\w*|Tensor("
+        "Iterator|"
         "List)\\w*|"
         "\\w*OffsetCalculator|(Load|Store)With\\w*|[AB]?(Unary|Binary)Functor|ReduceOp|func_wrapper_t|Scalar|"
         "OpaqueType|enable_sm\\w+|"

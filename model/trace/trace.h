@@ -115,11 +115,14 @@ struct Origin {
 /// What a file says, and nothing that we make of it: that is an Interpretation's. Immutable, and shared between
 /// threads as shared_ptr<const Trace>.
 ///
-/// All that grows with the number of events is a flat column of plain values, which refer to one another by index.
+/// All that grows with the number of events is a flat column of plain values, which refer to one another by index. A
+/// new member needs its line in trace_cache.cpp.
 struct Trace {
     Trace() = default;
     Trace(Trace&&) = default; // Not copied, since tracks point into its columns.
     Trace& operator=(Trace&&) = default;
+
+    std::shared_ptr<const void> mapping; ///< For a trace from the cache, the file that its columns lie in.
 
     std::string source;
     Origin origin;
@@ -127,26 +130,26 @@ struct Trace {
 
     StringPool strings;
     EventColumns events;
-    std::vector<EventId> parents; ///< The innermost event on the same track that covers each one.
+    Flat<EventId> parents; ///< The innermost event on the same track that covers each one.
     ArgumentStore arguments;
-    std::vector<std::pair<EventId, EventId>> pairedEnds; ///< Begin and end, by begin; the end may have arguments too.
+    Flat<std::pair<EventId, EventId>> pairedEnds; ///< Begin and end, by begin; the end may have arguments too.
     Interner<Geometry> geometries;
     OperandTable operands;
 
     // In the order of their events.
-    std::vector<EventOperands> eventOperands;
-    std::vector<StatedWork> statedWork; ///< Of GPU events.
-    std::vector<EventReading> readings;
-    std::vector<Allocation> allocations;
+    Flat<EventOperands> eventOperands;
+    Flat<StatedWork> statedWork; ///< Of GPU events.
+    Flat<EventReading> readings;
+    Flat<Allocation> allocations;
 
     std::vector<Track> tracks;       ///< Indexed by TrackId; some are empty.
     std::vector<TrackId> trackOrder; ///< Those with something to show, top to bottom.
-    std::vector<EventId> trackEvents;
-    std::vector<CounterSample> samples;
-    std::vector<Flow> flows;
+    Flat<EventId> trackEvents;
+    Flat<CounterSample> samples;
+    Flat<Flow> flows;
 
     std::vector<Device> devices;
-    std::vector<GpuEvent> gpuEvents;                ///< By start.
+    Flat<GpuEvent> gpuEvents;                       ///< By start.
     bool hasLaunches = false, hasOperators = false; ///< For some GPU event.
     std::vector<EventId> lostLaunches;              ///< Calls whose kernels are not here.
     bool hasRoundedTimes = false; ///< GPU events' starts are too coarse to say when a device was busy.

@@ -162,7 +162,7 @@ void DesktopHabits::tabsColumnsAndPanesComeBack() {
     ui.command("sample streams");
     ui.goTo("Kernels");
     ui.choose("Group by", "By name");
-    WindowDriver::clickHeader(ui.table("Kernels"), "Count");
+    chooseFromMenu(ui.table("Kernels"), "Sort by", "Count");
     chooseFromMenu(ui.table("Kernels"), "Columns", "Total");
     QVERIFY(!showsColumn(ui.table("Kernels"), "Category"));
     chooseFromMenu(ui.table("Kernels"), "Columns", "Category");

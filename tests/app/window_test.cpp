@@ -48,6 +48,8 @@ void Window::openFilterSortAndSelect() {
     ui.choose("Group by", "By name");
     QCOMPARE(ui.cell(kernels, 0, "Kernel"), "spin_kernel");
     QCOMPARE(ui.cell(kernels, 0, "Total"), "6.07 ms");
+    ui.window->resize(1600, 720); // Room for the count.
+    ui.settle();
     WindowDriver::clickHeader(kernels, "Count");
     QCOMPARE(ui.cell(kernels, 0, "Count"), "60");
     WindowDriver::clickHeader(kernels, "Count");

@@ -178,6 +178,7 @@ void RealTraces::shortNamesSayWhatAKernelDoes() {
                        "std::array<char*, 1ul> >(int, T)"),
              "vectorized_elementwise_kernel<FillFunctor, bf16>");
     QCOMPARE(shortName("at::cuda::(anonymous namespace)::spin_kernel(long)"), "spin_kernel");
+    QCOMPARE(shortName("void at::native::<unnamed>::pass<at::native::<unnamed>::Sum<float>>(int)"), "pass<Sum, fp32>");
     std::string symbol = "_ZN7cutlass6KernelIN4conv11ConvolutionI"; // cutlass::Kernel<conv::Convolution<64, 64, ...>>
     for (int argument = 0; argument < 300; ++argument) symbol += "Li64E";
     QCOMPARE(shortName(symbol + "EEEEvv"), "Convolution");

@@ -120,11 +120,18 @@ void DataTable::measureColumns() {
         int width = header()->fontMetrics().horizontalAdvance(qs(m_model.headingAt(column).title)) + 22;
         const int widest = column == 0 ? INT_MAX : ColumnLayout::kWidestLetters * fontMetrics().averageCharWidth();
         qsizetype longest = 0;
+        constexpr qsizetype kMostMeasuredAlike = 8;
+        QSet<QString> measured;
         for (const QModelIndex& row : rows) {
             // Measuring is slow, so only text about as long as the longest so far is measured.
             const QModelIndex cell = row.siblingAtColumn(column);
-            const qsizetype length = cell.data().toString().size();
-            if (length <= longest && !(length + 2 > longest && (m_model.rowAt(row).isGroup || row.row() < 2))) continue;
+            const QString text = cell.data().toString();
+            const qsizetype length = text.size();
+            const bool mayBeWider =
+                length + 2 > longest &&
+                (m_model.rowAt(row).isGroup || (measured.size() < kMostMeasuredAlike && !measured.contains(text)));
+            if (length <= longest && !mayBeWider) continue;
+            measured << text;
             longest = std::max(longest, length);
             const int indent = column == 0 && rootIsDecorated() ? indentation() * (row.parent().isValid() ? 2 : 1) : 0;
             width =

@@ -7,6 +7,17 @@
 #include <QPainter>
 
 namespace ks {
+namespace {
+
+/// A narrow slice would show nothing else.
+QString withoutCommonStart(std::string_view label) {
+    for (const std::string_view start : {"aten::", "autograd::engine::evaluate_function: "}) {
+        if (label.starts_with(start) && label != start) return qs(label.substr(start.size()));
+    }
+    return qs(label);
+}
+
+} // namespace
 
 void LabelCache::beginFrame(const QFont& font, double pixelRatio) {
     constexpr std::size_t kMostLabels = 2000; // About 50 MB at worst.
@@ -70,7 +81,7 @@ void LabelCache::draw(QPainter& painter, EventId event, QRect area, bool onBrigh
         m_isBehind = m_renderingSeconds > kRenderingSecondsPerFrame;
         if (m_isBehind) return;
         const Stopwatch stopwatch;
-        found = m_labels.emplace(key, render(qs(labelOf(m_trace, event)), onBrightFill)).first;
+        found = m_labels.emplace(key, render(withoutCommonStart(labelOf(m_trace, event)), onBrightFill)).first;
         m_renderingSeconds += stopwatch.seconds();
     }
     const Label& label = found->second;

@@ -68,7 +68,7 @@ private:
     void drawRows(const std::vector<Row>& rows, QRect area, int scroll) {
         m_painter.setClipRect(area);
         for (const Row& row : TrackLayout::rowsBetween(rows, scroll, scroll + area.height())) {
-            const int top = m_scene.topOf(row), laneHeight = row.laneHeight;
+            const int top = m_scene.topOf(row), laneHeight = row.firstLaneHeight;
             // Lanes paint their own background, and filling twice would be a fifth of the frame.
             const int lanesEnd = m_scene.laneTop(row, row.lanes);
             for (const QRect part : {QRect(0, top, m_scene.headerWidth, row.height), QRect(0, top, area.width(), 2),
@@ -80,10 +80,10 @@ private:
             if (row.isHeading) continue;
             if (m_trace.tracks[row.track].kind == TrackKind::Counter)
                 m_lanes.drawCounter(m_painter, row.track, top + 2, row.height - 4);
-            for (std::size_t lane = std::max(0, area.top() - top - 2) / laneHeight;
+            for (std::size_t lane = m_scene.laneAt(row, area.top());
                  lane < row.lanes && m_scene.laneTop(row, lane) <= area.bottom(); ++lane) {
                 m_lanes.drawLane(m_painter, m_scene.document.zoom().tracks[row.track].lanes[lane],
-                                 m_scene.laneTop(row, lane), laneHeight, m_theme.base.rgb());
+                                 m_scene.laneTop(row, lane), m_scene.laneHeight(row, lane), m_theme.base.rgb());
             }
         }
         const int end = area.top() - scroll + TrackLayout::heightOf(rows);
@@ -93,7 +93,7 @@ private:
     /// `top` keeps a tall track's name in view while it scrolls.
     void drawHeader(const Row& row, int top) {
         const Track& track = m_trace.tracks[row.track];
-        const QRect line(0, top, m_scene.headerWidth, row.laneHeight + 5);
+        const QRect line(0, top, m_scene.headerWidth, row.firstLaneHeight + 5);
         const auto drawIcon = [&](const char* name, int left, int pixels, Theme::Role colour = &Theme::muted) {
             iconNamed(name, colour).paint(&m_painter, {left, line.center().y() - pixels / 2 + 1, pixels, pixels});
         };
@@ -113,7 +113,7 @@ private:
         if (track.kind == TrackKind::Counter) {
             const QString scale = qs(printable(scaleOf(m_scene.document, row.track)));
             const bool isTall = !m_scene.layout.isCollapsed(row);
-            drawText(area.translated(0, isTall ? row.laneHeight - 4 : 0), isTall ? "up to " + scale : scale,
+            drawText(area.translated(0, isTall ? row.firstLaneHeight - 4 : 0), isTall ? "up to " + scale : scale,
                      m_theme.muted, isTall ? Qt::AlignLeft : Qt::AlignRight);
             if (!isTall) area.setRight(area.right() - m_painter.fontMetrics().horizontalAdvance(scale) - 4);
         }

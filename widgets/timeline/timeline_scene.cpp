@@ -63,8 +63,9 @@ std::optional<QRectF> TimelineScene::areaOf(EventId event) const {
     if (row == nullptr || row->lanes == 0 || !document.trace().isPlaced(event)) return std::nullopt;
     const auto xOf = [&](std::int64_t timeNs) { return std::clamp(window.xOf(timeNs), -1e5, 1e5); };
     const double left = xOf(events.startNs[event]);
-    const int top = laneTop(*row, std::min<std::size_t>(document.zoom().laneOf[event], row->lanes - 1));
-    return QRectF(left, top, std::max(xOf(events.endNs(event)) - left, 1.0), row->laneHeight - 1);
+    const std::size_t lane = std::min<std::size_t>(document.zoom().laneOf[event], row->lanes - 1);
+    return QRectF(left, laneTop(*row, lane), std::max(xOf(events.endNs(event)) - left, 1.0),
+                  laneHeight(*row, lane) - 1);
 }
 
 const TimelineScene::Row* TimelineScene::rowAt(int y) const {
@@ -88,7 +89,7 @@ TimelineScene::Hit TimelineScene::hitAt(QPoint point) const {
     if (const Outlook::Span* span = spanAt(point)) return {span->event, 1};
     const Row* row = rowAt(point.y());
     if (row == nullptr || point.x() < headerWidth) return {};
-    const auto laneIndex = static_cast<std::size_t>(std::max(0, point.y() - laneTop(*row, 0)) / row->laneHeight);
+    const std::size_t laneIndex = laneAt(*row, point.y());
     if (laneIndex >= row->lanes) return {};
     const Lane& lane = document.zoom().tracks[row->track].lanes[laneIndex];
     Hit hit;

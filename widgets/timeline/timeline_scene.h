@@ -47,7 +47,14 @@ struct TimelineScene {
         return row.top + (row.isPinned ? pinnedArea().top() : scrollingArea().top() - scroll);
     }
     int laneTop(const Row& row, std::size_t lane) const {
-        return topOf(row) + 2 + static_cast<int>(lane) * row.laneHeight;
+        return topOf(row) + 2 + (lane > 0 ? row.firstLaneHeight + static_cast<int>(lane - 1) * layout.laneHeight() : 0);
+    }
+    int laneHeight(const Row& row, std::size_t lane) const {
+        return lane > 0 ? layout.laneHeight() : row.firstLaneHeight;
+    }
+    /// It may be past the row's last.
+    std::size_t laneAt(const Row& row, int y) const {
+        return y < laneTop(row, 1) ? 0 : 1 + (y - laneTop(row, 1)) / layout.laneHeight();
     }
     QRect pinButton(const Row& row) const { return {headerWidth - 20, topOf(row) + 2, 18, layout.laneHeight()}; }
 

@@ -45,10 +45,10 @@ void TrackLayout::addTrack(std::vector<Row>& rows, TrackId track, bool isPinned)
     constexpr int kPadding = 5;
     const bool isCounter = m_trace.tracks[track].kind == TrackKind::Counter;
     const std::size_t lanes = m_collapsedTracks[track] ? 1 : isCounter ? 2 : m_zoom.tracks[track].lanes.size();
-    const int laneHeight =
-        m_trace.tracks[track].kind == TrackKind::Stream && lanes <= 2 ? m_streamHeight : m_laneHeight;
-    rows.push_back({track, false, isPinned, heightOf(rows), static_cast<int>(lanes) * laneHeight + kPadding,
-                    isCounter ? 0 : lanes, laneHeight});
+    const int laneHeight = m_trace.tracks[track].kind == TrackKind::Stream ? m_streamHeight : m_laneHeight;
+    rows.push_back({track, false, isPinned, heightOf(rows),
+                    static_cast<int>(lanes - 1) * m_laneHeight + laneHeight + kPadding, isCounter ? 0 : lanes,
+                    laneHeight});
 }
 
 void TrackLayout::arrange() {
@@ -64,7 +64,7 @@ void TrackLayout::arrange() {
                                        .isHeading = true,
                                        .top = heightOf(m_scrollingRows),
                                        .height = m_laneHeight + 6,
-                                       .laneHeight = m_laneHeight});
+                                       .firstLaneHeight = m_laneHeight});
         }
         if (!m_collapsedProcesses[*process]) addTrack(m_scrollingRows, track, false);
     }

@@ -16,7 +16,7 @@ public:
         int top = 0; ///< Within the pinned part, or within the scrolling part.
         int height = 0;
         std::size_t lanes = 0;
-        int laneHeight = 0;
+        int firstLaneHeight = 0; ///< A stream's is tall. Its further lanes have only the kernels that overlap.
     };
 
     TrackLayout(const Trace& trace, const ZoomIndex& zoom, int laneHeight);

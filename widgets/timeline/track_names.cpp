@@ -30,12 +30,14 @@ std::string shownNameOf(const Trace& trace, const Track& track) {
     if (track.sampling) return track.name.substr(0, track.name.rfind(", "));
     if (track.name.starts_with("stream ")) return 'S' + track.name.substr(1);
     const std::vector<std::string> parts = numbered.captures(track.name);
-    if (track.kind != TrackKind::Thread || parts.empty()) return track.name;
+    const bool isPythons = track.name.starts_with("python ") || track.name.starts_with("pt_");
+    if (track.kind != TrackKind::Thread || (parts.empty() && !isPythons)) return track.name;
     if (track.threadId == track.processId) return "Main thread";
     constexpr std::size_t kEventsToLookAt = 32;
     if (std::ranges::any_of(track.events | std::views::take(kEventsToLookAt),
                             [&](EventId id) { return trace.events.kind[id] == Kind::RunsBackward; }))
         return "Autograd";
+    if (parts.empty()) return track.name;
     return parts[1].empty() || parts[1].starts_with("python") ? "Thread " + parts[0] : parts[1];
 }
 

@@ -17,9 +17,9 @@ struct ChromeEvents {
 
     // Arguments that some dialect needs, in the order of their events.
     StringPool texts;
-    std::vector<Text> facts; ///< Those that isOperatorFact() names, as one JSON object.
-    std::vector<Text> taskTypes;
-    std::vector<RawTrace::Tag> stepNumbers;
+    Flat<Text> facts; ///< Those that isOperatorFact() names, as one JSON object.
+    Flat<Text> taskTypes;
+    Flat<RawTrace::Tag> stepNumbers;
 
     void append(ChromeEvents&& batch);
     /// As RawTrace's.

@@ -184,7 +184,7 @@ void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
     Geometry geometry{.grid = fields.grid, .block = fields.block};
     RawTrace::DeviceArguments device{.event = event};
     StatedWork work{.event = event};
-    const auto tag = [&](std::vector<RawTrace::Tag>& tags, std::string_view text) {
+    const auto tag = [&](Flat<RawTrace::Tag>& tags, std::string_view text) {
         const auto value = parseInteger<std::int64_t>(text);
         if (value && (tags.empty() || tags.back().event != event)) tags.push_back({*value, event});
     };

@@ -91,7 +91,7 @@ private:
 } // namespace
 
 void pairEdges(Assembly& assembly) {
-    std::vector<Edge> edges = std::move(assembly.raw.edges);
+    Flat<Edge> edges = std::move(assembly.raw.edges);
     if (edges.empty()) return;
     EventColumns& events = assembly.trace.events;
     for (Edge& edge : edges) {

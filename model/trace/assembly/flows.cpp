@@ -35,7 +35,7 @@ void chain(const Trace& trace, std::span<Point> points, std::vector<Flow>& flows
 } // namespace
 
 void resolveFlows(Assembly& assembly) {
-    std::vector<Point> points = std::move(assembly.raw.flowPoints);
+    Flat<Point> points = std::move(assembly.raw.flowPoints);
     // Merged ranks repeat their flows' ids too. A stream whose launcher is unknown could not be told which is meant.
     const auto isUnscopedStream = [&](TrackId id) {
         return assembly.trace.tracks[id].kind == TrackKind::Stream && assembly.scopes[id].launcher == kEmptyString;

@@ -12,7 +12,7 @@ using Tag = RawTrace::Tag;
 /// it is.
 class HostIndex {
 public:
-    HostIndex(const Assembly& assembly, const std::vector<Tag>& tags, Role role)
+    HostIndex(const Assembly& assembly, const Flat<Tag>& tags, Role role)
         : m_assembly(assembly), m_events(assembly.trace.events) {
         const auto hasRole = [&](const Tag& tag) { return m_events.role[tag.event] == role; };
         m_all.reserve(std::ranges::count_if(tags, hasRole));
@@ -32,7 +32,7 @@ public:
         const auto scoped = m_byLauncher.find(launcher);
         const bool seesAll = launcher == kEmptyString || launcher == m_onlyLauncher;
         if (!seesAll && scoped == m_byLauncher.end()) return kNoEvent;
-        const std::vector<Tag>& tags = seesAll ? m_all : scoped->second;
+        const Flat<Tag>& tags = seesAll ? m_all : scoped->second;
         const auto after = std::ranges::upper_bound(tags, std::pair(tag->value, timeNs), {}, [&](const Tag& other) {
             return std::pair(other.value, other.value == tag->value ? m_events.startNs[other.event] : 0);
         });
@@ -48,8 +48,8 @@ private:
 
     const Assembly& m_assembly;
     const EventColumns& m_events;
-    std::vector<Tag> m_all;
-    std::map<StringId, std::vector<Tag>> m_byLauncher; ///< Empty where all have one launcher.
+    Flat<Tag> m_all;
+    std::map<StringId, Flat<Tag>> m_byLauncher; ///< Empty where all have one launcher.
     StringId m_onlyLauncher = kEmptyString;
 };
 
@@ -110,7 +110,7 @@ void linkLaunches(Assembly& assembly) {
         assembly.progress.checkCancel();
         gpu.launch = launches.find(entryFor(assembly.raw.launchIds, gpu.event), trace.events.startNs[gpu.event]);
     }
-    assembly.raw.launchIds = std::vector<Tag>();
+    assembly.raw.launchIds = Flat<Tag>();
 }
 
 void linkOperators(Assembly& assembly) {
@@ -130,7 +130,7 @@ void linkOperators(Assembly& assembly) {
                                                                                     events.endNs(anchor) + kSlackNs));
         gpu.launcher = plausible ? stated : operatorRound(gpu.launch);
     }
-    assembly.raw.operatorIds = std::vector<Tag>();
+    assembly.raw.operatorIds = Flat<Tag>();
 }
 
 /// Some dialects link by flows alone.
@@ -187,7 +187,7 @@ void collectStatedWork(Assembly& assembly) {
         else if (const auto* own = entryFor(assembly.raw.deviceArguments, gpu.event); own != nullptr && own->bytes >= 0)
             trace.statedWork.push_back({own->bytes, -1, gpu.event});
     }
-    assembly.raw.deviceArguments = std::vector<RawTrace::DeviceArguments>();
+    assembly.raw.deviceArguments = Flat<RawTrace::DeviceArguments>();
 }
 
 } // namespace

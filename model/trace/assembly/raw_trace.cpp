@@ -19,7 +19,7 @@ void forEachColumn(Raw& raw, Visit visit) {
 }
 
 template <class T, class Adjust>
-void extend(std::vector<T>& column, std::vector<T>& added, Adjust adjust) {
+void extend(Flat<T>& column, Flat<T>& added, Adjust adjust) {
     for (T& item : added) adjust(item);
     column.insert(column.end(), added.begin(), added.end());
 }
@@ -120,7 +120,7 @@ void RawTrace::checkLimits(std::size_t memoryLimitBytes, std::size_t otherBytes)
                         readings.size() * sizeof(EventReading) + strings.memoryBytes() + geometries.memoryBytes() +
                         arguments.memoryBytes();
     forEachColumn(*this, [&](const auto& column) { bytes += column.size() * sizeof column[0]; });
-    if (bytes > memoryLimitBytes) limits::refuseMemory();
+    if (bytes > memoryLimitBytes + flat::bytesOnDisk()) limits::refuseMemory();
 }
 
 } // namespace ks

@@ -70,15 +70,15 @@ struct RawTrace {
     Interner<Geometry> geometries;
     EventColumns events;
     ArgumentStore arguments;
-    std::vector<Edge> edges;
-    std::vector<Tag> launchIds;   ///< Join a GPU event to the call that launched it.
-    std::vector<Tag> operatorIds; ///< Join it to an operator.
-    std::vector<DeviceArguments> deviceArguments;
-    std::vector<StatedWork> statedWork; ///< Of a kernel, or of the operator that launches it.
-    std::vector<Allocation> allocations;
-    std::vector<FlowPoint> flowPoints;
-    std::vector<CounterPoint> counterPoints;
-    std::vector<Label> labels;
+    Flat<Edge> edges;
+    Flat<Tag> launchIds;   ///< Join a GPU event to the call that launched it.
+    Flat<Tag> operatorIds; ///< Join it to an operator.
+    Flat<DeviceArguments> deviceArguments;
+    Flat<StatedWork> statedWork; ///< Of a kernel, or of the operator that launches it.
+    Flat<Allocation> allocations;
+    Flat<FlowPoint> flowPoints;
+    Flat<CounterPoint> counterPoints;
+    Flat<Label> labels;
 
     FaultTally faults;
     FilePlace end; ///< Events of every phase, and lines, read so far.
@@ -86,8 +86,8 @@ struct RawTrace {
     // Of the whole file; append() leaves these alone.
     Origin origin;
     OperandTable operands;
-    std::vector<EventOperands> eventOperands;
-    std::vector<EventReading> readings;
+    Flat<EventOperands> eventOperands;
+    Flat<EventReading> readings;
     std::vector<SampledCounter> sampledCounters;
     std::vector<Device> devices;          ///< One with no host describes that id on every host.
     std::map<TrackId, int> deviceOfTrack; ///< For GPU events that do not say.

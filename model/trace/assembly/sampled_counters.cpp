@@ -24,7 +24,7 @@ std::int64_t usualIntervalNs(std::span<const CounterSample> samples) {
 
 /// A negative value marks where sampling stopped. Where a file has no such mark, one is added.
 void appendAsRates(std::span<const CounterSample> samples, const RawTrace::SampledCounter& counter,
-                   std::vector<CounterSample>& all) {
+                   Flat<CounterSample>& all) {
     const std::int64_t usualNs = usualIntervalNs(samples);
     for (std::size_t i = 0; i < samples.size(); ++i) {
         const auto [timeNs, value] = samples[i];
@@ -41,7 +41,7 @@ void convertSamples(Assembly& assembly) {
     Trace& trace = assembly.trace;
     std::vector<const RawTrace::SampledCounter*> counterOf(trace.tracks.size());
     for (const RawTrace::SampledCounter& counter : assembly.raw.sampledCounters) counterOf[counter.track] = &counter;
-    std::vector<CounterSample> all;
+    Flat<CounterSample> all;
     all.reserve(trace.samples.size() + trace.tracks.size());
     std::vector<std::size_t> firsts{0};
     for (TrackId id = 0; id < trace.tracks.size(); ++id) {

@@ -34,8 +34,7 @@ void separateStreams(Assembly& assembly) {
 
 /// Gives each track its part of a column. `counts` become where the parts begin.
 template <class T>
-void shareOut(Trace& trace, std::vector<T>& column, std::span<const T> Track::* part,
-              std::vector<std::size_t>& counts) {
+void shareOut(Trace& trace, Flat<T>& column, std::span<const T> Track::* part, std::vector<std::size_t>& counts) {
     column.resize(std::reduce(counts.begin(), counts.end()));
     std::size_t first = 0;
     for (TrackId id = 0; id < counts.size(); ++id) {
@@ -45,7 +44,7 @@ void shareOut(Trace& trace, std::vector<T>& column, std::span<const T> Track::* 
 }
 
 template <class T>
-std::span<T> writable(std::vector<T>& column, std::span<const T> part) {
+std::span<T> writable(Flat<T>& column, std::span<const T> part) {
     return std::span(column).subspan(part.data() - column.data(), part.size());
 }
 
@@ -55,7 +54,7 @@ void distributeEvents(Assembly& assembly) {
     const auto isShown = [&](EventId id) {
         return events.role[id] != Role::Hidden && !(assembly.dropsEventsAtZero && events.startNs[id] == 0);
     };
-    std::vector<RawTrace::CounterPoint> points = std::move(assembly.raw.counterPoints);
+    Flat<RawTrace::CounterPoint> points = std::move(assembly.raw.counterPoints);
     if (assembly.dropsEventsAtZero) std::erase_if(points, [](const auto& point) { return point.timeNs == 0; });
     std::vector<std::size_t> nextEvent(trace.tracks.size()), nextSample(trace.tracks.size());
     for (EventId id = 0; id < events.size(); ++id) nextEvent[events.track[id]] += isShown(id) ? 1 : 0;

@@ -4,9 +4,8 @@ namespace ks {
 namespace {
 
 template <class BlockAt>
-std::vector<Lane::Block> mergeGroups(std::size_t count, std::size_t groupSize, BlockAt blockAt,
-                                     const Progress& progress) {
-    std::vector<Lane::Block> merged;
+Flat<Lane::Block> mergeGroups(std::size_t count, std::size_t groupSize, BlockAt blockAt, const Progress& progress) {
+    Flat<Lane::Block> merged;
     merged.reserve((count + groupSize - 1) / groupSize);
     for (std::size_t i = 0; i < count; ++i) {
         progress.checkCancelAt(i);
@@ -39,7 +38,7 @@ void Lane::summarise(const EventColumns& columns, const Progress& progress) {
     }
     m_levels.push_back(mergeGroups(events.size(), kLeafEvents, [&](std::size_t i) { return blockAt(i); }, progress));
     while (m_levels.back().size() > kFanOut) {
-        const std::vector<Block>& below = m_levels.back();
+        const Flat<Block>& below = m_levels.back();
         m_levels.push_back(mergeGroups(below.size(), kFanOut, [&](std::size_t i) { return below[i]; }, progress));
     }
 }

@@ -19,8 +19,8 @@ public:
         StringId name = kEmptyString; ///< The longest event's, here so that colouring needs no other lookup.
     };
 
-    std::vector<EventId> events;
-    std::vector<std::uint32_t> gpuIndices; ///< On a stream: each event's place in Trace::gpuEvents.
+    Flat<EventId> events;
+    Flat<std::uint32_t> gpuIndices; ///< On a stream: each event's place in Trace::gpuEvents.
 
     void summarise(const EventColumns& columns, const Progress& progress);
 
@@ -48,7 +48,7 @@ private:
 
     template <class Visit>
     void descend(TimeRange range, std::int64_t pixelNs, std::size_t level, std::size_t first, Visit& visit) const {
-        const std::vector<Block>& nodes = m_levels[level];
+        const Flat<Block>& nodes = m_levels[level];
         const std::size_t span = kLeafEvents << (2 * level);
         for (std::size_t index = first; index < std::min(first + kFanOut, nodes.size()); ++index) {
             const Block& node = nodes[index];
@@ -68,8 +68,8 @@ private:
         }
     }
 
-    std::vector<Slice> m_slices;
-    std::vector<std::vector<Block>> m_levels; ///< Leaves first.
+    Flat<Slice> m_slices;
+    std::vector<Flat<Block>> m_levels; ///< Leaves first.
 };
 
 } // namespace ks

@@ -43,8 +43,8 @@ public:
         std::vector<Lane> lanes;
         CounterIndex counter;
     };
-    std::vector<TrackIndex> tracks;    ///< By TrackId.
-    std::vector<std::uint16_t> laneOf; ///< By EventId.
+    std::vector<TrackIndex> tracks; ///< By TrackId.
+    Flat<std::uint16_t> laneOf;     ///< By EventId.
 
     /// For equal parts of the trace, the share of each that the devices were busy; the host, where there are none.
     std::vector<float> activity;
@@ -58,7 +58,7 @@ private:
     void indexArrows(const Trace& trace, const Progress& progress);
     void measureActivity(const Trace& trace);
 
-    std::vector<Flow> m_byOrigin, m_byTarget;
+    Flat<Flow> m_byOrigin, m_byTarget;
 };
 
 } // namespace ks

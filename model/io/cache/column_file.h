@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/core/files.h"
+#include "model/core/progress.h"
+
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace ks {
+
+// A file of byte columns, each aligned, under a stamp and a hash of all of it.
+
+struct MappedColumns {
+    std::shared_ptr<const void> mapping;
+    std::vector<std::string_view> columns;
+};
+
+/// Nothing if the file is missing, damaged, another user's, or has another stamp.
+std::optional<MappedColumns> mapColumnFile(const Path& path, std::uint64_t stamp, const Progress& progress);
+
+/// Forks a process that writes it at the lowest priority, unless one is at work in that directory already. The files
+/// there that were used longest ago make room, so that all stay within `limitBytes`.
+void writeColumnFileAside(const Path& path, std::uint64_t stamp, std::span<const std::string_view> columns,
+                          std::size_t limitBytes);
+
+} // namespace ks

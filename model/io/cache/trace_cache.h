@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/core/files.h"
+#include "model/core/progress.h"
+#include "model/trace/trace.h"
+
+namespace ks {
+
+/// The cache's entry for one trace file. Nothing that goes wrong with it is an error.
+class CachedTrace {
+public:
+    /// A smaller trace is read in about a tenth of a second.
+    static constexpr std::size_t kFewestEvents = 300'000;
+
+    /// Notes how the file is now, so make it before reading.
+    explicit CachedTrace(Path file);
+
+    /// Null unless there is a whole entry, from this build, for the file as it is.
+    std::shared_ptr<const Trace> find(const Progress& progress = {}) const;
+    /// Returns at once. A process of its own writes the entry, and may outlast this one.
+    void store(const Trace& trace) const;
+    const Path& entry() const { return m_entry; }
+
+private:
+    Path m_file, m_entry;
+    std::optional<std::uint64_t> m_stamp;
+};
+
+} // namespace ks

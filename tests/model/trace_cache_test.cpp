@@ -1,0 +1,124 @@
+#include "model/io/cache/trace_cache.h"
+#include "model/io/loading.h"
+#include "model/report/render/render.h"
+#include "model/report/summary_report.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/trace_fingerprint.h"
+
+#include <QScopeGuard>
+
+#include <fstream>
+
+using namespace ks;
+using namespace ks::testing;
+namespace fs = std::filesystem;
+
+class TraceCache : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aTraceComesBackWhole();
+    void aChangedFileOrADamagedEntryIsNotUsed();
+    void theOldestEntryMakesRoom();
+    void aLargeTraceIsKeptAndAnUnwritableCacheCostsNothing();
+    void columnsPastTheLimitLieOnDisk();
+};
+
+namespace {
+
+const bool isTraceCacheRegistered = registerSuite<TraceCache>();
+
+/// It may have to ask again, while the last writer still has the directory.
+bool keep(const Path& file) {
+    const CachedTrace cached(file);
+    const auto trace = loadTrace(file);
+    return QTest::qWaitFor(
+        [&] {
+            if (cached.find()) return true;
+            cached.store(*trace);
+            QTest::qWait(50);
+            return false;
+        },
+        20'000);
+}
+
+Path copyOfSample(const char* name, const char* copy) { return scratchFile(copy, readFile(sampleFile(name))); }
+
+void overwrite(const Path& file, std::streamoff offset, char byte) {
+    std::fstream(file, std::ios::in | std::ios::out | std::ios::binary).seekp(offset).put(byte);
+}
+
+} // namespace
+
+void TraceCache::aTraceComesBackWhole() {
+    for (const char* name :
+         {"resnet18_stacks_memory.json.gz", "train_step_counters.json.gz", "gpt2_train_inductor.json.gz"}) {
+        const Path file = copyOfSample(name, name);
+        const auto read = loadTrace(file);
+        QVERIFY(!read->mapping && keep(file));
+        const auto mapped = loadTrace(file);
+        QVERIFY(mapped->mapping);
+        QCOMPARE(fileFingerprint(*mapped), fileFingerprint(*read));
+        QCOMPARE(rendered(traceReport(analyse(Interpretation(mapped))), kJson),
+                 rendered(traceReport(analyse(Interpretation(read))), kJson));
+    }
+}
+
+void TraceCache::aChangedFileOrADamagedEntryIsNotUsed() {
+    const Path file = scratchFile("changing.json", R"([{"ph":"X","name":"a","pid":1,"tid":1,"ts":1,"dur":2}])");
+    QVERIFY(keep(file));
+    const auto written = fs::last_write_time(file);
+    overwrite(file, 19, 'b'); // With its size, its time and its inode as they were.
+    fs::last_write_time(file, written);
+    QCOMPARE(std::string(loadTrace(file)->nameOf(0)), "b");
+
+    const CachedTrace cached(file);
+    for (const std::streamoff offset : {3, 20, 24, 40, 520}) { // The mark, the hash, the count, a size and a column.
+        QVERIFY(keep(file));
+        overwrite(cached.entry(), offset, static_cast<char>(readFile(cached.entry())[offset] ^ 1));
+        QVERIFY(!cached.find());
+    }
+    QVERIFY(keep(file));
+    fs::resize_file(cached.entry(), fs::file_size(cached.entry()) / 2);
+    QVERIFY(!cached.find());
+}
+
+void TraceCache::theOldestEntryMakesRoom() {
+    std::vector<Path> files;
+    for (const char* name : {"first.gz", "second.gz", "third.gz"})
+        files.push_back(copyOfSample("four_streams.json.gz", name));
+    QVERIFY(keep(files[0]) && keep(files[1]));
+    const Path second = CachedTrace(files[1]).entry();
+    fs::last_write_time(second, fs::last_write_time(second) - std::chrono::hours(1));
+    qputenv("KERNELSCOPE_TRACE_CACHE_MB", QByteArray::number(2.5e-6 * static_cast<double>(fs::file_size(second))));
+    const auto restore = qScopeGuard([] { qunsetenv("KERNELSCOPE_TRACE_CACHE_MB"); });
+    QVERIFY(keep(files[2]) && CachedTrace(files[0]).find() && !fs::exists(second));
+}
+
+void TraceCache::aLargeTraceIsKeptAndAnUnwritableCacheCostsNothing() {
+    std::string text = "[";
+    for (std::size_t i = 0; i < CachedTrace::kFewestEvents; ++i) text += fmt::format(R"({{"ph":"i","ts":{}}},)", i);
+    const Path file = scratchFile("large.json", text + "{}]");
+    const QByteArray cache = qgetenv("KERNELSCOPE_CACHE");
+    qputenv("KERNELSCOPE_CACHE", "/proc/absent");
+    QCOMPARE(loadTrace(file)->events.size(), CachedTrace::kFewestEvents);
+    qputenv("KERNELSCOPE_CACHE", cache);
+    loadTrace(file);
+    QTRY_VERIFY_WITH_TIMEOUT(fs::exists(CachedTrace(file).entry()), 60'000);
+    QVERIFY(loadTrace(file)->mapping);
+}
+
+void TraceCache::columnsPastTheLimitLieOnDisk() {
+    qputenv("KERNELSCOPE_MEMORY_MB", "10");
+    const auto restore = qScopeGuard([] { qunsetenv("KERNELSCOPE_MEMORY_MB"); });
+    {
+        Flat<char> column;
+        column.reserve(20'000'000);
+        column.push_back('x');
+        QCOMPARE(flat::bytesOnDisk(), 20'000'000U);
+        QCOMPARE(column.front(), 'x');
+    }
+    QCOMPARE(flat::bytesOnDisk(), 0U);
+}
+
+#include "trace_cache_test.moc"

@@ -10,12 +10,11 @@
 namespace ks {
 
 LoadedTrace LoadedTrace::from(std::shared_ptr<const Trace> trace, const Progress& progress) {
-    auto zoom = std::make_shared<const ZoomIndex>(*trace, progress);
-    const bool holdsJob = !ranksIn(*trace).empty();
-    return {
-        std::move(zoom),
-        std::make_shared<const TraceAnalysis>(analyse(Interpretation(std::move(trace), {}, progress), {}, progress)),
-        holdsJob};
+    LoadedTrace loaded{.holdsJob = !ranksIn(*trace).empty()};
+    loaded.analysis =
+        std::make_shared<const TraceAnalysis>(analyse(Interpretation(std::move(trace), {}, progress), {}, progress));
+    loaded.zoom = std::make_shared<const ZoomIndex>(loaded.analysis->trace(), progress);
+    return loaded;
 }
 
 TraceDocument::TraceDocument(LoadedTrace loaded, QObject* parent) : QObject(parent), m_loaded(std::move(loaded)) {

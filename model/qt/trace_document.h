@@ -56,6 +56,7 @@ public:
     /// Lags the assumptions until analysisChanged().
     const Interpretation& meaning() const { return m_loaded.analysis->meaning; }
     const ZoomIndex& zoom() const { return *m_loaded.zoom; }
+    const std::shared_ptr<const ZoomIndex>& sharedZoom() const { return m_loaded.zoom; }
     /// Lags the filter until analysisChanged().
     const std::shared_ptr<const TraceAnalysis>& analysis() const { return m_loaded.analysis; }
 

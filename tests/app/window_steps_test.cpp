@@ -47,6 +47,9 @@ void WindowSteps::aPhaseFiltersEveryPage() {
     ui.drop({sharedFile("traces/recorded_serve.json.gz")});
     QCOMPARE(ui.text("Each token"), "792 µs");
     QVERIFY(ui.shows("First token"));
+    ui.goTo("Kernels");
+    VERIFY_CONTAINS(ui.text("Kernel notice"), "of this GPU time is outside the steps");
+    ui.goTo("Overview");
     ui.choose("Phase", "Prefill");
     VERIFY_CONTAINS(ui.text("Headline"), "each prefill");
     QVERIFY(!ui.shows("Each token"));

@@ -18,6 +18,7 @@ private slots:
     void aSliceHasAMenu();
     void gpuRowsLeadAndBookkeepingIsHidden();
     void aKernelLeadsToItsSource();
+    void panningReusesPreparedLanes();
 };
 
 namespace {
@@ -143,6 +144,18 @@ void WindowTimeline::aKernelLeadsToItsSource() {
     clickEvent(view, kSecondKernel);
     QVERIFY(!ui.shows("Kernel source"));
     VERIFY_CONTAINS(ui.text("Kernel origin"), "kernelscope export");
+}
+
+void WindowTimeline::panningReusesPreparedLanes() {
+    const WindowDriver ui;
+    TimelineView& view = openTwoLaunches(ui);
+    view.showRange({130'137, 630'911}); // So that no edge lies exactly between two pixels.
+    ui.settle();
+    const QImage direct = view.viewport()->grab().toImage();
+    const QPoint empty = view.viewport()->rect().bottomRight() - QPoint(200, 5);
+    for (const int pixels : {-70, 70}) ui.drag(view.viewport(), empty, empty + QPoint(pixels, 0));
+    QCOMPARE(view.viewport()->grab().toImage(), direct);
+    QCOMPARE(view.lanes().shapes().reused(), 4U); // The stream, and the thread's three.
 }
 
 #include "window_timeline_test.moc"

@@ -2,13 +2,15 @@
 """Time the loading of large traces beside its peers, and hold the figures against their targets.
 
 It needs the release build, and a folder of recordings with tools/big_trace.py and tools/scan_floor.cpp.
-It writes about 14 GB of traces into the work directory, and uses them again if they are there.
+It writes about 24 GB of traces into the work directory, and uses them again if they are there.
 """
 
 import argparse
 import json
+import math
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -28,9 +30,10 @@ class Cost:
     peak_mb: float
 
 
-def run_once(command: Command) -> Cost:
+def run_once(command: Command, cache_mb: int = 0) -> Cost:
     start = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    environment = {**os.environ, "KERNELSCOPE_TRACE_CACHE_MB": str(cache_mb)}
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"failed: {command}")
@@ -51,8 +54,8 @@ def summary(trace: Path) -> Command:
 
 
 class Benchmark:
-    def __init__(self, shared: Path, work: Path, repeats: int) -> None:
-        self.shared, self.work, self.repeats = shared, work, repeats
+    def __init__(self, shared: Path, work: Path, repeats: int, baseline: Path | None) -> None:
+        self.shared, self.work, self.repeats, self.baseline = shared, work, repeats, baseline
         self.misses = 0
 
     def report(self, what: str, value: float, limit: float) -> None:
@@ -94,11 +97,36 @@ class Benchmark:
             commands = [self.floor(plain), summary(plain), summary(packed), inflating, summary(small)]
             floor, ours, gzipped, inflate, minified = side_by_side(commands, self.repeats)
             print(f"{source}, 1 GB: floor {floor.seconds:.2f} s, summary {ours.seconds:.2f} s, {ours.peak_mb:.0f} MB")
-            self.report("time over the floor's", ours.seconds / floor.seconds, 4)
-            self.report("minified, over the floor's", minified.seconds / floor.seconds, 4)
+            self.report("time over the floor's", ours.seconds / floor.seconds, 3.5)
+            self.report("minified, over the floor's", minified.seconds / floor.seconds, 3.5)
             self.report("gzipped, s", gzipped.seconds, ours.seconds + inflate.seconds)
-            self.report("memory over size", ours.peak_mb * 1e6 / plain.stat().st_size, 0.35)
+            self.report("memory over size", ours.peak_mb * 1e6 / plain.stat().st_size, 0.25)
             self.report("minified, memory over size", minified.peak_mb * 1e6 / small.stat().st_size, 0.35)
+
+    def reopen(self) -> None:
+        """A first load that also writes the cache, a second one, and an earlier release, in turn."""
+        for source in SOURCES:
+            trace, rounds = self.trace(source, 1000), []
+            for _ in range(self.repeats):
+                shutil.rmtree(self.work / "cache", ignore_errors=True)
+                earlier = run_once([self.baseline, *summary(trace)[1:]]).seconds if self.baseline else math.nan
+                floor, first = run_once(self.floor(trace)), run_once(summary(trace), 8000)
+                while not list(self.work.glob("cache/traces/*.columns")):
+                    time.sleep(0.1)
+                rounds.append((earlier, floor.seconds, first.seconds, run_once(summary(trace), 8000).seconds))
+            earlier_s, floor_s, first_s, second_s = map(statistics.median, zip(*rounds, strict=True))
+            print(f"{source}: floor {floor_s:.2f} s, earlier {earlier_s:.2f} s, first {first_s:.2f} s", end=", ")
+            print(f"second {second_s:.2f} s")
+            self.report("first, over the floor's", first_s / floor_s, 3.5)
+            self.report("second, over the first", second_s / first_s, 0.1)
+            if self.baseline:
+                self.report("first, over the earlier release's", first_s / earlier_s, 1 / 1.6)
+
+    def larger_than_memory(self) -> None:
+        """The limit on data counts private memory, and no mapped file."""
+        limited: Command = ["prlimit", "--data=1500000000", BIN / "benchmark_window", self.trace(SOURCES[0], 10_000)]
+        figures = json.loads(subprocess.check_output(limited))
+        print(f"10 GB in 1.5 GB: opens in {figures['load_s']} s, and a frame takes {figures['frame_p95_ms']} ms")
 
     def peers(self) -> None:
         trace = self.trace(SOURCES[0], 1000)
@@ -126,30 +154,33 @@ class Benchmark:
         print(f"  to the sample's Overview: {sample.seconds:.2f} s")
 
     def window(self) -> None:
-        environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": str(self.work)}
         for source, megabytes in [(SOURCES[0], 1000), (SOURCES[1], 1000), (SOURCES[0], 5000)]:
             trace = self.trace(source, megabytes)
-            figures = json.loads(subprocess.check_output([BIN / "benchmark_window", trace], env=environment))
+            figures = json.loads(subprocess.check_output([BIN / "benchmark_window", trace]))
             print(f"window, {source}, {megabytes} MB, {figures['events']:,} events: opens in {figures['load_s']} s")
-            self.report("frame at the worst zoom, 95th percentile, ms", figures["frame_p95_ms"], 16)
+            self.report("frame at the worst zoom, 95th percentile, ms", figures["frame_p95_ms"], 10)
             for activity in ("load", "page", "filter", "sort"):
-                self.report(f"longest stall, {activity}, ms", figures[f"{activity}_stall_ms"], 50)
-            self.report("cancel, ms", figures["cancel_ms"], 200)
+                self.report(f"longest stall, {activity}, ms", figures[f"{activity}_stall_ms"], 33)
+            self.report("cancel, ms", figures["cancel_ms"], 100)
             if megabytes == 1000:
                 self.report("memory beyond summary's, MB", figures["peak_mb"] - run_once(summary(trace)).peak_mb, 200)
 
 
 def main() -> int:
-    parts = ["formats", "peers", "scaling", "start", "window"]
+    parts = ["formats", "reopen", "larger_than_memory", "peers", "scaling", "start", "window"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--baseline", type=Path, help="an earlier release's kernelscope")
     parser.add_argument("--only", choices=parts, action="append")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    benchmark = Benchmark(options.shared, options.work, options.repeats)
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ.update(XDG_CONFIG_HOME=str(options.work), KERNELSCOPE_CACHE=str(options.work / "cache"))
+    os.environ["KERNELSCOPE_TRACE_CACHE_MB"] = "0"
+    benchmark = Benchmark(options.shared, options.work, options.repeats, options.baseline)
     for part in options.only or parts:
         getattr(benchmark, part)()
     return int(benchmark.misses > 0)

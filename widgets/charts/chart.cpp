@@ -56,7 +56,7 @@ void Chart::rebuild() {
 
 void Chart::showTime(QCPAxis* axis, const QString& label) {
     axis->setTicker(QSharedPointer<TimeTicker>::create());
-    axis->ticker()->setTickCount(std::clamp(axis->parentPlot()->width() / 130, 2, 6));
+    axis->ticker()->setTickCount(std::clamp(axis->parentPlot()->width() / 130, 3, 6));
     axis->setLabel(label);
 }
 

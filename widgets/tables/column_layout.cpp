@@ -104,7 +104,7 @@ std::vector<bool> ColumnLayout::chooseShown(int roomForFirst) const {
 void ColumnLayout::fit() {
     if (m_needed.empty() || std::ssize(m_needed) != m_model.columnCount()) return;
     const int letter = m_view.fontMetrics().averageCharWidth();
-    const int narrowestFirst = chosenWidth(0) > 0 ? chosenWidth(0) : std::min(m_needed[0], 35 * letter);
+    const int narrowestFirst = chosenWidth(0) > 0 ? chosenWidth(0) : std::min(m_needed[0], 32 * letter);
     const std::vector<bool> shown = chooseShown(narrowestFirst);
     int room = m_view.viewport()->width();
     for (int column = 1; column < std::ssize(shown); ++column) room -= shown[column] ? widthOf(column) : 0;

@@ -30,17 +30,6 @@ bool isAboutWork(const Heading& heading) {
     return titles.contains(heading.title);
 }
 
-/// Copies always have a size, but a few of them are no reason for columns in which every kernel has a dash.
-bool hasRates(const std::vector<KernelRow>& rows) {
-    constexpr double kLeastPercentOfCopies = 20;
-    double copiesPercent = 0;
-    for (const KernelRow& row : rows) {
-        if (row.bytes && row.source != WorkSource::Copy) return true;
-        copiesPercent += row.bytes ? row.percent : 0;
-    }
-    return copiesPercent >= kLeastPercentOfCopies;
-}
-
 /// The report's columns, with a meter for each of the two limits. Counts and times are divided by `steps`.
 std::vector<Column<KernelRow>> columnsFor(const Interpretation& meaning, const std::vector<KernelRow>& rows,
                                           std::optional<double> steps) {
@@ -231,6 +220,16 @@ bool hasKernelsPerStep(const TraceAnalysis& analysis) {
     const auto judged = std::ranges::find(analysis.steps.phases, analysis.steps.phase, &PhaseSummary::phase);
     return analysis.meaning.hasSteps() && !analysis.filter.range && judged != analysis.steps.phases.end() &&
            judged->gpuTimeNs > 0;
+}
+
+bool hasRates(const std::vector<KernelRow>& rows) {
+    constexpr double kLeastPercentOfCopies = 20;
+    double copiesPercent = 0;
+    for (const KernelRow& row : rows) {
+        if (row.bytes && row.source != WorkSource::Copy) return true;
+        copiesPercent += row.bytes ? row.percent : 0;
+    }
+    return copiesPercent >= kLeastPercentOfCopies;
 }
 
 } // namespace ks

@@ -41,4 +41,7 @@ QString adviceOnColumns(const TraceAnalysis& analysis);
 /// Whether there are steps, with kernels of their own, to divide by.
 bool hasKernelsPerStep(const TraceAnalysis& analysis);
 
+/// Copies always have a size, but a few of them are no reason for columns in which every kernel has a dash.
+bool hasRates(const std::vector<KernelRow>& rows);
+
 } // namespace ks

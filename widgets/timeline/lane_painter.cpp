@@ -23,6 +23,7 @@ QRgb hostColourOf(Role role) {
 
 void LanePainter::beginFrame(const QFont& font, double pixelRatio) {
     m_labels.beginFrame(font, pixelRatio);
+    m_shapes.beginFrame();
 
     m_roleOfName.resize(m_document.trace().strings.size());
     if (std::exchange(m_isDark, Theme::current().isDark) != m_isDark) m_overview = {};
@@ -72,41 +73,8 @@ QRgb LanePainter::colourOf(const Lane& lane, std::uint32_t position, StringId na
     return m_colouring.hoveredName == name ? blend(colour, m_isDark ? 0xffffff : 0, 40) : colour;
 }
 
-void LanePainter::gather(const Lane& lane) {
-    const int width = m_window.width();
-    const TimeRange range = m_window.range();
-    const double pixelNs = m_window.nsPerPixel();
-    const double pixelsPerNs = 1 / pixelNs;
-    const double origin = m_window.xOf(range.beginNs) - m_window.left();
-    if (std::exchange(m_hasShortEvents, false) || std::ssize(m_pixels) != width) m_pixels.assign(width, {});
-    m_wide.clear();
-    const auto pixelAt = [&](std::int64_t timeNs) {
-        return static_cast<int>(std::clamp(origin + static_cast<double>(timeNs - range.beginNs) * pixelsPerNs, 0.0,
-                                           static_cast<double>(width)));
-    };
-    const auto add = [&](const Lane::Block& block, std::size_t count) {
-        const int left = pixelAt(block.beginNs), right = pixelAt(block.endNs);
-        if (left == width) return;
-        if (block.longestNs > pixelNs)
-            return m_wide.push_back({left, std::max(right, left + 1), block.longest, block.name});
-        m_hasShortEvents = true;
-        const auto covered = static_cast<std::uint32_t>(count == 1 ? 1 : std::min(right, width - 1) - left + 1);
-        const float busyNs = block.busyNs / static_cast<float>(covered);
-        const std::uint32_t each = static_cast<std::uint32_t>(count) / covered;
-        m_pixels[left].count += count - each * covered;
-        for (Pixel& pixel : std::span(m_pixels).subspan(left, covered)) {
-            if (block.longestNs >= pixel.longestNs)
-                pixel = {pixel.busyNs, block.longestNs, block.longest, pixel.count, block.name};
-            pixel.busyNs += busyNs;
-            pixel.count += each;
-        }
-    };
-    // Blocks of up to two pixels halve the work of a dense lane, and still put no event over a pixel or two off.
-    lane.forEachBlock(range, static_cast<std::int64_t>(2 * pixelNs), add);
-}
-
 void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int height, QRgb background) {
-    gather(lane);
+    const LaneShape& shape = m_shapes.of(lane);
     const int width = m_window.width();
     constexpr int kFoot = 2;
     const int body = height - kFoot - 1; // The last line is the gap to the next lane.
@@ -123,8 +91,8 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
     QRgb colour = 0;
     // Short events are never hidden, but a pixel that is mostly idle is paler. Where several share one, its foot is
     // marked.
-    for (int x = 0; x < width && m_hasShortEvents; ++x) {
-        const Pixel& pixel = m_pixels[x];
+    for (int x = 0; x < std::ssize(shape.pixels); ++x) {
+        const LaneShape::Pixel& pixel = shape.pixels[x];
         if (pixel.count == 0) continue;
         const auto share =
             static_cast<unsigned>(std::min(256.0F, (pixel.busyNs == 0 ? 256 : 140) + pixel.busyNs * coverage / 2));
@@ -137,7 +105,7 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
         line[x] = blend(background, colour, share);
         marks[x] = pixel.name == focused ? ink : pixel.count > 1 ? blend(line[x], ink, 70) : line[x];
     }
-    for (const WideSlice& slice : m_wide) {
+    for (const LaneShape::WideSlice& slice : shape.wide) {
         colour = colourOf(lane, slice.position, slice.name, background);
         const int right = slice.right - (slice.right - slice.left > 3 ? 1 : 0); // A gap tells neighbours apart.
         std::fill(line + slice.left, line + right, colour);
@@ -147,21 +115,21 @@ void LanePainter::drawLane(QPainter& painter, const Lane& lane, int top, int hei
     for (int y = 1; y < height - 1; ++y) {
         if (y != body) std::copy_n(y < body ? line : marks, width, lineAt(y));
     }
-    roundCorners(height, background);
+    roundCorners(shape, height, background);
     painter.drawImage(m_window.left(), top, m_image);
-    for (const WideSlice& slice : m_wide) {
+    for (const LaneShape::WideSlice& slice : shape.wide) {
         if (slice.right - slice.left < kNarrowestLabel) continue;
         const QRect area(m_window.left() + slice.left + 5, top, slice.right - slice.left - 8, height - 1);
         m_labels.draw(painter, lane.events[slice.position], area, isBright(line[slice.left + 1]));
     }
-    if (m_hasShortEvents) drawCounts(painter, top, height - 1);
+    if (!shape.pixels.empty()) drawCounts(painter, shape, top, height - 1);
 }
 
-void LanePainter::roundCorners(int height, QRgb background) {
+void LanePainter::roundCorners(const LaneShape& shape, int height, QRgb background) {
     constexpr int kNarrowestRounded = 8;
     for (const int y : {0, height - 2}) {
         auto* line = reinterpret_cast<QRgb*>(m_image.scanLine(y));
-        for (const WideSlice& slice : m_wide) {
+        for (const LaneShape::WideSlice& slice : shape.wide) {
             if (slice.right - slice.left < kNarrowestRounded) continue;
             for (const auto& [corner, inward] : {std::pair{slice.left, 1}, {slice.right - 2, -1}}) {
                 line[corner + inward] = blend(background, line[corner + inward], 190);
@@ -172,12 +140,12 @@ void LanePainter::roundCorners(int height, QRgb background) {
 }
 
 /// A long stretch of merged events says how many it holds.
-void LanePainter::drawCounts(QPainter& painter, int top, int height) const {
+void LanePainter::drawCounts(QPainter& painter, const LaneShape& shape, int top, int height) const {
     constexpr int kShortestStretch = 260;
     for (int x = 0; x < m_window.width(); ++x) {
         const int first = x;
         std::size_t count = 0;
-        for (; x < m_window.width() && m_pixels[x].count > 0; ++x) count += m_pixels[x].count;
+        for (; x < m_window.width() && shape.pixels[x].count > 0; ++x) count += shape.pixels[x].count;
         if (x - first < kShortestStretch) continue;
         m_labels.drawCount(painter, count, {m_window.left() + first, top + 1, x - first, height - 3});
     }

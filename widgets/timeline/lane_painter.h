@@ -3,6 +3,7 @@
 #include "model/analysis/event_details.h"
 #include "model/qt/trace_document.h"
 #include "widgets/timeline/label_cache.h"
+#include "widgets/timeline/lane_shapes.h"
 #include "widgets/timeline/time_window.h"
 
 namespace ks {
@@ -20,7 +21,8 @@ struct SliceColouring {
 class LanePainter {
 public:
     LanePainter(const TraceDocument& document, const TimeWindow& window, const SliceColouring& colouring)
-        : m_document(document), m_window(window), m_colouring(colouring), m_labels(document.trace()) {}
+        : m_document(document), m_window(window), m_colouring(colouring), m_labels(document.trace()),
+          m_shapes(document.sharedZoom(), window) {}
 
     void beginFrame(const QFont& font, double pixelRatio);
     void drawLane(QPainter& painter, const Lane& lane, int top, int height, QRgb background);
@@ -29,33 +31,20 @@ public:
     void drawOverview(QPainter& painter, QRect area);
 
     bool needsAnotherFrame() const { return m_labels.isBehind(); }
+    const LaneShapes& shapes() const { return m_shapes; }
 
 private:
-    /// The events too short to fill a pixel that start in it.
-    struct Pixel {
-        float busyNs = 0, longestNs = 0;
-        std::uint32_t longest = 0, count = 0;
-        StringId name = kEmptyString;
-    };
-    struct WideSlice {
-        int left, right;
-        std::uint32_t position;
-        StringId name;
-    };
-
     QRgb colourOf(const Lane& lane, std::uint32_t position, StringId name, QRgb background) const;
     QRgb baseColourOf(const Lane& lane, std::uint32_t position, StringId name, bool& isFilteredOut) const;
-    void roundCorners(int height, QRgb background);
-    void gather(const Lane& lane);
-    void drawCounts(QPainter& painter, int top, int height) const;
+    void roundCorners(const LaneShape& shape, int height, QRgb background);
+
+    void drawCounts(QPainter& painter, const LaneShape& shape, int top, int height) const;
 
     const TraceDocument& m_document;
     const TimeWindow& m_window;
     const SliceColouring& m_colouring;
     LabelCache m_labels;
-    std::vector<Pixel> m_pixels;
-    std::vector<WideSlice> m_wide;
-    bool m_hasShortEvents = false;
+    LaneShapes m_shapes;
     QImage m_image;
     QImage m_overview;
     bool m_isDark = false;

@@ -47,7 +47,8 @@ public:
     /// Lets it show time past the trace's end, as it must to keep the scale of another timeline.
     void extendTo(std::int64_t endNs) { m_extent.endNs = std::max(m_extent.endNs, endNs); }
 
-    void pan(double pixels) { set(m_offsetNs + pixels * nsPerPixel(), m_lengthNs); }
+    /// By whole pixels, so that what was drawn still fits.
+    void pan(double pixels) { set(m_offsetNs + std::round(pixels) * nsPerPixel(), m_lengthNs); }
 
 private:
     static constexpr double kShortestNs = 20;

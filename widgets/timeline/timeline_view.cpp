@@ -18,13 +18,24 @@ namespace ks {
 
 constexpr std::size_t kMostArrows = 60;
 
+/// After minutes of compiling, the steps would be a sliver at the right.
+TimeRange firstViewOf(const Interpretation& meaning) {
+    const TimeRange all = meaning.trace().activity;
+    TimeRange steps{INT64_MAX, INT64_MIN};
+    for (const Step& step : meaning.steps()) {
+        if (step.phase != Phase::Other)
+            steps = {std::min(steps.beginNs, step.range.beginNs), std::max(steps.endNs, step.period.endNs)};
+    }
+    return meaning.hasSteps() && steps.beginNs < steps.endNs && steps.lengthNs() < all.lengthNs() / 2 ? steps : all;
+}
+
 TimelineView::TimelineView(TraceDocument& document)
     : m_document(document), m_scene(document, QFontMetrics(fontOf(TextRole::Label))),
       m_lanes(document, m_scene.window, m_scene.colouring) {
     named(this, "Timeline")->setFont(fontOf(TextRole::Label));
     offerPictureExports(*this, *viewport(), [this](QPaintDevice& device) { drawPicture(device); });
     setContextMenuPolicy(Qt::DefaultContextMenu);
-    m_scene.window.show(document.trace().activity);
+    m_scene.window.show(firstViewOf(document.meaning()));
     m_scene.outlook = document.outlook();
     connect(&document, &TraceDocument::outlookChanged, this, [this] {
         m_scene.outlook = m_document.outlook();

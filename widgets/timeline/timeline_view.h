@@ -17,6 +17,7 @@ public:
     explicit TimelineView(TraceDocument& document);
 
     const TimelineScene& scene() const { return m_scene; }
+    const LanePainter& lanes() const { return m_lanes; }
 
     /// By a sampled metric if there is one, or else by the document's scale.
     void setColourByBandwidth(bool byBandwidth, std::optional<MetricId> metric = {}, double brightest = 100);

@@ -6,15 +6,15 @@
 
 namespace ks {
 
-LoadingTab::LoadingTab(const QString& name) {
+LoadingTab::LoadingTab(const QString& name) : m_known(named(makeLabel({}, TextRole::Muted, true), "Known so far")) {
     auto* bar = named(new QProgressBar, "Loading");
     bar->setValue(0);
     auto* heading = new ElidedLabel(TextRole::Heading);
     heading->setLine("Opening " + name);
     QPushButton* cancel = makeButton("Cancel", [this] { emit closeRequested(); });
     cancel->setShortcut(Qt::Key_Escape);
-    m_panel =
-        widgetOf(rowOf({Stretch(), {columnOf({Stretch(), heading, rowOf({bar, cancel}), Stretch()}), 2}, Stretch()}));
+    m_panel = widgetOf(
+        rowOf({Stretch(), {columnOf({Stretch(), heading, rowOf({bar, cancel}), m_known, Stretch()}), 2}, Stretch()}));
     setLayout(rowOf({m_panel}));
 
     // Not to 100, since analysis follows reading.
@@ -24,6 +24,8 @@ LoadingTab::LoadingTab(const QString& name) {
         emit closeRequested();
     };
 }
+
+void LoadingTab::showKnown(const QString& text) { m_known->setText(text); }
 
 void LoadingTab::replaceProgressWith(QWidget* content) {
     delete m_panel;

@@ -18,9 +18,16 @@ TraceTab::TraceTab(QString path)
     : LoadingTab(QFileInfo(path).fileName()), m_path(std::move(path)), m_modified(QFileInfo(m_path).lastModified()),
       m_bytes(QFileInfo(m_path).size()) {
     m_saving.onFailure = [this](const QString& message) { emit failed(message); };
-    loading().start([file = m_path.toStdString()](
-                        const Progress& progress) { return LoadedTrace::from(loadTrace(file, progress), progress); },
-                    [this](LoadedTrace trace) { display(std::move(trace)); });
+    if (m_bytes > 0) showKnown("Reading " + qs(formatBytes(static_cast<double>(m_bytes))) + "…");
+    loading().start([file = m_path.toStdString()](const Progress& progress) { return loadTrace(file, progress); },
+                    std::bind_front(&TraceTab::interpret, this));
+}
+
+void TraceTab::interpret(const std::shared_ptr<const Trace>& trace) {
+    showKnown(qs(printable(describeSource(*trace))) + ", with " + qs(counted(trace->gpuEvents.size(), "launch")) +
+              " in " + timeText(trace->activity.lengthNs()) + ". Finding its steps…");
+    loading().start([trace](const Progress& progress) { return LoadedTrace::from(trace, {progress.stop}); },
+                    [this](LoadedTrace loaded) { display(std::move(loaded)); });
 }
 
 QString TraceTab::title() const { return unsaved::holds(m_path) ? "profile (unsaved)" : traceTitle(m_path); }

@@ -11,6 +11,7 @@ namespace ks {
 class TraceView;
 struct Attachments;
 struct LoadedTrace;
+struct Trace;
 
 /// The file's name without its endings.
 QString traceTitle(const QString& path);
@@ -49,6 +50,7 @@ signals:
 
 private:
     void display(LoadedTrace trace);
+    void interpret(const std::shared_ptr<const Trace>& trace);
 
     QString m_path;
     QDateTime m_modified;

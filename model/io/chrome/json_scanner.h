@@ -8,9 +8,8 @@
 
 namespace ks {
 
-/// Walks strict JSON in place, in one pass. A trace is some 200 million short tokens in each gigabyte, and building an
-/// index of them first, as simdjson does, takes twice as long as this. The text must be valid UTF-8, and 8 more bytes
-/// must be readable after it.
+/// Walks strict JSON in place, in one pass. A trace is mostly short tokens, and indexing them first, as simdjson does,
+/// made a whole load a sixth slower. The text must be valid UTF-8, and 8 more bytes must be readable after it.
 class JsonScanner {
 public:
     struct Invalid {};

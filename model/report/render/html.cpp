@@ -15,7 +15,7 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 constexpr std::string_view kStyle = R"(
 body { font: var(--body)/1.5 Inter, system-ui, sans-serif; font-variant-numeric: tabular-nums; color: var(--text);
   background: var(--background); max-width: 1400px; margin: 0 auto; padding: 16px 24px; overflow-wrap: anywhere;
-  print-color-adjust: exact }
+  print-color-adjust: exact; font-variant-ligatures: none }
 h1, h2 { font-size: var(--heading); font-weight: 600; margin: 24px 0 8px } h1 { margin: 8px 0 0 } p { margin: 4px 0 }
 b { font-weight: 600 } code, pre, .code { font-family: "JetBrains Mono", monospace; font-size: var(--label) }
 .muted, th { color: var(--soft) } .lead { font-size: var(--verdict); font-weight: 600; margin-top: 14px }

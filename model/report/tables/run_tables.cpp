@@ -42,7 +42,7 @@ std::vector<Column<ConfigRow>> configColumnsFor(const Run& run) {
          }},
         {{"GB/s", "gbps", Format::Number, "Coloured by its share of the device's peak bandwidth"},
          &Row::gbps,
-         [](const Row& row) { return meterOf(row.percentOfPeak, !row.tflops); }},
+         bandwidthMeterOf},
         {{"TFLOP/s", "tflops", Format::Number, "The workload's FLOPs over time"}, &Row::tflops},
         {{"Regs", "registers", Format::Count, "Registers for each thread"}, ofConfig(&Config::registers)},
         {{"Spills", "spills", Format::Count, "Local memory for each thread, in 4-byte words, as Triton counts spills"},
@@ -103,6 +103,12 @@ Table pointTable(const std::shared_ptr<const ParameterSpace>& space,
                            }});
     }
     return {std::move(points), columns};
+}
+
+CellStyle bandwidthMeterOf(const ConfigRow& row) {
+    // A run does not say its FLOP peak. This is below the ridge of an A100 or an H100, even in fp32.
+    constexpr double kMostFlopsPerByte = 8;
+    return meterOf(row.percentOfPeak, row.tflops.value_or(0) * 1e3 < kMostFlopsPerByte * row.gbps.value_or(0));
 }
 
 } // namespace ks

@@ -15,4 +15,7 @@ std::vector<Column<ListStanding>> listColumns();
 Table pointTable(const std::shared_ptr<const ParameterSpace>& space,
                  std::shared_ptr<const std::vector<std::uint32_t>> points);
 
+/// Grey for a kernel that computes too much for memory to be its limit.
+CellStyle bandwidthMeterOf(const ConfigRow& row);
+
 } // namespace ks

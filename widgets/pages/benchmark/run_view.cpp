@@ -1,7 +1,6 @@
 #include "widgets/pages/benchmark/run_view.h"
 
 #include "model/qt/strings.h"
-#include "model/report/bandwidth_colour.h"
 #include "model/report/tables/run_tables.h"
 #include "model/run/config_text.h"
 #include "widgets/common/controls.h"
@@ -29,7 +28,7 @@ CellStyle styleOf(const ConfigRow& row, bool isGroup, const Heading& heading) {
     CellStyle style{.strong = isGroup ? heading.key == "config" : row.isBest,
                     .muted = waiting || (!isGroup && row.config->droppedInRound),
                     .trouble = failed && heading.key == "result"};
-    if (heading.key == "gbps" && row.percentOfPeak) style = meterOf(row.percentOfPeak, !row.tflops);
+    if (heading.key == "gbps" && row.percentOfPeak) style = bandwidthMeterOf(row);
     if (heading.title == "Problems") style.trouble = true;
     return style;
 }

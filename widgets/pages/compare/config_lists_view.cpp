@@ -72,6 +72,7 @@ ConfigListsView::ConfigListsView()
       m_losers(new DataTable("Configs that never win")), m_python(named(new QPlainTextEdit, "Smallest list")),
       m_heatMap(new PlotView("Config heat map")),
       m_heatMapPanel(widgetOf(columnOf({rowOf({m_heatMapKernel, {m_heatMapCaption, 1}}), {m_heatMap, 1}}, 4))) {
+    m_lists->columns().setOptional({"Wins"});
     m_percent->setDecimals(1);
     m_percent->setValue(2);
     m_percent->setSuffix("%");

@@ -1,5 +1,6 @@
 #include "widgets/pages/trace/kernels_page.h"
 
+#include "model/analysis/steps/step_portrait.h"
 #include "model/qt/strings.h"
 #include "model/report/summary_report.h"
 #include "widgets/common/colour_legend.h"
@@ -37,7 +38,7 @@ KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
                                        {splitOf("Roofline", Qt::Vertical, {{table, 1}, {roofline, 1}}), 1},
                                        notice,
                                        makeFooter(source)}));
-    setContent(rowOf({splitOf("Details", Qt::Horizontal, {{list, 31}, {details, 10}})}));
+    setContent(rowOf({splitOf("Details", Qt::Horizontal, {{list, 33}, {details, 10}})}));
     connect(details, &KernelPanel::eventRequested, this, &TracePage::eventRequested);
     if (!showsRooflineAtFirst()) roofline->hide();
     connect(table, &DataTable::rowActivated, this, [this, table](RowRef row) {
@@ -50,7 +51,13 @@ KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
         parts.push_back("Peak: " + analysis.meaning.basis().source);
         source->setLine(qs(joined(parts, " · ")));
         scope->setLine(qs("Totals " + describeScope(analysis)));
-        notice->setText(adviceOnColumns(analysis));
+        const double outside = shareOutsideSteps(analysis);
+        notice->setText(
+            (outside > kNoticeableShareOutside
+                 ? QString("%1% of this GPU time is outside the steps; choose a phase in the top bar to leave it out. ")
+                       .arg(100 * outside, 0, 'f', 0)
+                 : QString()) +
+            adviceOnColumns(analysis));
         notice->setHidden(notice->text().isEmpty());
         showContentIfGpuWork();
         if (isVisible()) keepAKernelSelected();
@@ -84,7 +91,10 @@ QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline, QWidget
     };
     connect(&document(), &TraceDocument::scaleChanged, this, followScale);
     followScale();
-    return rowOf({grouping, showsRoofline, {scope, 1}, legend, scale});
+    QWidget* grades = widgetOf(rowOf({legend, scale}));
+    connect(table.model(), &QAbstractItemModel::modelReset, grades,
+            [this, grades] { grades->setVisible(hasRates(document().analysis()->kernels)); });
+    return rowOf({grouping, showsRoofline, {scope, 1}, grades});
 }
 
 QLayout* KernelsPage::makeFooter(QWidget* source) {

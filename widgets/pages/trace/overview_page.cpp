@@ -61,7 +61,7 @@ OverviewPage::OverviewPage(TraceDocument& document)
                   rowOf({makeLabel("Kernels", TextRole::Heading), m_scope, Stretch(), m_totalsScope, m_totals}),
                   {kernels, 1},
                   m_advice}))}));
-    correction->setVisible(document.trace().hasLaunches);
+    correction->setVisible(document.trace().hasLaunches && document.analysis()->summary.hasTimeline);
 
     m_findings->onTimeline = [this](const Finding& finding) { emit eventRequested(finding.event); };
     m_findings->onKernels = [this](const Finding& finding) {
@@ -116,6 +116,7 @@ void OverviewPage::refresh() {
                                        describeSampling(analysis), analysis.diagnosis.caveat};
     std::erase(sentences, "");
     m_caveat->setText(sentenceOf(joined(sentences, " ")));
+    m_caveat->setHidden(sentences.empty());
     m_advice->setText(adviceOnColumns(analysis));
     m_advice->setHidden(m_advice->text().isEmpty());
     m_findings->display(analysis.diagnosis.findings);

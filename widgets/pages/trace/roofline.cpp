@@ -11,8 +11,8 @@ namespace {
 constexpr std::size_t kMostPoints = 200;
 /// A kernel that moves a few bytes would stretch the axis over many empty decades.
 constexpr double kLeastPercentOfTime = 0.1;
-/// The roofs begin here, at the least: one FLOP for an fp32 element that is read and written.
-constexpr double kLeastIntensity = 0.125;
+/// The roofs reach this far to the left at the least, which shows the slope below every ridge.
+constexpr double kLeastIntensity = 16;
 
 void addRoofs(XyPlot& plot, const DevicePeaks& peaks, double leastIntensity, double mostIntensity) {
     const double slope = *peaks.gbps / 1e3, left = leastIntensity / 2;
@@ -76,7 +76,7 @@ void Roofline::refresh(bool keepsView) {
         addRoofs(plot, analysis.meaning.basis().peaks[device], leastIntensity, mostIntensity);
     if (plot.points.empty())
         plot = {.message = "No kernel has both its bytes and its FLOPs known. Record with shapes for those."};
-    if (const std::size_t leftOut = analysis.kernels.size() - m_plotted.size(); leftOut > 0)
+    if (const std::size_t leftOut = analysis.kernels.size() - m_plotted.size(); leftOut > 0 && !m_plotted.empty())
         plot.note = qs(fmt::format("{} of {} left out, for want of a FLOP count or under {}% of the time.", leftOut,
                                    counted(analysis.kernels.size(), "kernel"), kLeastPercentOfTime));
     display(std::move(plot), keepsView);

@@ -39,7 +39,7 @@ BarPlot plotOf(const Interpretation& meaning, const StepBreakdown& breakdown) {
             startNs += part.ns(split);
         }
         row.bars.back().note = timeText(split.wallNs) +
-                               (breakdown.phases.size() > 1 ? QString("  ") + labelOf(split.phase) : "") + "  " +
+                               (split.phase != Phase::Step ? QString("  ") + labelOf(split.phase) : "") + "  " +
                                nameOf(split.mark);
     }
     return plot;

@@ -1,5 +1,6 @@
 #include "widgets/pages/trace/trace_view.h"
 
+#include "model/analysis/steps/step_portrait.h"
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
@@ -40,6 +41,10 @@ TraceView::TraceView(LoadedTrace loaded, const QJsonObject& choices)
           return role == Role::Annotation || role == Role::Python;
       })) {
     m_document->restore(choices);
+    // Inference has two phases, and choosing one would hide the other.
+    if (choices.isEmpty() && m_document->meaning().mainPhase() == Phase::Step &&
+        shareOutsideSteps(*m_document->analysis()) > kNoticeableShareOutside)
+        m_document->setFilter(&FilterChoice::phase, Phase::Step);
     auto* prediction = new PredictionBar(*m_document, [this] {
         emit pageRequested(Page::Timeline);
         auto& timeline = static_cast<TimelinePage&>(pageFor(Page::Timeline));

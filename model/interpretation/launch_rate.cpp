@@ -57,8 +57,10 @@ LaunchRate Interpretation::rateOf(const GpuEvent& gpu) const {
 
     const DevicePeaks& peaks = m_basis->peaks[gpu.device];
     const bool isModelled = rate.source == WorkSource::Estimate || rate.source == WorkSource::LowerBound;
-    if (isModelled && peaks.gbps && *rate.bytes / durationNs > *peaks.gbps && m_work->works[credit.work].mayOverstate)
-        return {.flops = rate.flops, .attached = rate.attached}; // The launch disproves the model's assumption.
+    if (isModelled && peaks.gbps && *rate.bytes / durationNs > *peaks.gbps && m_work->works[credit.work].mayOverstate) {
+        rate = {.flops = rate.flops, .attached = rate.attached}; // The launch disproves the model's assumption.
+        return rate;
+    }
     rate.gbps = *rate.bytes / durationNs;
     if (rate.source == WorkSource::LowerBound || !peaks.gbps) return rate;
 

@@ -1,5 +1,6 @@
 #include "model/trace/trace.h"
 
+#include "model/core/nearby_search.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 
@@ -10,7 +11,8 @@
 namespace ks {
 
 OperandsId Trace::operandsOf(EventId id) const {
-    const EventOperands* found = entryFor(eventOperands, id);
+    thread_local NearbySearch search;
+    const EventOperands* found = search.entryFor(eventOperands, id);
     return found != nullptr ? found->operands : kNoOperands;
 }
 
@@ -23,16 +25,19 @@ Metrics Trace::metricsOf(EventId id) const {
 
 const GpuEvent* Trace::gpuEventOf(EventId id) const {
     if (!isGpuWork(events.role[id])) return nullptr;
-    const auto found =
-        std::ranges::lower_bound(gpuEvents, std::pair(events.startNs[id], id), {},
-                                 [&](const GpuEvent& gpu) { return std::pair(events.startNs[gpu.event], gpu.event); });
-    return found != gpuEvents.end() && found->event == id ? &*found : nullptr;
+    thread_local NearbySearch search;
+    const std::size_t index = search(gpuEvents, [&](const GpuEvent& gpu) {
+        return std::pair(events.startNs[gpu.event], gpu.event) < std::pair(events.startNs[id], id);
+    });
+    return index < gpuEvents.size() && gpuEvents[index].event == id ? &gpuEvents[index] : nullptr;
 }
 
 EventId Trace::eventAt(TrackId track, std::int64_t timeNs) const {
     const std::span<const EventId> sorted = tracks[track].events;
-    const auto after = std::ranges::upper_bound(sorted, timeNs, {}, [&](EventId id) { return events.startNs[id]; });
-    EventId id = after == sorted.begin() ? kNoEvent : *(after - 1);
+    thread_local std::array<NearbySearch, 16> searches; // Callers alternate between a few tracks.
+    const std::size_t after =
+        searches[track % searches.size()](sorted, [&](EventId other) { return events.startNs[other] <= timeNs; });
+    EventId id = after == 0 ? kNoEvent : sorted[after - 1];
     while (id != kNoEvent && (events.endNs(id) < timeNs || events.role[id] == Role::Instant)) id = parents[id];
     return id;
 }

@@ -1,3 +1,4 @@
+#include "model/core/nearby_search.h"
 #include "model/io/cache/trace_cache.h"
 #include "model/io/loading.h"
 #include "model/report/render/render.h"
@@ -8,6 +9,7 @@
 #include <QScopeGuard>
 
 #include <fstream>
+#include <random>
 
 using namespace ks;
 using namespace ks::testing;
@@ -22,6 +24,7 @@ private slots:
     void theOldestEntryMakesRoom();
     void aLargeTraceIsKeptAndAnUnwritableCacheCostsNothing();
     void columnsPastTheLimitLieOnDisk();
+    void aNearbySearchAgreesWithABinaryOne();
 };
 
 namespace {
@@ -121,4 +124,18 @@ void TraceCache::columnsPastTheLimitLieOnDisk() {
     QCOMPARE(flat::bytesOnDisk(), 0U);
 }
 
+void TraceCache::aNearbySearchAgreesWithABinaryOne() {
+    std::mt19937 random(4);
+    NearbySearch search;
+    for (int round = 0; round < 3000; ++round) {
+        std::vector<unsigned> items(random() % 70);
+        std::ranges::generate(items, [&] { return random() % 40; });
+        std::ranges::sort(items);
+        const unsigned wanted = random() % 42;
+        QCOMPARE(search(items, [&](unsigned item) { return item < wanted; }),
+                 static_cast<std::size_t>(std::ranges::lower_bound(items, wanted) - items.begin()));
+    }
+}
+
+#include "model/core/nearby_search.h"
 #include "trace_cache_test.moc"

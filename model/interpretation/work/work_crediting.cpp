@@ -3,6 +3,7 @@
 #include "model/interpretation/work/work_crediting.h"
 
 #include "model/core/block_sort.h"
+#include "model/core/nearby_search.h"
 #include "model/core/text.h"
 #include "model/interpretation/work/work_models.h"
 
@@ -44,7 +45,7 @@ public:
             creditStated(gpu);
             if (siteOf(gpu).launcher != kNoEvent)
                 launched.push_back(&gpu);
-            else if (m_trace.operandsOf(gpu.event) != kNoOperands)
+            else if (hasOperands(gpu))
                 creditOf(gpu).work = workOf(m_trace, gpu.event, gpu);
         }
         const auto isEarlier = [&](const GpuEvent* a, const GpuEvent* b) { return callOf(*a) < callOf(*b); };
@@ -101,8 +102,13 @@ private:
     CategoryId categoryOf(const GpuEvent& gpu) const { return m_classification.ofGpuEvent[m_trace.indexOf(gpu)]; }
     bool isKernel(const GpuEvent& gpu) const { return m_trace.events.role[gpu.event] == Role::Kernel; }
 
+    bool hasOperands(const GpuEvent& gpu) {
+        const EventOperands* own = m_operandsSearch.entryFor(m_trace.eventOperands, gpu.event);
+        return own != nullptr && own->operands != kNoOperands;
+    }
+
     void creditStated(const GpuEvent& gpu) {
-        const StatedWork* stated = entryFor(m_trace.statedWork, gpu.event);
+        const StatedWork* stated = m_statedSearch.entryFor(m_trace.statedWork, gpu.event);
         const auto counted = m_trace.metricsOf(gpu.event).value(kDramBytes);
         if (stated == nullptr && !counted) return;
         Credit& credit = creditOf(gpu);
@@ -168,8 +174,7 @@ private:
         const std::uint32_t id = workOf(*siteOf(longest).trace, siteOf(longest).launcher, longest);
         double allWeight = 0, mainWeight = 0;
         for (const GpuEvent* gpu : events) {
-            const bool speaksForItself =
-                m_trace.operandsOf(gpu->event) != kNoOperands && !m_result.works[id].collective;
+            const bool speaksForItself = hasOperands(*gpu) && !m_result.works[id].collective;
             creditOf(*gpu).work = speaksForItself ? workOf(m_trace, gpu->event, *gpu) : id;
             allWeight += weightOf(gpu);
             mainWeight += categoryOf(*gpu) == categoryOf(longest) ? weightOf(gpu) : 0;
@@ -206,6 +211,7 @@ private:
     const Progress& m_progress;
     CreditedWork m_result;
     bool m_allowsTf32 = false;
+    NearbySearch m_statedSearch, m_operandsSearch;
     std::vector<Traits> m_traits;                  ///< By StringId.
     Interner<std::array<std::uint32_t, 4>> m_keys; ///< Its ids are those of the works.
     std::map<std::pair<Extents, Extents>, std::optional<Extents>> m_convolutionOutputs;

@@ -156,6 +156,11 @@ TrackId EventRecorder::trackOf(const EventFields& fields) {
     return id;
 }
 
+StringId EventRecorder::categoryOf(const EventFields& fields) {
+    if (m_batch.strings[m_lastCategory] != fields.category) m_lastCategory = m_batch.strings.intern(fields.category);
+    return m_lastCategory;
+}
+
 TrackId EventRecorder::namedTrack(const EventFields& fields, TrackKind kind, std::string_view name) {
     return m_batch.tracks.intern(
         {m_batch.strings.intern(withoutZeroFraction(fields.process)), m_batch.strings.intern(name), kind});
@@ -164,8 +169,7 @@ TrackId EventRecorder::namedTrack(const EventFields& fields, TrackKind kind, std
 EventId EventRecorder::addEvent(const EventFields& fields, std::int64_t startNs, std::int64_t durationNs, TrackId track,
                                 Role role) {
     const StringId name = m_batch.strings.intern(fields.name);
-    const EventId event =
-        m_batch.addEvent(startNs, durationNs, name, m_batch.strings.intern(fields.category), track, role);
+    const EventId event = m_batch.addEvent(startNs, durationNs, name, categoryOf(fields), track, role);
     m_argumentTexts += fields.argumentsJson;
     m_argumentTexts += '\0';
     recordArguments(fields, event);

@@ -35,6 +35,7 @@ public:
 
 private:
     TrackId trackOf(const EventFields& fields);
+    StringId categoryOf(const EventFields& fields);
     TrackId namedTrack(const EventFields& fields, TrackKind kind, std::string_view name);
     EventId addEvent(const EventFields& fields, std::int64_t startNs, std::int64_t durationNs, TrackId track,
                      Role role);
@@ -56,6 +57,7 @@ private:
     };
     std::array<RecentTrack, 4> m_recentTracks;
     std::size_t m_nextRecent = 0;
+    StringId m_lastCategory = kEmptyString;
 };
 
 } // namespace ks

@@ -1,5 +1,6 @@
 // Gives each GPU event its device, launch, operator and stated work.
 #include "model/core/block_sort.h"
+#include "model/core/nearby_search.h"
 #include "model/trace/assembly/assembly.h"
 #include "model/trace/vocabulary.h"
 
@@ -33,9 +34,10 @@ public:
         const bool seesAll = launcher == kEmptyString || launcher == m_onlyLauncher;
         if (!seesAll && scoped == m_byLauncher.end()) return kNoEvent;
         const Flat<Tag>& tags = seesAll ? m_all : scoped->second;
-        const auto after = std::ranges::upper_bound(tags, std::pair(tag->value, timeNs), {}, [&](const Tag& other) {
-            return std::pair(other.value, other.value == tag->value ? m_events.startNs[other.event] : 0);
-        });
+        const auto after = tags.begin() + static_cast<std::ptrdiff_t>(m_search(tags, [&](const Tag& other) {
+                               return other.value < tag->value ||
+                                      (other.value == tag->value && m_events.startNs[other.event] <= timeNs);
+                           }));
         if (after != tags.begin() && (after - 1)->value == tag->value) return (after - 1)->event;
         return after != tags.end() && after->value == tag->value ? after->event : kNoEvent;
     }
@@ -51,6 +53,7 @@ private:
     Flat<Tag> m_all;
     std::map<StringId, Flat<Tag>> m_byLauncher; ///< Empty where all have one launcher.
     StringId m_onlyLauncher = kEmptyString;
+    mutable NearbySearch m_search;
 };
 
 /// `indexOf` has each device's host and id, and the index that its events have so far.
@@ -79,12 +82,13 @@ void collectEvents(Assembly& assembly) {
     Trace& trace = assembly.trace;
     std::map<std::pair<std::string_view, int>, std::uint16_t> indexOfDevice;
     std::map<StringId, std::pair<CopyRoute, bool>> copies;
+    NearbySearch search;
     trace.gpuEvents.reserve(std::ranges::count_if(trace.events.role, isGpuWork));
     for (EventId id = 0; id < trace.events.size(); ++id) {
         assembly.progress.checkCancelAt(id);
         if (!isGpuWork(trace.events.role[id])) continue;
         const TrackId track = trace.events.track[id];
-        const auto* found = entryFor(assembly.raw.deviceArguments, id);
+        const auto* found = search.entryFor(assembly.raw.deviceArguments, id);
         const RawTrace::DeviceArguments stated = found != nullptr ? *found : RawTrace::DeviceArguments();
         const int device = stated.device >= 0 ? stated.device : assembly.raw.deviceOfTrack[track];
         const auto entry =
@@ -106,9 +110,10 @@ void collectEvents(Assembly& assembly) {
 void linkLaunches(Assembly& assembly) {
     Trace& trace = assembly.trace;
     const HostIndex launches(assembly, assembly.raw.launchIds, Role::Launch);
+    NearbySearch search;
     for (GpuEvent& gpu : trace.gpuEvents) {
         assembly.progress.checkCancel();
-        gpu.launch = launches.find(entryFor(assembly.raw.launchIds, gpu.event), trace.events.startNs[gpu.event]);
+        gpu.launch = launches.find(search.entryFor(assembly.raw.launchIds, gpu.event), trace.events.startNs[gpu.event]);
     }
     assembly.raw.launchIds = Flat<Tag>();
 }
@@ -118,10 +123,12 @@ void linkOperators(Assembly& assembly) {
     const EventColumns& events = trace.events;
     Enclosing operatorRound(trace, Role::Operator);
     const HostIndex operators(assembly, assembly.raw.operatorIds, Role::Operator);
+    NearbySearch search;
     for (GpuEvent& gpu : trace.gpuEvents) {
         assembly.progress.checkCancel();
         const EventId anchor = gpu.launch != kNoEvent ? gpu.launch : gpu.event;
-        const EventId stated = operators.find(entryFor(assembly.raw.operatorIds, gpu.event), events.startNs[anchor]);
+        const EventId stated =
+            operators.find(search.entryFor(assembly.raw.operatorIds, gpu.event), events.startNs[anchor]);
         // Some versions number launches and operators apart, and an equal id is then chance. The slack allows for
         // the two being timed by different clocks.
         constexpr std::int64_t kSlackNs = 50'000;
@@ -168,14 +175,15 @@ void collectStatedWork(Assembly& assembly) {
     Trace& trace = assembly.trace;
     const auto& stated = assembly.raw.statedWork;
     std::vector<std::uint32_t> kernelCounts(stated.size());
+    NearbySearch ofLaunchers, ofKernels, ofCopies;
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        const auto* work = entryFor(stated, gpu.launcher);
+        const auto* work = gpu.launcher != kNoEvent ? ofLaunchers.entryFor(stated, gpu.launcher) : nullptr;
         if (work != nullptr && trace.events.role[gpu.event] == Role::Kernel) ++kernelCounts[work - stated.data()];
     }
     const auto workOf = [&](const GpuEvent& gpu) -> const StatedWork* {
         if (trace.events.role[gpu.event] != Role::Kernel) return nullptr;
-        const auto* work = entryFor(stated, gpu.event);
-        if (work == nullptr) work = entryFor(stated, gpu.launcher);
+        const auto* work = ofKernels.entryFor(stated, gpu.event);
+        if (work == nullptr) work = ofLaunchers.entryFor(stated, gpu.launcher);
         const bool isAmbiguous = work != nullptr && trace.events.name[work->event] != trace.events.name[gpu.event] &&
                                  kernelCounts[work - stated.data()] > 1;
         return isAmbiguous ? nullptr : work;
@@ -184,7 +192,8 @@ void collectStatedWork(Assembly& assembly) {
         assembly.progress.checkCancel();
         if (const StatedWork* work = workOf(gpu))
             trace.statedWork.push_back({work->bytes, work->flops, gpu.event});
-        else if (const auto* own = entryFor(assembly.raw.deviceArguments, gpu.event); own != nullptr && own->bytes >= 0)
+        else if (const auto* own = ofCopies.entryFor(assembly.raw.deviceArguments, gpu.event);
+                 own != nullptr && own->bytes >= 0)
             trace.statedWork.push_back({own->bytes, -1, gpu.event});
     }
     assembly.raw.deviceArguments = Flat<RawTrace::DeviceArguments>();

@@ -137,5 +137,4 @@ void TraceCache::aNearbySearchAgreesWithABinaryOne() {
     }
 }
 
-#include "model/core/nearby_search.h"
 #include "trace_cache_test.moc"

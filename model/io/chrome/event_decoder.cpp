@@ -121,7 +121,7 @@ std::optional<ChromeEvents> EventDecoder::decode(std::string_view list) try {
     ListDecoder decoder(scanner, m_buffers->arguments);
     scanner.forEachItem([&] {
         scanner.peek();
-        const std::string_view before(list.data(), scanner.position());
+        const std::string_view before = list.substr(0, scanner.position() - list.data());
         const auto fault = recorder.record(decoder.readEvent());
         if (fault && batch.raw.faults.count(*fault))
             batch.raw.faults.setFirst(

@@ -21,7 +21,7 @@ void applyKey(const std::vector<std::string>& key, Case& benchCase) {
     benchCase.shape = joined(sizes, "x");
 }
 
-Params readConfig(const JsonNode& node) {
+Params readTritonParams(const JsonNode& node) {
     Params params;
     const auto take = [&](const std::string& name, const JsonNode& value) {
         if (holdsValue(value) && (name != "num_ctas" || value.number() != 1)) params.set(name, readValue(value));
@@ -48,7 +48,7 @@ Run importTritonCache(const ImportInput& input) {
         const std::vector<JsonNode> times =
             pair[1].isArray() ? pair[1].items() : std::vector{pair[1]}; // The median, p20 and p80.
         Config& config = benchCase.configs.emplace_back(
-            timedConfig(readConfig(pair[0]), times.empty() ? std::nullopt : microseconds(times[0]),
+            timedConfig(readTritonParams(pair[0]), times.empty() ? std::nullopt : microseconds(times[0]),
                         "Triton could not compile or launch it"));
         if (config.ok() && times.size() == 3) config.spread = {microseconds(times[1]), microseconds(times[2])};
     }

@@ -28,10 +28,11 @@ constexpr std::size_t kMostTiles = 4000;
 constexpr double kGravestShare = 0.25;
 
 /// Time spent waiting is not among them: it is the healthy ranks that have most of that.
-const std::pair<const char*, std::function<double(const TimeSplit&)>> kMeasures[] = {{"Holds the others up", {}},
-                                                                                     {"Compute", &TimeSplit::computeNs},
-                                                                                     {"Idle", &TimeSplit::idleTotalNs},
-                                                                                     {"Wall time", &TimeSplit::wallNs}};
+constexpr std::pair<const char*, double (*)(const TimeSplit&)> kMeasures[] = {
+    {"Holds the others up", nullptr},
+    {"Compute", [](const TimeSplit& split) { return split.computeNs; }},
+    {"Idle", [](const TimeSplit& split) { return split.idleTotalNs(); }},
+    {"Wall time", [](const TimeSplit& split) { return split.wallNs; }}};
 
 /// Null for a rank that holds nobody up.
 const Delay* longestDelayOf(const JobAnalysis& job, const RankSummary& rank) {

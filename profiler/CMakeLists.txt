@@ -11,7 +11,8 @@ if(KERNELSCOPE_CUDA)
     endif()
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp cpu/*.cpp process/*.cpp record/*.cpp export/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp cpu/*.cpp process/*.cpp record/*.cpp export/*.cpp
+    optimize/*.cpp)
 list(FILTER sources EXCLUDE REGEX /record/injected/)
 kernelscope_library(ks_profiler ${sources})
 target_link_libraries(ks_profiler PUBLIC ks_model PRIVATE ${CMAKE_DL_LIBS})

@@ -6,7 +6,7 @@
 
 namespace ks::cli {
 
-/// `record` and `export` also pass on the code of the program that they ran.
+/// `record`, `export` and `apply` also pass on the code of the program that they ran.
 enum ExitCode : int { kDone = 0, kGateTripped = 1, kBadInput = 2, kDeviceFailed = 3, kInterrupted = 130 };
 
 /// Runs a command once its options are parsed.
@@ -29,6 +29,8 @@ Action defineTune(CLI::App& command);
 Action defineCompare(CLI::App& command);
 Action defineRecord(CLI::App& command);
 Action defineExport(CLI::App& command);
+Action defineOptimize(CLI::App& command);
+Action defineApply(CLI::App& command);
 Action defineDevices(CLI::App& command);
 Action defineInit(CLI::App& command);
 Action defineCompletion(CLI::App& command);

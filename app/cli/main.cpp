@@ -43,6 +43,10 @@ constexpr Command kCommands[] = {
      defineRecord},
     {"export", "Save the Triton kernels that a script launches as a workload",
      "kernelscope export -o model -- python train.py", defineExport},
+    {"optimize", "Find faster configs for a program's Triton kernels, and confirm them in the program",
+     "kernelscope optimize -o tuned -- python train.py", defineOptimize},
+    {"apply", "Run a program, unedited, with the configs that optimize found",
+     "kernelscope apply tuned -- python train.py", defineApply},
     {"devices", "List the devices, with their data-sheet and measured rates", "kernelscope devices", defineDevices},
     {"init", "Write a workload file for your own kernel", "kernelscope init saxpy.cu", defineInit},
     {"completion", "Print the completion script for a shell", "source <(kernelscope completion bash)",
@@ -57,7 +61,8 @@ std::vector<std::string> userCommand;
 
 int run(int argc, char** argv) {
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-    if (dashes + 1 < argv + argc && (argv[1] == std::string_view("record") || argv[1] == std::string_view("export"))) {
+    constexpr std::string_view kRunners[] = {"record", "export", "optimize", "apply"};
+    if (dashes + 1 < argv + argc && std::ranges::count(kRunners, argv[1]) > 0) {
         userCommand.assign(dashes + 1, argv + argc);
         argc = static_cast<int>(dashes - argv) + 2;
     }

@@ -9,7 +9,8 @@ struct OpenRequest {
     std::string backend;
     int device = 0;
     bool useEventTimer = false;
-    double timeoutSeconds = 10; ///< For one launch.
+    double timeoutSeconds = 10;    ///< For one launch.
+    bool comparesOnDevice = false; ///< A wrong output is then told by its first bad element, not by its worst.
 };
 
 struct DeviceList {
@@ -23,6 +24,13 @@ struct Peaks {
     std::string tflopsMethod;
 };
 
+/// A config of an exported kernel that was compiled after the export. It takes the arguments of the program's own.
+struct LateBinary {
+    std::string file; ///< On the engine's machine.
+    std::array<std::int64_t, 3> grid{1, 1, 1};
+    int threads = 0, sharedBytes = 0;
+};
+
 /// One way of running one kernel on one shape.
 struct Candidate {
     enum class Kind { Config, Reference, Baseline };
@@ -31,6 +39,7 @@ struct Candidate {
     Params shape;
     Params config;
     Kind kind = Kind::Config;
+    std::optional<LateBinary> binary;
 };
 
 struct CheckRequest {
@@ -111,6 +120,8 @@ public:
 
     /// `workload` may be empty, for measuring peaks alone.
     virtual DeviceInfo open(const OpenRequest& request, const WorkloadFiles& workload) = 0;
+    /// Gives the device up, until the next open().
+    virtual void close() {}
     virtual Peaks measurePeaks(bool withFlops) = 0;
 
     /// On every core. Failures are kept for check() to report.

@@ -92,10 +92,12 @@ Export::Export(ExportRequest request)
         configs.insert(configs.end(), listed.begin(), listed.end());
     }
     writeAtomically(m_staging.path() / "extra_configs.json", dumpJson(configs), Durability::SurvivesKill);
+    if (m_request.searched)
+        writeAtomically(m_staging.path() / "searched.json", dumpJson(*m_request.searched), Durability::SurvivesKill);
     if (!m_request.listsOtherKernels) return;
-    createDirectories(m_staging.path() / "parts");
+    createDirectories(partsDirectory());
     try {
-        m_recording = recordingEnvironment({}, m_staging.path() / "parts");
+        m_recording = recordingEnvironment({}, partsDirectory());
     } catch (const DeviceError&) {
         m_request.listsOtherKernels = false; // The workload then says that they are unknown.
     }
@@ -116,8 +118,7 @@ std::vector<std::string> Export::environment() const {
 
 Json Export::otherKernels(const Json& workload) const {
     const Path file = m_staging.path() / "trace.json.zst";
-    if (!m_request.listsOtherKernels ||
-        mergeParts(m_staging.path() / "parts", file, {m_request.command}).gpuEvents == 0)
+    if (!m_request.listsOtherKernels || mergeParts(partsDirectory(), file, {m_request.command}).gpuEvents == 0)
         return {};
     const auto trace = loadTrace(file);
     std::set<std::string, std::less<>> exported;
@@ -143,6 +144,7 @@ Export::Result Export::finish() {
     if (workload["kernels"].empty()) {
         for (const Json& skipped : workload["exported"]["skipped"])
             result.problems.push_back(fmt::format("{}: {}", skipped.value("name", ""), skipped.value("reason", "")));
+        std::vector<std::string> complaints = result.problems;
         if (result.problems.empty())
             result.problems.emplace_back(
                 "The command launched no Triton kernel. Eager PyTorch runs none: use torch.compile or @triton.jit.");
@@ -150,7 +152,7 @@ Export::Result Export::finish() {
             replaceEntry(staging, m_request.directory, "memory_snapshot.pickle");
             result.problems.push_back("The memory snapshot is in " + m_request.directory.string());
         }
-        throw Error("nothing was exported.\n{}", joined(result.problems, "\n"));
+        throw NothingExported("nothing was exported.\n" + joined(result.problems, "\n"), std::move(complaints));
     }
     for (const auto& reference : m_request.references) {
         if (std::ranges::none_of(workload["kernels"],

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/error.h"
 #include "model/core/json_document.h"
 #include "model/workload/workload.h"
 #include "profiler/record/recording.h"
@@ -17,6 +18,15 @@ struct ExportRequest {
     double mostGb = 4;
     bool memorySnapshot = false;
     bool listsOtherKernels = true; ///< Needs CUPTI, which a script's own profiler may want for itself.
+    /// For `optimize`: only the kernels of these names, each with a recipe for further configs.
+    std::optional<std::vector<std::string>> searched;
+};
+
+class NothingExported : public Error {
+public:
+    NothingExported(const std::string& message, std::vector<std::string> complaints)
+        : Error("{}", message), problems(std::move(complaints)) {}
+    std::vector<std::string> problems; ///< Empty if the command just has no Triton kernel.
 };
 
 /// Prepares a directory for the Python exporter, and makes a workload of what that leaves there.
@@ -27,12 +37,13 @@ public:
     explicit Export(ExportRequest request);
     /// What the user's command must be run with.
     std::vector<std::string> environment() const;
+    Path partsDirectory() const { return m_staging.path() / "parts"; }
 
     struct Result {
         std::shared_ptr<const Workload> workload;
         std::vector<std::string> problems;
     };
-    /// Once the command has ended. Throws Error if nothing was exported.
+    /// Once the command has ended. Throws NothingExported, or another Error.
     Result finish();
 
 private:

@@ -45,6 +45,11 @@ DeviceInfo EngineClient::open(const OpenRequest& request, const WorkloadFiles& w
     return sendOpen(child);
 }
 
+void EngineClient::close() {
+    m_open.reset();
+    m_connection.reset();
+}
+
 Peaks EngineClient::measurePeaks(bool withFlops) { return connection().request("peaks", withFlops); }
 void EngineClient::compile(const std::vector<Candidate>& candidates) { connection().request("compile", candidates); }
 void EngineClient::prepare(const Candidate& candidate) { connection().request("prepare", candidate); }
@@ -64,6 +69,11 @@ CounterReport EngineClient::collectCounters(const std::vector<Candidate>& candid
 
 void EngineClient::finish(double seconds) {
     if (m_connection) m_connection->close(seconds);
+}
+
+void requireGpu(EngineClient& engine, std::string_view advice) {
+    const std::string whyNoGpu = engine.listDevices().whyNoGpu;
+    if (!whyNoGpu.empty()) throw DeviceError("no usable GPU: {}{}", whyNoGpu, advice);
 }
 
 } // namespace ks

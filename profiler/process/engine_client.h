@@ -21,6 +21,7 @@ public:
     DeviceList listDevices();
 
     DeviceInfo open(const OpenRequest& request, const WorkloadFiles& workload) override;
+    void close() override;
     Peaks measurePeaks(bool withFlops) override;
     void compile(const std::vector<Candidate>& candidates) override;
     void prepare(const Candidate& candidate) override;
@@ -42,5 +43,8 @@ private:
     std::optional<OpenRequest> m_open;
     WorkloadFiles m_workload;
 };
+
+/// Throws DeviceError, with `advice` after the reason, if the engine has none.
+void requireGpu(EngineClient& engine, std::string_view advice = {});
 
 } // namespace ks

@@ -47,15 +47,27 @@ std::string encodeHeader(Json header, std::string_view bytes = {});
         NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))                                     \
     }
 
+// For a type that has gained members: an earlier release leaves those out, and they keep their defaults.
+#define KS_JSON_IF_THERE(member)                                                                                       \
+    if (nlohmann_json_j.contains(#member)) NLOHMANN_JSON_FROM(member)
+#define KS_JSON_GROWING_MEMBERS(Type, ...)                                                                             \
+    inline void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                                          \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                                       \
+    }                                                                                                                  \
+    inline void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) {                                        \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KS_JSON_IF_THERE, __VA_ARGS__))                                       \
+    }
+
 // NOLINTBEGIN(readability-identifier-naming): the parameters' names are nlohmann's.
 KS_JSON_MEMBERS(DeviceLimits, multiprocessors, maxThreads, maxSharedBytes, warpSize)
 KS_JSON_MEMBERS(DeviceInfo, backend, index, name, uuid, architecture, driver, compiler, timing, timingNote, memoryBytes,
                 cacheBytes, limits)
 KS_JSON_MEMBERS(DeviceList, devices, whyNoGpu)
 KS_JSON_MEMBERS(Health, clockMhz, throttleReasons, otherProcesses)
-KS_JSON_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds)
+KS_JSON_GROWING_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds, comparesOnDevice)
 KS_JSON_MEMBERS(Peaks, copyGbps, tflops, tflopsMethod)
-KS_JSON_MEMBERS(Candidate, kernel, shape, config, kind)
+KS_JSON_MEMBERS(LateBinary, file, grid, threads, sharedBytes)
+KS_JSON_GROWING_MEMBERS(Candidate, kernel, shape, config, kind, binary)
 KS_JSON_MEMBERS(CheckRequest, candidate, maxSpills, dumpArguments, dumpBinary, underProfiler)
 KS_JSON_MEMBERS(Checked, status, message, verified, registers, spills, sharedBytes, occupancyPercent, bytes, flops,
                 seconds, launches)

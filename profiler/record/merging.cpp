@@ -9,6 +9,7 @@
 #include "model/io/compressed_file.h"
 #include "model/io/torch/nvtx_operators.h"
 #include "model/run/config_text.h"
+#include "model/trace/trace.h"
 #include "profiler/record/part_format.h"
 #include "profiler/record/recording.h"
 
@@ -29,6 +30,9 @@ std::string_view valueIn(std::string_view line, std::string_view key) {
     return line.substr(0, line.find(','));
 }
 
+constexpr std::string_view kStartOf = "Start of ";
+constexpr std::size_t kLongestCommand = 200;
+
 class Merger {
 public:
     Merger(const Path& trace, std::optional<RecordingEnd> end) : m_output(trace), m_end(end) {}
@@ -37,7 +41,7 @@ public:
         m_wantsCounters = !request.metrics.empty();
         ChromeTraceWriter writer;
         writer.text = "{\"schemaVersion\":1,\"traceEvents\":[\n";
-        writer.instant("Trace", "Start of " + elided(shellLine(request.command), 200), {}, 0, {});
+        writer.instant("Trace", std::string(kStartOf) + elided(shellLine(request.command), kLongestCommand), {}, 0, {});
         writer.nameProcess(0, "kernelscope record", "");
         m_pending = writer.text;
     }
@@ -194,6 +198,12 @@ Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& r
     return recorded;
 } catch (const Error& error) {
     throw Error("{}. The recording is kept in {}, a trace for each process", error.what(), parts.string());
+}
+
+std::string commandOf(const Trace& trace) {
+    const std::string_view first = trace.events.size() > 0 ? trace.nameOf(0) : "";
+    if (!first.starts_with(kStartOf) || contains(first, "…")) return {};
+    return std::string(first.substr(kStartOf.size()));
 }
 
 } // namespace ks

@@ -56,12 +56,14 @@ std::vector<std::string> countersWith(const std::vector<std::string>& more) {
     return names;
 }
 
-std::string pythonPathWithHooks() {
+Path pythonDirectory() {
     const Path installed = resourceDirectory() / "python";
-    const Path hooks =
-        fs::exists(installed) ? installed : fs::canonical(resourceDirectory()).parent_path() / "profiler/python";
+    return fs::exists(installed) ? installed : fs::canonical(resourceDirectory()).parent_path() / "profiler/python";
+}
+
+std::string pythonPathWithHooks() {
     const std::string inherited = environment("PYTHONPATH");
-    return (hooks / "startup").string() + (inherited.empty() ? "" : ':' + inherited);
+    return (pythonDirectory() / "startup").string() + (inherited.empty() ? "" : ':' + inherited);
 }
 
 std::vector<std::string> recordingEnvironment(const RecordRequest& request, const Path& parts) {

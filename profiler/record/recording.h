@@ -8,6 +8,8 @@
 
 namespace ks {
 
+struct Trace;
+
 struct RecordRequest {
     std::vector<std::string> command;
     std::string directory; ///< Where it runs; empty for here.
@@ -23,6 +25,8 @@ struct RecordRequest {
 /// The usual counters, and those that `more` names: l2, pcie, clocks or CUPTI's own names. Throws Error.
 std::vector<std::string> countersWith(const std::vector<std::string>& more = {});
 
+/// Where our Python sources are.
+Path pythonDirectory();
 /// The value of PYTHONPATH that makes Python load our hooks.
 std::string pythonPathWithHooks();
 
@@ -53,5 +57,8 @@ struct Recorded {
 /// with no GPU work replaces no earlier file.
 Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, bool hasFailed = false,
                     std::vector<Note> notes = {}, std::optional<RecordingEnd> end = {});
+
+/// The command line that a recording was made of. Empty for another trace, and for a line too long to be kept whole.
+std::string commandOf(const Trace& trace);
 
 } // namespace ks

@@ -4,6 +4,7 @@
 #include "model/core/subprocess.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/gpu.h"
+#include "widgets/timeline/timeline_view.h"
 
 using namespace ks;
 using namespace ks::testing;
@@ -17,6 +18,7 @@ private slots:
     void nsightComputeAddsCounters();
     void closingDuringARunIsSafe();
     void aRecordedKernelIsTunedFromItsRow();
+    void aRecordedProgramHasCountersAndIsOptimized();
 };
 
 const bool isGpuWindowRegistered = registerSuite<GpuWindow>();
@@ -99,6 +101,25 @@ void GpuWindow::aRecordedKernelIsTunedFromItsRow() {
     photograph(ui, "linked");
     for (const char* fact : {"In the model", "Alone", "At its best", "Saves per step"})
         VERIFY_CONTAINS(ui.text("Details"), fact);
+}
+
+void GpuWindow::aRecordedProgramHasCountersAndIsOptimized() {
+    if (!findProgram("python3") || runCommand({"python3", "-c", "import torch, triton"}).waitStatus != 0)
+        QSKIP("needs PyTorch and Triton");
+    const WindowDriver ui;
+    ui.click("Record a program…");
+    ui.type("Command", "python3 " + qs(sourceFile("tests/benchmarks/programs/softmax.py").string()));
+    ui.type("Trace file", qs(scratchPath("counted.json.gz").string()));
+    ui.click("Record");
+    ui.goTo("Timeline");
+    QVERIFY(!ui.find<TimelineView>("Timeline").scene().document.meaning().sampled().empty());
+    ui.command("Optimize a program");
+    ui.click("Optimize", false);
+    QTRY_VERIFY_WITH_TIMEOUT(!Job::anyRunning(), 180'000);
+    QCOMPARE(ui.cell(ui.table("Gains"), 0, "Winner"), "kept");
+    ui.click("Compare before and after");
+    photograph(ui, "optimized");
+    QCOMPARE(errorIn(ui), "");
 }
 
 #include "gpu_window_test.moc"

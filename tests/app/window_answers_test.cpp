@@ -1,4 +1,6 @@
+#include "app/gui/engine/optimize_dialog.h"
 #include "app/gui/session/settings.h"
+#include "model/analysis/optimize/optimization.h"
 #include "model/core/locations.h"
 #include "profiler/record/part_format.h"
 #include "tests/app/window_driver.h"
@@ -29,6 +31,7 @@ private slots:
     void aKernelIsTunedFromItsRow();
     void aSavedMachineRunsTheEngine();
     void aRecordingIsStoppedAndOpens();
+    void optimizeShowsWhatWasKeptAndDropped();
 };
 
 const bool isWindowAnswersRegistered = registerSuite<WindowAnswers>();
@@ -199,6 +202,39 @@ void WindowAnswers::aRecordingIsStoppedAndOpens() {
     ui.click("Stop");
     VERIFY_CONTAINS(ui.text("Recording message"), "signal 2");
     QCOMPARE(ui.text("GPU time"), "2.00 µs");
+
+    ui.click("Close");
+    ui.window->activateWindow(); // Offscreen, no window manager does this.
+    QVERIFY(QTest::qWaitForWindowActive(ui.window.get()));
+    ui.command("Optimize a program");
+    VERIFY_CONTAINS(ui.find<QLineEdit>("Command to optimize").text().toStdString(), "program.sh 'two words'");
+    QCOMPARE(ui.find<QLineEdit>("Its directory").text().toStdString(), program.parent_path().string());
+}
+
+void WindowAnswers::optimizeShowsWhatWasKeptAndDropped() {
+    const WindowDriver ui;
+    ui.command("Optimize a program");
+    ui.type("Command to optimize", "no-such-program");
+    ui.click("Optimize");
+    VERIFY_CONTAINS(ui.text("Optimize message"), "no-such-program: no such command");
+
+    const KernelGain::Change change{Params::parse("XBLOCK=128,num_warps=4"), Params::parse("XBLOCK=512,num_warps=4")};
+    auto& dialog = *ui.window->findChild<OptimizeDialog*>();
+    dialog.showResult(
+        {.directory = "tuned",
+         .stepBeforeNs = {.median = 4e6, .low = 3.97e6, .high = 4.03e6},
+         .stepAfterNs = Distribution{.median = 3.6e6, .low = 3.56e6, .high = 3.64e6},
+         .gains = {{"triton_red_fused_native_layer_norm_backward_sum_12", {change}, 9e5, 4e5, 3.8e5, true},
+                   {"<b>softmax", {change, change}, 2e5, 1e4, -2e3, false}},
+         .skipped = {{"fill", "at its roof"}},
+         .kernelsSearched = 2,
+         .configsTried = 40});
+    ui.settle();
+    QCOMPARE(ui.text("Optimize verdict"), "The step went from 4.00 ms to 3.60 ms: 400 µs ± 50.0 µs faster, or 10.0%.");
+    QCOMPARE(ui.cell(ui.table("Gains"), 0, "Change"), "XBLOCK 128 → 512");
+    QCOMPARE(ui.cell(ui.table("Gains"), 1, "Winner"), "dropped");
+    if (const std::string directory = environment("KERNELSCOPE_SCREENSHOTS"); !directory.empty())
+        QVERIFY(dialog.grab().save(qs(directory + "/optimize.png")));
 }
 
 #include "window_answers_test.moc"

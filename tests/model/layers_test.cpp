@@ -38,13 +38,14 @@ const std::map<std::string, std::string>& allowed() {
         {"profiler/process", model + "|profiler/"},
         {"profiler/record", model + "|profiler/|cuda|cupti"},
         {"profiler/export", model + "|profiler/"},
+        {"profiler/optimize", model + "|profiler/"},
         {"widgets/common", "model/|Q"},
         {"widgets/tables", "model/|Q|widgets/common"},
         {"widgets/charts", "model/|Q|widgets/common|qcustomplot"},
         {"widgets/timeline", "model/|Q|widgets/common"},
         {"widgets/pages", "model/|Q|widgets/"},
-        {"app/cli", model + "|profiler/(engine|process|record|export)|CLI"},
-        {"app/gui", "model/|Q|widgets/|profiler/(engine|process|record)"}};
+        {"app/cli", model + "|profiler/(engine|process|record|export|optimize)|CLI"},
+        {"app/gui", "model/|Q|widgets/|profiler/(engine|process|record|optimize)"}};
     return layers;
 }
 

@@ -281,7 +281,8 @@ void OwnPrograms::exportRefusesWhatItCannotDo() {
 
 void OwnPrograms::theExportersLogicHolds() {
     if (!findProgram("python3")) QSKIP("needs python3");
-    for (const char* script : {"tests/profiler/exporter_test.py", "tests/profiler/exporter_hooks_test.py"}) {
+    for (const char* script : {"tests/profiler/exporter_test.py", "tests/profiler/exporter_hooks_test.py",
+                               "tests/profiler/optimize_test.py"}) {
         const CommandResult result = runCommand({"python3", "-B", sourceFile(script)});
         QVERIFY2(result.waitStatus == 0, result.output.c_str());
     }

@@ -17,12 +17,8 @@ namespace {
 BenchmarkResult runWithStatus(const Workload& workload, const BenchmarkOptions& options, const std::string& launcher,
                               bool hasCpuVersion) {
     EngineClient engine(stopOnInterrupt(), launcherFrom(launcher));
-    if (options.open.backend == "cuda") {
-        const std::string whyNoGpu = engine.listDevices().whyNoGpu;
-        if (!whyNoGpu.empty())
-            throw DeviceError("no usable GPU: {}{}", whyNoGpu,
-                              hasCpuVersion ? "; --backend cpu runs this workload on the CPU" : "");
-    }
+    if (options.open.backend == "cuda")
+        requireGpu(engine, hasCpuVersion ? "; --backend cpu runs this workload on the CPU" : "");
     StatusLine line;
     return runBenchmark(engine, workload, options, [&](const Run&, const BenchmarkStatus& status) {
         line.show(status.activity +

@@ -1,6 +1,7 @@
 #include "app/gui/engine/record_dialog.h"
 
 #include "app/gui/engine/machine_chooser.h"
+#include "app/gui/engine/program_output.h"
 #include "model/qt/strings.h"
 #include "profiler/record/remote_recording.h"
 #include "widgets/common/controls.h"
@@ -12,12 +13,10 @@
 #include <QDoubleSpinBox>
 #include <QFormLayout>
 #include <QLineEdit>
-#include <QPlainTextEdit>
 
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <mutex>
 
 #include <QCheckBox>
 #include <sys/wait.h>
@@ -54,36 +53,22 @@ std::string describeTrouble(const RecordingResult& result) {
 
 /// Shared with the recording's thread.
 struct RecordDialog::Console {
-    std::mutex mutex;
-    std::string unread;
     std::atomic<int> signalToSend = 0;
     std::stop_source abandon;
     int interruptions = 0;
-
-    void print(std::string_view bytes) {
-        constexpr std::size_t kMostUnread = 1 << 15; // A chatty program must not stall the window.
-        const std::lock_guard lock(mutex);
-        unread += bytes;
-        if (unread.size() > kMostUnread) unread.erase(0, unread.size() - kMostUnread);
-    }
 };
 
 RecordDialog::RecordDialog(QWidget* parent)
     : QDialog(parent), m_command(named(new QLineEdit, "Command")), m_directory(named(new QLineEdit, "Directory")),
       m_trace(named(new QLineEdit, "Trace file")), m_machine(new MachineChooser),
       m_delay(makeSecondsField("Delay", "None")), m_duration(makeSecondsField("Duration", "To the end")),
-      m_output(named(new QPlainTextEdit, "Program output")),
-      m_message(named(new Banner(Banner::Kind::Warning), "Recording message")),
+      m_output(new ProgramOutput), m_message(named(new Banner(Banner::Kind::Warning), "Recording message")),
       m_start(makeButton("Record", [this] { start(); })), m_stop(makeButton("Stop", [this] { interrupt(); })) {
     setWindowTitle("Record a program");
     m_command->setPlaceholderText("python train.py --steps 10");
     m_command->setToolTip("Quotes group words. No shell runs it, so there are no pipes or variables.");
     m_directory->setPlaceholderText("The current one; over ssh, the home directory");
     m_trace->setPlaceholderText("A new file in " + QDir::currentPath());
-    m_output->setReadOnly(true);
-    m_output->setMaximumBlockCount(5000);
-    m_output->setFont(fontOf(TextRole::Code));
-    m_output->setPlaceholderText("What the program prints appears here.");
     m_stop->setEnabled(false);
     m_stop->setToolTip("Interrupts the program, as Ctrl+C would; press again to kill it. What was recorded is kept.");
     m_start->setDefault(true);
@@ -114,12 +99,10 @@ RecordDialog::RecordDialog(QWidget* parent)
                         rowOf({Stretch(), m_start, m_stop, makeButton("Close", [this] { reject(); })})},
                        12));
     resize(100 * fontMetrics().averageCharWidth(), 28 * fontMetrics().height());
-    m_refresh.callOnTimeout([this] { showOutput(); });
     m_job.onFailure = [this](const QString& message) { finish(message); };
 }
 
 void RecordDialog::start() {
-    constexpr int kRefreshMs = 100;
     m_console = std::make_shared<Console>();
     const QString trace = m_trace->text().isEmpty() ? freshTracePath() : m_trace->text();
     const RecordRequest asked{.directory = m_directory->text().toStdString(),
@@ -130,19 +113,20 @@ void RecordDialog::start() {
                               .recordsOperators = m_operators->isChecked(),
                               .steadySteps = static_cast<std::size_t>(m_steps->value())};
     const auto record = [asked, line = m_command->text().toStdString(), launcher = m_machine->launcher(),
-                         file = trace.toStdString(), console = m_console](const Progress& progress) {
+                         file = trace.toStdString(), console = m_console,
+                         print = m_output->begin()](const Progress& progress) {
         RecordRequest request = asked;
         request.command = splitWords(line);
         if (request.command.empty()) throw Error("Type the command that runs your program.");
         const std::stop_callback whenClosed(progress.stop, [&] { console->abandon.request_stop(); });
-        const RecordingConsole link{[&](std::string_view bytes, bool /*isError*/) { console->print(bytes); },
+        const RecordingConsole link{[&](std::string_view bytes, bool /*isError*/) { print(bytes); },
                                     [&] {
                                         const int number = console->signalToSend.exchange(0);
                                         return number != 0 ? std::optional(number) : std::nullopt;
                                     }};
         try {
             Launcher through = Launcher::parse(launcher);
-            through.onWaiting = [&](std::string_view said) { console->print(std::string(said) + '\n'); };
+            through.onWaiting = [&](std::string_view said) { print(std::string(said) + '\n'); };
             return recordThrough(through, request, file, link, console->abandon.get_token());
         } catch (const Cancelled&) {
             throw Error("Stopped before the program started.");
@@ -157,12 +141,10 @@ void RecordDialog::start() {
             QFile::remove(trace); // Empty, and under a name that nobody asked for.
         if (trouble.isEmpty()) accept();
     });
-    m_output->clear();
     m_message->setMessage({});
     m_form->setEnabled(false);
     m_start->setEnabled(false);
     m_stop->setEnabled(true);
-    m_refresh.start(kRefreshMs);
 }
 
 void RecordDialog::interrupt() {
@@ -178,20 +160,8 @@ void RecordDialog::reject() {
     QDialog::reject();
 }
 
-void RecordDialog::showOutput() {
-    std::string text;
-    {
-        const std::lock_guard lock(m_console->mutex);
-        text.swap(m_console->unread);
-    }
-    if (text.empty()) return;
-    m_output->moveCursor(QTextCursor::End);
-    m_output->insertPlainText(qs(printable(validUtf8(text), "\n\r\t")));
-}
-
 void RecordDialog::finish(const QString& message) {
-    m_refresh.stop();
-    showOutput();
+    m_output->end();
     m_message->setMessage(message);
     m_form->setEnabled(true);
     m_start->setEnabled(true);

@@ -3,18 +3,17 @@
 #include "model/qt/job.h"
 
 #include <QDialog>
-#include <QTimer>
 
 class QCheckBox;
 class QDoubleSpinBox;
 class QSpinBox;
 class QLineEdit;
-class QPlainTextEdit;
 
 namespace ks {
 
 class Banner;
 class MachineChooser;
+class ProgramOutput;
 
 /// Runs a command under the recorder, here or on another machine, and shows what it prints.
 class RecordDialog : public QDialog {
@@ -32,7 +31,6 @@ private:
     struct Console;
     void start();
     void interrupt();
-    void showOutput();
     void finish(const QString& message);
 
     QLineEdit *m_command, *m_directory, *m_trace;
@@ -41,11 +39,10 @@ private:
     QSpinBox* m_steps = nullptr;
     QCheckBox *m_counters = nullptr, *m_operators = nullptr;
     QWidget* m_form;
-    QPlainTextEdit* m_output;
+    ProgramOutput* m_output;
     Banner* m_message;
     QPushButton *m_start, *m_stop;
     std::shared_ptr<Console> m_console;
-    QTimer m_refresh;
     Job m_job;
 };
 

@@ -5,6 +5,7 @@
 #include "model/qt/stored_choices.h"
 #include "model/qt/strings.h"
 #include "model/report/summary_report.h"
+#include "profiler/record/recording.h"
 #include "widgets/common/exports.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/pages/trace/trace_view.h"
@@ -47,6 +48,10 @@ DocumentTab::ReportMaker TraceTab::report() const {
 
 QStringList TraceTab::otherInputs() const {
     return m_view != nullptr ? m_view->document().attachedFiles() : QStringList();
+}
+
+QString TraceTab::recordedCommand() const {
+    return m_view != nullptr ? qs(commandOf(m_view->document().meaning().trace())) : QString();
 }
 
 bool TraceTab::offersPage(Page page) const { return m_view != nullptr && m_view->offers(page); }

@@ -40,6 +40,9 @@ public:
     /// Whether it has this file, as that is now.
     bool shows(const QString& path) const;
 
+    /// Empty unless `record` made its trace.
+    QString recordedCommand() const;
+
     /// Whether its trace has all the ranks of a job.
     bool holdsJob() const { return m_holdsJob; }
     /// To the workloads and runs that are open in other tabs.

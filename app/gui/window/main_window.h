@@ -43,6 +43,8 @@ public:
     void browseForDirectory();
     void browseForDiff();
     void record();
+    /// Offers the program of the recording in view.
+    void optimize();
     void saveReport();
     void showPage(Page page);
 

@@ -1,5 +1,6 @@
 // How files become tabs, and how those tabs are wired to one another.
 
+#include "app/gui/engine/optimize_dialog.h"
 #include "app/gui/engine/record_dialog.h"
 #include "app/gui/session/samples.h"
 #include "app/gui/tabs/benchmark_tab.h"
@@ -44,6 +45,19 @@ void MainWindow::record() {
         connect(dialog, &RecordDialog::recorded, this,
                 [this](const QString& trace) { openTrace(QFileInfo(trace).absoluteFilePath()); });
     }
+    dialog->show();
+    dialog->activateWindow();
+}
+
+void MainWindow::optimize() {
+    auto* dialog = findChild<OptimizeDialog*>();
+    if (dialog == nullptr) {
+        dialog = new OptimizeDialog(this);
+        connect(dialog, &OptimizeDialog::comparisonRequested, this,
+                [this](const QString& before, const QString& after) { open({before, after}, Page::Compare); });
+    }
+    if (const auto* tab = qobject_cast<const TraceTab*>(currentTab()))
+        dialog->suggest(tab->recordedCommand(), QFileInfo(tab->files().front()).absolutePath());
     dialog->show();
     dialog->activateWindow();
 }

@@ -18,13 +18,29 @@ ExpectedOutputs readRecordedOutputs(const Workload& workload, const RecordedOutp
     return expected;
 }
 
-std::vector<std::string> compareOutputs(const ExpectedOutputs& expected, std::string& scratch, const Buffer* only) {
+void moveToDevice(ExpectedOutputs& expected, Backend& backend) {
+    for (ExpectedOutput& output : expected) {
+        try {
+            output.onDevice = std::make_shared<Allocation>(backend, std::max<std::size_t>(output.bytes.size(), 1));
+        } catch (const Rejection&) {
+            continue;
+        }
+        backend.upload(output.onDevice->region().address, output.bytes.data(), output.bytes.size());
+        std::string().swap(output.bytes);
+    }
+}
+
+std::vector<std::string> compareOutputs(const ExpectedOutputs& expected, std::string& scratch, const Buffer* only,
+                                        DeviceComparison* comparison) {
     std::vector<std::string> mismatches;
-    for (const auto& [buffer, bytes, tolerance] : expected) {
+    for (const auto& [buffer, bytes, tolerance, onDevice] : expected) {
         if (only != nullptr && buffer != only) continue;
-        buffer->download(scratch);
-        if (const auto mismatch = compareElements(buffer->spec().type, scratch, bytes, tolerance))
-            mismatches.push_back(mismatch->describe(buffer->spec().name, buffer->shape()));
+        const DataType type = buffer->spec().type;
+        if (!onDevice) buffer->download(scratch);
+        const auto mismatch = onDevice
+                                  ? comparison->compare(type, buffer->region(), onDevice->region().address, tolerance)
+                                  : compareElements(type, scratch, bytes, tolerance);
+        if (mismatch) mismatches.push_back(mismatch->describe(buffer->spec().name, buffer->shape()));
     }
     return mismatches;
 }

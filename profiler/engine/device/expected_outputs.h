@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/engine/device/buffers.h"
+#include "profiler/engine/device/device_comparison.h"
 
 namespace ks {
 
@@ -8,6 +8,7 @@ struct ExpectedOutput {
     Buffer* buffer = nullptr;
     std::string bytes;
     Tolerance tolerance;
+    std::shared_ptr<Allocation> onDevice; ///< In place of `bytes`, once moved there.
 };
 using ExpectedOutputs = std::vector<ExpectedOutput>;
 
@@ -15,8 +16,12 @@ using ExpectedOutputs = std::vector<ExpectedOutput>;
 ExpectedOutputs readRecordedOutputs(const Workload& workload, const RecordedOutputs& recorded,
                                     const BufferSet& buffers);
 
+/// Those that the device has no room for stay on the host.
+void moveToDevice(ExpectedOutputs& expected, Backend& backend);
+
 /// A sentence for each buffer that differs; of `only` alone, if it is given. `scratch` saves allocating.
+/// `comparison` is for those that are on the device.
 std::vector<std::string> compareOutputs(const ExpectedOutputs& expected, std::string& scratch,
-                                        const Buffer* only = nullptr);
+                                        const Buffer* only = nullptr, DeviceComparison* comparison = nullptr);
 
 } // namespace ks

@@ -16,10 +16,16 @@ namespace ks {
 
 DeviceInfo LocalEngine::open(const OpenRequest& request, const WorkloadFiles& workload) {
     m_case.reset();
+    m_comparison.reset();
     m_workload = workload.text.empty() ? std::make_shared<const Workload>() : loadWorkload(workload);
     m_backend = m_factory(request);
     m_binaries = std::make_unique<Binaries>(*m_backend);
     m_timeoutSeconds = request.timeoutSeconds;
+    try {
+        if (request.comparesOnDevice) m_comparison = std::make_unique<DeviceComparison>(*m_backend, *m_binaries);
+    } catch (const Error&) {
+        m_comparison.reset(); // A workload of binaries needs no compiler, so there may be none.
+    }
     return m_backend->device();
 }
 
@@ -58,6 +64,7 @@ void LocalEngine::prepare(const Candidate& candidate) {
     if (kernel.recorded) prepared->expected = readRecordedOutputs(*m_workload, *kernel.recorded, prepared->buffers);
     if (replaysCache(kernel, m_backend->device()))
         prepared->replay = std::make_unique<CacheReplay>(*m_backend, kernel, prepared->buffers);
+    if (m_comparison) moveToDevice(prepared->expected, *m_backend);
     m_case = std::move(prepared);
 }
 
@@ -135,8 +142,8 @@ Checked LocalEngine::check(const CheckRequest& request) {
         if (request.dumpArguments) dumpArguments(plan, "after", events);
         if (const std::string overrun = checkGuards(*m_case); !overrun.empty())
             throw Rejection(status::kOverrun, overrun);
-        const auto mismatches =
-            compareOutputs(m_case->expected, m_downloaded, plan.gemm ? plan.written.front() : nullptr);
+        const auto mismatches = compareOutputs(m_case->expected, m_downloaded,
+                                               plan.gemm ? plan.written.front() : nullptr, m_comparison.get());
         if (!mismatches.empty()) throw Rejection(status::kWrong, joined(mismatches, "; "));
         checked.verified = !m_case->expected.empty();
     } catch (const Rejection& rejection) {

@@ -45,6 +45,7 @@ private:
     double m_timeoutSeconds = 0;
     std::unique_ptr<Backend> m_backend;
     std::unique_ptr<Binaries> m_binaries;
+    std::unique_ptr<DeviceComparison> m_comparison; ///< Null where outputs are compared on the host.
     std::shared_ptr<const Workload> m_workload;
     std::unique_ptr<PreparedCase> m_case;
     std::string m_downloaded; ///< Kept between checks: touching fresh pages costs more than the transfer.

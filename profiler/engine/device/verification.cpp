@@ -34,9 +34,11 @@ std::string Mismatch::describe(std::string_view bufferName, const std::vector<st
     std::size_t rest = index;
     for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
         coordinates[axis] = std::to_string(rest % shape[axis]);
-    return fmt::format("{} of {} elements of {} differ; the largest error is {:.6g} at {}[{}]: {:.7g}, expected {:.7g}",
+    const std::string which =
+        largestError > 0 ? fmt::format("the largest error is {:.6g}", largestError) : "the first is";
+    return fmt::format("{} of {} elements of {} differ; {} at {}[{}]: {:.7g}, expected {:.7g}",
                        formatCount(static_cast<std::int64_t>(count)), formatCount(static_cast<std::int64_t>(total)),
-                       bufferName, largestError, bufferName, joined(coordinates, ", "), actual, expected);
+                       bufferName, which, bufferName, joined(coordinates, ", "), actual, expected);
 }
 
 std::optional<Mismatch> compareElements(DataType type, std::string_view actual, std::string_view expected,

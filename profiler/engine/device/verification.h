@@ -10,8 +10,8 @@ namespace ks {
 struct Mismatch {
     std::size_t count = 0;
     std::size_t total = 0;
-    double largestError = 0; ///< Infinite where only one side is NaN or infinite.
-    std::size_t index = 0;   ///< Of the first element with the largest error.
+    double largestError = 0; ///< Infinite where only one side is NaN or infinite; 0 where it was not looked for.
+    std::size_t index = 0;   ///< Of the first element with the largest error, or else of the first that differs.
     double actual = 0, expected = 0;
 
     /// `shape` turns the index into coordinates.

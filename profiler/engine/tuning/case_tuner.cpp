@@ -46,7 +46,9 @@ std::size_t CaseTuner::addConfig(Config config, bool spillsAllowed) {
 
 Candidate CaseTuner::candidate(std::size_t config) const {
     const Config& entry = result().configs[config];
-    return {m_kernel, m_shape, entry.params, entry.baseline ? Candidate::Kind::Baseline : Candidate::Kind::Config};
+    const auto late = m_lateBinaries.find(entry.params.key());
+    return {m_kernel, m_shape, entry.params, entry.baseline ? Candidate::Kind::Baseline : Candidate::Kind::Config,
+            late != m_lateBinaries.end() ? std::optional(late->second) : std::nullopt};
 }
 
 std::vector<Candidate> CaseTuner::candidates() const {
@@ -243,19 +245,81 @@ void CaseTuner::refine() {
             config.lists = {"refined"};
             added.push_back(addConfig(std::move(config), false));
         }
-        std::vector<std::size_t> entrants = added.empty() ? added : checkAll(added);
-        if (entrants.empty()) return;
-        // The incumbent starts afresh, so that its samples and its rivals' come from the same moments.
-        std::vector<double> earlier = std::exchange(result().configs[*centre].samplesUs, {});
-        entrants.push_back(*centre);
-        try {
-            time(entrants);
-        } catch (...) {
-            result().configs[*centre].samplesUs = std::move(earlier);
-            throw;
-        }
-        if (rankConfigs(result()).standings[*centre].tiedWithBest) return;
+        if (!challenge(*centre, added)) return;
     }
+}
+
+bool CaseTuner::challenge(std::size_t leader, const std::vector<std::size_t>& added) {
+    std::vector<std::size_t> entrants = added.empty() ? added : checkAll(added);
+    if (entrants.empty()) return false;
+    // The incumbent starts afresh, so that its samples and its rivals' come from the same moments.
+    std::vector<double> earlier = std::exchange(result().configs[leader].samplesUs, {});
+    entrants.push_back(leader);
+    try {
+        time(entrants);
+    } catch (...) {
+        result().configs[leader].samplesUs = std::move(earlier);
+        throw;
+    }
+    return !rankConfigs(result()).standings[leader].tiedWithBest;
+}
+
+std::size_t CaseTuner::indexOf(const Params& config) const {
+    const std::vector<Config>& configs = result().configs;
+    return std::ranges::find(configs, config.key(), [](const Config& one) { return one.params.key(); }) -
+           configs.begin();
+}
+
+void CaseTuner::resume(const std::vector<Config>& configs) {
+    result().configs = configs;
+    m_spillsAllowed.assign(configs.size(), true);
+    m_launchSeconds.assign(configs.size(), 0);
+}
+
+void CaseTuner::addLate(const Params& config, LateBinary binary, const std::string& failure) {
+    const std::size_t index = indexOf(config);
+    if (index == result().configs.size()) addConfig(pendingConfig(config), false);
+    m_lateBinaries[config.key()] = std::move(binary);
+    if (failure.empty()) return;
+    result().configs[index].status = status::kCompile;
+    result().configs[index].message = failure;
+}
+
+bool CaseTuner::canRun(const Params& config) const {
+    const auto isIt = [&](const PrebuiltConfig& one) { return one.config.key() == config.key(); };
+    return m_lateBinaries.contains(config.key()) || std::ranges::any_of(spec().prebuilt, isIt);
+}
+
+bool CaseTuner::challengeLeader() {
+    std::vector<std::size_t> pending;
+    for (std::size_t i = 0; i < result().configs.size(); ++i) {
+        if (result().configs[i].status == status::kPending) pending.push_back(i);
+    }
+    const auto leader = rankConfigs(result()).best;
+    if (leader && canRun(result().configs[*leader].params)) return challenge(*leader, pending);
+    time(checkAll(pending));
+    return true;
+}
+
+std::vector<std::vector<double>> CaseTuner::sampleAfresh(const std::vector<Params>& configs, int samples) {
+    MeasureRequest request{.rounds = samples};
+    for (const Params& config : configs) {
+        const std::size_t index = indexOf(config);
+        check(index); // Its result may be from other data.
+        if (!result().configs[index].ok() || !result().configs[index].verified) return {};
+        request.candidates.push_back(candidate(index));
+        request.expectedSeconds += samples * m_launchSeconds[index];
+    }
+    try {
+        const Timed timed(m_context.run.seconds.measuring);
+        Measured measured = m_context.engine.measure(request);
+        noteHealth(measured);
+        if (std::ranges::none_of(measured.samplesUs, &std::vector<double>::empty)) return std::move(measured.samplesUs);
+    } catch (const EngineFault& fault) {
+        warn(fmt::format("{} failed while being timed again: {}", spec().name, fault.what()));
+    }
+    m_worthCaching = false;
+    return {};
 }
 
 void CaseTuner::abandon(const char* why, const std::string& message) {

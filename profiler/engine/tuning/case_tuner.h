@@ -27,6 +27,18 @@ public:
 
     void tune(std::optional<double> budgetSeconds);
 
+    /// Takes the results of an earlier tuner of this case in place of its own configs.
+    void resume(const std::vector<Config>& configs);
+    /// Adds a config that the workload lacks, or gives one that resume() brought its binary.
+    void addLate(const Params& config, LateBinary binary, const std::string& failure);
+    bool canRun(const Params& config) const;
+    /// Races the pending configs against the leader. Returns whether one of them clearly beat it.
+    bool challengeLeader();
+    /// New samples of these, taken in turn and kept out of the run. Empty if one failed.
+    std::vector<std::vector<double>> sampleAfresh(const std::vector<Params>& configs, int samples);
+    /// False if another try might give other results.
+    bool isWorthKeeping() const { return m_worthCaching && isSettled(result()); }
+
     /// Gives what has no result yet this status.
     void abandon(const char* why, const std::string& message = {});
 
@@ -55,6 +67,8 @@ private:
     void measure(const std::vector<std::size_t>& configs, int samples);
     void noteHealth(const Measured& measured);
     void refine();
+    bool challenge(std::size_t leader, const std::vector<std::size_t>& added);
+    std::size_t indexOf(const Params& config) const;
     void explainNoWinner();
     void warn(const std::string& warning);
     bool timeIsUp(double shareOfBudget = 1);
@@ -63,6 +77,7 @@ private:
     std::size_t m_kernel;
     Params m_shape;
     std::size_t m_case;
+    std::map<std::string, LateBinary> m_lateBinaries; ///< By Params::key().
     std::vector<bool> m_spillsAllowed;
     std::vector<double> m_launchSeconds;
     std::optional<double> m_budgetSeconds;

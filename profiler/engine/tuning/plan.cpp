@@ -11,7 +11,7 @@ namespace {
 
 const ProgramSpec& programOf(const KernelSpec& kernel, const Candidate& candidate) {
     if (candidate.kind == Candidate::Kind::Reference) return kernel.reference.value();
-    if (kernel.prebuilt.empty()) return kernel.program;
+    if (kernel.prebuilt.empty() || candidate.binary) return kernel.program;
     const auto found = std::ranges::find(kernel.prebuilt, candidate.config.key(),
                                          [](const PrebuiltConfig& one) { return one.config.key(); });
     if (found == kernel.prebuilt.end())
@@ -95,6 +95,13 @@ Plan::Step makeStep(const PlanContext& context, const LaunchSpec& spec, const Va
     return step;
 }
 
+void launchAs(const LateBinary& binary, Launch& launch) {
+    if (std::ranges::count(binary.grid, 0) > 0) throw Rejection(status::kEmpty, "its grid is empty on this shape");
+    launch.grid = binary.grid;
+    launch.block = {binary.threads, 1, 1};
+    launch.sharedBytes = binary.sharedBytes;
+}
+
 /// Inductor's rule: each tensor's elements times their size, and twice for one that is read and written.
 void accountForViews(Plan& plan) {
     std::map<std::pair<Address, Access>, const Plan::View*> distinct;
@@ -174,6 +181,7 @@ void Plan::run(Backend& backend) const {
 std::optional<CompileJob> compileJobFor(const Workload& workload, const Candidate& candidate,
                                         const DeviceLimits& limits) {
     if (candidate.kind == Candidate::Kind::Baseline) return std::nullopt;
+    if (candidate.binary) return CompileJob{.source = readFile(candidate.binary->file), .isBinary = true};
     const KernelSpec& kernel = workload.kernels.at(candidate.kernel);
     const ProgramSpec& program = programOf(kernel, candidate);
     const Params defined = program.source == kernel.program.source ? candidate.config : Params();
@@ -200,6 +208,7 @@ Plan makePlan(const PlanContext& context, const Candidate& candidate, Checked& f
                 plan.steps.push_back(makeStep(context, spec, variables));
         }
         if (plan.steps.empty()) throw Rejection(status::kEmpty, "none of its launches applies");
+        if (candidate.binary) launchAs(*candidate.binary, plan.steps.front().launch);
         accountForViews(plan);
         facts.bytes = kernel.bytes ? kernel.bytes->evaluate(variables) : plan.facts.bytes;
         if (kernel.flops) facts.flops = kernel.flops->evaluate(variables);

@@ -15,16 +15,16 @@ bool failsForGood(const Config& config) {
         "No space left|quota|(out of|allocate|virtual) memory|OUT_OF_MEMORY|Killed|[Tt]erminated|Hangup|limit exceeded|"
         "Too many open|temporarily unavailable|File too large|Input/output error|stopped answering");
     static const Pattern diagnosis(
-        R"([:(]\d+[:)]+ (fatal |catastrophic )?error|ptxas (error|fatal)|undefined reference|has no kernel)");
+        R"([:(]\d+[:)]+ (fatal |catastrophic )?error|ptxas (error|fatal)|undefined reference|has no kernel|^Triton: )");
     if (config.status == status::kCompile && !diagnosis.foundIn(config.message)) return false;
     return config.status != status::kTimeout && !passing.foundIn(config.message);
 }
 
+} // namespace
+
 bool isSettled(const Case& tuned) {
     return std::ranges::all_of(tuned.configs, [](const Config& config) { return config.ok() || failsForGood(config); });
 }
-
-} // namespace
 
 WinnerCacheEntry::WinnerCacheEntry(const Workload& workload, const KernelSpec& kernel, const Case& untuned,
                                    const DeviceInfo& device, const BenchmarkOptions& options)

@@ -5,6 +5,9 @@
 
 namespace ks {
 
+/// Whether each config has a result, or a failure that it would have again.
+bool isSettled(const Case& tuned);
+
 /// One case's place in the cache of winners, named by all that its result depends on.
 class WinnerCacheEntry {
 public:

@@ -14,8 +14,10 @@ from . import device_memory, library_calls
 from .after_import import Patch
 from .capture import Candidate, Capture, accessed
 from .history import MOST_LAUNCHES, Touch, touch_of
+from .kernel_module import module_text
 from .launch import Launch, Unsupported
 from .owners import CANDIDATES_KEY, AutotunerOwner, InductorOwner, JitOwner, Owner, config_values
+from .recipe import recipe
 from .settings import Json, Settings
 from .writer import Writer
 
@@ -23,11 +25,14 @@ TRIED_WITH = "PyTorch 2.11 and Triton 3.6"
 # The grid, the stream, the function, two of metadata and two hooks come before the kernel's own arguments.
 _LAUNCHER_ARGUMENTS = 9
 _UNNAMED = "a kernel of unknown name"
+# A kernel whose sizes change with every step has too many layouts for any to be worth a search.
+_MOST_SEARCHED_LAYOUTS = 16
 
 
 class _ThreadState(threading.local):
     make_owner: Callable[[], Owner] | None = None
     ignoring = False  # A tuner is timing its configs; those launches are not the program's.
+    derives_constants = False  # The launch is made through triton.heuristics.
     withheld: list[Launch] | None = None  # Launches are collected here instead of being made.
     history: collections.deque[list[Touch]] | None = None  # Only in a compiled graph, where all work is seen.
 
@@ -54,6 +59,7 @@ class Hooks:
         self.kernels: dict[int, Any] = {}  # By the driver's handle.
         self.known: dict[Any, str | None] = {}  # By layout: the workload's id, or None where it failed.
         self.uses: dict[str, tuple[set[str], set[str], bool]] = {}  # By the kernel's hash.
+        self.layouts: collections.Counter[str] = collections.Counter()  # By the kernel's name.
         self.lock = threading.RLock()
 
     def patches(self) -> dict[str, Patch]:
@@ -84,6 +90,8 @@ class Hooks:
     def patch_autotuner(self, module: Any) -> None:
         _wrap(module.Autotuner, "_bench", self.ignored)
         _wrap(module.Autotuner, "run", self.owned_by(AutotunerOwner))
+        if self.settings.searched is not None:
+            _wrap(module.Heuristics, "run", self.with_heuristics)
 
     def patch_inductor(self, module: Any) -> None:
         def keep_candidates(original: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -109,6 +117,10 @@ class Hooks:
 
     def ignored(self, original: Any, /, *arguments: Any, **keywords: Any) -> Any:
         with self.setting("ignoring", True):
+            return original(*arguments, **keywords)
+
+    def with_heuristics(self, original: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        with self.setting("derives_constants", True):
             return original(*arguments, **keywords)
 
     def owned_by(self, owner_type: Any) -> Callable[..., Any]:
@@ -166,7 +178,7 @@ class Hooks:
             layout = capture = None
             with self.leaving_out(name):
                 layout = launch.layout() if self.writer.claim() else None
-                if layout is not None and layout not in self.known:
+                if layout is not None and layout not in self.known and self.wants(name):
                     capture = self.begin_capture(launch, layout, stream)
             result = launch_with(launch.values)
             with self.leaving_out(name):
@@ -177,6 +189,10 @@ class Hooks:
                 self.writer.count_launch(self.known.get(layout))
                 self.note_in_history(launch, self.known.get(layout))
         return result
+
+    def wants(self, name: str) -> bool:
+        searched = self.settings.searched
+        return searched is None or (name in searched and self.layouts[name] < _MOST_SEARCHED_LAYOUTS)
 
     def note_in_history(self, launch: Launch, kernel_id: str | None) -> None:
         history = self.state.history
@@ -200,6 +216,10 @@ class Hooks:
         owner = self.state.make_owner() if self.state.make_owner else Owner()
         launch.require_supported()
         with self.setting("ignoring", True):
+            if self.settings.searched is not None:
+                self.layouts[launch.kernel.name] += 1
+                self.writer.add_recipe(recipe(owner, launch, self.state.derives_constants), module_text(launch.kernel))
+                return Capture(owner, [Candidate(owner.chosen(launch.kernel), launch)], None)
             return Capture(owner, self.candidates(owner, launch), self.settings.references.get(launch.kernel.name))
 
     def candidates(self, owner: Owner, launch: Launch) -> list[Candidate]:

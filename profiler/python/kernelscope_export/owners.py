@@ -6,14 +6,14 @@ import re
 from typing import Any
 
 from .settings import Json
+from .winners import OPTIONS, inductor_function
 
-_OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
 CANDIDATES_KEY = "kernelscope_candidates"
 
 
 def config_values(config: Any) -> Json:
     """A triton.Config as plain values, without the options that it leaves at their defaults."""
-    values = dict(config.kwargs) | {name: getattr(config, name, None) for name in _OPTIONS}
+    values = dict(config.kwargs) | {name: getattr(config, name, None) for name in OPTIONS}
     return {name: value for name, value in values.items() if value is not None and (name, value) != ("num_ctas", 1)}
 
 
@@ -54,7 +54,7 @@ class JitOwner(Owner):
         return given | super().chosen(kernel)
 
     def accepts(self, name: str) -> bool:
-        return name in _OPTIONS or name in self.function.arg_names
+        return name in OPTIONS or name in self.function.arg_names
 
     def launch(self, config: Json) -> None:
         self.function.run(**(self.named | config))
@@ -94,7 +94,7 @@ class InductorOwner(Owner):
         return compiled + [{name: value for name, value in one.items() if self.accepts(name)} for one in listed]
 
     def accepts(self, name: str) -> bool:
-        return name in _OPTIONS or name in self.tuner.fn.arg_names
+        return name in OPTIONS or name in self.tuner.fn.arg_names
 
     def launch(self, config: Json) -> None:
         import triton
@@ -102,10 +102,9 @@ class InductorOwner(Owner):
         tuner = self.tuner
         result = next((known for known in tuner.compile_results if config_values(known.config) == config), None)
         if result is None:
-            if tuner.fn.fn is None:  # It was compiled in a worker process, and came back without its function.
-                tuner.fn = tuner._reload_kernel().fn
-            constants = {name: value for name, value in config.items() if name not in _OPTIONS}
-            options = {name: value for name, value in config.items() if name in _OPTIONS}
+            inductor_function(tuner)
+            constants = {name: value for name, value in config.items() if name not in OPTIONS}
+            options = {name: value for name, value in config.items() if name in OPTIONS}
             result = tuner._precompile_config(triton.Config(constants, **options))
         keywords = {name: value for name, value in self.keywords.items() if name != "benchmark_run"}
         result.make_launcher()(*self.arguments, **keywords)

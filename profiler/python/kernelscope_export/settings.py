@@ -17,12 +17,16 @@ class Settings:
     most_bytes: int
     memory_snapshot: bool
     references: dict[str, str]  # By kernel: FUNCTION, MODULE:FUNCTION or FILE.py:FUNCTION.
+    searched: frozenset[str] | None = None  # For `optimize`: the only kernels to export, each with a recipe.
 
     @staticmethod
     def parse(text: str) -> Settings:
         given = json.loads(text)
+        directory = Path(given["directory"])
+        names = directory / "searched.json"
+        searched = frozenset(json.loads(names.read_bytes())) if names.exists() else None
         return Settings(
-            Path(given["directory"]), given["name"], given["most_bytes"], given["memory_snapshot"], given["references"]
+            directory, given["name"], given["most_bytes"], given["memory_snapshot"], given["references"], searched
         )
 
     def extra_configs(self) -> list[Json]:

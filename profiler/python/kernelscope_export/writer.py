@@ -9,6 +9,7 @@ import hashlib
 import json
 import math
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -63,6 +64,24 @@ class Writer:
     def save_snapshot_at_exit(self, dump: Callable[[str], None]) -> None:
         path = self.settings.directory / "memory_snapshot.pickle"
         atexit.register(lambda: dump(str(path)) if self.claims.get(os.getpid(), not path.exists()) else None)
+
+    def write_when_ended(self) -> None:
+        """`optimize` ends the program with SIGTERM, which runs nothing that was left for its exit."""
+
+        def write_and_end(number: int, _: Any) -> None:
+            try:
+                self.write()
+            finally:
+                signal.signal(number, signal.SIG_DFL)
+                signal.raise_signal(number)
+
+        signal.signal(signal.SIGTERM, write_and_end)
+
+    def add_recipe(self, recipe: Json, module: str) -> None:
+        """For the kernel that is added next."""
+        recipe = recipe | {"module": self.store("kernels", module.encode(), ".py")}
+        path = self.settings.directory / f"kernels/{len(self.kernels)}.recipe.json"
+        path.write_text(json.dumps(recipe, allow_nan=False), encoding="utf-8")
 
     def skip(self, name: str, reason: str) -> None:
         if {"name": name, "reason": reason} not in self.skipped:

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/analysis/optimize/prospects.h"
+#include "model/run/params.h"
+
+namespace ks {
+
+/// What a search found for the launches of one name. Times are for each step.
+struct KernelGain {
+    struct Change {
+        Params own, winner;
+        bool isUsers = false; ///< An @triton.jit kernel, whose source the user can edit.
+    };
+    std::string name;
+    std::vector<Change> changes; ///< One for each layout that has a winner.
+    double beforeNs = 0, predictedNs = 0;
+    std::optional<double> measuredNs;
+    bool isConfirmed = false;
+};
+
+/// Sets what the real program showed of `gain`.
+void confirm(KernelGain& gain, const SteadyState& before, const SteadyState& after);
+
+/// The result of `optimize`.
+struct Optimization {
+    std::string directory;
+    Distribution stepBeforeNs;
+    std::optional<Distribution> stepAfterNs; ///< Nothing where no winner is kept.
+    std::optional<double> predictedStepSavingNs;
+    std::vector<KernelGain> gains; ///< The largest first.
+    std::map<std::string, std::string> skipped;
+    std::vector<std::string> warnings;
+    std::size_t kernelsSearched = 0, kernelsRemembered = 0, kernelsLeft = 0, configsTried = 0;
+
+    struct Seconds {
+        double recording = 0, exporting = 0, searching = 0, checking = 0, confirming = 0;
+    } seconds;
+
+    /// Of the difference between the two median steps, at about 95%.
+    std::optional<double> marginNs() const;
+};
+
+} // namespace ks

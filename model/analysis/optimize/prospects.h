@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/core/statistics.h"
+#include "model/interpretation/interpretation.h"
+
+#include <array>
+
+namespace ks {
+
+/// One kernel's launches in the steps of a recording's main phase.
+struct SteadyKernel {
+    Distribution eachStepNs;
+    std::map<std::array<std::int32_t, 3>, double> shareByGrid; ///< Of its time.
+    std::optional<double> recoverableShare;                    ///< Of its time; unknown unless all its work is.
+};
+
+/// What a program repeats. Kernels that ran only at start-up or in another phase are not in it.
+struct SteadyState {
+    Distribution stepNs;
+    std::map<std::string, SteadyKernel> kernels;
+};
+
+/// Throws Error if there are too few steps to give an interval.
+SteadyState steadyStateOf(const Interpretation& meaning);
+
+/// Which kernels a search of configs could shorten the step through.
+struct Prospects {
+    std::vector<std::string> worthwhile;
+    std::map<std::string, std::string> skipped; ///< Why, by name.
+};
+Prospects findProspects(const Interpretation& meaning, const SteadyState& steady);
+
+/// How much shorter a step is if each kernel loses that share of its time. Nothing where the replay is not trusted.
+std::optional<double> stepSavingNs(const Interpretation& meaning, const std::map<std::string, double>& shares);
+
+} // namespace ks

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/analysis/optimize/optimization.h"
+#include "model/report/report.h"
+
+namespace ks {
+
+/// The step before and after, in a sentence.
+std::string verdictOf(const Optimization& result);
+std::vector<Column<KernelGain>> gainColumns();
+/// What was searched and what was not, and how to use the winners.
+std::vector<std::string> detailsOf(const Optimization& result);
+
+Report optimizationReport(const Optimization& result);
+
+} // namespace ks

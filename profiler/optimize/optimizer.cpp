@@ -1,0 +1,233 @@
+#include "profiler/optimize/optimizer.h"
+
+#include "model/core/json.h"
+#include "model/core/scope_exit.h"
+#include "model/io/runs/run_file.h"
+#include "model/io/workloads/workload_reader.h"
+#include "profiler/optimize/winners_module.h"
+#include "profiler/process/engine_client.h"
+
+#include <algorithm>
+
+namespace ks {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char *kStateFile = "optimize.json", *kStateFormat = "kernelscope-optimize";
+constexpr const char *kWorkloadDirectory = "workload", *kRunFile = "search.json", *kTrialFile = "trial_winners.py";
+
+void claimDirectory(const OptimizeRequest& request) {
+    createDirectories(request.directory);
+    OutputGuard guard;
+    guard.protectNamedIn(request.command, request.workingDirectory);
+    const bool isOurs = fs::exists(request.directory / kStateFile);
+    if (isOurs) JsonNode::read(request.directory / kStateFile).requireFormat(kStateFormat, 1);
+    for (const char* entry : {kBeforeFile, kAfterFile, kWorkloadDirectory, kRunFile, kTrialFile, kWinnersFile}) {
+        guard.check(request.directory / entry);
+        if (!isOurs && fs::exists(request.directory / entry))
+            throw Error("{}: already has a {} that `optimize` did not write; choose another directory",
+                        request.directory.string(), entry);
+    }
+}
+
+class Optimizer {
+public:
+    Optimizer(const OptimizeRequest& request, ProgramRunner& program, const SearchObserver& observer)
+        : m_request(request), m_program(program), m_observer(observer) {
+        m_result.directory = request.directory.string();
+    }
+
+    Optimization run(Engine& engine, const std::stop_token& stop) {
+        claimDirectory(m_request);
+        const bool isResumed = fs::exists(path(kStateFile)) && readFile(path(kStateFile)) == state(true);
+        if (!isResumed) writeAtomically(path(kStateFile), state(false));
+        report("Recording the program as it is", 0);
+        const Stopwatch recording;
+        const Interpretation before(m_program.record(path(kBeforeFile), {}));
+        m_before = steadyStateOf(before);
+        m_result.stepBeforeNs = m_before.stepNs;
+        m_result.seconds.recording = recording.seconds();
+
+        Prospects prospects = findProspects(before, m_before);
+        if (m_request.searchesAll) {
+            for (const auto& entry : std::exchange(prospects.skipped, {})) prospects.worthwhile.push_back(entry.first);
+        }
+        m_result.skipped = std::move(prospects.skipped);
+        if (!isResumed) exportKernels(prospects.worthwhile);
+        if (fs::exists(path(kWorkloadDirectory) / "workload.json")) search(engine, stop);
+        confirmGains();
+
+        std::map<std::string, double> shares;
+        for (const KernelGain& gain : m_result.gains) {
+            if (gain.isConfirmed) shares[gain.name] = gain.predictedNs / gain.beforeNs;
+        }
+        if (!shares.empty()) m_result.predictedStepSavingNs = stepSavingNs(before, shares);
+        writeAtomically(path(kWinnersFile), winnersModule(m_applied));
+        writeAtomically(path(kStateFile), state(m_result.kernelsLeft > 0));
+        return std::move(m_result);
+    }
+
+private:
+    Path path(const char* entry) const { return m_request.directory / entry; }
+    void report(const std::string& activity, double fraction) const {
+        if (m_observer) m_observer(activity, fraction);
+    }
+
+    /// An export is used again only by the run that finishes its search. After that the program may have changed.
+    std::string state(bool canResume) const {
+        return dumpJson(
+                   {{"format", kStateFormat},
+                    {"version", 1},
+                    {"command", m_request.command},
+                    {"directory", fs::absolute(Path(m_request.workingDirectory) / ".").lexically_normal().string()},
+                    {"all_kernels", m_request.searchesAll},
+                    {"resumes", canResume}},
+                   1) +
+               '\n';
+    }
+
+    void exportKernels(const std::vector<std::string>& names) {
+        fs::remove_all(path(kWorkloadDirectory));
+        fs::remove(path(kRunFile));
+        if (names.empty()) return;
+        report("Saving its kernels and their data", 0.15);
+        const Stopwatch exporting;
+        m_result.warnings = m_program.exportKernels(path(kWorkloadDirectory), names);
+        m_result.seconds.exporting = exporting.seconds();
+        writeAtomically(path(kStateFile), state(true));
+    }
+
+    /// The time in each step that a recipe stands for. Launches are told apart by their grids.
+    static double timeOf(const Recipe& recipe, const std::vector<const Recipe*>& namesakes,
+                         const SteadyKernel& kernel) {
+        const auto gridOf = [](const Recipe* one) { return one->tileOf(one->own)->grid; };
+        const auto isRecorded = [&](const Recipe* one) { return kernel.shareByGrid.contains(gridOf(one)); };
+        // An autotuner may choose otherwise in each run.
+        if (std::ranges::none_of(namesakes, isRecorded))
+            return kernel.eachStepNs.median / static_cast<double>(namesakes.size());
+        if (!isRecorded(&recipe)) return 0;
+        return kernel.eachStepNs.median * kernel.shareByGrid.at(gridOf(&recipe)) /
+               static_cast<double>(std::ranges::count(namesakes, gridOf(&recipe), gridOf));
+    }
+
+    /// Fills m_recipes, the most time first, and returns each one's time.
+    std::vector<double> chooseRecipes(const Workload& workload) {
+        std::map<std::string, std::vector<const Recipe*>> byName;
+        std::vector<Recipe> all(workload.kernels.size());
+        for (std::size_t i = 0; i < all.size(); ++i)
+            byName[workload.kernels[i].name].push_back(&(all[i] = readRecipe(path(kWorkloadDirectory), i)));
+        // Launches that one winner would serve are searched once.
+        std::map<std::string, std::pair<double, const Recipe*>> byMatch;
+        for (const auto& [name, recipes] : byName) {
+            if (!m_before.kernels.contains(name)) continue;
+            for (const Recipe* recipe : recipes) {
+                const double ns = timeOf(*recipe, recipes, m_before.kernels.at(name));
+                if (ns > 0) byMatch.try_emplace(name + recipe->match, 0, recipe).first->second.first += ns;
+            }
+        }
+        std::multimap<double, const Recipe*, std::greater<>> byTime;
+        for (const auto& entry : byMatch) byTime.insert(entry.second);
+        std::vector<double> timesNs;
+        for (const auto& [ns, recipe] : byTime) {
+            timesNs.push_back(ns);
+            m_recipes.push_back(*recipe);
+        }
+        return timesNs;
+    }
+
+    void search(Engine& engine, const std::stop_token& stop) {
+        const auto workload = loadWorkload(path(kWorkloadDirectory) / "workload.json");
+        for (const auto& [name, reason] : workload->exported.value_or(ExportedProgram()).skipped)
+            m_result.skipped[name] = reason;
+        const std::vector<double> timesNs = chooseRecipes(*workload);
+        const ConfigsFound found =
+            searchConfigs(engine, *workload, m_recipes, m_request.search, stop,
+                          [&](const std::string& activity, double done) { report(activity, 0.3 + 0.55 * done); });
+        engine.close(); // The program needs the GPU's memory, and its counters.
+        saveRun(found.run, path(kRunFile));
+        m_result.kernelsSearched = found.searched;
+        m_result.kernelsRemembered = found.remembered;
+        m_result.configsTried = found.configsTried;
+        m_result.seconds.searching = found.run.seconds.total;
+        m_result.seconds.checking = found.run.seconds.checking;
+        m_result.warnings.insert(m_result.warnings.end(), found.run.warnings.begin(), found.run.warnings.end());
+        m_result.kernelsLeft = found.unfinished;
+
+        std::map<std::string, KernelGain> gains;
+        for (std::size_t i = 0; i < m_recipes.size(); ++i) {
+            const std::string& name = workload->kernels[m_recipes[i].kernel].name;
+            const auto& [winner, obstacle] = found.kernels[i];
+            if (!obstacle.empty()) m_result.skipped[name] = obstacle;
+            if (!winner) continue;
+            KernelGain& gain = gains.try_emplace(name, KernelGain{name}).first->second;
+            gain.beforeNs = m_before.kernels.at(name).eachStepNs.median;
+            gain.predictedNs += timesNs[i] * (1 - winner->us / winner->ownUs);
+            gain.changes.push_back({m_recipes[i].own, winner->config, m_recipes[i].isUsers});
+            m_applied.push_back({name, &m_recipes[i], winner->config});
+        }
+        for (auto& entry : gains) m_result.gains.push_back(std::move(entry.second));
+        std::ranges::stable_sort(m_result.gains, std::greater(), &KernelGain::predictedNs);
+    }
+
+    /// Runs the program with the winners, and again if any is dropped, so that the step is that of the final set.
+    void confirmGains() {
+        const Stopwatch confirming;
+        const ScopeExit tidy([&] {
+            std::error_code ignored;
+            fs::remove(path(kTrialFile), ignored);
+        });
+        for (bool isFirst = true; !m_applied.empty(); isFirst = false) {
+            report(isFirst ? "Running the program with the winners" : "Running it with those that were confirmed",
+                   isFirst ? 0.85 : 0.93);
+            writeAtomically(path(kTrialFile), winnersModule(m_applied), Durability::SurvivesKill);
+            const SteadyState after =
+                steadyStateOf(Interpretation(m_program.record(path(kAfterFile), path(kTrialFile))));
+            m_result.stepAfterNs = after.stepNs;
+            std::set<std::string> dropped;
+            for (KernelGain& gain : m_result.gains) {
+                if (!isFirst && !gain.isConfirmed) continue;
+                confirm(gain, m_before, after);
+                if (!gain.isConfirmed) dropped.insert(gain.name);
+            }
+            if (std::erase_if(m_applied, [&](const AppliedConfig& one) { return dropped.contains(one.kernel); }) == 0)
+                break;
+        }
+        if (m_applied.empty()) {
+            m_result.stepAfterNs.reset();
+            fs::remove(path(kAfterFile));
+        }
+        m_result.seconds.confirming = confirming.seconds();
+    }
+
+    const OptimizeRequest& m_request;
+    ProgramRunner& m_program;
+    const SearchObserver& m_observer;
+    SteadyState m_before;
+    std::vector<Recipe> m_recipes;
+    std::vector<AppliedConfig> m_applied;
+    Optimization m_result;
+};
+
+} // namespace
+
+Optimization optimize(const OptimizeRequest& request, ProgramRunner& program, Engine& engine,
+                      const std::stop_token& stop, const SearchObserver& observer) {
+    return Optimizer(request, program, observer).run(engine, stop);
+}
+
+Optimization optimizeOnGpu(OptimizeRequest request, const std::stop_token& stop, CommandRunner::Printer print,
+                           const SearchObserver& observer) {
+    if (request.command.front().ends_with(".py")) request.command.insert(request.command.begin(), "python3");
+    CommandRunner program({.command = request.command,
+                           .directory = request.workingDirectory,
+                           .metrics = countersWith(),
+                           .steadySteps = request.steps},
+                          request.mostGb, stop, std::move(print));
+    EngineClient engine(stop);
+    requireGpu(engine);
+    engine.close();
+    return optimize(request, program, engine, stop, observer);
+}
+
+} // namespace ks

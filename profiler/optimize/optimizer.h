@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/analysis/optimize/optimization.h"
+#include "profiler/optimize/program_runner.h"
+#include "profiler/optimize/search.h"
+
+namespace ks {
+
+constexpr const char *kBeforeFile = "before.json.zst", *kAfterFile = "after.json.zst";
+
+struct OptimizeRequest {
+    std::vector<std::string> command;
+    std::string workingDirectory; ///< The command's; empty for here.
+    Path directory;
+    bool searchesAll = false; ///< Also the kernels through which the step cannot gain.
+    std::size_t steps = 30;   ///< Of each run: enough for a narrow interval, and few enough to take seconds.
+    double mostGb = 16;
+    SearchOptions search;
+};
+
+/// Records, exports, searches, applies and confirms. The directory's module of winners is replaced only at the end.
+/// Throws Error, DeviceError and Cancelled.
+Optimization optimize(const OptimizeRequest& request, ProgramRunner& program, Engine& engine,
+                      const std::stop_token& stop = {}, const SearchObserver& observer = {});
+
+/// The same with the user's command, on this machine's GPU.
+Optimization optimizeOnGpu(OptimizeRequest request, const std::stop_token& stop, CommandRunner::Printer print,
+                           const SearchObserver& observer);
+
+} // namespace ks

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/trace/trace.h"
+#include "model/workload/workload.h"
+#include "profiler/record/recording.h"
+
+#include <stop_token>
+
+namespace ks {
+
+/// The runs of a program that `optimize` needs. Each throws Cancelled, and Error if the program fails.
+class ProgramRunner {
+public:
+    virtual ~ProgramRunner() = default;
+    /// `winners` is a module to apply, or empty.
+    virtual std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) = 0;
+    /// Writes a workload of those that are Triton's, with a recipe for each. Returns the exporter's complaints, and
+    /// writes no workload if there is no such kernel.
+    virtual std::vector<std::string> exportKernels(const Path& directory, const std::vector<std::string>& names) = 0;
+};
+
+/// Runs the user's command, until it has made the steps that `request` asks for. It gets no input.
+class CommandRunner : public ProgramRunner {
+public:
+    using Printer = std::function<void(std::string_view bytes)>;
+    CommandRunner(RecordRequest request, double mostGb, std::stop_token stop, Printer print);
+
+    std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) override;
+    std::vector<std::string> exportKernels(const Path& directory, const std::vector<std::string>& names) override;
+
+private:
+    std::optional<RecordingEnd> run(const RecordRequest& request, const Path& parts,
+                                    std::vector<std::string> environment) const;
+
+    RecordRequest m_request;
+    double m_mostGb;
+    std::stop_token m_stop;
+    Printer m_print;
+};
+
+} // namespace ks

@@ -1,0 +1,79 @@
+#!/usr/bin/env python3
+"""Hold `optimize` against Inductor's own search, on a GPU. Each side starts with empty caches of its own."""
+
+import json
+import math
+import sys
+import time
+
+from own_programs import PROGRAMS, output, run_checks
+from verdicts import Verdicts
+
+MODELS = [sys.executable, PROGRAMS / "compiled_models.py"]
+INDUCTORS_SEARCH = {"TORCHINDUCTOR_COORDINATE_DESCENT_TUNING": "1", "TORCHINDUCTOR_MAX_AUTOTUNE_POINTWISE": "1"}
+
+
+def timed(*command, **variables):
+    start = time.perf_counter()
+    return output(*command, **variables), time.perf_counter() - start
+
+
+class Optimize(Verdicts):
+    def caches(self, name):
+        return {variable: str(self.work / name / variable) for variable in ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "KERNELSCOPE_CACHE")}
+
+    def triton_us(self, *command, **variables):
+        """In each step of a recording."""
+        trace = self.work / "measured.json.zst"
+        output(self.program, "record", "--no-counters", "-o", trace, "--", *command, **variables)
+        steps = self.ask("steps", trace)["steps"]
+        steady = [one["name"] for one in steps[len(steps) // 2 :][:9]]
+        totals = [self.ask("kernels", trace, "--step", one, "--filter", "^triton_")["kernels"] for one in steady]
+        return sorted(sum(row["time_us"] for row in rows) for rows in totals)[len(totals) // 2]
+
+    def model(self, name):
+        program, directory = [*MODELS, name], self.work / f"{name}.tuned"
+        ours, theirs = self.caches(f"{name}.ours"), self.caches(f"{name}.theirs") | INDUCTORS_SEARCH
+        untuned, first_s = timed(*program, **ours)
+        before_us = self.triton_us(*program, **ours)
+        command = [self.program, "optimize", "--json", "-o", directory, "--", *program]
+        text, ours_s = timed(*command, **ours)
+        result = json.loads(text)
+        print(f"{name}: {result['summary']} {result['configs_tried']} configs, {result['seconds']}", flush=True)
+        applied = [self.program, "apply", directory, "--", *program]
+        ours_us = before_us - self.triton_us(*applied, **ours)
+        theirs_s = timed(*program, **theirs)[1] - first_s
+        theirs_us = before_us - self.triton_us(*program, **theirs)
+        self.report(
+            ours_us >= theirs_us and ours_s <= theirs_s / 3,
+            f"{name}: saves {ours_us / before_us:.1%} of {before_us:.0f} us in {ours_s:.0f} s; "
+            f"Inductor's search saves {theirs_us / before_us:.1%} in {theirs_s:.0f} s",
+        )
+        pairs = zip(json.loads(untuned), json.loads(output(*applied, **ours)), strict=True)
+        agrees = all(math.isclose(one, other, rel_tol=2e-2, abs_tol=1e-2) for one, other in pairs)
+        refused = [why for why in result["skipped"].values() if "own config" in why]
+        self.report(agrees and not refused, f"{name}: outputs agree: {agrees}; own configs refused: {refused}")
+        predicted_us = result["predicted_us"]
+        self.report(abs(predicted_us - ours_us) <= ours_us / 4, f"{name}: {predicted_us:.0f} us for {ours_us:.0f}")
+        share = result["seconds"]["checking"] / result["seconds"]["searching"]
+        self.report(share < 0.2, f"{name}: checking takes {share:.0%} of the search")
+        again = json.loads(output(*command, **ours))["configs_tried"]
+        self.report(again == 0, f"{name}: a second run tries {again} configs")
+
+    def convolutional(self):
+        self.model("convolutional")
+
+    def transformer(self):
+        self.model("transformer")
+
+    def decoder(self):
+        self.model("decoder")
+
+    def users(self):
+        program = [sys.executable, PROGRAMS / "softmax.py"]
+        result = json.loads(output(self.program, "optimize", "--json", "-o", self.work / "softmax", "--", *program))
+        self.report(len(result["triton_configs"]) == 1, f"softmax: {result['summary']} {result['triton_configs']}")
+
+
+if __name__ == "__main__":
+    sys.exit(run_checks(Optimize, ["users", "decoder", "transformer", "convolutional"], __doc__))

@@ -1,0 +1,335 @@
+// `optimize` without a GPU: a simulated program and device, whose times are known, stand for the real ones.
+#include "model/core/json.h"
+#include "model/core/locations.h"
+#include "model/core/subprocess.h"
+#include "model/io/workloads/workload_reader.h"
+#include "model/report/optimization_report.h"
+#include "profiler/cpu/cpu_backend.h"
+#include "profiler/engine/device/device_comparison.h"
+#include "profiler/optimize/optimizer.h"
+#include "profiler/optimize/winners_module.h"
+#include "profiler/process/engine_client.h"
+#include "tests/support/exported_workload.h"
+#include "tests/support/program.h"
+
+#include <cmath>
+#include <random>
+
+using namespace ks;
+using namespace ks::testing;
+namespace fs = std::filesystem;
+
+class Optimize : public QObject {
+    Q_OBJECT
+private slots:
+    void init();
+    void neighboursAreWithinTwoDoublings();
+    void onlyKernelsThatTheStepCanGainFromAreSearched();
+    void theBestRightConfigIsFoundAndConfirmed();
+    void aSecondRunSearchesNothing();
+    void anInterruptedRunGoesOn();
+    void aSpentBudgetLeavesTheRestForLater();
+    void aWinnerThatTheProgramDoesNotConfirmIsDropped();
+    void aForeignDirectoryIsLeftAlone();
+    void aCompilerThatEndsIsReported();
+    void theDevicesComparisonAgreesWithTheHosts();
+    void aLateBinaryIsCheckedOnTheDevice();
+    void applyLoadsTheWinnersAndPassesEverythingThrough();
+};
+static const bool kRegistered = registerSuite<Optimize>();
+
+namespace {
+
+constexpr const char* kRecipe = "formats/optimize_v1/workload/kernels/0.recipe.json";
+
+double numberIn(const Params& config, const char* name) { return *numberOf(*config.find(name)); }
+
+/// 100 µs at the program's own config, and 10 less for each doubling towards BLOCK=2048 and 8 warps: 50 µs there.
+/// BLOCK=4096 is faster still, and wrong.
+class SimulatedEngine : public Engine {
+public:
+    DeviceInfo open(const OpenRequest&, const WorkloadFiles&) override { return {.name = "Simulated"}; }
+    Peaks measurePeaks(bool) override { return {}; }
+    void compile(const std::vector<Candidate>&) override {}
+    void prepare(const Candidate&) override {}
+    WholeResult runWhole(const WholeRequest&) override { return {}; }
+    Checked check(const CheckRequest& request) override {
+        if (++checks == cancelsAt) throw Cancelled();
+        const Candidate& candidate = request.candidate;
+        const double block = numberIn(candidate.config, "BLOCK"), warps = numberIn(candidate.config, "num_warps");
+        const bool isLaunchedRight =
+            candidate.binary ? candidate.binary->grid[0] == 4096 / block && candidate.binary->threads == 32 * warps
+                             : block == 128 && warps == 4;
+        return {.status = isLaunchedRight && block < 4096 ? status::kOk : status::kWrong, .verified = true};
+    }
+    Measured measure(const MeasureRequest& request) override {
+        Measured measured;
+        for (const Candidate& candidate : request.candidates) {
+            const double block = numberIn(candidate.config, "BLOCK"), warps = numberIn(candidate.config, "num_warps");
+            measured.samplesUs.emplace_back(request.rounds,
+                                            50 + 10 * (std::log2(2048 / block) + std::abs(std::log2(warps / 8))));
+        }
+        return measured;
+    }
+
+    int checks = 0, cancelsAt = -1;
+};
+
+/// Each step runs `scale` twice and `shift` once, for 100 µs each, and a library's kernel for 700.
+class SimulatedProgram : public ProgramRunner {
+public:
+    std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) override {
+        ++recordings;
+        writeAtomically(trace, "");
+        const std::string applied = winners.empty() ? "" : readFile(winners);
+        const auto timeOf = [&](const std::string& name) {
+            return contains(applied, fmt::format("\"kernel\":\"{}\"", name)) ? tunedUs.at(name) : 100;
+        };
+        Program program;
+        program.steps(10, [&] {
+            for (const char* name : {"scale", "scale", "shift"}) program.launch(name, timeOf(name));
+            program.launch("library", 700);
+        });
+        return program.trace();
+    }
+
+    std::vector<std::string> exportKernels(const Path& directory, const std::vector<std::string>&) override {
+        ++exports;
+        createDirectories(directory / "kernels");
+        writeAtomically(directory / "own.bin", "binary");
+        const Path compiler = scratchFile("compiler", "#!/usr/bin/env python3\n" + compilerText);
+        fs::permissions(compiler, fs::perms::owner_all);
+        Json recipe = Json::parse(readFile(dataFile(kRecipe))), kernels = Json::array();
+        recipe["python"] = compiler.string();
+        for (const char* name : {"scale", "shift"}) {
+            recipe["match"]["source"] = name;
+            writeAtomically(directory / fmt::format("kernels/{}.recipe.json", kernels.size()), dumpJson(recipe));
+            const Json binary = {{"config", recipe["own"]}, {"chosen", true}, {"file", "own.bin"}};
+            kernels.push_back({{"name", name}, {"args", Json::array()}, {"binaries", Json::array({binary})}});
+        }
+        writeAtomically(directory / "workload.json", dumpJson({{"format", "kernelscope-workload"},
+                                                               {"version", 2},
+                                                               {"backend", "cpu"},
+                                                               {"buffers", Json::object()},
+                                                               {"kernels", kernels}}));
+        return {};
+    }
+
+    std::map<std::string, double> tunedUs = {{"scale", 55}, {"shift", 50}};
+    std::string compilerText = "import json, sys\n"
+                               "print('a banner')\n"
+                               "for job in map(json.loads, sys.stdin):\n"
+                               "    warps = job['config']['num_warps']\n"
+                               "    result = {'threads': 32 * warps} if warps > 1 else {'failure': 'Triton: no'}\n"
+                               "    print(json.dumps({'id': job['id']} | result), flush=True)\n";
+    int recordings = 0, exports = 0;
+};
+
+OptimizeRequest request() { return {.command = {"python3", "train.py"}, .directory = scratchPath("tuned")}; }
+
+Optimization optimized(SimulatedProgram& program, const OptimizeRequest& asked = request()) {
+    SimulatedEngine engine;
+    return optimize(asked, program, engine);
+}
+
+} // namespace
+
+void Optimize::init() {
+    if (!findProgram("python3")) QSKIP("needs python3");
+    fs::remove_all(scratchPath("tuned"));
+    fs::remove_all(cacheDirectory() / "searches");
+}
+
+void Optimize::neighboursAreWithinTwoDoublings() {
+    Recipe recipe = readRecipe(dataFile("formats/optimize_v1/workload"), 0);
+    // Twelve points lie within two steps on a plane. BLOCK=32 is not allowed, and one listed config joins them.
+    const std::vector<Params> near = recipe.neighbours(recipe.own);
+    QCOMPARE(near.size(), 12U);
+    QCOMPARE(near.front().text(), "BLOCK=64 num_warps=4 num_stages=3");
+    QCOMPARE(near.back().text(), "BLOCK=64 num_warps=32 num_stages=3");
+    // No thread gets over 16 times the program's own one element.
+    for (const Params& config : recipe.neighbours(Params::parse("BLOCK=2048,num_warps=4,num_stages=3")))
+        QVERIFY(numberIn(config, "BLOCK") / numberIn(config, "num_warps") <= 16 * 32);
+    recipe.pipelines = true; // In space there are 24.
+    QCOMPARE(recipe.neighbours(recipe.own).size(), 24U);
+}
+
+void Optimize::onlyKernelsThatTheStepCanGainFromAreSearched() {
+    Program program;
+    program.launch("start-up", 5000);
+    program.synchronise();
+    program.steps(10, [&] {
+        program.launch("beside", 100, 8);
+        program.launch("long", 1000);
+        program.launch("tiny", 0.5);
+        // 300 MB in 95 µs is 94% of an H100's 3,350 GB/s.
+        program.call("aten::add", operandsOf({tensorOf({50'000'000}), tensorOf({50'000'000})}), "add_kernel", 95);
+        program.synchronise();
+    });
+    const Interpretation meaning = program.meaning();
+    const Prospects prospects = findProspects(meaning, steadyStateOf(meaning));
+    QCOMPARE(joined(prospects.worthwhile, ","), "long");
+    QCOMPARE(dumpJson(prospects.skipped),
+             "{\"add_kernel\":\"at its roof\",\"beside\":\"off the critical path\",\"tiny\":\"too small to matter\"}");
+
+    Program brief;
+    brief.steps(3, [&] { brief.launch("long", 1000); });
+    VERIFY_CONTAINS(errorOf([&] { steadyStateOf(brief.meaning()); }), "has 3 steps");
+}
+
+void Optimize::theBestRightConfigIsFoundAndConfirmed() {
+    SimulatedProgram program;
+    const Optimization result = optimized(program);
+    QCOMPARE(program.recordings, 2);
+    QCOMPARE(result.gains.size(), 2U);
+    const KernelGain& gain = result.gains.front();
+    QCOMPARE(gain.name, "scale");
+    QCOMPARE(gain.changes.front().winner.text(), "BLOCK=2048 num_warps=8 num_stages=3");
+    QCOMPARE(gain.predictedNs, 100'000.0);
+    QCOMPARE(*gain.measuredNs, 90'000.0);
+    QCOMPARE(std::round(*result.predictedStepSavingNs / 1000), 150.0);
+    QCOMPARE(result.stepBeforeNs.median - result.stepAfterNs->median, 140'000.0);
+    VERIFY_CONTAINS(verdictOf(result), "from 1.00 ms to 860 µs");
+    VERIFY_CONTAINS(joined(detailsOf(result), "\n"), "scale: triton.Config({");
+    const std::string module = readFile(request().directory / kWinnersFile);
+    VERIFY_CONTAINS(module, "\"BLOCK\":2048");
+    VERIFY_CONTAINS(module, "\"integers\":[4096]"); // Its blocks changed.
+    VERIFY_CONTAINS(module, "A GPU\\u0027s name");
+    QCOMPARE(runKernelscope({"compare", request().directory / "search.json"}).exitCode, 0);
+}
+
+void Optimize::aSecondRunSearchesNothing() {
+    SimulatedProgram program;
+    QVERIFY(optimized(program).configsTried > 20);
+    SimulatedEngine engine;
+    const Optimization again = optimize(request(), program, engine);
+    QCOMPARE(engine.checks, 0);
+    QCOMPARE(again.kernelsRemembered, 2U);
+    QCOMPARE(again.gains.front().predictedNs, 100'000.0);
+    QCOMPARE(program.exports, 2); // Only that shows whether the program was edited.
+}
+
+void Optimize::anInterruptedRunGoesOn() {
+    SimulatedProgram program;
+    SimulatedEngine interrupted;
+    interrupted.cancelsAt = 30;
+    QVERIFY_THROWS_EXCEPTION(Cancelled, optimize(request(), program, interrupted));
+    QVERIFY(!fs::exists(request().directory / kWinnersFile));
+    const Optimization resumed = optimized(program);
+    QCOMPARE(program.exports, 1);
+    for (const KernelGain& gain : resumed.gains)
+        QCOMPARE(gain.changes.front().winner.text(), "BLOCK=2048 num_warps=8 num_stages=3");
+    OptimizeRequest afresh = request();
+    afresh.search.usesCache = false;
+    QVERIFY(resumed.configsTried + 12 <= optimized(program, afresh).configsTried);
+}
+
+void Optimize::aSpentBudgetLeavesTheRestForLater() {
+    SimulatedProgram program;
+    OptimizeRequest hurried = request();
+    hurried.search.budgetSeconds = 0;
+    const Optimization first = optimized(program, hurried);
+    QCOMPARE(first.configsTried, 0U);
+    VERIFY_CONTAINS(first.warnings.at(0), "2 kernels left to search");
+    QCOMPARE(optimized(program).gains.size(), 2U);
+    QCOMPARE(program.exports, 1);
+}
+
+void Optimize::aWinnerThatTheProgramDoesNotConfirmIsDropped() {
+    SimulatedProgram program;
+    program.tunedUs["shift"] = 120;
+    const Optimization result = optimized(program);
+    QVERIFY(result.gains.at(0).isConfirmed && !result.gains.at(1).isConfirmed);
+    QCOMPARE(*result.gains[1].measuredNs, -20'000.0);
+    QCOMPARE(result.stepBeforeNs.median - result.stepAfterNs->median, 90'000.0); // Measured without it.
+    QVERIFY(!contains(readFile(request().directory / kWinnersFile), "\"shift\""));
+
+    program.tunedUs["scale"] = 95; // A tenth of what was predicted.
+    const Optimization none = optimized(program);
+    VERIFY_CONTAINS(verdictOf(none), "no winner was faster in the program itself");
+    QVERIFY(!contains(readFile(request().directory / kWinnersFile), "\"scale\""));
+    QVERIFY(!fs::exists(request().directory / kAfterFile));
+}
+
+void Optimize::aForeignDirectoryIsLeftAlone() {
+    SimulatedProgram program;
+    const Path theirs = scratchFile("tuned/workload/notes.txt", "mine");
+    VERIFY_CONTAINS(errorOf([&] { optimized(program); }), "already has a workload");
+    QCOMPARE(readFile(theirs), "mine");
+    fs::copy(dataFile("formats/optimize_v1/optimize.json"), request().directory);
+    QCOMPARE(optimized(program).gains.size(), 2U);
+}
+
+void Optimize::aCompilerThatEndsIsReported() {
+    SimulatedProgram program;
+    program.compilerText = "import no_such_triton";
+    VERIFY_CONTAINS(errorOf([&] { optimized(program); }), "No module named 'no_such_triton'");
+}
+
+void Optimize::theDevicesComparisonAgreesWithTheHosts() {
+    constexpr std::size_t kElements = 4000;
+    const auto backend = openCpuBackend();
+    Binaries binaries(*backend);
+    DeviceComparison comparison(*backend, binaries);
+    const Allocation actual(*backend, 8 * kElements), expected(*backend, 8 * kElements);
+    std::mt19937_64 random(7); // NOLINT(bugprone-random-generator-seed): the test must repeat.
+    for (std::size_t index = 0; index < dataTypeNames().size(); ++index) {
+        const auto type = static_cast<DataType>(index);
+        const std::size_t size = sizeOf(type);
+        // Any bits at all, so infinities, NaN and subnormal numbers too; then one bit is flipped in most elements.
+        std::string wanted(size * kElements, '\0');
+        for (char& byte : wanted) byte = static_cast<char>(random());
+        std::string got = wanted;
+        for (std::size_t i = 100; i < kElements; ++i)
+            got[i * size + random() % size] ^= static_cast<char>(1 << random() % 8);
+        backend->upload(actual.region().address, got.data(), got.size());
+        backend->upload(expected.region().address, wanted.data(), wanted.size());
+        for (const Tolerance tolerance : {Tolerance{0, 0}, Tolerance{0.02, 1e-6}}) {
+            const auto compare = [&](std::size_t elements) {
+                return comparison.compare(type, {actual.region().address, elements * size}, expected.region().address,
+                                          tolerance);
+            };
+            const Mismatch found = compare(kElements).value();
+            QCOMPARE(found.count, compareElements(type, got, wanted, tolerance).value().count);
+            QVERIFY(found.index >= 100 && !compare(found.index) && compare(found.index + 1));
+        }
+    }
+}
+
+void Optimize::aLateBinaryIsCheckedOnTheDevice() {
+    const Path directory = exportedWorkload();
+    EngineClient engine;
+    engine.open({.backend = "cpu", .comparesOnDevice = true}, loadWorkload(directory / "workload.json")->files);
+    const auto check = [&](const char* config, const char* file) {
+        return engine.check({{.config = Params::parse(config), .binary = LateBinary{directory / file, {1, 1, 1}, 1}}});
+    };
+    const Checked right = check("late=1", "8.so");
+    QVERIFY(right.status == status::kOk && right.verified);
+    VERIFY_CONTAINS(check("late=2", "4.so").message,
+                    "4 of 8 elements of twice.2/y differ; the first is at twice.2/y[4]");
+}
+
+void Optimize::applyLoadsTheWinnersAndPassesEverythingThrough() {
+    const Path directory = request().directory;
+    const ProgramResult missing = runKernelscope({"apply", directory, "--", "true"});
+    QCOMPARE(missing.exitCode, 2);
+    VERIFY_CONTAINS(missing.errors, "has no kernelscope_winners.py");
+
+    const Recipe recipe = readRecipe(dataFile("formats/optimize_v1/workload"), 0);
+    const Params moreWarps = Params::parse("BLOCK=128,num_warps=8,num_stages=3");
+    const std::string module = winnersModule({{"odd''' name\\", &recipe, moreWarps}});
+    QVERIFY(!contains(module, "\"integers\":[4096]"));
+    scratchFile("tuned/kernelscope_winners.py", module);
+    scratchFile("program/triton/runtime/jit.py", "class JITFunction:\n    def run(self): pass\n");
+    scratchFile("program/triton/runtime/__init__.py", "");
+    scratchFile("program/triton/__init__.py", "");
+    const Path script = scratchFile("program/train.py", "import sys, triton.runtime.jit as jit\n"
+                                                        "winners = jit.JITFunction.run.__globals__['WINNERS']\n"
+                                                        "print(winners[0]['kernel'], sys.argv[1:])\n"
+                                                        "sys.exit(7)\n");
+    const ProgramResult applied = runKernelscope({"apply", directory, "--", "python3", "-B", script, "[a,b]", ""});
+    QCOMPARE(applied.output, "odd''' name\\ ['[a,b]', '']\n");
+    QCOMPARE(applied.exitCode, 7);
+}
+
+#include "optimize_test.moc"

@@ -9,6 +9,7 @@ class Layers : public QObject {
 private slots:
     void noFileIncludesALayerAboveIt();
     void aWrongIncludeIsCaught();
+    void noTwoTypesShareAName();
     void analysisKnowsNoProfilersWords();
 };
 
@@ -65,19 +66,25 @@ std::string wrongIncludes(const std::string& file, std::string_view text) {
     return wrong;
 }
 
+/// By their paths from the repository's root.
+std::map<std::string, std::string> sources() {
+    std::map<std::string, std::string> texts;
+    for (const char* top : {"model", "profiler", "widgets", "app"}) {
+        for (const auto& entry : std::filesystem::recursive_directory_iterator(sourceFile(top))) {
+            if (entry.path().extension() == ".cpp" || entry.path().extension() == ".h")
+                texts[top / entry.path().lexically_relative(sourceFile(top))] = readFile(entry.path());
+        }
+    }
+    return texts;
+}
+
 } // namespace
 
 void Layers::noFileIncludesALayerAboveIt() {
     std::string wrong;
-    int files = 0;
-    for (const char* top : {"model", "profiler", "widgets", "app"}) {
-        for (const auto& entry : std::filesystem::recursive_directory_iterator(sourceFile(top))) {
-            if (entry.path().extension() != ".cpp" && entry.path().extension() != ".h") continue;
-            wrong += wrongIncludes(top / entry.path().lexically_relative(sourceFile(top)), readFile(entry.path()));
-            ++files;
-        }
-    }
-    QVERIFY(files > 300);
+    const auto files = sources();
+    for (const auto& [file, text] : files) wrong += wrongIncludes(file, text);
+    QVERIFY(files.size() > 300);
     QVERIFY2(wrong.empty(), wrong.c_str());
 }
 
@@ -90,6 +97,21 @@ void Layers::aWrongIncludeIsCaught() {
     QVERIFY(!wrongIncludes("model/new/a.h", "").empty());
     QVERIFY(!wrongIncludes("model/io/a.h", "#include \"model/analysis/filter.h\"").empty());
     QVERIFY(!wrongIncludes("model/analysis/a.h", "#include \"model/io/registry.h\"").empty());
+}
+
+// The linker would give both the same constructor, and say nothing.
+void Layers::noTwoTypesShareAName() {
+    const Pattern definition(R"(^(?:struct|class|enum class) (\w+)(?: final)?(?: : [^;{]*)? \{)");
+    std::map<std::string, std::string> fileOf;
+    for (const auto& [file, text] : sources()) {
+        if (!file.ends_with(".h")) continue;
+        for (const std::string_view line : split(text, '\n')) {
+            const std::string type = definition.capture(line);
+            QVERIFY2(type.empty() || fileOf.try_emplace(type, file).second,
+                     fmt::format("{} and {} define {}", fileOf[type], file, type).c_str());
+        }
+    }
+    QCOMPARE(fileOf.at("Trace"), "model/trace/trace.h");
 }
 
 void Layers::analysisKnowsNoProfilersWords() {

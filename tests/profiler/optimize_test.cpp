@@ -163,14 +163,15 @@ void Optimize::onlyKernelsThatTheStepCanGainFromAreSearched() {
         program.launch("long", 1000);
         program.launch("tiny", 0.5);
         // 300 MB in 95 µs is 94% of an H100's 3,350 GB/s.
-        program.call("aten::add", operandsOf({tensorOf({50'000'000}), tensorOf({50'000'000})}), "add_kernel", 95);
+        program.call("aten::add", operandsOf({tensorOf({50'000'000}), tensorOf({50'000'000})}), "elementwise_add", 95);
         program.synchronise();
     });
     const Interpretation meaning = program.meaning();
     const Prospects prospects = findProspects(meaning, steadyStateOf(meaning));
     QCOMPARE(joined(prospects.worthwhile, ","), "long");
-    QCOMPARE(dumpJson(prospects.skipped),
-             "{\"add_kernel\":\"at its roof\",\"beside\":\"off the critical path\",\"tiny\":\"too small to matter\"}");
+    QCOMPARE(
+        dumpJson(prospects.skipped),
+        "{\"beside\":\"off the critical path\",\"elementwise_add\":\"at its roof\",\"tiny\":\"too small to matter\"}");
 
     Program brief;
     brief.steps(3, [&] { brief.launch("long", 1000); });
@@ -271,7 +272,7 @@ void Optimize::theDevicesComparisonAgreesWithTheHosts() {
     const auto backend = openCpuBackend();
     Binaries binaries(*backend);
     DeviceComparison comparison(*backend, binaries);
-    const Allocation actual(*backend, 8 * kElements), expected(*backend, 8 * kElements);
+    const DeviceAllocation actual(*backend, 8 * kElements), expected(*backend, 8 * kElements);
     std::mt19937_64 random(7); // NOLINT(bugprone-random-generator-seed): the test must repeat.
     for (std::size_t index = 0; index < dataTypeNames().size(); ++index) {
         const auto type = static_cast<DataType>(index);

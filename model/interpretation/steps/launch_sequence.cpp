@@ -17,7 +17,7 @@ public:
     LaunchReader(const StepEvidence& evidence, std::vector<double>& gpuNsBefore)
         : m_evidence(evidence), m_trace(evidence.trace), m_gpuNsBefore(gpuNsBefore), m_ofName(m_trace.strings.size()) {}
 
-    std::vector<Launch> fromCalls() {
+    std::vector<HostLaunch> fromCalls() {
         const Dependencies& dependencies = m_evidence.dependencies;
         const auto processOf = [&](const HostCall& call) {
             return m_trace.tracks[m_trace.events.track[call.event]].processId;
@@ -26,7 +26,7 @@ public:
         for (const HostCall& call : dependencies.calls) counts[processOf(call)] += call.workCount;
         const StringId busiest =
             std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
-        std::vector<Launch> launches;
+        std::vector<HostLaunch> launches;
         launches.reserve(dependencies.calls.size());
         m_gpuNsBefore.reserve(dependencies.calls.size() + 1);
         for (const HostCall& call : dependencies.calls) {
@@ -34,7 +34,7 @@ public:
             if (processOf(call) != busiest) continue;
             if (call.workCount > 0) launches.push_back(launchOf(dependencies.workOf(call), call.event));
             if (launches.empty()) continue;
-            Launch& last = launches.back();
+            HostLaunch& last = launches.back();
             const Kind kind = m_trace.events.kind[call.event];
             const Wait wait = kind == Kind::WaitsForDevice                                     ? Wait::ForDevice
                               : kind == Kind::Waits || call.blocks == HostCall::Blocks::InCopy ? Wait::ForStream
@@ -49,11 +49,11 @@ public:
         return launches;
     }
 
-    std::vector<Launch> fromGpuEvents() {
+    std::vector<HostLaunch> fromGpuEvents() {
         std::vector<std::size_t> counts(m_trace.devices.size());
         for (const GpuEvent& gpu : m_trace.gpuEvents) ++counts[gpu.device];
         const auto busiest = std::ranges::max_element(counts) - counts.begin();
-        std::vector<Launch> launches;
+        std::vector<HostLaunch> launches;
         launches.reserve(m_trace.gpuEvents.size());
         m_gpuNsBefore.reserve(m_trace.gpuEvents.size() + 1);
         for (const GpuEvent& gpu : m_trace.gpuEvents) {
@@ -78,7 +78,7 @@ private:
     }
 
     /// What a kernel's name and category say, which is the same for all its launches.
-    const Launch& traitsOf(GpuIndex index) {
+    const HostLaunch& traitsOf(GpuIndex index) {
         static const Pattern backward("backward|bwd|bprop|dgrad|wgrad", Pattern::Case::Ignored),
             softmax("soft_?max", Pattern::Case::Ignored);
         const GpuEvent& gpu = m_trace.gpuEvents[index];
@@ -100,14 +100,14 @@ private:
         return m_traits.back();
     }
 
-    Launch launchOf(std::span<const GpuIndex> work, EventId event) {
-        Launch launch = traitsOf(work.front());
+    HostLaunch launchOf(std::span<const GpuIndex> work, EventId event) {
+        HostLaunch launch = traitsOf(work.front());
         launch.products = 0;
         std::uint64_t signature = 0;
         double gpuNs = 0;
         for (const GpuIndex index : work) {
             const GpuEvent& gpu = m_trace.gpuEvents[index];
-            const Launch& traits = traitsOf(index);
+            const HostLaunch& traits = traitsOf(index);
             launch.products += traits.products;
             launch.optimises = launch.optimises || traits.optimises;
             launch.goesBack = launch.goesBack || traits.goesBack;
@@ -135,7 +135,7 @@ private:
     std::vector<double>& m_gpuNsBefore;
 
     std::vector<std::uint32_t> m_ofName; ///< One more than the index into m_traits.
-    std::vector<Launch> m_traits;
+    std::vector<HostLaunch> m_traits;
     std::unordered_map<std::uint64_t, std::uint32_t> m_symbols;
 };
 
@@ -146,12 +146,12 @@ LaunchSequence::LaunchSequence(const StepEvidence& evidence) {
     m_launches = evidence.dependencies.work.empty() ? reader.fromGpuEvents() : reader.fromCalls();
     m_counts.resize(reader.symbols());
     m_kernelsBefore.reserve(m_launches.size() + 1);
-    for (const Launch& launch : m_launches) m_kernelsBefore.push_back(m_kernelsBefore.back() + launch.kernels);
+    for (const HostLaunch& launch : m_launches) m_kernelsBefore.push_back(m_kernelsBefore.back() + launch.kernels);
 }
 
-Launch LaunchSequence::totalOf(const Pass& pass) const {
-    Launch total;
-    for (const Launch& launch : std::span(m_launches).subspan(pass.begin, pass.size())) {
+HostLaunch LaunchSequence::totalOf(const Pass& pass) const {
+    HostLaunch total;
+    for (const HostLaunch& launch : std::span(m_launches).subspan(pass.begin, pass.size())) {
         total.kernels += launch.kernels;
         total.products += launch.products;
         if (!launch.uploads) total.wait = std::max(total.wait, launch.wait);
@@ -170,7 +170,7 @@ double LaunchSequence::shareOf(double kernels, double gpuNs, const Pass& whole) 
     return std::max(kernels / std::max(1.0, kernelsIn(whole)), gpuNs / std::max(1.0, gpuNsIn(whole)));
 }
 
-double LaunchSequence::likeness(const Pass& first, const Pass& second, std::uint32_t Launch::* symbol) const {
+double LaunchSequence::likeness(const Pass& first, const Pass& second, std::uint32_t HostLaunch::* symbol) const {
     double shared = 0;
     for (std::size_t i = first.begin; i < first.end; ++i) ++m_counts[m_launches[i].*symbol];
     for (std::size_t i = second.begin; i < second.end; ++i) {

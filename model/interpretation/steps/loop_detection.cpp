@@ -18,7 +18,7 @@ constexpr std::size_t kMostLayers = 128;
 constexpr std::size_t kMostTried = 40;
 
 struct Level : Loop {
-    Launch total;                  ///< Of the usual pass.
+    HostLaunch total;              ///< Of the usual pass.
     double kernels = 0, gpuNs = 0; ///< Of all its passes.
     bool hasLayers = false;
 
@@ -95,15 +95,15 @@ private:
 
     /// The layers of a model repeat too, and in a trace of one pass they are all that does.
     bool isLayer(const Level& level, const Pass& part) const {
-        const Launch& total = level.total;
+        const HostLaunch& total = level.total;
         if (total.kernels == 0 || (total.uploads && level.usual.size() <= 2 && total.products == 0 && !total.isGraph &&
                                    m_launches.totalOf(part).products > 0))
             return true; // Loading weights.
         if (level.trains() || total.wait == Wait::ForDevice || level.passes.size() > kMostLayers) return false;
         if (liesInOneCall(level)) return !level.hasLayers || total.wait == Wait::None;
         if (total.wait != Wait::None || total.isGraph || level.hasLayers || total.uploads) return false;
-        const Launch before = m_launches.totalOf({part.begin, level.span().begin}),
-                     after = m_launches.totalOf({level.span().end, part.end});
+        const HostLaunch before = m_launches.totalOf({part.begin, level.span().begin}),
+                         after = m_launches.totalOf({level.span().end, part.end});
         const bool isBlock = total.attends && total.products >= 3;
         return isBlock || after.products > 0 || after.optimises || (total.goesBack && before.products > 0) ||
                (level.passes.size() < 3);
@@ -120,7 +120,7 @@ private:
         auto pass =
             std::ranges::lower_bound(inner.passes.begin() + 1, inner.passes.end(), outer.usual.begin, {}, &Pass::begin);
         for (; pass + 1 < inner.passes.end() && pass->begin < outer.usual.end; ++pass) {
-            if (m_launches.likeness(turnAt(pass), turnAt(pass + 1), &Launch::job) < kAlike) return true;
+            if (m_launches.likeness(turnAt(pass), turnAt(pass + 1), &HostLaunch::job) < kAlike) return true;
         }
         return false;
     }

@@ -22,7 +22,7 @@ struct Usual {
         for (std::size_t i = 0; i + 1 < passes.size(); i += passes.size() / kMostSamples + 1) {
             if (passes[i + 1].phase == Phase::Other) continue;
             samples.push_back(passes[i + 1]);
-            likenesses.push_back(launches.likeness(passes[i], passes[i + 1], &Launch::exact));
+            likenesses.push_back(launches.likeness(passes[i], passes[i + 1], &HostLaunch::exact));
         }
         if (samples.empty()) return;
         std::ranges::sort(samples, {}, [&](const Pass& sample) { return launches.gpuNsIn(sample); });
@@ -43,20 +43,20 @@ struct Usual {
     }
 
     Pass pass;
-    Launch total;
+    HostLaunch total;
     double likeness = 0; ///< Of one to the next, by kernels and grids.
     bool mayDecode = false;
 };
 
 bool leads(const LaunchSequence& launches, const Pass& pass, const Pass& next, const Usual& usual) {
-    const Launch total = launches.totalOf(pass);
+    const HostLaunch total = launches.totalOf(pass);
     const double products = usual.passesIn(total.products),
                  weight = launches.gpuNsIn(pass) / std::max(1.0, launches.gpuNsIn(next));
     if (products < kFewestProducts || products > kMostProducts || total.goesBack) return false;
     // A first pass is often slow for its cold caches, and an eager one has the kernels of its graph. A prefill has
     // other shapes.
     if (!total.hasGrid && weight >= 3) return true;
-    const bool differs = launches.likeness(pass, next, &Launch::exact) < 0.75 * usual.likeness;
+    const bool differs = launches.likeness(pass, next, &HostLaunch::exact) < 0.75 * usual.likeness;
     if (total.isGraph != usual.total.isGraph) return weight >= 1.1;
     return differs && weight >= (total.isGraph ? 1.5 : 0.98);
 }
@@ -66,7 +66,7 @@ std::size_t leaderIn(const LaunchSequence& launches, const Pass& gap, const Usua
     if (usual.total.isGraph && gap.size() > 0 && launches[gap.end - 1].endsPreparation) return gap.end; // Its warm-up.
     double products = 0;
     for (std::size_t i = gap.end; i > gap.begin; --i) {
-        const Launch& before = launches[i - 1];
+        const HostLaunch& before = launches[i - 1];
         const bool isWhole = usual.passesIn(products) >= kFewestProducts;
         if (before.endsPreparation && isWhole) return i;
         if (isWhole && before.wait != Wait::None && (isStartup || before.wait == Wait::ForDevice))

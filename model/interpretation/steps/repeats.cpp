@@ -110,7 +110,7 @@ std::vector<Pass> sampleStretches(const Repeat& repeat) {
 std::size_t chooseEnd(const LaunchSequence& launches, const Pass& part, const Pass& stretch, Wait usualWait,
                       std::size_t lastAnchor) {
     const std::size_t size = stretch.size();
-    const auto at = [&](std::size_t offset) -> const Launch& { return launches[stretch.begin + offset % size]; };
+    const auto at = [&](std::size_t offset) -> const HostLaunch& { return launches[stretch.begin + offset % size]; };
     std::size_t matched = 1;
     while (matched < size && lastAnchor + matched < part.end && launches[lastAnchor + matched].job == at(matched).job)
         ++matched;
@@ -174,7 +174,7 @@ std::vector<Repeat> findRepeats(const LaunchSequence& launches, const Pass& part
         for (std::size_t i = 0; i < part.size(); ++i) symbols[i] = symbolAt(part.begin + i);
         shortlist.addAll(symbols);
     };
-    for (const auto symbol : {&Launch::name, &Launch::exact, &Launch::job})
+    for (const auto symbol : {&HostLaunch::name, &HostLaunch::exact, &HostLaunch::job})
         addBy([&](std::size_t i) { return launches[i].*symbol; });
     addBy([&](std::size_t i) { return static_cast<std::uint32_t>(launches[i].wait); });
     // Where every kernel runs several times in a pass, some three in a row still run once.
@@ -197,7 +197,7 @@ std::optional<Loop> cutLoop(const LaunchSequence& launches, const Pass& part, co
     const Wait usualWait = waits[(waits.size() - 1) / 2];
     const Pass stretch = std::ranges::max(samples, {}, [&](const Pass& sample) {
         double sum = launches.totalOf(sample).wait >= usualWait ? 1 : 0;
-        for (const Pass& other : samples) sum += launches.likeness(sample, other, &Launch::job);
+        for (const Pass& other : samples) sum += launches.likeness(sample, other, &HostLaunch::job);
         return sum;
     });
     const std::vector<std::uint32_t>& anchors = repeat.positions;
@@ -213,7 +213,8 @@ std::optional<Loop> cutLoop(const LaunchSequence& launches, const Pass& part, co
                                                            loop.passes.empty() ? 0 : loop.passes.back().end);
         const Pass bounds{earliest, i + 1 < anchors.size() ? anchors[i + 1] : part.end};
         const Pass pass{beginning.beside(anchors[i], bounds), ending.beside(anchors[i], bounds) + 1};
-        const double likeness = 2 * pass.size() < stretch.size() ? 0 : launches.likeness(pass, stretch, &Launch::job);
+        const double likeness =
+            2 * pass.size() < stretch.size() ? 0 : launches.likeness(pass, stretch, &HostLaunch::job);
         if (likeness < kLeastLikeness) continue;
         loop.passes.push_back(pass);
         loop.likeness += likeness;

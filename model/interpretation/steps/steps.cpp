@@ -147,7 +147,7 @@ Steps detectSteps(const StepEvidence& evidence) {
     Steps steps{.source = StepSource::Detected, .method = loop.method};
     Marked marked;
     for (const Pass& pass : loop.passes) {
-        const Launch& last = launches[pass.end - 1];
+        const HostLaunch& last = launches[pass.end - 1];
         const std::int64_t nextNs =
             pass.end < launches.size() ? trace.events.startNs[launches[pass.end].event] - 1 : INT64_MAX;
         const TimeRange range{trace.events.startNs[launches[pass.begin].event],

@@ -7,12 +7,13 @@
 namespace ks {
 
 /// Device memory, released with this object.
-class Allocation {
+class DeviceAllocation {
 public:
-    Allocation(Backend& backend, std::size_t bytes) : m_backend(backend), m_region{backend.allocate(bytes), bytes} {}
-    Allocation(const Allocation&) = delete;
-    Allocation& operator=(const Allocation&) = delete;
-    ~Allocation() { m_backend.release(m_region); }
+    DeviceAllocation(Backend& backend, std::size_t bytes)
+        : m_backend(backend), m_region{backend.allocate(bytes), bytes} {}
+    DeviceAllocation(const DeviceAllocation&) = delete;
+    DeviceAllocation& operator=(const DeviceAllocation&) = delete;
+    ~DeviceAllocation() { m_backend.release(m_region); }
 
     const Region& region() const { return m_region; }
 
@@ -47,8 +48,8 @@ private:
     const BufferSpec& m_spec;
     std::vector<std::int64_t> m_shape;
     std::size_t m_bytes;
-    Allocation m_live;
-    Allocation m_pristine;
+    DeviceAllocation m_live;
+    DeviceAllocation m_pristine;
     std::string m_guard;
 };
 

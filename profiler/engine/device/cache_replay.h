@@ -16,7 +16,7 @@ public:
 
 private:
     Backend& m_backend;
-    std::optional<Allocation> m_otherMemory;
+    std::optional<DeviceAllocation> m_otherMemory;
     std::vector<std::vector<Touch>> m_launches;
 };
 

@@ -18,7 +18,7 @@ public:
 private:
     Backend& m_backend;
     const Function& m_function;
-    Allocation m_task;
+    DeviceAllocation m_task;
 };
 
 } // namespace ks

@@ -21,7 +21,8 @@ ExpectedOutputs readRecordedOutputs(const Workload& workload, const RecordedOutp
 void moveToDevice(ExpectedOutputs& expected, Backend& backend) {
     for (ExpectedOutput& output : expected) {
         try {
-            output.onDevice = std::make_shared<Allocation>(backend, std::max<std::size_t>(output.bytes.size(), 1));
+            output.onDevice =
+                std::make_shared<DeviceAllocation>(backend, std::max<std::size_t>(output.bytes.size(), 1));
         } catch (const Rejection&) {
             continue;
         }

@@ -8,7 +8,7 @@ struct ExpectedOutput {
     Buffer* buffer = nullptr;
     std::string bytes;
     Tolerance tolerance;
-    std::shared_ptr<Allocation> onDevice; ///< In place of `bytes`, once moved there.
+    std::shared_ptr<DeviceAllocation> onDevice; ///< In place of `bytes`, once moved there.
 };
 using ExpectedOutputs = std::vector<ExpectedOutput>;
 

@@ -20,7 +20,7 @@ std::optional<double> copyRate(Backend& backend) {
     const DeviceInfo& device = backend.device();
     const std::size_t bytes =
         std::min<std::size_t>(device.backend == "cpu" ? 32 << 20 : 1 << 30, device.memoryBytes / 8);
-    const Allocation from(backend, bytes), to(backend, bytes);
+    const DeviceAllocation from(backend, bytes), to(backend, bytes);
     backend.set(from.region(), 0x5A);
     const auto us = medianUs(backend, 5, std::array{from.region(), to.region()},
                              [&] { backend.copy(to.region().address, from.region().address, bytes); });
@@ -57,7 +57,7 @@ std::optional<double> multiplyAddRate(Backend& backend, Binaries& binaries) {
         })",
                          .options = {"-ffp-contract=fast"},
                          .entries = {"multiply_add"}};
-    const Allocation data(backend, 4096);
+    const DeviceAllocation data(backend, 4096);
     backend.set(data.region(), 0);
     const Launch launch{.function = &binaries.function(job, "multiply_add"),
                         .arguments = {data.region().address, kIterations}};

@@ -19,6 +19,7 @@ private slots:
     void startUpIsSetApart();
     void knownRangesAreSteps();
     void anyRangeCanBeTheStep();
+    void aStepsOwnRangeIsNotBlamed();
     void queuedWorkIsNotTheHostsFault();
     void recordingsHaveTheirSteps();
     void detectionAgreesWithMarkers();
@@ -197,6 +198,25 @@ void StepFinding::startUpIsSetApart() {
     QVERIFY(isNear(static_cast<double>(analysis.meaning.loop().startupNs), 11 * 100e6 + 12 * 8e6));
     QCOMPARE(analysis.diagnosis.limit, Limit::Gpu);
     QVERIFY(isNear(analysis.steps.phases.at(0).gpuTimeNs, 1e3 * (5 + 61 * 20 + 5 + 30 * 30 + 50)));
+}
+
+void StepFinding::aStepsOwnRangeIsNotBlamed() {
+    Program program;
+    times(4, [&](int i) {
+        program.range("iteration " + std::to_string(i), [&] {
+            program.pause(300);
+            program.launch("k", 5);
+            program.range("load", [&] { program.pause(100); });
+            program.launch("k", 5);
+            program.pause(200);
+        });
+    });
+    std::vector<std::string> blamed;
+    const TraceAnalysis analysis = analyse(program.meaning());
+    for (const IdleOwner& owner : analysis.steps.owners) {
+        if (owner.cause == IdleCause::HostLate && owner.nsPerStep > 50'000) blamed.push_back(owner.name);
+    }
+    QCOMPARE(joined(blamed, ","), "(between operators),load");
 }
 
 void StepFinding::knownRangesAreSteps() {

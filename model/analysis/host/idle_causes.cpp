@@ -14,7 +14,7 @@ constexpr std::int64_t kLongestReturnNs = 300'000;
 } // namespace
 
 IdleExplainer::IdleExplainer(const Interpretation& meaning)
-    : m_trace(meaning.trace()), m_dependencies(meaning.dependencies()) {
+    : m_trace(meaning.trace()), m_dependencies(meaning.dependencies()), m_steps(meaning.loop()) {
     for (const HostCall& call : m_dependencies.calls) {
         if (call.blocks == HostCall::Blocks::InWait || call.blocks == HostCall::Blocks::InCopy)
             m_synchronisations.emplace_back(m_trace.events.endNs(call.event), call.event);
@@ -28,6 +28,14 @@ bool IdleExplainer::isUsersRange(EventId event) const {
     const Kind kind = m_trace.events.kind[event];
     return (m_trace.events.role[event] == Role::Annotation && kind != Kind::RunsCompiledGraph) ||
            kind == Kind::LoadsData;
+}
+
+bool IdleExplainer::marksStep(EventId event) const {
+    if (event == kNoEvent || m_steps.source != StepSource::Ranges) return false;
+    const TimeRange range = m_trace.events.range(event);
+    const auto step =
+        std::ranges::lower_bound(m_steps.all, range.beginNs, {}, [](const Step& one) { return one.range.beginNs; });
+    return step != m_steps.all.end() && step->range.beginNs == range.beginNs && step->range.endNs == range.endNs;
 }
 
 EventId IdleExplainer::outermostOperator(EventId event) const {
@@ -118,12 +126,13 @@ void IdleExplainer::explainHost(TimeRange window, TrackId thread, EventId launch
     const auto mayOwn = [&](EventId id) {
         const Role role = events.role[id];
         return events.endNs(id) <= window.endNs &&
-               (role == Role::Annotation || role == Role::Operator || role == Role::Slice);
+               (role == Role::Operator || ((role == Role::Annotation || role == Role::Slice) && !marksStep(id)));
     };
     const EventId launcher = launch != kNoEvent ? outermostOperator(launch) : kNoEvent;
     const std::int64_t launcherNs =
         launcher != kNoEvent ? std::clamp(events.startNs[launcher], window.beginNs, window.endNs) : window.endNs;
-    const EventId surrounding = m_rangeRound(launch);
+    EventId surrounding = m_rangeRound(launch);
+    if (marksStep(surrounding)) surrounding = kNoEvent;
     std::int64_t doneNs = window.beginNs;
     const auto fillUntil = [&](std::int64_t timeNs) {
         const std::int64_t enteredNs =

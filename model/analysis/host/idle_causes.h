@@ -30,9 +30,12 @@ private:
     void explainHost(TimeRange window, TrackId thread, EventId launch);
     void addPiece(TimeRange range, EventId owner, bool isRange);
     bool isUsersRange(EventId event) const;
+    /// Such a range holds everything, so it explains nothing.
+    bool marksStep(EventId event) const;
 
     const Trace& m_trace;
     const Dependencies& m_dependencies;
+    const Steps& m_steps;
     Enclosing m_rangeRound{m_trace, Role::Annotation};
     std::vector<std::pair<std::int64_t, EventId>> m_synchronisations; ///< By the time that they returned.
     EventId m_synchronisation = kNoEvent;                             ///< The one that began the present gap.

@@ -17,6 +17,7 @@ class WindowLook : public QObject {
 private slots:
     void figuresAreTabular();
     void onlyPagesThatApplyAreOffered();
+    void theSavingOutlastsTheCounters();
     void theOverviewIsOfOneStep();
     void decidingColumnsStayAndEmptyOnesGo();
     void aSliceHasItsPercentiles();
@@ -59,6 +60,14 @@ void WindowLook::onlyPagesThatApplyAreOffered() {
     QCOMPARE(ui.offeredPages().join(' '), "Start Ranks");
     ui.goTo("Start");
     QCOMPARE(ui.find<QTreeWidget>("Recent files").topLevelItem(2)->text(1).toStdString(), verdict);
+}
+
+void WindowLook::theSavingOutlastsTheCounters() {
+    const WindowDriver ui;
+    // With no replay there is no step saving, and this one has every counter.
+    ui.drop({sampleFile("train_step_counters.json.gz")});
+    ui.goTo("Kernels");
+    QVERIFY(showsColumn(ui.table("Kernels"), "Recoverable") && !showsColumn(ui.table("Kernels"), "PCIe out"));
 }
 
 void WindowLook::theOverviewIsOfOneStep() {

@@ -45,7 +45,7 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
     const int end = area.right() - numberWidthOf(text) - kPadding;
     if (const int room = std::min(end - area.left() - kPadding, kLongestBar); style.barFraction && room > 0) {
         const QRectF track(end - room, middle - 4, room, 8);
-        const double length = std::max(2.0, room * std::clamp(*style.barFraction, 0.0, 1.0));
+        const double length = *style.barFraction > 0 ? std::max(2.0, room * std::min(*style.barFraction, 1.0)) : 0;
         if (style.grade) drawRounded(*painter, track, 4, theme.raised);
         // With no track to hold it, a bar grows from its own number, or it would seem to be the last column's.
         drawRounded(*painter, {style.grade ? track.left() : end - length, track.top(), length, 8},

@@ -105,7 +105,9 @@ void ColumnLayout::fit() {
     if (m_needed.empty() || std::ssize(m_needed) != m_model.columnCount()) return;
     const int letter = m_view.fontMetrics().averageCharWidth();
     const int narrowestFirst = chosenWidth(0) > 0 ? chosenWidth(0) : std::min(m_needed[0], 32 * letter);
-    const std::vector<bool> shown = chooseShown(narrowestFirst);
+    // What tells two names apart is often in their middle, so they get a third before any optional column does.
+    const int wishedFirst = chosenWidth(0) > 0 ? 0 : std::min(m_needed[0], m_view.viewport()->width() / 3);
+    const std::vector<bool> shown = chooseShown(std::max(narrowestFirst, wishedFirst));
     int room = m_view.viewport()->width();
     for (int column = 1; column < std::ssize(shown); ++column) room -= shown[column] ? widthOf(column) : 0;
 

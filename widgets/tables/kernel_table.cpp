@@ -60,6 +60,19 @@ std::vector<Column<KernelRow>> columnsFor(const Interpretation& meaning, const s
     return columns;
 }
 
+/// The last gives way first. Time, the memory meter, the bound and the saving decide what to fix, so they stay.
+std::vector<std::string> optionalColumns(bool hasStepSaving) {
+    std::vector<std::string> titles = {kComputeMeter, "GB/s",     "Launches",     "Count",   "Tuning saves",
+                                       "Recoverable", "Best",     "Alone",        "Mean",    "% time",
+                                       "GB/s covers", "Source",   "Tensor cores", "On path", "TFLOP/s",
+                                       "Bytes",       "Category", "Of needed",    "Slack",   "TFLOP/s covers"};
+    if (!hasStepSaving) std::erase(titles, "Recoverable");
+    for (const Metric& metric : allMetrics()) {
+        if (std::ranges::count(titles, metric.title) == 0) titles.emplace_back(metric.title);
+    }
+    return titles;
+}
+
 CellStyle styleOf(const KernelGroups& shown, RowRef row, const Heading& heading, BandwidthScale scale) {
     const KernelRow& kernel = rowOf(shown, row);
     if (heading.key == "short_name") return {.swatchRgb = kernel.category.rgb, .strong = row.isGroup, .isCode = true};
@@ -94,12 +107,6 @@ struct KernelTable::Shown : KernelGroups {
 };
 
 KernelTable::KernelTable(TraceDocument& document, const QString& name) : DataTable(name), m_document(document) {
-    // Time, the memory meter, the bound and the saving decide what to fix, so they never give way.
-    columns().setOptional({kComputeMeter,    "GB/s",         "Launches",   "Count",     "Tuning saves", "Recoverable",
-                           "Best",           "Alone",        "Mean",       "% time",    "GB/s covers",  "Source",
-                           "Tensor cores",   "On path",      "TFLOP/s",    "Bytes",     "Category",     "Of needed",
-                           "Shared samples", "SMs active",   "Slack",      "Occupancy", "Read",         "Written",
-                           "TFLOP/s covers", "Instructions", "Clock, MHz", "DRAM"});
     columns().setHidden({"% of peak"});
     connect(&document, &TraceDocument::analysisChanged, this, &KernelTable::refresh);
     connect(&document, &TraceDocument::scaleChanged, this, &KernelTable::refresh);
@@ -171,6 +178,8 @@ void KernelTable::refresh() {
 void KernelTable::display(const std::shared_ptr<const Shown>& result) {
     const std::shared_ptr<const KernelGroups> shown = result;
     const auto columns = columnsFor(result->analysis->meaning, shown->kernels, result->steps);
+    this->columns().setOptional(optionalColumns(
+        std::ranges::any_of(shown->kernels, [](const KernelRow& row) { return row.stepSavingNs.has_value(); })));
     TableContent content{
         .rows = Table(sharedMember(shown, &KernelGroups::kernels), columns).firstRows(m_topRows.value_or(SIZE_MAX)),
         .owner = shown};

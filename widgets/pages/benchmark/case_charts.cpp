@@ -96,7 +96,11 @@ void CaseCharts::refresh() {
 }
 
 void CaseCharts::showRanking(std::span<const ConfigRow> rows) {
-    BarPlot plot{.valueAxis = "Median time, with its 95% interval (between the ticks) and the samples' range"};
+    const bool hasIntervals =
+        std::ranges::any_of(rows, [](const ConfigRow& row) { return row.standing.hasInterval(); });
+    BarPlot plot{.valueAxis = hasIntervals
+                                  ? "Median time, with its 95% interval (between the ticks) and the samples' range"
+                                  : "Time"};
 
     for (const bool baselines : {true, false}) { // A baseline goes first, where a long list cannot push it out of view.
         for (const ConfigRow& row : rows) {

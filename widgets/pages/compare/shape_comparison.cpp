@@ -26,13 +26,13 @@ const Comparison::Entry* entryUnder(const Comparison& comparison, RowRef row, co
 
 BarPlot chartOf(const Comparison& comparison) {
     const bool alone = comparison.runs.size() == 1;
-    BarPlot plot{.valueAxis = alone
-                                  ? "Best config's time"
-                                  : "Speed-up over " + qs(printable(comparison.labels[comparison.baseline])) +
-                                        ": slower to the left of 1×, faster to the right. Ticks mark the 95% interval.",
+    BarPlot plot{.valueAxis = alone ? "Best config's time"
+                                    : "Speed-up over " + qs(printable(comparison.labels[comparison.baseline])) +
+                                          ": slower to the left of 1×, faster to the right.",
                  .valuesAreTimes = alone,
                  .reference = alone ? std::nullopt : std::optional(1.0)};
     const auto winners = winnerLabels(comparison, labelledName);
+    bool hasIntervals = false;
     for (const Comparison::Row& row : comparison.rows) {
         BarPlot::Row bars{.name = qs(printable(row.title())), .toolTip = row.title()};
         for (const auto& entry : row.entries) {
@@ -43,6 +43,7 @@ BarPlot chartOf(const Comparison& comparison) {
                 bars.bars.push_back(
                     {*entry->standing.medianUs * 1e3, seriesColour(1), timeText(*entry->standing.medianUs * 1e3)});
             if (!entry->judgement) continue;
+            hasIntervals = hasIntervals || entry->judgement->interval;
             const Verdict verdict = entry->judgement->verdict;
             const std::string note = fmt::format("{:.2f}×, {}{}:  {}", *entry->speedup, nameOf(verdict),
                                                  comparison.runs.size() > 2 ? " in " + label : "",
@@ -57,6 +58,7 @@ BarPlot chartOf(const Comparison& comparison) {
         }
         if (!bars.bars.empty()) plot.rows.push_back(std::move(bars));
     }
+    if (hasIntervals) plot.valueAxis += " Ticks mark the 95% interval.";
     return plot;
 }
 

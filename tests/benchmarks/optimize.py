@@ -20,7 +20,10 @@ def timed(*command, **variables):
 
 class Optimize(Verdicts):
     def caches(self, name):
-        return {variable: str(self.work / name / variable) for variable in ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "KERNELSCOPE_CACHE")}
+        return {
+            variable: str(self.work / name / variable)
+            for variable in ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "KERNELSCOPE_CACHE")
+        }
 
     def triton_us(self, *command, **variables):
         """In each step of a recording."""

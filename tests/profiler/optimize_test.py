@@ -187,7 +187,9 @@ class WithoutADevice(unittest.TestCase):
         import triton
 
         def tuned(*sizes, **options):
-            return triton.autotune([triton.Config({"BLOCK": one}, **options) for one in sizes], [])(self.load(USERS).scale)
+            return triton.autotune([triton.Config({"BLOCK": one}, **options) for one in sizes], [])(
+                self.load(USERS).scale
+            )
 
         with self.assertRaisesRegex(Unsupported, "pre_hook"):
             self.users_recipe(tuned(64, pre_hook=len), self.grid, AutotunerOwner)
@@ -249,7 +251,9 @@ class WithoutADevice(unittest.TestCase):
         job = {"module": self.saved(self.launches[0]), "output": str(self.directory / "out.bin")}
         jobs = [job | {"id": size, "config": {"XBLOCK": size, "num_warps": 2}} for size in (3, 512)]
         lines = subprocess.check_output(
-            [sys.executable, "-B", PYTHON / "compile_server.py"], input="".join(f"{json.dumps(one)}\n" for one in jobs), text=True
+            [sys.executable, "-B", PYTHON / "compile_server.py"],
+            input="".join(f"{json.dumps(one)}\n" for one in jobs),
+            text=True,
         )
         answers = {one["id"]: one for one in map(json.loads, lines.splitlines())}
         self.assertIn("power of 2", answers[3]["failure"])

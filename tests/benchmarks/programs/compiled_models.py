@@ -62,7 +62,9 @@ def decoder():
     def random(*shape):
         return torch.randn(*shape, device="cuda", dtype=torch.bfloat16) / shape[-1] ** 0.5
 
-    layers = [(random(width, width), random(2, batch, heads, cached, depth), random(2 * width, width)) for _ in range(2)]
+    layers = [
+        (random(width, width), random(2, batch, heads, cached, depth), random(2 * width, width)) for _ in range(2)
+    ]
 
     @torch.compile
     def next_state(x):

@@ -16,7 +16,7 @@ constexpr double kLeastGain = 0.01;
 } // namespace
 
 KernelSearch::KernelSearch(const CaseTuner::Context& context, const Recipe& recipe, bool usesCache)
-    : m_context(context), m_recipe(recipe), m_tuner(context, recipe.kernel, {}),
+    : m_recipe(recipe), m_tuner(context, recipe.kernel, {}),
       m_key(fmt::format("{}|{}|{}|{}|{}|{}", KERNELSCOPE_VERSION, recipe.match, recipe.own.key(), context.device.name,
                         context.device.driver, context.device.timing)) {
     if (usesCache) recall();

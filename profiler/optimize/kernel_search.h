@@ -33,7 +33,6 @@ private:
     void remember() const;
     void duel(const Params& leader);
 
-    const CaseTuner::Context& m_context;
     const Recipe& m_recipe;
     CaseTuner m_tuner;
     DiskCache m_cache{"searches"};

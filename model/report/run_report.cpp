@@ -99,8 +99,9 @@ Report runReport(const std::shared_ptr<const Run>& run, RunDetail detail) {
     report.addSentences(run->warnings, "Warning: ");
     if (run->cancelled) report.addSentence("Cancelled: this is what was measured until then.");
     if (const Run::Seconds& seconds = run->seconds; seconds.total > 0)
-        report.addSentence(fmt::format("Took {:.2f} s: compiling {:.2f} s, checking {:.2f} s, measuring {:.2f} s",
-                                       seconds.total, seconds.compiling, seconds.checking, seconds.measuring));
+        report.addSentence(
+            fmt::format("Took {:.2f} s: compiling {:.2f} s, preparing {:.2f} s, checking {:.2f} s, measuring {:.2f} s",
+                        seconds.total, seconds.compiling, seconds.preparing, seconds.checking, seconds.measuring));
     return report;
 }
 

@@ -113,6 +113,7 @@ struct Run {
 
     struct Seconds {
         double compiling = 0, checking = 0, measuring = 0, total = 0;
+        double preparing = 0; ///< Filling buffers, and running or reading the reference.
         bool operator==(const Seconds&) const = default;
     } seconds;
 

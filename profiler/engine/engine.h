@@ -9,8 +9,10 @@ struct OpenRequest {
     std::string backend;
     int device = 0;
     bool useEventTimer = false;
-    double timeoutSeconds = 10;    ///< For one launch.
-    bool comparesOnDevice = false; ///< A wrong output is then told by its first bad element, not by its worst.
+    double timeoutSeconds = 10; ///< For one launch.
+    /// A GPU always does. A wrong output is then told by its first bad element, not by its worst.
+    bool comparesOnDevice = false;
+    bool revisitsCases = false; ///< Their data then stays on the device, as far as there is room.
 };
 
 struct DeviceList {

@@ -5,7 +5,7 @@
 namespace ks {
 
 struct SearchOptions {
-    OpenRequest open{.backend = "cuda", .comparesOnDevice = true};
+    OpenRequest open{.backend = "cuda", .revisitsCases = true};
     std::optional<double> budgetSeconds;
     bool usesCache = true;
 };

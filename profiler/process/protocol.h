@@ -64,7 +64,7 @@ KS_JSON_MEMBERS(DeviceInfo, backend, index, name, uuid, architecture, driver, co
                 cacheBytes, limits)
 KS_JSON_MEMBERS(DeviceList, devices, whyNoGpu)
 KS_JSON_MEMBERS(Health, clockMhz, throttleReasons, otherProcesses)
-KS_JSON_GROWING_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds, comparesOnDevice)
+KS_JSON_GROWING_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds, comparesOnDevice, revisitsCases)
 KS_JSON_MEMBERS(Peaks, copyGbps, tflops, tflopsMethod)
 KS_JSON_MEMBERS(LateBinary, file, grid, threads, sharedBytes)
 KS_JSON_GROWING_MEMBERS(Candidate, kernel, shape, config, kind, binary)

@@ -89,7 +89,7 @@ Run readRun(const JsonNode& node) {
             .guessedParameters = textsOf(node, "guessed_parameters")};
     if (const auto seconds = node.find("seconds")) {
         const auto part = [&](std::string_view key) { return seconds->numberIf(key).value_or(0); };
-        run.seconds = {part("compiling"), part("checking"), part("measuring"), part("total")};
+        run.seconds = {part("compiling"), part("checking"), part("measuring"), part("total"), part("preparing")};
     }
     for (const JsonNode& item : node["cases"].items()) run.cases.push_back(readCase(item));
     for (const JsonNode& item : node.itemsOf("whole")) run.whole.push_back(readWhole(item));

@@ -125,6 +125,7 @@ Json runHeadAsJson(const Run& run) {
                  {"guessed_parameters", run.guessedParameters},
                  {"seconds",
                   {{"compiling", run.seconds.compiling},
+                   {"preparing", run.seconds.preparing},
                    {"checking", run.seconds.checking},
                    {"measuring", run.seconds.measuring},
                    {"total", run.seconds.total}}},

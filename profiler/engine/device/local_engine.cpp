@@ -15,14 +15,16 @@
 namespace ks {
 
 DeviceInfo LocalEngine::open(const OpenRequest& request, const WorkloadFiles& workload) {
-    m_case.reset();
+    releaseCases();
     m_comparison.reset();
     m_workload = workload.text.empty() ? std::make_shared<const Workload>() : loadWorkload(workload);
     m_backend = m_factory(request);
     m_binaries = std::make_unique<Binaries>(*m_backend);
     m_timeoutSeconds = request.timeoutSeconds;
+    m_revisitsCases = request.revisitsCases;
     try {
-        if (request.comparesOnDevice) m_comparison = std::make_unique<DeviceComparison>(*m_backend, *m_binaries);
+        if (!m_workload->kernels.empty() && (request.comparesOnDevice || m_backend->device().backend == "cuda"))
+            m_comparison = std::make_unique<DeviceComparison>(*m_backend, *m_binaries);
     } catch (const Error&) {
         m_comparison.reset(); // A workload of binaries needs no compiler, so there may be none.
     }
@@ -44,9 +46,45 @@ void LocalEngine::compile(const std::vector<Candidate>& candidates) {
     m_binaries->compileAll(jobs, events);
 }
 
-void LocalEngine::prepare(const Candidate& candidate) {
-    if (m_case && m_case->kernel == candidate.kernel && m_case->shape == candidate.shape) return;
+std::size_t LocalEngine::PreparedCase::deviceBytes() const {
+    std::size_t bytes = 0;
+    for (const auto& buffer : buffers) bytes += buffer ? 2 * buffer->region().bytes : 0;
+    for (const ExpectedOutput& output : expected) bytes += output.onDevice ? output.onDevice->region().bytes : 0;
+    return bytes;
+}
+
+void LocalEngine::releaseCases() {
     m_case.reset();
+    m_setAside.clear();
+}
+
+void LocalEngine::prepare(const Candidate& candidate) {
+    const auto isWanted = [&](const std::unique_ptr<PreparedCase>& one) {
+        return one && one->kernel == candidate.kernel && one->shape == candidate.shape;
+    };
+    if (isWanted(m_case)) return;
+    if (m_case && m_revisitsCases) m_setAside.push_front(std::move(m_case));
+    m_case.reset();
+    if (const auto found = std::ranges::find_if(m_setAside, isWanted); found != m_setAside.end()) {
+        m_case = std::move(*found);
+        m_setAside.erase(found);
+        return;
+    }
+    // A third of the memory leaves room for the next case, and for the GPU's other users.
+    std::size_t keptBytes = 0;
+    m_setAside.remove_if([&](const std::unique_ptr<PreparedCase>& one) {
+        return (keptBytes += one->deviceBytes()) > static_cast<std::size_t>(m_backend->device().memoryBytes) / 3;
+    });
+    try {
+        m_case = load(candidate);
+    } catch (const Rejection&) {
+        if (m_setAside.empty()) throw;
+        releaseCases();
+        m_case = load(candidate);
+    }
+}
+
+std::unique_ptr<LocalEngine::PreparedCase> LocalEngine::load(const Candidate& candidate) {
     const KernelSpec& kernel = m_workload->kernels.at(candidate.kernel);
     auto prepared = std::make_unique<PreparedCase>(PreparedCase{candidate.kernel, candidate.shape});
     prepared->buffers = allocateBuffers(*m_backend, *m_workload, {candidate.kernel},
@@ -65,7 +103,7 @@ void LocalEngine::prepare(const Candidate& candidate) {
     if (replaysCache(kernel, m_backend->device()))
         prepared->replay = std::make_unique<CacheReplay>(*m_backend, kernel, prepared->buffers);
     if (m_comparison) moveToDevice(prepared->expected, *m_backend);
-    m_case = std::move(prepared);
+    return prepared;
 }
 
 void LocalEngine::runReference(PreparedCase& prepared, const Candidate& candidate) {
@@ -181,7 +219,7 @@ Measured LocalEngine::measure(const MeasureRequest& request) {
 }
 
 WholeResult LocalEngine::runWhole(const WholeRequest& request) {
-    m_case.reset();
+    releaseCases();
     return runWholeWorkload(*m_backend, *m_binaries, *m_workload, request, events, m_timeoutSeconds);
 }
 

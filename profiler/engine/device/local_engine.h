@@ -4,6 +4,8 @@
 #include "profiler/engine/device/expected_outputs.h"
 #include "profiler/engine/tuning/plan.h"
 
+#include <list>
+
 namespace ks {
 
 /// Does the engine's work in this process, on whichever back end the factory gives.
@@ -21,7 +23,7 @@ public:
     WholeResult runWhole(const WholeRequest& request) override;
 
 private:
-    /// The kernel and shape whose buffers are on the device.
+    /// A kernel and shape whose buffers are on the device.
     struct PreparedCase {
         std::size_t kernel = 0;
         Params shape;
@@ -30,11 +32,15 @@ private:
         ExpectedOutputs expected; ///< Empty without a reference.
         std::map<std::string, Plan> plans;
         std::unique_ptr<CacheReplay> replay; ///< Null where nothing is known of what ran before the kernel.
+
+        std::size_t deviceBytes() const;
     };
 
     PlanContext context(const PreparedCase& prepared) {
         return {*m_backend, *m_binaries, *m_workload, prepared.buffers};
     }
+    std::unique_ptr<PreparedCase> load(const Candidate& candidate);
+    void releaseCases();
     const Plan& planOf(const Candidate& candidate, Checked& facts);
     void runReference(PreparedCase& prepared, const Candidate& candidate);
     void resetForCheck(PreparedCase& prepared, const Plan& plan);
@@ -43,11 +49,13 @@ private:
 
     BackendFactory m_factory;
     double m_timeoutSeconds = 0;
+    bool m_revisitsCases = false;
     std::unique_ptr<Backend> m_backend;
     std::unique_ptr<Binaries> m_binaries;
     std::unique_ptr<DeviceComparison> m_comparison; ///< Null where outputs are compared on the host.
     std::shared_ptr<const Workload> m_workload;
     std::unique_ptr<PreparedCase> m_case;
+    std::list<std::unique_ptr<PreparedCase>> m_setAside; ///< The one used last comes first.
     std::string m_downloaded; ///< Kept between checks: touching fresh pages costs more than the transfer.
 };
 

@@ -77,10 +77,7 @@ void CaseTuner::tune(std::optional<double> budgetSeconds) {
     m_stopwatch = {};
     try {
         m_context.report("Running the reference", 0);
-        {
-            const Timed timed(m_context.run.seconds.checking);
-            m_context.engine.prepare({m_kernel, m_shape});
-        }
+        prepare();
         std::vector<std::size_t> all(result().configs.size());
         std::iota(all.begin(), all.end(), 0);
         time(checkAll(all));
@@ -132,9 +129,14 @@ std::vector<std::size_t> CaseTuner::checkAll(const std::vector<std::size_t>& con
     return passed;
 }
 
+void CaseTuner::prepare() {
+    const Timed timed(m_context.run.seconds.preparing);
+    m_context.engine.prepare({m_kernel, m_shape});
+}
+
 void CaseTuner::check(std::size_t index) {
+    prepare(); // After a restart; its failure is not this config's.
     const Timed timed(m_context.run.seconds.checking);
-    m_context.engine.prepare({m_kernel, m_shape}); // After a restart; its failure is not this config's.
     Config& config = result().configs[index];
     try {
         const int limit = spec().maxSpills.value_or(m_context.options.maxSpills);
@@ -173,7 +175,7 @@ bool CaseTuner::takeSamples(const std::vector<std::size_t>& configs, int samples
         // Replayed one config at a time, so that the fault has an owner.
         bool found = false;
         for (const std::size_t index : configs) {
-            m_context.engine.prepare({m_kernel, m_shape});
+            prepare();
             try {
                 measure({index}, samples);
             } catch (const EngineFault& fault) {

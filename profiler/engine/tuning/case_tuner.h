@@ -61,6 +61,7 @@ private:
     void recall();
 
     std::vector<std::size_t> checkAll(const std::vector<std::size_t>& configs);
+    void prepare();
     void check(std::size_t config);
     void time(const std::vector<std::size_t>& entrants);
     bool takeSamples(const std::vector<std::size_t>& configs, int samples);

@@ -35,8 +35,6 @@ def install() -> None:
     text = os.environ.get("KERNELSCOPE_EXPORT")
     if not text:
         return
-    # Inductor's static launcher bypasses Triton's, and keeps no cubin.
-    os.environ["TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER"] = "0"
     settings = Settings.parse(text)
     hooks = Hooks(settings, Writer(settings))
     if settings.searched is not None:

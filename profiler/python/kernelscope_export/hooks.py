@@ -48,6 +48,14 @@ def _wrap(holder: Any, name: str, wrapper: Callable[..., Any]) -> None:
     setattr(holder, name, wrapped)
 
 
+def _forget_static_kernels(module: Any) -> None:
+    """Inductor's static launcher bypasses Triton's, and keeps no cubin.
+
+    It has a setting, but that is part of the key of every cached graph, so the program would be compiled again.
+    """
+    module.TritonBundler.load_autotuners = lambda _: []
+
+
 def _reason(error: Exception) -> str:
     return str(error) if isinstance(error, Unsupported) else f"{type(error).__name__}: {error}"
 
@@ -70,6 +78,7 @@ class Hooks:
             "triton.runtime.jit": lambda module: _wrap(module.JITFunction, "run", self.owned_by(JitOwner)),
             "triton.runtime.autotuner": self.patch_autotuner,
             "torch._inductor.runtime.triton_heuristics": self.patch_inductor,
+            "torch._inductor.triton_bundler": _forget_static_kernels,
             "torch._inductor.output_code": lambda module: _wrap(module.CompiledFxGraph, "__call__", self.on_graph),
         }
 
@@ -105,6 +114,8 @@ class Hooks:
         _wrap(module.CachingAutotuner, "bench", self.ignored)
         _wrap(module.CachingAutotuner, "run", self.owned_by(InductorOwner))
         _wrap(module, "check_autotune_cache", keep_candidates)
+        if hasattr(module, "StaticTritonCompileResult"):
+            module.StaticTritonCompileResult.can_statically_launch = lambda *_, **__: None
 
     @contextlib.contextmanager
     def setting(self, name: str, value: Any) -> Iterator[None]:

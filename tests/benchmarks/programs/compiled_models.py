@@ -55,20 +55,19 @@ def transformer():
 
 
 def decoder():
-    """One token for each of a batch of sequences, attending to a full cache."""
-    batch, heads, depth, cached = 64, 16, 64, 1024
+    """One token for each of a batch of sequences, attending to a full cache that the layers share."""
+    batch, heads, depth, cached = 128, 16, 64, 1024
     width = heads * depth
 
     def random(*shape):
         return torch.randn(*shape, device="cuda", dtype=torch.bfloat16) / shape[-1] ** 0.5
 
-    layers = [
-        (random(width, width), random(2, batch, heads, cached, depth), random(2 * width, width)) for _ in range(2)
-    ]
+    keys, values = (random(batch, heads, cached, depth) for _ in range(2))
+    layers = [(random(width, width), random(2 * width, width)) for _ in range(4)]
 
     @torch.compile
     def next_state(x):
-        for query, (keys, values), gated in layers:
+        for query, gated in layers:
             q = functional.linear(functional.rms_norm(x, (width,)), query).view(batch, heads, 1, depth)
             weights = (q * keys).sum(-1).float().softmax(-1)
             x = x + (weights[..., None] * values).sum(-2).flatten(1).to(x.dtype)

@@ -155,6 +155,7 @@ struct WorkloadFiles {
     /// changes when it does.
     std::map<std::string, std::string> data;
     std::function<std::string(const std::string& key)> readData;
+    std::string dataDirectory; ///< Empty unless the data is on this machine.
 };
 
 /// What `kernelscope export` knows of the program that a workload came from.

@@ -1,6 +1,7 @@
 #include "profiler/process/engine_client.h"
 
 #include "model/core/scope_exit.h"
+#include "model/core/text.h"
 #include "profiler/process/engine_connection.h"
 
 #include <utility>
@@ -31,8 +32,11 @@ EngineConnection& EngineClient::connection() {
 
 DeviceInfo EngineClient::sendOpen(EngineConnection& child) {
     for (const auto& [name, contents] : m_workload.contents) child.request("file", name, contents);
-    return child.request("open", {{"origin", m_workload.origin}, {"options", *m_open}, {"data", m_workload.data}},
-                         m_workload.text);
+    Json with = {{"origin", m_workload.origin}, {"options", *m_open}, {"data", m_workload.data}};
+    // JSON cannot carry every path; the data then goes through the pipe, as it does to another machine.
+    if (m_launcher.isLocal() && validUtf8(m_workload.dataDirectory) == m_workload.dataDirectory)
+        with["data_directory"] = m_workload.dataDirectory;
+    return child.request("open", with, m_workload.text);
 }
 
 DeviceList EngineClient::listDevices() { return connection().request("devices", {}); }

@@ -131,6 +131,7 @@ private:
         m_files.origin = with.at("origin");
         m_files.text = std::move(text);
         m_files.data = with.at("data").get<std::map<std::string, std::string>>();
+        m_files.dataDirectory = with.value("data_directory", "");
         m_files.readData = [this](const std::string& key) {
             send({{"event", "need"}, {"name", key}});
             auto answer = m_channel.receive();

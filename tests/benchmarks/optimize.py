@@ -26,33 +26,37 @@ class Optimize(Verdicts):
         }
 
     def triton_us(self, *command, **variables):
-        """In each step of a recording."""
+        """In each step of a recording; and what the program printed."""
         trace = self.work / "measured.json.zst"
-        output(self.program, "record", "--no-counters", "-o", trace, "--", *command, **variables)
+        printed = output(self.program, "record", "--no-counters", "-o", trace, "--", *command, **variables)
         steps = self.ask("steps", trace)["steps"]
         steady = [one["name"] for one in steps[len(steps) // 2 :][:9]]
         totals = [self.ask("kernels", trace, "--step", one, "--filter", "^triton_")["kernels"] for one in steady]
-        return sorted(sum(row["time_us"] for row in rows) for rows in totals)[len(totals) // 2]
+        return sorted(sum(row["time_us"] for row in rows) for rows in totals)[len(totals) // 2], printed
 
     def model(self, name):
         program, directory = [*MODELS, name], self.work / f"{name}.tuned"
         ours, theirs = self.caches(f"{name}.ours"), self.caches(f"{name}.theirs") | INDUCTORS_SEARCH
         untuned, first_s = timed(*program, **ours)
-        before_us = self.triton_us(*program, **ours)
+        warm_s = timed(*program, **ours)[1]
+        before_us = self.triton_us(*program, **ours)[0]
         command = [self.program, "optimize", "--json", "-o", directory, "--", *program]
         text, ours_s = timed(*command, **ours)
+        ours_s -= warm_s  # Its own first run of the program is the one that would have compiled.
         result = json.loads(text)
+        (self.work / f"{name}.json").write_text(text)
         print(f"{name}: {result['summary']} {result['configs_tried']} configs, {result['seconds']}", flush=True)
         applied = [self.program, "apply", directory, "--", *program]
-        ours_us = before_us - self.triton_us(*applied, **ours)
+        after_us, tuned = self.triton_us(*applied, **ours)
+        ours_us = before_us - after_us
         theirs_s = timed(*program, **theirs)[1] - first_s
-        theirs_us = before_us - self.triton_us(*program, **theirs)
+        theirs_us = before_us - self.triton_us(*program, **theirs)[0]
         self.report(
             ours_us >= theirs_us and ours_s <= theirs_s / 3,
             f"{name}: saves {ours_us / before_us:.1%} of {before_us:.0f} us in {ours_s:.0f} s; "
-            f"Inductor's search saves {theirs_us / before_us:.1%} in {theirs_s:.0f} s",
+            f"Inductor's search saves {theirs_us / before_us:.1%} in {theirs_s:.0f} s, beyond a first run of {first_s:.0f}",
         )
-        pairs = zip(json.loads(untuned), json.loads(output(*applied, **ours)), strict=True)
+        pairs = zip(json.loads(untuned), json.loads(tuned.splitlines()[0]), strict=True)
         agrees = all(math.isclose(one, other, rel_tol=2e-2, abs_tol=1e-2) for one, other in pairs)
         refused = [why for why in result["skipped"].values() if "own config" in why]
         self.report(agrees and not refused, f"{name}: outputs agree: {agrees}; own configs refused: {refused}")

@@ -92,6 +92,8 @@ class OwnPrograms(Checks):
         self.verified(run, "bench -k -c on the transformer")
         tuned = self.run("tune", self.work / "model")
         self.report(all(best_of(case)["verified"] for case in tuned["cases"]), "tune on the transformer")
+        seconds = tuned["seconds"]
+        self.report(seconds["checking"] < seconds["total"] / 5, f"checking is under a fifth of tune's {seconds}")
         profiled = self.run("bench", self.work / "model", "-p")
         absent = [kernel["name"] for kernel in profiled["kernels_not_in_workload"]]
         library = {kernel["name"] for kernel in events(trace, "kernel") if not kernel["name"].startswith("triton_")}

@@ -79,7 +79,7 @@ class Wrappers(unittest.TestCase):
 
         terms = torch.randn(200, 10_000, generator=torch.Generator().manual_seed(1))
         terms -= terms.mean(1, keepdim=True)
-        nudged = torch.frombuffer(sensitivity.nudged(bytearray(terms.numpy()), terms.dtype), dtype=terms.dtype)
+        nudged = sensitivity.nudged(terms.flatten().view(torch.uint8), terms.dtype).view(terms.dtype)
         # Ten thousand terms of size one have a root sum of squares of 100.
         self.assertTrue(30 < sensitivity.term_size(terms.sum(1), nudged.view_as(terms).sum(1)) < 100)
 

@@ -34,6 +34,7 @@ private slots:
     void aCompilerThatEndsIsReported();
     void theDevicesComparisonAgreesWithTheHosts();
     void aLateBinaryIsCheckedOnTheDevice();
+    void aCaseThatIsRevisitedKeepsItsData();
     void applyLoadsTheWinnersAndPassesEverythingThrough();
 };
 static const bool kRegistered = registerSuite<Optimize>();
@@ -308,6 +309,23 @@ void Optimize::aLateBinaryIsCheckedOnTheDevice() {
     QVERIFY(right.status == status::kOk && right.verified);
     VERIFY_CONTAINS(check("late=2", "4.so").message,
                     "4 of 8 elements of twice.2/y differ; the first is at twice.2/y[4]");
+}
+
+void Optimize::aCaseThatIsRevisitedKeepsItsData() {
+    for (const bool revisits : {false, true}) {
+        const Path directory = scratchPath(revisits ? "revisited" : "read again");
+        std::filesystem::copy(exportedWorkload(), directory, std::filesystem::copy_options::recursive);
+        const auto workload = loadWorkload(directory / "workload.json");
+        EngineClient engine;
+        engine.open({.backend = "cpu", .revisitsCases = revisits}, workload->files);
+        engine.prepare({.kernel = 0});
+        engine.prepare({.kernel = 1});
+        for (const auto& entry : workload->files.data) std::filesystem::remove(directory / entry.first);
+        if (revisits)
+            QVERIFY(engine.check({{.config = workload->kernels[0].prebuilt[0].config}}).verified);
+        else
+            QVERIFY_THROWS_EXCEPTION(Error, engine.prepare({.kernel = 0}));
+    }
 }
 
 void Optimize::applyLoadsTheWinnersAndPassesEverythingThrough() {

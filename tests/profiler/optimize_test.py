@@ -224,6 +224,7 @@ class WithoutADevice(unittest.TestCase):
             self.assertEqual(self.last(), expected)
 
     def test_the_exporter_saves_the_chosen_kernels_with_their_recipes(self):
+        import torch
         import triton
 
         settings = Settings(self.directory, "test", 1 << 20, False, {}, frozenset(["scale"]))
@@ -232,7 +233,8 @@ class WithoutADevice(unittest.TestCase):
         hooks.writer.claims[os.getpid()] = True
         hooks.patches()["triton.runtime.jit"](triton.runtime.jit)
         self.note = lambda *arguments: hooks.on_launch(lambda *_: None, None, *arguments)
-        memory = mock.Mock(download=lambda _, size: bytearray(size), cache_bytes=lambda: 1)
+        memory = mock.Mock(cache_bytes=lambda: 1)
+        memory.copy_of = lambda _, size, __: torch.zeros(size, dtype=torch.uint8)
         memory.is_capturing.return_value = False
         memory.uploaded = lambda _: contextlib.nullcontext(0)
         for module in ("hooks", "capture", "writer"):

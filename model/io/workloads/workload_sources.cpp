@@ -36,9 +36,9 @@ std::string SourceCollector::requireData(const JsonNode& name) {
     if (error) name.fail(fmt::format("expected a file, but there is no {}", (*m_directory / key).string()));
     m_files.data[key] =
         fmt::format("{} {}", size, std::filesystem::last_write_time(path, error).time_since_epoch().count());
-    m_files.readData = [directory = std::filesystem::absolute(*m_directory / ".")](const std::string& file) {
-        return readFile(directory / file);
-    };
+    const Path directory = std::filesystem::absolute(*m_directory / ".");
+    m_files.readData = [directory](const std::string& file) { return readFile(directory / file); };
+    m_files.dataDirectory = directory;
     return key;
 }
 

@@ -3,6 +3,7 @@
 #include "model/core/hash.h"
 #include "model/core/parallel.h"
 #include "model/core/units.h"
+#include "profiler/engine/device/data_files.h"
 
 #include <algorithm>
 #include <cmath>
@@ -40,21 +41,26 @@ std::string uniform(DataType type, std::size_t bytes, std::uint64_t seed, double
     });
 }
 
-std::string firstContents(const Workload& workload, const BufferSpec& spec, std::size_t bytes,
-                          const Variables& variables) {
+void fill(Backend& backend, Region region, const Workload& workload, const BufferSpec& spec,
+          const Variables& variables) {
     const double low = spec.low.evaluate(variables);
+    const auto upload = [&](const std::string& data) { backend.upload(region.address, data.data(), region.bytes); };
     switch (spec.fill) {
     case BufferSpec::Fill::Uniform:
-        return uniform(spec.type, bytes, hash64(spec.name), low, spec.high.evaluate(variables));
-    case BufferSpec::Fill::Constant: return generate(spec.type, bytes, [&](std::size_t) { return low; });
+        upload(uniform(spec.type, region.bytes, hash64(spec.name), low, spec.high.evaluate(variables)));
+        break;
+    case BufferSpec::Fill::Constant:
+        if (low == 0 && !std::signbit(low))
+            backend.set(region, 0);
+        else
+            upload(generate(spec.type, region.bytes, [&](std::size_t) { return low; }));
+        break;
     case BufferSpec::Fill::Iota:
-        return generate(spec.type, bytes, [](std::size_t i) { return static_cast<double>(i); });
-    case BufferSpec::Fill::File: break;
+        upload(generate(spec.type, region.bytes, [](std::size_t i) { return static_cast<double>(i); }));
+        break;
+    case BufferSpec::Fill::File:
+        readInPieces(workload.files, spec.file, spec, region.bytes, uploaderTo(backend, region.address));
     }
-    std::string contents = workload.files.readData(spec.file);
-    if (contents.size() != bytes)
-        throw Error("{} has {} bytes, but the buffer {} needs {}", spec.file, contents.size(), spec.name, bytes);
-    return contents;
 }
 
 std::vector<std::int64_t> shapeOf(const BufferSpec& spec, const Variables& variables) {
@@ -82,7 +88,7 @@ Buffer::Buffer(Backend& backend, const Workload& workload, const BufferSpec& spe
       m_pristine(backend, std::max<std::size_t>(m_bytes, 1)),
       // Ordinary values that differ between buffers: a copy or a sum that runs past the end then changes them.
       m_guard(uniform(spec.type, kGuardBytes, hash64(spec.name, 1), 2, 100)) {
-    backend.upload(m_pristine.region().address, firstContents(workload, spec, m_bytes, variables).data(), m_bytes);
+    fill(backend, {m_pristine.region().address, m_bytes}, workload, spec, variables);
     backend.upload(m_live.region().address, m_guard.data(), kGuardBytes);
     backend.upload(region().address + m_bytes, m_guard.data(), kGuardBytes);
     restore();

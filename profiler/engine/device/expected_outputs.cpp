@@ -1,33 +1,41 @@
 #include "profiler/engine/device/expected_outputs.h"
 
+#include "profiler/engine/device/data_files.h"
 #include "profiler/engine/device/verification.h"
 
-namespace ks {
+#include <utility>
 
-ExpectedOutputs readRecordedOutputs(const Workload& workload, const RecordedOutputs& recorded,
-                                    const BufferSet& buffers) {
+namespace ks {
+namespace {
+
+/// Null where the device has no room.
+std::shared_ptr<DeviceAllocation> roomFor(const Buffer& buffer, Backend& backend) try {
+    return std::make_shared<DeviceAllocation>(backend, std::max<std::size_t>(buffer.region().bytes, 1));
+} catch (const Rejection&) {
+    return nullptr;
+}
+
+} // namespace
+
+ExpectedOutputs readRecordedOutputs(const Workload& workload, const RecordedOutputs& recorded, const BufferSet& buffers,
+                                    Backend* device) {
     ExpectedOutputs expected;
     for (const RecordedOutputs::Output& output : recorded.outputs) {
         Buffer& buffer = *buffers.at(output.buffer);
-        expected.push_back({&buffer, workload.files.readData(output.file), output.tolerance});
-        if (expected.back().bytes.size() != buffer.region().bytes) {
-            throw Error("{} has {} bytes, but the buffer {} has {}", output.file, expected.back().bytes.size(),
-                        buffer.spec().name, buffer.region().bytes);
-        }
+        ExpectedOutput& one = expected.emplace_back(ExpectedOutput{&buffer, {}, output.tolerance});
+        if (device != nullptr) one.onDevice = roomFor(buffer, *device);
+        TakePiece take = [&](std::string_view piece) { one.bytes += piece; };
+        if (device != nullptr && one.onDevice) take = uploaderTo(*device, one.onDevice->region().address);
+        readInPieces(workload.files, output.file, buffer.spec(), buffer.region().bytes, take);
     }
     return expected;
 }
 
 void moveToDevice(ExpectedOutputs& expected, Backend& backend) {
     for (ExpectedOutput& output : expected) {
-        try {
-            output.onDevice =
-                std::make_shared<DeviceAllocation>(backend, std::max<std::size_t>(output.bytes.size(), 1));
-        } catch (const Rejection&) {
-            continue;
-        }
-        backend.upload(output.onDevice->region().address, output.bytes.data(), output.bytes.size());
-        std::string().swap(output.bytes);
+        if (output.onDevice) continue;
+        output.onDevice = roomFor(*output.buffer, backend);
+        if (output.onDevice) uploaderTo(backend, output.onDevice->region().address)(std::exchange(output.bytes, {}));
     }
 }
 

@@ -12,9 +12,9 @@ struct ExpectedOutput {
 };
 using ExpectedOutputs = std::vector<ExpectedOutput>;
 
-/// Throws Error for a file that is not its buffer's size.
-ExpectedOutputs readRecordedOutputs(const Workload& workload, const RecordedOutputs& recorded,
-                                    const BufferSet& buffers);
+/// Straight onto `device`, if one is given and has room. Throws Error for a file that is not its buffer's size.
+ExpectedOutputs readRecordedOutputs(const Workload& workload, const RecordedOutputs& recorded, const BufferSet& buffers,
+                                    Backend* device = nullptr);
 
 /// Those that the device has no room for stay on the host.
 void moveToDevice(ExpectedOutputs& expected, Backend& backend);

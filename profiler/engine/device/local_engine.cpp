@@ -99,7 +99,9 @@ std::unique_ptr<LocalEngine::PreparedCase> LocalEngine::load(const Candidate& ca
             prepared->poisoned.push_back(prepared->buffers[index].get());
     }
     if (kernel.reference) runReference(*prepared, candidate);
-    if (kernel.recorded) prepared->expected = readRecordedOutputs(*m_workload, *kernel.recorded, prepared->buffers);
+    if (kernel.recorded)
+        prepared->expected = readRecordedOutputs(*m_workload, *kernel.recorded, prepared->buffers,
+                                                 m_comparison ? m_backend.get() : nullptr);
     if (replaysCache(kernel, m_backend->device()))
         prepared->replay = std::make_unique<CacheReplay>(*m_backend, kernel, prepared->buffers);
     if (m_comparison) moveToDevice(prepared->expected, *m_backend);

@@ -34,11 +34,11 @@ class Storage:
     """One allocation, which several arguments may view."""
 
     address: int
-    before: bytearray
+    before: Any  # A tensor of bytes, as `expected` is.
     views: list[Argument] = field(default_factory=list)
     dtype: Any = None
     access: str = "in"
-    expected: bytearray | None = None
+    expected: Any = None
     written_bytes: int | None = None
     term_size: float = 0  # Of the sums behind a typical element of the output.
 
@@ -46,12 +46,14 @@ class Storage:
     def is_output(self) -> bool:
         return self.access in ("out", "accumulate")
 
-    def elements(self, data: bytearray) -> Any:
-        import torch
+    def whole(self, data: Any) -> Any:
+        """Without the bytes of a last, partial element."""
+        return data[: len(data) - len(data) % self.dtype.itemsize]
 
-        return torch.frombuffer(data, dtype=self.dtype, count=len(data) // self.dtype.itemsize)
+    def elements(self, data: Any) -> Any:
+        return self.whole(data).view(self.dtype)
 
-    def bits(self, data: bytearray) -> Any:
+    def bits(self, data: Any) -> Any:
         import torch
 
         return self.elements(data).view(getattr(torch, f"int{8 * self.dtype.itemsize}"))
@@ -74,17 +76,17 @@ def _find_function(reference: str) -> Any:
 class Capture:
     """Made just before the program's launch; finish() follows just after it."""
 
-    def __init__(self, owner: Owner, candidates: list[Candidate], reference: str | None) -> None:
+    def __init__(self, owner: Owner, candidates: list[Candidate], reference: str | None, on_host: bool) -> None:
         assert candidates[0].launch is not None
         self.owner, self.candidates, self.launch = owner, candidates, candidates[0].launch
         self.tensors = [argument for argument in self.launch.arguments() if argument.is_tensor]
         self.reference = f"eager {reference}" if reference else "the program's own run"
-        device_memory.synchronize()
-        self.storages: dict[int, Storage] = {}
+        sizes = {one.storage: one.value.untyped_storage().nbytes() for one in self.tensors}
+        self.place = "cpu"
+        if sizes and not on_host:
+            self.place = device_memory.place_for(sum(sizes.values()), self.tensors[0].value.device)
+        self.storages = {at: Storage(at, device_memory.copy_of(at, size, self.place)) for at, size in sizes.items()}
         for tensor in self.tensors:
-            if tensor.storage not in self.storages:
-                before = device_memory.download(tensor.storage, tensor.value.untyped_storage().nbytes())
-                self.storages[tensor.storage] = Storage(tensor.storage, before)
             self.storages[tensor.storage].views.append(tensor)
         self.read, self.written, self.traced = accessed(self.launch)
         self.eager = self.run_eager(reference) if reference else None
@@ -119,8 +121,8 @@ class Capture:
         storage.dtype = typed.value.dtype
         if self.traced and not names & self.written:
             return
-        after = device_memory.download(storage.address, len(storage.before))
-        if not names & self.written and after == storage.before:
+        after = device_memory.copy_of(storage.address, len(storage.before), self.place)
+        if not names & self.written and after.equal(storage.before):
             return
         if self.owner.kind and typed.name.startswith(_INDUCTOR_WORKSPACES) and not storage.dtype.is_floating_point:
             storage.access = "scratch"  # What is left in it depends on the config.
@@ -131,7 +133,7 @@ class Capture:
         else:
             storage.access = "accumulate" if names & read_by_any else "out"  # As a split-K config adds to it.
 
-    def outputs_from(self, start_of: Callable[[Storage], bytearray], launch_with: Launcher) -> dict[int, bytearray]:
+    def outputs_from(self, start_of: Callable[[Storage], Any], launch_with: Launcher) -> dict[int, Any]:
         """Repeats the launch on copies of its memory, which begin as `start_of` says."""
         with contextlib.ExitStack() as stack:
             copies = {
@@ -146,11 +148,10 @@ class Capture:
                 base = tensor.untyped_storage().data_ptr() if hasattr(tensor, "untyped_storage") else None
                 return copies[base] + tensor.data_ptr() - base if base in copies else value
 
-            device_memory.synchronize()
             launch_with(moved(self.launch.values))
             device_memory.synchronize()
             return {
-                address: device_memory.download(copies[address], len(storage.before))
+                address: device_memory.copy_of(copies[address], len(storage.before), self.place)
                 for address, storage in self.storages.items()
                 if storage.expected is not None
             }
@@ -161,13 +162,13 @@ class Capture:
         The same launch on blanked copies shows which elements those are.
         """
         results = self.outputs_from(
-            lambda one: bytearray(b"\xff") * len(one.before) if one.is_output else one.before, launch_with
+            lambda one: one.before.new_full(one.before.shape, 0xFF) if one.is_output else one.before, launch_with
         )
         for storage in self.storages.values():
             if storage.is_output and storage.expected is not None:
                 untouched = storage.bits(results[storage.address]) == -1
                 storage.bits(storage.expected).masked_fill_(untouched, -1 if storage.access == "out" else 0)
-                storage.written_bytes = int((~untouched).sum()) * storage.dtype.itemsize
+                storage.written_bytes = (len(untouched) - int(untouched.count_nonzero())) * storage.dtype.itemsize
 
     def measure_terms(self, launch_with: Launcher) -> None:
         """A sum's rounding error follows the size of its terms, which its result hides where they cancel."""
@@ -181,7 +182,8 @@ class Capture:
 
     def expect_eager(self) -> None:
         """The function returns the outputs in the order of the arguments, or a dictionary of them by name."""
-        outputs = [one for one in self.tensors if one.name in self.written and self.storages[one.storage].expected]
+        written = [one for one in self.tensors if one.name in self.written]
+        outputs = [one for one in written if self.storages[one.storage].expected is not None]
         results = self.eager
         if not isinstance(results, dict):
             listed = list(results) if isinstance(results, (tuple, list)) else [results]
@@ -192,4 +194,4 @@ class Capture:
             storage, tensor = self.storages[output.storage], output.value
             assert storage.expected is not None
             view = storage.elements(storage.expected).as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
-            view.copy_(results[output.name].reshape(tensor.shape).cpu())
+            view.copy_(results[output.name].detach().reshape(tensor.shape))

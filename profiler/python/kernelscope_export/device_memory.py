@@ -1,4 +1,4 @@
-"""GPU memory through the driver, so that PyTorch's allocator, and its snapshot, see nothing of the exporter."""
+"""Copies of GPU memory, each a tensor of bytes. The driver makes them, so PyTorch's snapshot sees none on the host."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 from .launch import Unsupported
 
 _L2_CACHE_SIZE = 38
+_MOST_COPIES = 10  # Of a launch's memory while it is examined, counting the temporaries.
 
 
 @functools.cache
@@ -24,8 +25,9 @@ def _call(name: str, *arguments: Any) -> None:
         raise Unsupported("the GPU has no room for a copy of its arguments" if result == 2 else f"{name}: {result}")
 
 
-def _host_pointer(data: bytearray) -> Any:
-    return (ctypes.c_char * len(data)).from_buffer(data)
+def _copy(to: int, source: int, size: int) -> None:
+    _call("cuMemcpy", ctypes.c_uint64(to), ctypes.c_uint64(source), ctypes.c_size_t(size))
+    synchronize()  # PyTorch's streams do not wait for the driver's own.
 
 
 def synchronize() -> None:
@@ -45,18 +47,29 @@ def is_capturing(stream: int) -> bool:
     return failed or status.value != 0
 
 
-def download(address: int, size: int) -> bytearray:
-    data = bytearray(size)
-    _call("cuMemcpyDtoH_v2", _host_pointer(data), ctypes.c_uint64(address), ctypes.c_size_t(size))
+def place_for(size: int, device: Any) -> Any:
+    """Examining a copy is far faster on the GPU, where that has room."""
+    import torch
+
+    return device if torch.cuda.mem_get_info(device)[0] > _MOST_COPIES * size else "cpu"
+
+
+def copy_of(address: int, size: int, place: Any) -> Any:
+    import torch
+
+    data = torch.empty(size, dtype=torch.uint8, device=place)
+    synchronize()
+    _copy(data.data_ptr(), address, size)
     return data
 
 
 @contextlib.contextmanager
-def uploaded(data: bytearray) -> Iterator[int]:
+def uploaded(data: Any) -> Iterator[int]:
     address = ctypes.c_uint64()
     _call("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(len(data)))
     try:
-        _call("cuMemcpyHtoD_v2", address, _host_pointer(data), ctypes.c_size_t(len(data)))
+        synchronize()
+        _copy(address.value, data.data_ptr(), len(data))
         yield address.value
     finally:
         _call("cuMemFree_v2", address)

@@ -192,7 +192,7 @@ class Hooks:
                 if layout is not None and layout not in self.known and self.wants(name):
                     capture = self.begin_capture(launch, layout, stream)
             result = launch_with(launch.values)
-            with self.leaving_out(name):
+            with self.leaving_out(name), self.setting("ignoring", True):
                 if capture is not None:
                     capture.finish(launch_with)
                     self.known[layout] = self.writer.add(capture)
@@ -230,8 +230,11 @@ class Hooks:
             if self.settings.searched is not None:
                 self.layouts[launch.kernel.name] += 1
                 self.writer.add_recipe(recipe(owner, launch, self.state.derives_constants), module_text(launch.kernel))
-                return Capture(owner, [Candidate(owner.chosen(launch.kernel), launch)], None)
-            return Capture(owner, self.candidates(owner, launch), self.settings.references.get(launch.kernel.name))
+                candidates = [Candidate(owner.chosen(launch.kernel), launch)]
+            else:
+                candidates = self.candidates(owner, launch)
+            reference = self.settings.references.get(launch.kernel.name)
+            return Capture(owner, candidates, reference, on_host=self.settings.memory_snapshot)
 
     def candidates(self, owner: Owner, launch: Launch) -> list[Candidate]:
         """The program's own choice first."""

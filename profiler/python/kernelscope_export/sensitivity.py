@@ -16,15 +16,15 @@ def applies_to(ttir: str) -> bool:
     return sums is not None and not re.search(r"fpto[su]i|float2u?(int|ll)|scf\.while|cf\.cond_br|tt\.assert", ttir)
 
 
-def nudged(data: bytearray, dtype: Any) -> bytearray:
+def nudged(data: Any, dtype: Any) -> Any:
     """One bit of each finite, non-zero number is flipped, which moves some up and some down."""
     import torch
 
     mantissa = _MANTISSA_BITS.get(str(dtype).removeprefix("torch."))
     if mantissa is None or len(data) < dtype.itemsize:
         return data
-    result = bytearray(data)
-    numbers = torch.frombuffer(result, dtype=dtype, count=len(data) // dtype.itemsize)
+    result = data.clone()
+    numbers = result[: len(data) - len(data) % dtype.itemsize].view(dtype)
     bits = numbers.view(getattr(torch, f"int{8 * dtype.itemsize}"))
     bits ^= (numbers.isfinite() & (numbers != 0)).to(bits.dtype) << (mantissa - _NUDGE_BITS)
     return result

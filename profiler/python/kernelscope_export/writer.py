@@ -16,6 +16,7 @@ from typing import Any
 
 from . import description, device_memory
 from .capture import Candidate, Capture, Storage
+from .data_files import DataFiles
 from .history import History, Place, Touch, preceded_by
 from .launch import NULL_POINTER, scalar_entry
 from .period import repeating_tail
@@ -37,7 +38,7 @@ class Writer:
         self.kernels: list[Json] = []
         self.skipped: list[Json] = []
         self.launches: collections.deque[str | None] = collections.deque(maxlen=_MOST_LAUNCHES)
-        self.saved_bytes = 0
+        self.data = DataFiles(settings.directory)
         self.cache_bytes = 0
         # By kernel, then by argument: its buffer, its offset in that, and the bytes from there to the end.
         self.views: dict[str, dict[str, tuple[str, int, int]]] = {}
@@ -79,7 +80,7 @@ class Writer:
 
     def add_recipe(self, recipe: Json, module: str) -> None:
         """For the kernel that is added next."""
-        recipe = recipe | {"module": self.store("kernels", module.encode(), ".py")}
+        recipe = recipe | {"module": self.store(module.encode(), ".py")}
         path = self.settings.directory / f"kernels/{len(self.kernels)}.recipe.json"
         path.write_text(json.dumps(recipe, allow_nan=False), encoding="utf-8")
 
@@ -99,14 +100,10 @@ class Writer:
         ]
         self.histories[kernel_id] = history, places
 
-    def store(self, folder: str, data: bytes | bytearray, suffix: str) -> str:
-        """Named by content, so that one kernel's output and the next one's input are one file."""
-        name = f"{folder}/{hashlib.sha256(data).hexdigest()[:20]}{suffix}"
-        path = self.settings.directory / name
-        if not path.exists():
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(data)
-            self.saved_bytes += len(data) if folder == "data" else 0
+    def store(self, data: bytes, suffix: str) -> str:
+        name = f"kernels/{hashlib.sha256(data).hexdigest()[:20]}{suffix}"
+        (self.settings.directory / "kernels").mkdir(exist_ok=True)
+        (self.settings.directory / name).write_bytes(data)
         return name
 
     def add(self, capture: Capture) -> str:
@@ -115,8 +112,8 @@ class Writer:
         kernel_id = f"{kernel.name}.{namesakes + 1}" if namesakes else str(kernel.name)
         names = {address: f"{kernel_id}/{one.views[0].name}" for address, one in capture.storages.items()}
         storages = capture.storages.values()
-        needed = sum(len(one.before) * ((one.access in ("in", "inout")) + bool(one.expected)) for one in storages)
-        fits = self.saved_bytes + needed <= self.settings.most_bytes
+        needed = sum(len(one.before) * ((one.access in ("in", "inout")) + (one.expected is not None)) for one in storages)
+        fits = self.data.saved_bytes + needed <= self.settings.most_bytes
 
         buffers = {names[one.address]: self.buffer_entry(one, fits) for one in storages}
         binaries = [self.binary_entry(capture, one, names, buffers, kernel_id) for one in capture.candidates]
@@ -131,16 +128,16 @@ class Writer:
             "kind": capture.owner.kind or ("gemm" if description.flops(capture) else "triton"),
             "hash": capture.owner.hash,
             "dimensions": description.dimensions(capture),
-            "listing": self.store("kernels", str(kernel.src.fn.src).encode(), ".py"),
+            "listing": self.store(str(kernel.src.fn.src).encode(), ".py"),
             "bytes": description.moved_bytes(capture),
             "flops": description.flops(capture),
             "args": arguments,
             "binaries": binaries,
         }
         outputs = {
-            names[one.address]: {"file": self.store("data", one.expected, ".bin")} | description.tolerance(capture, one)
+            names[one.address]: {"file": self.data.save(one.expected)} | description.tolerance(capture, one)
             for one in storages
-            if fits and one.expected
+            if fits and one.expected is not None
         }
         if outputs:
             entry["expected"] = {"from": capture.reference, "buffers": outputs}
@@ -163,8 +160,7 @@ class Writer:
             return entry | {"fill": "zeros"}
         if not fits and storage.dtype.is_floating_point:  # Random indices would fault, so integers are always kept.
             return entry
-        whole_elements = storage.before[: len(storage.before) - len(storage.before) % storage.dtype.itemsize]
-        return entry | {"fill": {"file": self.store("data", whole_elements, ".bin")}}
+        return entry | {"fill": {"file": self.data.save(storage.whole(storage.before))}}
 
     def binary_entry(
         self, capture: Capture, candidate: Candidate, names: dict[int, str], buffers: Json, kernel_id: str
@@ -191,7 +187,7 @@ class Writer:
             elif size is not None:
                 arguments.append(NULL_POINTER)
         return entry | {
-            "file": self.store("kernels", launch.kernel.asm["cubin"], ".cubin"),
+            "file": self.store(launch.kernel.asm["cubin"], ".cubin"),
             "grid": list(launch.grid),
             "block": [32 * metadata.num_warps],
             "shared": metadata.shared,

@@ -1,0 +1,39 @@
+"""Buffers' contents, named by content, so that one kernel's output and the next one's input are one file."""
+
+from __future__ import annotations
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+_PIECE_BYTES = 8 << 20
+
+
+class DataFiles:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.saved_bytes = 0
+        self.staging = bytearray(1)  # Kept, since touching fresh pages costs more than the transfer.
+
+    def on_host(self, data: Any) -> memoryview:
+        import torch
+
+        if len(data) > len(self.staging):
+            self.staging = bytearray(len(data))
+        torch.frombuffer(self.staging, dtype=torch.uint8)[: len(data)].copy_(data)
+        return memoryview(self.staging)[: len(data)]
+
+    def save(self, data: Any) -> str:
+        """`data` is a tensor of bytes. Returns the file's name in the workload."""
+        contents = self.on_host(data)
+        pieces = [contents[start : start + _PIECE_BYTES] for start in range(0, len(contents), _PIECE_BYTES)]
+        with ThreadPoolExecutor() as pool:
+            digests = b"".join(pool.map(lambda piece: hashlib.sha256(piece).digest(), pieces))
+        name = f"data/{hashlib.sha256(digests).hexdigest()[:20]}.bin"
+        path = self.directory / name
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(contents)
+            self.saved_bytes += len(contents)
+        return name

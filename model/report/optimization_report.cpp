@@ -57,7 +57,7 @@ std::string verdictOf(const Optimization& result) {
                            : result.kernelsLeft > 0 ? "the search has found no faster config so far"
                            : result.kernelsSearched + result.kernelsRemembered > 0
                                ? "the search found no config that beats the program's own"
-                               : "it has no Triton kernel whose config could shorten it");
+                               : "no Triton kernel on its critical path has time to give");
     }
     const double savedNs = beforeNs - result.stepAfterNs->median, marginNs = *result.marginNs();
     return fmt::format("The step went from {} to {}: {} ± {} {}{}.", formatTime(beforeNs),

@@ -62,6 +62,17 @@ std::vector<Params> Recipe::neighbours(const Params& centre) const {
     std::vector<Params> found;
     for (auto& entry : byDistance) found.push_back(std::move(entry.second));
     if (centre.key() != own.key() || tiles.empty()) return found;
+    // Other shapes of the same area may lie beyond a ridge that the descent would not cross.
+    for (const Tile& tile : tiles) {
+        Params config = own;
+        double growth = 0;
+        for (const auto& [name, size] : tile.blocks) {
+            config.set(name, size);
+            growth += doublings(own, config, name);
+        }
+        if (tile.blocks.size() == 2 && growth == 0 && config != own && std::ranges::count(found, config) == 0)
+            found.push_back(std::move(config));
+    }
     // Only the parameters that the search itself varies: the grid is known for no others.
     for (const Params& other : listed) {
         Params config = own;

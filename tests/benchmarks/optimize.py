@@ -3,6 +3,7 @@
 
 import json
 import math
+import statistics
 import sys
 import time
 
@@ -25,32 +26,32 @@ class Optimize(Verdicts):
             for variable in ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "KERNELSCOPE_CACHE")
         }
 
-    def triton_us(self, *command, **variables):
+    def triton_us(self, name, *command, **variables):
         """In each step of a recording; and what the program printed."""
-        trace = self.work / "measured.json.zst"
-        printed = output(self.program, "record", "--no-counters", "-o", trace, "--", *command, **variables)
-        steps = self.ask("steps", trace)["steps"]
-        steady = [one["name"] for one in steps[len(steps) // 2 :][:9]]
+        trace = self.work / f"{name}.json.zst"
+        record = [self.program, "record", "--no-counters", "--stop-after-steps", 100, "-o", trace, "--"]
+        printed = output(*record, *command, **variables)
+        steady = [one["name"] for one in self.ask("steps", trace)["steps"][-50:-5:5]]
         totals = [self.ask("kernels", trace, "--step", one, "--filter", "^triton_")["kernels"] for one in steady]
-        return sorted(sum(row["time_us"] for row in rows) for rows in totals)[len(totals) // 2], printed
+        return statistics.median(sum(row["time_us"] for row in rows) for rows in totals), printed
 
     def model(self, name):
         program, directory = [*MODELS, name], self.work / f"{name}.tuned"
         ours, theirs = self.caches(f"{name}.ours"), self.caches(f"{name}.theirs") | INDUCTORS_SEARCH
         untuned, first_s = timed(*program, **ours)
         warm_s = timed(*program, **ours)[1]
-        before_us = self.triton_us(*program, **ours)[0]
+        before_us = self.triton_us(f"{name}.untuned", *program, **ours)[0]
         command = [self.program, "optimize", "--json", "-o", directory, "--", *program]
         text, ours_s = timed(*command, **ours)
-        ours_s -= warm_s  # Its own first run of the program is the one that would have compiled.
         result = json.loads(text)
+        ours_s -= min(warm_s, result["seconds"]["recording"])  # That run is the one that would have compiled.
         (self.work / f"{name}.json").write_text(text)
         print(f"{name}: {result['summary']} {result['configs_tried']} configs, {result['seconds']}", flush=True)
         applied = [self.program, "apply", directory, "--", *program]
-        after_us, tuned = self.triton_us(*applied, **ours)
+        after_us, tuned = self.triton_us(f"{name}.ours", *applied, **ours)
         ours_us = before_us - after_us
         theirs_s = timed(*program, **theirs)[1] - first_s
-        theirs_us = before_us - self.triton_us(*program, **theirs)[0]
+        theirs_us = before_us - self.triton_us(f"{name}.theirs", *program, **theirs)[0]
         self.report(
             ours_us >= theirs_us and ours_s <= theirs_s / 3,
             f"{name}: saves {ours_us / before_us:.1%} of {before_us:.0f} us in {ours_s:.0f} s; "

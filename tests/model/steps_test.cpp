@@ -122,6 +122,16 @@ const std::map<std::string, Shape>& shapes() {
               });
               p.launch("residual", 9);
           }}},
+        {"compiled layers, each fused in its own way",
+         {"step 60",
+          [](Program& p) {
+              times(240, [&](int i) {
+                  p.launch("triton_norm_" + std::to_string(i % 4), 2);
+                  for (const char* name : {"gemm_q", "triton_scores", "triton_softmax", "triton_values", "gemm_up"})
+                      p.launch(name, 40);
+                  if (i % 4 < 3) p.launch("triton_gate", 2);
+              });
+          }}},
         {"batches through a model",
          {"step 9",
           [](Program& p) {

@@ -153,6 +153,10 @@ void Optimize::neighboursAreWithinTwoDoublings() {
         QVERIFY(numberIn(config, "BLOCK") / numberIn(config, "num_warps") <= 16 * 32);
     recipe.pipelines = true; // In space there are 24.
     QCOMPARE(recipe.neighbours(recipe.own).size(), 24U);
+
+    Recipe plane{.own = Params::parse("X=1,Y=64,num_warps=4")};
+    for (const char* blocks : {"X=1,Y=64", "X=64,Y=1", "X=64,Y=64"}) plane.tiles.push_back({Params::parse(blocks)});
+    QCOMPARE(plane.neighbours(plane.own).back().text(), "X=64 Y=1 num_warps=4");
 }
 
 void Optimize::onlyKernelsThatTheStepCanGainFromAreSearched() {
@@ -319,7 +323,7 @@ void Optimize::aCaseThatIsRevisitedKeepsItsData() {
         EngineClient engine;
         engine.open({.backend = "cpu", .revisitsCases = revisits}, workload->files);
         engine.prepare({.kernel = 0});
-        engine.prepare({.kernel = 1});
+        engine.prepare({.kernel = 0, .shape = Params::parse("other=1")});
         for (const auto& entry : workload->files.data) std::filesystem::remove(directory / entry.first);
         if (revisits)
             QVERIFY(engine.check({{.config = workload->kernels[0].prebuilt[0].config}}).verified);

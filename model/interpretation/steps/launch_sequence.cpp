@@ -184,6 +184,16 @@ double LaunchSequence::likeness(const Pass& first, const Pass& second, std::uint
 bool LaunchSequence::hasLayers(const Pass& pass) const {
     constexpr std::size_t kShortestLayer = 4, kMostTried = 64;
     constexpr double kLeastShare = 0.6;
+    // A compiler fuses each layer a little differently, but most kernels still run once in each.
+    constexpr std::size_t kFewestLayers = 3;
+    std::unordered_map<std::uint32_t, std::size_t> launchesByName, namesByLaunches;
+    for (std::size_t i = pass.begin; i < pass.end; ++i) ++launchesByName[m_launches[i].name];
+    for (const auto& entry : launchesByName) ++namesByLaunches[entry.second];
+    for (const auto& [layers, names] : namesByLaunches) {
+        if (layers >= kFewestLayers && names >= kShortestLayer &&
+            static_cast<double>(layers * names) >= kLeastShare * static_cast<double>(pass.size()))
+            return true;
+    }
     std::unordered_map<std::uint32_t, std::size_t> firstAt;
     std::set<std::size_t> periods;
     for (std::size_t i = pass.begin; i < pass.end && periods.size() < kMostTried; ++i) {

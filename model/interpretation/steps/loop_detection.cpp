@@ -144,6 +144,9 @@ private:
         const bool standsAlone = inner.total.wait != Wait::None || inner.total.isGraph || inner.hasLayers;
         if (outer.total.wait > inner.total.wait)
             return standsAlone && count >= (outer.total.wait == Wait::ForDevice ? kManyBetweenWaits : kMany);
+        // Of a compiled model, only the whole repeats exactly.
+        constexpr double kExact = 0.98, kRough = 0.9;
+        if (!standsAlone && outer.likeness > kExact && inner.likeness < kRough) return false;
         return standsAlone || outer.total.kernels <= count * inner.total.kernels;
     }
 

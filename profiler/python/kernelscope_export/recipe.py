@@ -17,6 +17,8 @@ from .settings import Json
 _MOST_TILES = 1000
 # For these, Inductor's code is right at any block size. Other grids go with workspaces of a fixed size.
 _FREE_GRIDS = ("Grid1D", "Grid2D", "Grid3D", "Grid2DWithYZOverflow")
+# As in a norm's backward pass. Its workspace follows RSPLIT_SIZE, the rows that each block loops over.
+_SPLIT_GRID, _SPLIT_NAMES = "MixOrderReductionGrid", {"XBLOCK", "RSPLIT_SIZE", "NUM_STAGES"}
 _LARGEST_BLOCK = 65536
 
 
@@ -43,6 +45,9 @@ class _Space:
     def grid(self, config: Json) -> Any:
         raise NotImplementedError
 
+    def tiles(self, own: Json) -> Iterator[Json]:
+        return _sizes(own, self.largest)
+
 
 class _InductorSpace(_Space):
     def __init__(self, owner: InductorOwner, own: Json) -> None:
@@ -57,6 +62,17 @@ class _InductorSpace(_Space):
             for axis, most in TRITON_MAX_BLOCK.items()
         }
         self.largest = {name: most for name, most in limits.items() if is_free and name in own}
+
+    def tiles(self, own: Json) -> Iterator[Json]:
+        if self.owner.tuner.inductor_meta.get("grid_type") != _SPLIT_GRID or not own.keys() >= _SPLIT_NAMES:
+            return super().tiles(own)
+        rows = own["RSPLIT_SIZE"]
+        return (
+            blocks | {"NUM_STAGES": stages}
+            for blocks in _sizes(own, {"XBLOCK": rows})
+            for stages in sorted({1, 2, 3, 4, own["NUM_STAGES"]})
+            if stages * blocks["XBLOCK"] <= rows or stages == own["NUM_STAGES"]
+        )
 
     def grid(self, config: Json) -> Any:
         import triton
@@ -110,7 +126,7 @@ def recipe(owner: Owner, launch: Launch, derives_constants: bool) -> Json:
     else:
         raise Unsupported("it is launched as a compiled kernel, so no other config could be put in its place")
     tiles = []
-    for blocks in _sizes(own, space.largest):
+    for blocks in space.tiles(own):
         with contextlib.suppress(Exception):  # A size that the program's grid function refuses.
             tiles.append({"blocks": blocks, "grid": [*map(int, space.grid(own | blocks)), 1, 1][:3]})
     ttir = launch.kernel.asm.get("ttir", "")

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 
 import torch
 from torch import nn
@@ -46,7 +47,7 @@ def convolutional():
                 x = x + one.down(functional.gelu(one.up(inner))).permute(0, 3, 1, 2)
             return functional.cross_entropy(x.mean((2, 3)), targets)
 
-    images, targets = torch.randn(128, 3, 224, 224, device="cuda"), torch.randint(96, (128,), device="cuda")
+    images, targets = torch.randn(256, 3, 224, 224, device="cuda"), torch.randint(96, (256,), device="cuda")
     return training_step(stages, torch.compile(loss_of), images, targets)
 
 
@@ -83,12 +84,16 @@ def main():
     models = {one.__name__: one for one in (convolutional, transformer, decoder)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=models)
-    parser.add_argument("--steps", type=int, default=60)
+    parser.add_argument("--seconds", type=float, default=3)
     options = parser.parse_args()
     torch.manual_seed(0)
     step = models[options.model]()
-    results = [step().flatten()[:256].clone() for _ in range(options.steps)]
-    print(json.dumps(torch.cat(results[:5]).float().tolist()))
+    results = [step().flatten()[:256].clone() for _ in range(5)]
+    print(json.dumps(torch.cat(results).float().tolist()), flush=True)
+    end = time.perf_counter() + options.seconds
+    while time.perf_counter() < end:
+        step()
+    torch.cuda.synchronize()
 
 
 if __name__ == "__main__":

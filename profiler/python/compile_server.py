@@ -68,6 +68,7 @@ def _warm_up(job: Json) -> None:
     """Each job is a fork, so that a crash costs only itself. What is done here, none of them does again."""
     with contextlib.suppress(Exception):  # The job meets the same error, and reports it.
         _load(job["module"])
+        importlib.import_module("triton.compiler.code_generator")
         importlib.import_module("triton.runtime.cache").triton_key()
 
 

@@ -214,6 +214,17 @@ class WithoutADevice(unittest.TestCase):
         compiled = compile_config(path, {"XBLOCK": 1024, "num_warps": 2})
         self.assertEqual(instructions(compiled), instructions(self.launches[-1].kernel))
 
+    def test_a_split_reduction_keeps_its_split_and_varies_its_stages(self):
+        tuner = self.generated()
+        tuner.run(self.x, self.y, 2000, stream=0)
+        tuner.inductor_meta["grid_type"] = "MixOrderReductionGrid"
+        owner = InductorOwner(tuner, (self.x, self.y, 2000), {"stream": 0})
+        owner.chosen = lambda _: {"XBLOCK": 2, "RSPLIT_SIZE": 4, "NUM_STAGES": 1, "num_warps": 2}
+        tiles = recipe(owner, self.launches[-1], False)["tiles"]
+        pairs = [(one["blocks"]["XBLOCK"], one["blocks"]["NUM_STAGES"]) for one in tiles]
+        self.assertEqual(pairs, [(1, 1), (1, 2), (1, 3), (1, 4), (2, 1), (2, 2), (4, 1)])
+        self.assertEqual({one["grid"][0] for one in tiles}, {500})
+
     def test_a_dynamic_kernel_gets_its_winner_at_that_size_alone(self):
         made = self.inductor_recipe(self.generated(size="pass"))
         own = self.last()

@@ -21,6 +21,7 @@ private slots:
     void theOverviewIsOfOneStep();
     void decidingColumnsStayAndEmptyOnesGo();
     void aSliceHasItsPercentiles();
+    void unmarkedLoopsAreDiffedPassWithPass();
     void aDiffIsGroupedAndFiltered();
     void filtersAndAttachmentsComeBack();
 };
@@ -123,6 +124,21 @@ void WindowLook::aSliceHasItsPercentiles() {
     QCOMPARE(ui.cell(ui.table("Slices"), 0, "Mean"), "51.0 µs");
     QCOMPARE(ui.text("Median") + ui.text("90%") + ui.text("99%"), "51.0 µs91.0 µs100 µs");
     QVERIFY(ui.shows("Duration histogram"));
+}
+
+void WindowLook::unmarkedLoopsAreDiffedPassWithPass() {
+    const auto trace = [](const char* name, int passes, int us) {
+        std::vector<std::string> kernels;
+        for (int pass = 0; pass < passes; ++pass) {
+            kernels.push_back(kernelAt("halo", 400 * pass, 50));
+            kernels.push_back(kernelAt("jacobi", 400 * pass + 100, us));
+        }
+        return scratchFile(name, '[' + joined(kernels, ",") + ']');
+    };
+    const WindowDriver ui;
+    ui.goTo("Compare");
+    ui.drop({trace("slow.json", 20, 200), trace("fast.json", 30, 100)});
+    VERIFY_CONTAINS(ui.text("Diff verdict"), "250 µs → 150 µs");
 }
 
 void WindowLook::aDiffIsGroupedAndFiltered() {

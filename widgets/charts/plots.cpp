@@ -111,6 +111,8 @@ private:
         m_scroll->setPageStep(static_cast<int>(m_shownRows));
         m_scroll->setGeometry(width() - m_scroll->sizeHint().width(), 0, m_scroll->sizeHint().width(), height());
         m_scroll->setVisible(m_shownRows < rows);
+        if (m_shownRows < rows) // Or the bar covers the last tick's label.
+            axisRect()->setMinimumMargins(axisRect()->minimumMargins() + QMargins(0, 0, m_scroll->width(), 0));
         return plotHeight;
     }
 

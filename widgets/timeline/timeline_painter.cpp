@@ -192,18 +192,18 @@ private:
     void drawSteps() {
         const QRect area = m_scene.stepArea();
         const std::vector<Step>& steps = m_scene.document.meaning().steps();
-        const auto startOf = [](const Step& step) { return step.range.beginNs; };
+        const auto startOf = [](const Step& step) { return step.period.beginNs; };
         auto step = std::ranges::upper_bound(steps, m_window.range().beginNs, {}, startOf);
         if (step != steps.begin()) --step;
-        while (step != steps.end() && step->range.beginNs <= m_window.range().endNs) {
-            const int left = clampedX(step->range.beginNs);
-            const int width = std::max(2, clampedX(step->range.endNs) - left - 1);
+        while (step != steps.end() && step->period.beginNs <= m_window.range().endNs) {
+            const int left = clampedX(step->period.beginNs);
+            const int width = std::max(2, clampedX(step->period.endNs) - left - 1);
             const QRect band(left, area.top(), width, area.height() - 1);
             m_painter.fillRect(band, (step - steps.begin()) % 2 == 0 ? m_theme.raised : m_theme.line);
             if (width > 24)
                 m_painter.fillRect(left, area.bottom(), 1, m_scene.size.height(), translucent(m_theme.muted, 50));
             const QString name = qs(printable(step->name));
-            const QString full = name + " · " + timeText(step->range.lengthNs());
+            const QString full = name + " · " + timeText(step->period.lengthNs());
             if (width > 50)
                 drawText(band, m_painter.fontMetrics().horizontalAdvance(full) < width ? full : name, m_theme.text,
                          Qt::AlignHCenter);

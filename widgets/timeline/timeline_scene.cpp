@@ -80,8 +80,8 @@ const TimelineScene::Row* TimelineScene::rowAt(int y) const {
 std::optional<std::size_t> TimelineScene::stepAt(double x) const {
     const std::vector<Step>& steps = document.meaning().steps();
     const auto after =
-        std::ranges::upper_bound(steps, window.timeAt(x), {}, [](const Step& step) { return step.range.beginNs; });
-    if (after == steps.begin() || (after - 1)->range.endNs < window.timeAt(x)) return std::nullopt;
+        std::ranges::upper_bound(steps, window.timeAt(x), {}, [](const Step& step) { return step.period.beginNs; });
+    if (after == steps.begin() || (after - 1)->period.endNs < window.timeAt(x)) return std::nullopt;
     return after - steps.begin() - 1;
 }
 
@@ -112,7 +112,7 @@ TimelineScene::Hit TimelineScene::hitAt(QPoint point) const {
 std::optional<TimeRange> TimelineScene::selectedRange() const {
     const FilterChoice& filter = document.filter();
     if (measuring || filter.range) return measuring ? measuring : filter.range;
-    return filter.step ? std::optional(document.meaning().steps()[*filter.step].range) : std::nullopt;
+    return filter.step ? std::optional(document.meaning().steps()[*filter.step].period) : std::nullopt;
 }
 
 std::string TimelineScene::toolTipAt(QPoint point) const {
@@ -122,7 +122,7 @@ std::string TimelineScene::toolTipAt(QPoint point) const {
         return "Drag here, or with Shift anywhere, to measure a range and filter every page to it.";
     if (const auto step = stepArea().contains(point) ? stepAt(point.x()) : std::nullopt) {
         return fmt::format("{}: {}\nClick to filter every page to it.", document.meaning().steps()[*step].name,
-                           formatTime(static_cast<double>(document.meaning().steps()[*step].range.lengthNs())));
+                           formatTime(static_cast<double>(document.meaning().steps()[*step].period.lengthNs())));
     }
     if (const Outlook::Span* span = spanAt(point))
         return fmt::format("{}\n{} {}",

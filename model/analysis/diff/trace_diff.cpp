@@ -233,6 +233,17 @@ TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, 
     return diffSides(first, second, progress);
 }
 
+TraceDiff diffByFoundSteps(const Interpretation& before, const Interpretation& after, const Progress& progress) {
+    const bool areMarked = before.forTotals().hasSteps() && after.forTotals().hasSteps();
+    if (areMarked || !before.hasSteps() || !after.hasSteps()) return diffTraces(before, after, progress);
+    const auto chosen = [&](const Interpretation& meaning) {
+        Assumptions assumptions = meaning.assumptions();
+        assumptions.steps.isChosen = true;
+        return meaning.with(std::move(assumptions), progress);
+    };
+    return diffTraces(chosen(before), chosen(after), progress);
+}
+
 TraceDiff diffSides(const DiffSide& first, const DiffSide& second, const Progress& progress) {
     const Interpretation before = first.meaning.forTotals(), after = second.meaning.forTotals();
     const auto profileOf = [&](const Interpretation& meaning, const CollectiveWaits& waitsNs) {

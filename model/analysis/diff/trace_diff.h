@@ -44,6 +44,8 @@ struct TraceDiff {
 
 /// Per step, so that recordings of different lengths compare. Throws Error if either has no GPU work.
 TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress = {});
+/// Pass with pass where both have a loop, also if the profiler marked none.
+TraceDiff diffByFoundSteps(const Interpretation& before, const Interpretation& after, const Progress& progress);
 
 struct DiffSide {
     Interpretation meaning;

@@ -109,7 +109,7 @@ QWidget* DiffView::makeTimeline(Side& side, const QString& name, const StepProfi
 }
 
 TimeRange DiffView::Side::stepRange() const {
-    return document->meaning().steps()[step->currentData().toULongLong()].range;
+    return document->meaning().steps()[step->currentData().toULongLong()].period;
 }
 
 void DiffView::align() {

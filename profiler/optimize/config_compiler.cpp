@@ -1,6 +1,5 @@
 #include "profiler/optimize/config_compiler.h"
 
-#include "model/core/json.h"
 #include "model/core/text.h"
 #include "model/run/params_json.h"
 #include "profiler/optimize/child_output.h"
@@ -8,17 +7,22 @@
 
 namespace ks {
 
-void ConfigCompiler::submit(const Recipe& recipe, const Params& config) {
+void ConfigCompiler::send(const Recipe& recipe, Json job) {
     if (!m_server) {
         m_server.emplace(std::vector<std::string>{recipe.python, pythonDirectory() / "compile_server.py"},
                          Subprocess::Options{.ownGroup = true});
     }
+    job["module"] = recipe.module.string();
+    sendTo(*m_server, dumpJson(job) + '\n'); // If it has ended, take() says why.
+}
+
+void ConfigCompiler::warmUp(const Recipe& recipe) { send(recipe, Json::object()); }
+
+void ConfigCompiler::submit(const Recipe& recipe, const Params& config) {
     const Recipe::Grid& grid = recipe.tileOf(config)->grid;
     const std::string output = m_binaries.path() / fmt::format("{}.bin", m_submitted);
     m_pending[m_submitted] = {recipe.kernel, config, {output, {grid[0], grid[1], grid[2]}}};
-    const Json job = {
-        {"id", m_submitted++}, {"module", recipe.module.string()}, {"config", config}, {"output", output}};
-    sendTo(*m_server, dumpJson(job) + '\n'); // If it has ended, take() says why.
+    send(recipe, {{"id", m_submitted++}, {"config", config}, {"output", output}});
 }
 
 void ConfigCompiler::readAnswers(const std::stop_token& stop) {

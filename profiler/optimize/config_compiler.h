@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/json.h"
 #include "model/core/subprocess.h"
 #include "profiler/engine/engine.h"
 #include "profiler/optimize/recipe.h"
@@ -18,16 +19,19 @@ public:
         std::string failure;
     };
 
+    /// Lets the compiler load what this recipe needs, before any config is asked for.
+    void warmUp(const Recipe& recipe);
     void submit(const Recipe& recipe, const Params& config);
     std::size_t pending() const { return m_pending.size(); }
     /// Waits for any one. Throws Cancelled, or DeviceError if the compiler's process has ended.
     Compiled take(const std::stop_token& stop);
 
 private:
+    void send(const Recipe& recipe, Json job);
     void readAnswers(const std::stop_token& stop);
 
     TemporaryDirectory m_binaries;
-    std::optional<Subprocess> m_server; ///< Started for the first config.
+    std::optional<Subprocess> m_server; ///< Started when it is first needed.
     std::map<std::size_t, Compiled> m_pending;
     std::size_t m_submitted = 0;
     std::string m_answers, m_complaints;

@@ -170,8 +170,9 @@ private:
         std::ranges::stable_sort(m_result.gains, std::greater(), &KernelGain::predictedNs);
     }
 
-    /// Runs the program with the winners, and again if any is dropped, so that the step is that of the final set.
+    /// Runs the program with the winners, and again if dropping some would show in the step.
     void confirmGains() {
+        constexpr double kUnseenShare = 0.001; // Of the step; less than two runs differ by.
         const Stopwatch confirming;
         const ScopeExit tidy([&] {
             std::error_code ignored;
@@ -185,13 +186,16 @@ private:
                 steadyStateOf(Interpretation(m_program.record(path(kAfterFile), path(kTrialFile))));
             m_result.stepAfterNs = after.stepNs;
             std::set<std::string> dropped;
+            double droppedNs = 0;
             for (KernelGain& gain : m_result.gains) {
                 if (!isFirst && !gain.isConfirmed) continue;
                 confirm(gain, m_before, after);
-                if (!gain.isConfirmed) dropped.insert(gain.name);
+                if (gain.isConfirmed) continue;
+                dropped.insert(gain.name);
+                droppedNs += std::abs(gain.measuredNs.value_or(gain.beforeNs));
             }
-            if (std::erase_if(m_applied, [&](const AppliedConfig& one) { return dropped.contains(one.kernel); }) == 0)
-                break;
+            std::erase_if(m_applied, [&](const AppliedConfig& one) { return dropped.contains(one.kernel); });
+            if (droppedNs <= kUnseenShare * after.stepNs.median) break;
         }
         if (m_applied.empty()) {
             m_result.stepAfterNs.reset();
@@ -222,7 +226,8 @@ Optimization optimizeOnGpu(OptimizeRequest request, const std::stop_token& stop,
     CommandRunner program({.command = request.command,
                            .directory = request.workingDirectory,
                            .metrics = countersWith(),
-                           .steadySteps = request.steps},
+                           .steadySteps = request.steps,
+                           .keepsLaterSteps = true},
                           request.mostGb, stop, std::move(print));
     EngineClient engine(stop);
     requireGpu(engine);

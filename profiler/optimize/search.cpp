@@ -13,6 +13,8 @@ ConfigsFound searchConfigs(Engine& engine, const Workload& workload, const std::
     const std::size_t mostPending = 4 * coreCount();
     const Stopwatch stopwatch;
     const auto hasTime = [&] { return !options.budgetSeconds || stopwatch.seconds() < *options.budgetSeconds; };
+    ConfigCompiler compiler;
+    for (const Recipe& recipe : recipes) compiler.warmUp(recipe); // While the engine starts.
     const DeviceInfo device = engine.open(options.open, workload.files);
     ConfigsFound result{.run = {.source = workload.name,
                                 .workload = workload.name,
@@ -23,7 +25,6 @@ ConfigsFound searchConfigs(Engine& engine, const Workload& workload, const std::
     const BenchmarkOptions racing{.open = options.open};
     const CaseTuner::Context context{engine, workload, racing, device, result.run, [](const std::string&, double) {}};
 
-    ConfigCompiler compiler;
     std::deque<KernelSearch> searches;
     std::map<std::size_t, KernelSearch*> active; // By kernel.
     const auto advance = [&](KernelSearch& search) {

@@ -1,7 +1,7 @@
 """Compiles configs of exported kernels for `kernelscope optimize`, on every core. It needs no GPU.
 
 Each line of input is a job: "id", "module", "config" and "output". Each line of output answers one, in any order, with
-its "id" and either "threads" and "shared", or a "failure".
+its "id" and either "threads" and "shared", or a "failure". A job with only a "module" loads that, and gets no answer.
 """
 
 from __future__ import annotations
@@ -84,6 +84,8 @@ def serve() -> None:
         while waiting and len(running) < len(os.sched_getaffinity(0)):
             job = waiting.popleft()
             _warm_up(job)
+            if "config" not in job:
+                continue
             worker = multiprocessing.get_context("fork").Process(target=_work, args=(channel, job))
             worker.start()
             running[worker.sentinel] = worker, job

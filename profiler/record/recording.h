@@ -19,7 +19,8 @@ struct RecordRequest {
     bool needsCounters = false;       ///< It fails where they cannot be had.
     double intervalUs = 0;            ///< 0 lets the recorder choose.
     bool recordsOperators = false;
-    std::size_t steadySteps = 0; ///< After this many the program is ended; 0 for never.
+    std::size_t steadySteps = 0;  ///< After this many the program is ended; 0 for never.
+    bool keepsLaterSteps = false; ///< Those that ran before the program could be ended.
 };
 
 /// The usual counters, and those that `more` names: l2, pcie, clocks or CUPTI's own names. Throws Error.

@@ -44,18 +44,18 @@ Path largestPart(const Path& parts) {
 
 } // namespace
 
-std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, std::size_t steps, bool awaitsSamples) {
+std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const RecordRequest& request) {
     const std::vector<Step>& all = meaning.steps();
     const std::int64_t preparedNs = lastPreparationNs(meaning);
     std::vector<std::size_t> steady;
     for (std::size_t i = 0; meaning.hasSteps() && i + 1 < all.size(); ++i) { // The last may be unfinished.
         if (all[i].phase == meaning.mainPhase() && all[i].range.beginNs > preparedNs) steady.push_back(i);
     }
-    if (steady.size() < steps) return std::nullopt;
+    if (steady.size() < request.steadySteps) return std::nullopt;
     const std::int64_t steadyNs = all[steady.back()].period.endNs - all[steady.front()].period.beginNs;
     if (steadyNs < kLeastSteadyNs) return std::nullopt;
-    std::size_t last = steady[steps - 1];
-    if (awaitsSamples) {
+    std::size_t last = request.keepsLaterSteps ? steady.back() : steady[request.steadySteps - 1];
+    if (!request.metrics.empty()) {
         const std::vector<bool> isSampled = sampledSteps(meaning);
         const auto sampled = std::ranges::find_if(steady, [&](std::size_t i) { return isSampled[i]; });
         if (sampled == steady.end() && steadyNs < kLongestWaitForSamplesNs) return std::nullopt;
@@ -69,13 +69,12 @@ std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, std::si
     return RecordingEnd{hostNs, all[last].period.endNs - 1};
 }
 
-StepWatch::StepWatch(const RecordRequest& request, const Path& parts)
-    : m_parts(parts), m_steps(request.steadySteps), m_awaitsSamples(!request.metrics.empty()) {
-    if (m_steps > 0) writeAtomically(leaseIn(parts), "", Durability::SurvivesKill);
+StepWatch::StepWatch(const RecordRequest& request, const Path& parts) : m_parts(parts), m_request(request) {
+    if (request.steadySteps > 0) writeAtomically(leaseIn(parts), "", Durability::SurvivesKill);
 }
 
 void StepWatch::supervise(Subprocess& program) {
-    if (m_steps == 0) return;
+    if (m_request.steadySteps == 0) return;
     // Only now, so that the thread holds back the signals that its maker does.
     if (!m_thread.joinable()) m_thread = std::jthread([this](const std::stop_token& stop) { watch(stop); });
     if (m_sinceEnding && m_sinceEnding->seconds() > kGraceSeconds) program.signal(SIGKILL);
@@ -95,7 +94,7 @@ void StepWatch::watch(const std::stop_token& stop) {
         const Stopwatch reading;
         try {
             const auto trace = loadTrace(largestPart(m_parts), {stop});
-            m_end = endAfterSteps(Interpretation(trace, {}, {stop}), m_steps, m_awaitsSamples);
+            m_end = endAfterSteps(Interpretation(trace, {}, {stop}), m_request);
             m_isEnough = m_end.has_value();
         } catch (const std::exception&) {
             m_end.reset(); // Nothing is recorded yet.

@@ -10,9 +10,9 @@ namespace ks {
 
 class Subprocess;
 
-/// Where a recording can end, once it holds `steps` steady steps; nothing until then. With `awaitsSamples` it goes on
-/// until a step has been sampled, or for ten seconds more.
-std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, std::size_t steps, bool awaitsSamples);
+/// Where a recording can end, once it holds the steady steps that were asked for; nothing until then. With counters it
+/// goes on until a step has been sampled, or for ten seconds more.
+std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const RecordRequest& request);
 
 /// Reads a recording as it grows, and ends the program when it has run the steps that were asked for.
 class StepWatch {
@@ -30,8 +30,7 @@ private:
     void watch(const std::stop_token& stop);
 
     Path m_parts;
-    std::size_t m_steps;
-    bool m_awaitsSamples;
+    RecordRequest m_request;
     std::optional<Stopwatch> m_sinceEnding;
     std::optional<RecordingEnd> m_end;
     std::atomic<bool> m_isEnough = false; ///< From then on, m_end is not written.

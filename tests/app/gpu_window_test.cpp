@@ -108,7 +108,7 @@ void GpuWindow::aRecordedProgramHasCountersAndIsOptimized() {
         QSKIP("needs PyTorch and Triton");
     const WindowDriver ui;
     ui.click("Record a program…");
-    ui.type("Command", "python3 " + qs(sourceFile("tests/benchmarks/programs/softmax.py").string()));
+    ui.type("Command", "python3 " + qs(sourceFile("tests/benchmarks/programs/softmax.py").string()) + " 10000");
     ui.type("Trace file", qs(scratchPath("counted.json.gz").string()));
     ui.click("Record");
     ui.goTo("Timeline");
@@ -117,8 +117,10 @@ void GpuWindow::aRecordedProgramHasCountersAndIsOptimized() {
     ui.click("Optimize", false);
     QTRY_VERIFY_WITH_TIMEOUT(!Job::anyRunning(), 180'000);
     QCOMPARE(ui.cell(ui.table("Gains"), 0, "Winner"), "kept");
-    ui.click("Compare before and after");
     photograph(ui, "optimized");
+    ui.click("Compare before and after");
+    photograph(ui, "compared");
+    VERIFY_CONTAINS(ui.text("Diff verdict"), "faster");
     QCOMPARE(errorIn(ui), "");
 }
 

@@ -63,7 +63,7 @@ class Optimize(Verdicts):
         self.report(agrees and not refused, f"{name}: outputs agree: {agrees}; own configs refused: {refused}")
         predicted_us = result["predicted_us"]
         self.report(abs(predicted_us - ours_us) <= ours_us / 4, f"{name}: {predicted_us:.0f} us for {ours_us:.0f}")
-        share = result["seconds"]["checking"] / result["seconds"]["searching"]
+        share = result["seconds"]["checking"] / (result["seconds"]["searching"] or math.nan)
         self.report(share < 0.2, f"{name}: checking takes {share:.0%} of the search")
         again = json.loads(output(*command, **ours))["configs_tried"]
         self.report(again == 0, f"{name}: a second run tries {again} configs")

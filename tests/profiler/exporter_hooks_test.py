@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import unittest
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ from types import SimpleNamespace
 PYTHON = Path(__file__).resolve().parents[2] / "profiler/python"
 sys.path.insert(0, str(PYTHON))
 
-from kernelscope_export import sensitivity  # noqa: E402
+from kernelscope_export import launchers, sensitivity  # noqa: E402
 from kernelscope_export.hooks import Hooks  # noqa: E402
 from kernelscope_export.launch import Launch  # noqa: E402
 from kernelscope_export.owners import CANDIDATES_KEY, Owner  # noqa: E402
@@ -50,6 +51,20 @@ class Wrappers(unittest.TestCase):
         self.hooks.kernels[7] = SimpleNamespace(name="k")
         with self.assertRaises(ZeroDivisionError):
             self.hooks.on_launch(lambda *_: 1 / 0, "launcher", 1, 1, 1, 0, 7)
+
+    def test_launchers_are_built_side_by_side(self):
+        both = threading.Barrier(2, timeout=20)
+
+        class Launcher:
+            def __init__(self, divisor):
+                both.wait()
+                self.launch = 6 // divisor
+
+        launchers.build_ahead(Launcher)
+        good, bad = Launcher(2), Launcher(0)
+        self.assertEqual(good.launch, 3)
+        self.assertFalse(hasattr(good, "other"))
+        self.assertRaises(ZeroDivisionError, getattr, bad, "launch")
 
     def test_the_cache_check_gets_arguments_that_were_added_later(self):
         def check(configs, filename, inductor_meta, fourth=False, fifth=False):

@@ -120,6 +120,7 @@ public:
     std::string compilerText = "import json, sys\n"
                                "print('a banner')\n"
                                "for job in map(json.loads, sys.stdin):\n"
+                               "    if 'config' not in job: continue\n"
                                "    warps = job['config']['num_warps']\n"
                                "    result = {'threads': 32 * warps} if warps > 1 else {'failure': 'Triton: no'}\n"
                                "    print(json.dumps({'id': job['id']} | result), flush=True)\n";
@@ -177,6 +178,17 @@ void Optimize::onlyKernelsThatTheStepCanGainFromAreSearched() {
     QCOMPARE(
         dumpJson(prospects.skipped),
         "{\"beside\":\"off the critical path\",\"elementwise_add\":\"at its roof\",\"tiny\":\"too small to matter\"}");
+
+    // A host that is a little late may not be so once it is unrecorded. One that is far behind will be.
+    for (const double hostUs : {1200, 5000}) {
+        Program waiting;
+        waiting.steps(12, [&] {
+            waiting.launch("long", 1000);
+            waiting.pause(hostUs);
+        });
+        const Interpretation late = waiting.meaning();
+        QCOMPARE(findProspects(late, steadyStateOf(late)).worthwhile.size(), hostUs < 2000 ? 1U : 0U);
+    }
 
     Program brief;
     brief.steps(3, [&] { brief.launch("long", 1000); });
@@ -249,6 +261,11 @@ void Optimize::aWinnerThatTheProgramDoesNotConfirmIsDropped() {
     QCOMPARE(*result.gains[1].measuredNs, -20'000.0);
     QCOMPARE(result.stepBeforeNs.median - result.stepAfterNs->median, 90'000.0); // Measured without it.
     QVERIFY(!contains(readFile(request().directory / kWinnersFile), "\"shift\""));
+
+    program.tunedUs["shift"] = 100;
+    program.recordings = 0;
+    QVERIFY(!optimized(program).gains.at(1).isConfirmed);
+    QCOMPARE(program.recordings, 2); // Dropping it changes no step, so there is no third.
 
     program.tunedUs["scale"] = 95; // A tenth of what was predicted.
     const Optimization none = optimized(program);

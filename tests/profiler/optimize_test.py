@@ -263,6 +263,7 @@ class WithoutADevice(unittest.TestCase):
         self.inductor_recipe(self.generated())
         job = {"module": self.saved(self.launches[0]), "output": str(self.directory / "out.bin")}
         jobs = [job | {"id": size, "config": {"XBLOCK": size, "num_warps": 2}} for size in (3, 512)]
+        jobs.insert(0, {"module": job["module"]})
         lines = subprocess.check_output(
             [sys.executable, "-B", PYTHON / "compile_server.py"],
             input="".join(f"{json.dumps(one)}\n" for one in jobs),

@@ -81,7 +81,12 @@ void Recording::autotuningIsNotSteady() {
             program.launch("candidate", 10'000);
             program.synchronise();
         }
-        QCOMPARE(endAfterSteps(program.meaning(), 10, false).has_value(), !tunes);
+        const Interpretation meaning = program.meaning();
+        const auto end = endAfterSteps(meaning, {.steadySteps = 10});
+        QCOMPARE(end.has_value(), !tunes);
+        if (!end) continue;
+        const auto later = endAfterSteps(meaning, {.steadySteps = 10, .keepsLaterSteps = true});
+        QVERIFY(later && later->deviceNs > end->deviceNs);
     }
 }
 

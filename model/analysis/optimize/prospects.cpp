@@ -12,6 +12,8 @@ constexpr double kLeastShare = 0.001;
 constexpr double kLeastHeadroom = 0.01;
 /// A kernel is off the path if, made this much shorter, it passes on under a tenth of that to the step.
 constexpr double kTrialShare = 0.2, kLeastPassedOn = 0.1;
+/// Recording slows the host, as does a program's start. A kernel that it hides then may count later.
+constexpr double kHostShare = 0.5;
 
 struct Totals {
     std::vector<double> eachStepNs;
@@ -70,7 +72,8 @@ Prospects findProspects(const Interpretation& meaning, const SteadyState& steady
             prospects.skipped[name] = "too small to matter";
         else if (kernel.recoverableShare.value_or(1) < kLeastHeadroom)
             prospects.skipped[name] = "at its roof";
-        else if (stepSavingNs(meaning, {{name, kTrialShare}}).value_or(ns) < kLeastPassedOn * kTrialShare * ns)
+        else if (stepSavingNs(meaning, {{name, kTrialShare}}, kHostShare).value_or(ns) <
+                 kLeastPassedOn * kTrialShare * ns)
             prospects.skipped[name] = "off the critical path";
         else
             prospects.worthwhile.push_back(name);
@@ -78,7 +81,8 @@ Prospects findProspects(const Interpretation& meaning, const SteadyState& steady
     return prospects;
 }
 
-std::optional<double> stepSavingNs(const Interpretation& meaning, const std::map<std::string, double>& shares) {
+std::optional<double> stepSavingNs(const Interpretation& meaning, const std::map<std::string, double>& shares,
+                                   std::optional<double> hostShare) {
     const auto model = StepModel::of(meaning, meaning.mainPhase());
     if (!model->isTrusted()) return std::nullopt;
     const Trace& trace = meaning.trace();
@@ -90,7 +94,7 @@ std::optional<double> stepSavingNs(const Interpretation& meaning, const std::map
         const auto share = byName.find(trace.nameOf(trace.gpuEvents[one.work].event));
         if (share != byName.end()) shortened.emplace_back(node, share->second * one.durationNs);
     }
-    return model->savingNs(shortened);
+    return model->savingNs(shortened, hostShare);
 }
 
 } // namespace ks

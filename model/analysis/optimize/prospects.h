@@ -31,6 +31,7 @@ struct Prospects {
 Prospects findProspects(const Interpretation& meaning, const SteadyState& steady);
 
 /// How much shorter a step is if each kernel loses that share of its time. Nothing where the replay is not trusted.
-std::optional<double> stepSavingNs(const Interpretation& meaning, const std::map<std::string, double>& shares);
+std::optional<double> stepSavingNs(const Interpretation& meaning, const std::map<std::string, double>& shares,
+                                   std::optional<double> hostShare = {});
 
 } // namespace ks

@@ -95,10 +95,10 @@ Prediction StepModel::predict(const Interpretation& meaning, const Changes& chan
 }
 
 /// The mean, since a loader may stall only every fourth step; but not over the few steps that are far from the rest.
-double StepModel::savingOf(const Scenario& scenario) const {
+double StepModel::savingOf(const Scenario& scenario, const std::vector<double>& beforeNs) const {
     const std::vector<double> lengthsNs = Replay(*m_graph, scenario).lengthsNs(*m_graph, scenario);
     std::vector<double> savingsNs(lengthsNs.size());
-    std::ranges::transform(m_lengthsNs, lengthsNs, savingsNs.begin(), std::minus());
+    std::ranges::transform(beforeNs, lengthsNs, savingsNs.begin(), std::minus());
     std::ranges::sort(savingsNs);
     const std::size_t trimmed = savingsNs.size() < 3 ? 0 : std::max<std::size_t>(1, savingsNs.size() / 8);
     return std::max(
@@ -109,14 +109,17 @@ std::optional<double> StepModel::savingNs(const Interpretation& meaning, const C
     if (!isTrusted()) return std::nullopt;
     Scenario scenario = m_base.scenario;
     applyChanges(meaning, *m_graph, changes, scenario);
-    return savingOf(scenario);
+    return savingOf(scenario, m_lengthsNs);
 }
 
-double StepModel::savingNs(const std::vector<std::pair<NodeId, double>>& shortened) const {
-    Scenario scenario = m_base.scenario;
+double StepModel::savingNs(const std::vector<std::pair<NodeId, double>>& shortened,
+                           std::optional<double> hostShare) const {
+    Scenario scenario = hostShare ? withoutTracing(*m_graph, *hostShare) : m_base.scenario;
+    const std::vector<double> beforeNs =
+        hostShare ? Replay(*m_graph, scenario).lengthsNs(*m_graph, scenario) : m_lengthsNs;
     for (const auto& [node, ns] : shortened)
         scenario.durationsNs[node] = std::max(0.0, scenario.durationsNs[node] - ns);
-    return savingOf(scenario);
+    return savingOf(scenario, beforeNs);
 }
 
 } // namespace ks

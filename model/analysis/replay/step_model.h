@@ -42,13 +42,14 @@ public:
     Prediction predict(const Interpretation& meaning, const Changes& changes, RankReplay* timing = nullptr) const;
     /// By how much a typical step would shorten. Nothing where the model is not trusted.
     std::optional<double> savingNs(const Interpretation& meaning, const Changes& changes) const;
-    /// The same for nodes that are shorter by so much.
-    double savingNs(const std::vector<std::pair<NodeId, double>>& shortened) const;
+    /// The same for nodes that are shorter by so much; if the host needed only a share of its time, where one is given.
+    double savingNs(const std::vector<std::pair<NodeId, double>>& shortened,
+                    std::optional<double> hostShare = {}) const;
     /// For each node of the median step.
     std::vector<double> slackNs() const { return slackOf(*m_graph, m_base.scenario, m_base.replay, m_period); }
 
 private:
-    double savingOf(const Scenario& scenario) const;
+    double savingOf(const Scenario& scenario, const std::vector<double>& beforeNs) const;
 
     std::shared_ptr<const StepGraph> m_graph;
     RankReplay m_base;

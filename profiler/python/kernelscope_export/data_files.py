@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+from . import background
 
 _PIECE_BYTES = 8 << 20
 
@@ -28,8 +29,8 @@ class DataFiles:
         """`data` is a tensor of bytes. Returns the file's name in the workload."""
         contents = self.on_host(data)
         pieces = [contents[start : start + _PIECE_BYTES] for start in range(0, len(contents), _PIECE_BYTES)]
-        with ThreadPoolExecutor() as pool:
-            digests = b"".join(pool.map(lambda piece: hashlib.sha256(piece).digest(), pieces))
+        hashing = [background.start(hashlib.sha256, piece) for piece in pieces]
+        digests = b"".join(result().digest() for result in hashing)
         name = f"data/{hashlib.sha256(digests).hexdigest()[:20]}.bin"
         path = self.directory / name
         if not path.exists():

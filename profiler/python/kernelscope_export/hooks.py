@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import device_memory, library_calls
+from . import device_memory, launchers, library_calls
 from .after_import import Patch
 from .capture import Candidate, Capture, accessed
 from .history import MOST_LAUNCHES, Touch, touch_of
@@ -74,7 +74,7 @@ class Hooks:
         return {
             "torch": self.patch_torch,
             "triton.compiler.compiler": lambda module: _wrap(module.CompiledKernel, "_init_handles", self.on_load),
-            "triton.backends.nvidia.driver": lambda module: _wrap(module.CudaLauncher, "__call__", self.on_launch),
+            "triton.backends.nvidia.driver": self.patch_launcher,
             "triton.runtime.jit": lambda module: _wrap(module.JITFunction, "run", self.owned_by(JitOwner)),
             "triton.runtime.autotuner": self.patch_autotuner,
             "torch._inductor.runtime.triton_heuristics": self.patch_inductor,
@@ -95,6 +95,10 @@ class Hooks:
 
         if self.settings.memory_snapshot:
             torch.cuda._lazy_call(record_history)
+
+    def patch_launcher(self, module: Any) -> None:
+        _wrap(module.CudaLauncher, "__call__", self.on_launch)
+        launchers.build_ahead(module.CudaLauncher)
 
     def patch_autotuner(self, module: Any) -> None:
         _wrap(module.Autotuner, "_bench", self.ignored)

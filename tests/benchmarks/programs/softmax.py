@@ -1,4 +1,6 @@
-"""A matrix product, and a softmax with too few warps."""
+"""A matrix product, and a softmax with too few warps. An argument gives the number of steps."""
+
+import sys
 
 import torch
 import triton
@@ -17,7 +19,7 @@ def main() -> None:
     kernel = triton.jit(softmax)
     hidden = torch.randn(4096, 256, device="cuda", dtype=torch.bfloat16) / 8
     head = torch.randn(256, 8000, device="cuda", dtype=torch.bfloat16)
-    for _ in range(100):
+    for _ in range(int(sys.argv[1]) if sys.argv[1:] else 100):
         logits = hidden @ head
         kernel[(4096,)](logits, torch.empty_like(logits), 8000, BLOCK=8192, num_warps=1)
     torch.cuda.synchronize()

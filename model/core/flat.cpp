@@ -4,6 +4,7 @@
 #include "model/core/limits.h"
 #include "model/core/locations.h"
 
+#include <algorithm>
 #include <atomic>
 #include <fcntl.h>
 #include <mutex>
@@ -73,5 +74,16 @@ void flat::release(void* block, std::size_t bytes) noexcept {
 }
 
 std::size_t flat::bytesOnDisk() { return blocks().bytesOnDisk; }
+
+void appendText(Flat<char>& column, std::string_view text) {
+    const std::size_t size = column.size();
+    if (size + text.size() > column.capacity()) {
+        Flat<char> larger(2 * size + text.size());
+        std::ranges::copy(column, larger.begin());
+        column = std::move(larger);
+    }
+    column.resize(size + text.size());
+    text.copy(column.data() + size, text.size());
+}
 
 } // namespace ks

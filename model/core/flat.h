@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 namespace ks {
@@ -36,9 +37,9 @@ public:
     void deallocate(T* block, std::size_t count) noexcept {
         if (m_borrowed == nullptr) flat::release(block, count * sizeof(T));
     }
-    /// Borrowed values are there already.
+    /// Borrowed values are there already, and appendText() is about to write text.
     void construct(T* place) const {
-        if (m_borrowed == nullptr) std::construct_at(place);
+        if (m_borrowed == nullptr && !std::is_same_v<T, char>) std::construct_at(place);
     }
     FlatAllocator select_on_container_copy_construction() const { return {}; } // NOLINT(readability-identifier-naming)
     bool operator==(const FlatAllocator&) const = default;
@@ -51,10 +52,14 @@ private:
 template <class T>
 using Flat = std::vector<T, FlatAllocator<T>>;
 
-/// A column that shows `values` where they lie. It must not be changed, nor outlive them.
+/// With an allocator of its own, a vector inserts and grows a byte at a time.
+void appendText(Flat<char>& column, std::string_view text);
+
+/// A column that shows `values` where they lie. It must not be changed, nor outlive them. Only with all of the vector's
+/// constructor in view can the compiler drop its empty loop over the values.
 template <class T>
-Flat<T> borrowed(const void* values, std::size_t count) {
-    return count > 0 ? Flat<T>(count, FlatAllocator<T>(values)) : Flat<T>();
+[[gnu::flatten]] Flat<T> borrowed(const void* values, std::size_t count) {
+    return count > 0 && values != nullptr ? Flat<T>(count, FlatAllocator<T>(values)) : Flat<T>();
 }
 
 } // namespace ks

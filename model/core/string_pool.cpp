@@ -16,7 +16,7 @@ StringId StringPool::intern(std::string_view text) {
     }
     const auto id = static_cast<StringId>(size());
     m_slots[index] = {hash, id};
-    m_text.insert(m_text.end(), text.begin(), text.end());
+    appendText(m_text, text);
     m_offsets.push_back(m_text.size());
     if (2 * size() > m_slots.size()) grow();
     return id;

@@ -1,5 +1,7 @@
 #include "model/core/units.h"
 
+#include "model/core/plain_number.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -30,28 +32,10 @@ std::optional<int> parseExponent(std::string_view text) {
     return std::clamp(exponent, -1000, 1000);
 }
 
-/// Nearly every time in a trace is positive, needs no rounding, and has too few digits to overflow.
-std::optional<std::int64_t> parsePlain(std::string_view text, int digits) {
-    constexpr std::ptrdiff_t kSafeDigits = 18;
-    std::uint64_t value = 0;
-    const char *at = text.data(), *const end = at + text.size();
-    const auto addDigits = [&] {
-        const char* first = at;
-        for (; at != end && static_cast<unsigned char>(*at - '0') < 10; ++at) value = value * 10 + (*at - '0');
-        return at - first;
-    };
-    const std::ptrdiff_t whole = addDigits();
-    if (at != end && *at == '.') ++at;
-    const std::ptrdiff_t fraction = addDigits();
-    if (at != end || whole == 0 || fraction > digits || whole + digits > kSafeDigits) return std::nullopt;
-    for (std::ptrdiff_t place = fraction; place < digits; ++place) value *= 10;
-    return static_cast<std::int64_t>(value);
-}
-
 } // namespace
 
 std::optional<std::int64_t> parseScaled(std::string_view text, int digits) {
-    if (const auto plain = parsePlain(text, digits)) return plain;
+    if (const std::int64_t plain = parsePlain(text, digits); plain != kNotPlain) return plain;
     const bool negative = text.starts_with('-');
     if (negative) text.remove_prefix(1);
     const std::string_view whole = takeDigits(text);

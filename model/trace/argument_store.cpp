@@ -21,13 +21,13 @@ void ArgumentStore::addBlock(EventId first, std::string_view texts) {
         ZSTD_compressCCtx(context.get(), scratch.data(), scratch.size(), texts.data(), texts.size(), kLevel);
     if (ZSTD_isError(size) != 0) throw Error("cannot store the events' arguments: {}", ZSTD_getErrorName(size));
     m_blocks.push_back({first, static_cast<std::uint32_t>(size), m_bytes.size()});
-    m_bytes.insert(m_bytes.end(), scratch.data(), scratch.data() + size);
+    appendText(m_bytes, {scratch.data(), size});
 }
 
 void ArgumentStore::append(const ArgumentStore& batch, EventId first) {
     for (const Block& block : batch.m_blocks)
         m_blocks.push_back({block.first + first, block.size, block.offset + m_bytes.size()});
-    m_bytes.insert(m_bytes.end(), batch.m_bytes.begin(), batch.m_bytes.end());
+    appendText(m_bytes, {batch.m_bytes.data(), batch.m_bytes.size()});
 }
 
 std::string ArgumentStore::json(EventId event) const {

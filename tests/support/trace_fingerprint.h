@@ -8,7 +8,7 @@
 namespace ks::testing {
 
 /// Loads text through the whole reader. Throws Error.
-std::shared_ptr<const Trace> traceFrom(std::string bytes, std::size_t chunkBytes = 1 << 18);
+std::shared_ptr<const Trace> traceFrom(std::string bytes, std::size_t chunkBytes = kTraceChunkBytes);
 
 /// Every figure of the analyses as text, with the notes' kinds and counts. Equal for the same events in any order.
 std::string analysisFingerprint(const Trace& trace);

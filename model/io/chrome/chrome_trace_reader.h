@@ -6,8 +6,8 @@
 
 namespace ks {
 
-/// A chunk, its index and its strings fit a core's L2 cache.
-constexpr std::size_t kTraceChunkBytes = 256 << 10;
+/// A chunk and its arguments about fit a core's L2 cache. Smaller ones intern the same names too often.
+constexpr std::size_t kTraceChunkBytes = 512 << 10;
 
 /// Streams the Trace Event Format on every core. The result is the same for any `chunkBytes`.
 TraceBuilder readChromeTrace(ByteSource& source, const Progress& progress, std::size_t chunkBytes = kTraceChunkBytes);

@@ -2,8 +2,7 @@
 
 #include "model/core/units.h"
 #include "model/io/chrome/event_fields.h"
-#include "model/io/chrome/json_scanner.h"
-#include "model/io/chrome/kineto_operands.h"
+#include "model/io/chrome/key_predictor.h"
 
 #include <algorithm>
 #include <simdjson.h>
@@ -11,101 +10,97 @@
 namespace ks {
 namespace {
 
-class ListDecoder {
-public:
-    ListDecoder(JsonScanner& scanner, std::vector<EventFields::Argument>& arguments)
-        : m_scanner(scanner), m_arguments(arguments) {}
+static_assert(EventDecoder::kPadding >= JsonScanner::kPadding);
 
-    EventFields readEvent() {
+/// The members of an event that are kept as they stand. A key's meaning is its place here, or else an OtherKey.
+constexpr std::pair<std::string_view, std::string_view EventFields::*> kTextKeys[] = {
+    {"ph", &EventFields::phase},      {"ts", &EventFields::time},    {"cat", &EventFields::category},
+    {"pid", &EventFields::process},   {"tid", &EventFields::thread}, {"dur", &EventFields::duration},
+    {"name", &EventFields::name},     {"id", &EventFields::id},      {"bp", &EventFields::bindingPoint},
+    {"bind_id", &EventFields::bindId}};
+enum OtherKey : KeyPredictor::Meaning { Arguments = std::size(kTextKeys), ScopedId, FlowIn, FlowOut, Unread };
+
+KeyPredictor::Meaning meaningInEvent(std::string_view key) {
+    const auto* text = std::ranges::find_if(kTextKeys, [&](const auto& entry) { return entry.first == key; });
+    if (text != std::end(kTextKeys)) return text - kTextKeys;
+    if (key == "args") return Arguments;
+    if (key == "id2") return ScopedId;
+    if (key == "flow_in") return FlowIn;
+    return key == "flow_out" ? FlowOut : Unread;
+}
+
+KeyPredictor::Meaning meaningInArguments(std::string_view key) {
+    return static_cast<KeyPredictor::Meaning>(kindOfArgument(key));
+}
+
+/// An event that it gives lasts until the next.
+class EventReader {
+public:
+    EventFields read(JsonScanner& scanner) {
         EventFields fields;
         m_arguments.clear();
-        m_scanner.forEachMember([&](std::string_view key) {
+        m_eventKeys.forEachMember(scanner, [&](std::string_view, KeyPredictor::Meaning meaning) {
             fields.hasMembers = true;
-            const bool isObject = m_scanner.peek() == '{';
-            if (isObject && key == "args")
-                readArguments(fields);
-            else if (isObject && key == "id2")
-                readScopedId(fields);
-            else
-                assign(fields, key, m_scanner.readValue(1));
+            if (meaning < std::size(kTextKeys))
+                fields.*kTextKeys[meaning].second = scanner.readValue(1);
+            else if (meaning == Arguments && scanner.peek() == '{')
+                readArguments(scanner, fields);
+            else if (meaning == ScopedId && scanner.peek() == '{')
+                readScopedId(scanner, fields);
+            else if (const bool isTrue = scanner.readValue(1) == "true"; meaning == FlowIn || meaning == FlowOut)
+                (meaning == FlowIn ? fields.flowIn : fields.flowOut) = isTrue;
         });
         fields.arguments = m_arguments;
         return fields;
     }
 
 private:
-    static void assign(EventFields& fields, std::string_view key, std::string_view text) {
-        if (key == "ph")
-            fields.phase = text;
-        else if (key == "ts")
-            fields.time = text;
-        else if (key == "cat")
-            fields.category = text;
-        else if (key == "pid")
-            fields.process = text;
-        else if (key == "tid")
-            fields.thread = text;
-        else if (key == "dur")
-            fields.duration = text;
-        else if (key == "name")
-            fields.name = text;
-        else if (key == "id")
-            fields.id = text;
-        else if (key == "bp")
-            fields.bindingPoint = text;
-        else if (key == "bind_id")
-            fields.bindId = text;
-        else if (key == "flow_in")
-            fields.flowIn = text == "true";
-        else if (key == "flow_out")
-            fields.flowOut = text == "true";
-    }
-
-    void readScopedId(EventFields& fields) {
-        m_scanner.forEachMember([&](std::string_view key) {
+    static void readScopedId(JsonScanner& scanner, EventFields& fields) {
+        scanner.forEachMember([&](std::string_view key) {
             fields.idIsLocal = key == "local";
-            fields.id = m_scanner.readValue(2);
+            fields.id = scanner.readValue(2);
         });
     }
 
-    void readExtents(std::array<std::int32_t, 3>& extents) {
+    static void readExtents(JsonScanner& scanner, std::array<std::int32_t, 3>& extents) {
         std::size_t axis = 0;
-        m_scanner.forEachItem([&] {
-            const std::int64_t extent = parseScaled(m_scanner.readValue(3), 0).value_or(0);
+        scanner.forEachItem([&] {
+            const std::int64_t extent = parseScaled(scanner.readValue(3), 0).value_or(0);
             if (axis < extents.size())
                 extents[axis++] = static_cast<std::int32_t>(std::clamp<std::int64_t>(extent, 0, INT32_MAX));
         });
     }
 
-    void readArguments(EventFields& fields) {
-        const char* begin = m_scanner.position();
+    void readArguments(JsonScanner& scanner, EventFields& fields) {
+        const char* begin = scanner.position();
         m_facts.clear();
-        m_scanner.forEachMember([&](std::string_view key) {
-            const bool isList = m_scanner.peek() == '[';
-            const char* value = m_scanner.position();
-            if (isList && (key == "grid" || key == "block"))
-                readExtents(key == "grid" ? fields.grid : fields.block);
-            else if (const std::string_view text = m_scanner.readValue(2); text.data() != nullptr)
-                m_arguments.push_back({key, text});
-            if (isOperatorFact(key))
+        m_argumentKeys.forEachMember(scanner, [&](std::string_view key, KeyPredictor::Meaning meaning) {
+            const auto kind = static_cast<ArgumentKind>(meaning);
+            const bool isList = scanner.peek() == '[';
+            const char* value = scanner.position();
+            if (isList && (kind == ArgumentKind::Grid || kind == ArgumentKind::Block))
+                readExtents(scanner, kind == ArgumentKind::Grid ? fields.grid : fields.block);
+            else if (const std::string_view text = scanner.readValue(2); text.data() != nullptr)
+                m_arguments.push_back({key, text, kind});
+            if (kind == ArgumentKind::OperatorFact)
                 m_facts.append(m_facts.empty() ? "{\"" : ",\"", 2)
                     .append(key)
                     .append("\":")
-                    .append(value, m_scanner.position() - value);
+                    .append(value, scanner.position() - value);
         });
         if (!m_facts.empty()) fields.facts = m_facts += '}';
-        fields.argumentsJson = {begin, m_scanner.position()};
+        fields.argumentsJson = {begin, scanner.position()};
     }
 
-    JsonScanner& m_scanner;
+    KeyPredictor m_eventKeys{meaningInEvent}, m_argumentKeys{meaningInArguments};
     std::string m_facts;
-    std::vector<EventFields::Argument>& m_arguments;
+    std::vector<EventFields::Argument> m_arguments;
 };
 
 } // namespace
 
 struct EventDecoder::Buffers {
-    std::vector<EventFields::Argument> arguments;
+    EventReader reader;
     std::string argumentTexts;
 };
 
@@ -118,11 +113,10 @@ std::optional<ChromeEvents> EventDecoder::decode(std::string_view list) try {
     m_buffers->argumentTexts.clear();
     EventRecorder recorder(batch, m_buffers->argumentTexts);
     JsonScanner scanner(list);
-    ListDecoder decoder(scanner, m_buffers->arguments);
     scanner.forEachItem([&] {
         scanner.peek();
         const std::string_view before = list.substr(0, scanner.position() - list.data());
-        const auto fault = recorder.record(decoder.readEvent());
+        const auto fault = recorder.record(m_buffers->reader.read(scanner));
         if (fault && batch.raw.faults.count(*fault))
             batch.raw.faults.setFirst(
                 *fault, {batch.raw.end.event - 1, static_cast<std::size_t>(std::ranges::count(before, '\n'))});

@@ -2,19 +2,28 @@
 
 #include "model/core/hash.h"
 #include "model/core/limits.h"
+#include "model/core/plain_number.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/io/chrome/json_repair.h"
+#include "model/io/chrome/kineto_operands.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace ks {
 namespace {
 
 using FlowPhase = RawTrace::FlowPhase;
+
+constexpr auto kIsPhase = [] {
+    std::array<bool, 256> isPhase{};
+    for (const unsigned char phase : std::string_view("XBEiIRPCbenSTpFstfNODMcvV()=")) isPhase[phase] = true;
+    return isPhase;
+}();
 
 /// A trace that has been through a data frame has "7.0" for 7.
 std::string_view withoutZeroFraction(std::string_view text) {
@@ -22,11 +31,23 @@ std::string_view withoutZeroFraction(std::string_view text) {
 }
 
 template <class Integer>
-std::optional<Integer> parseInteger(std::string_view text) {
+std::optional<Integer> parseAnyInteger(std::string_view text) {
     text = withoutZeroFraction(text);
     Integer value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+template <class Integer>
+[[gnu::always_inline]] inline std::optional<Integer> parseInteger(std::string_view text) {
+    const std::int64_t plain = parsePlain(text, 0);
+    if (plain != kNotPlain && std::in_range<Integer>(plain)) return static_cast<Integer>(plain);
+    return parseAnyInteger<Integer>(text);
+}
+
+[[gnu::always_inline]] inline std::optional<std::int64_t> parseMicroseconds(std::string_view text) {
+    if (const std::int64_t plain = parsePlain(text, kMicrosecondDigits); plain != kNotPlain) return plain;
+    return parseScaled(trimmed(text), kMicrosecondDigits);
 }
 
 /// Keeps numeric ids in order within a category, so that flow points arrive nearly sorted.
@@ -58,17 +79,42 @@ void readXlaDetails(std::string_view details, Geometry& geometry, std::int64_t& 
 
 } // namespace
 
+ArgumentKind kindOfArgument(std::string_view key) {
+    using enum ArgumentKind;
+    static const std::map<std::string_view, ArgumentKind> kinds = {{"External id", OperatorId},
+                                                                   {"external id", OperatorId},
+                                                                   {"correlation", LaunchId},
+                                                                   {"correlation_id", LaunchId},
+                                                                   {"connection_id", LaunchId},
+                                                                   {"step_num", StepNumber},
+                                                                   {"device", Device},
+                                                                   {"bytes", Bytes},
+                                                                   {"Task Type", TaskType},
+                                                                   {"registers per thread", Registers},
+                                                                   {"shared memory", SharedBytes},
+                                                                   {"kernel_num_gb", Gigabytes},
+                                                                   {"kernel_flop", Flops},
+                                                                   {"kernel_details", XlaDetails},
+                                                                   {"memcpy_details", XlaDetails},
+                                                                   {"memset_details", XlaDetails},
+                                                                   {"grid", Grid},
+                                                                   {"block", Block}};
+    const auto found = kinds.find(key);
+    return found != kinds.end() ? found->second : isOperatorFact(key) ? OperatorFact : Other;
+}
+
 std::optional<Fault> EventRecorder::record(const EventFields& fields) {
     if (!fields.hasMembers) return std::nullopt; // Writers end a list with {} to avoid a trailing comma.
     ++m_batch.end.event;
-    if (fields.phase.size() != 1 || !contains("XBEiIRPCbenSTpFstfNODMcvV()=", fields.phase)) return Fault::UnknownPhase;
+    if (fields.phase.size() != 1 || !kIsPhase[static_cast<unsigned char>(fields.phase.front())])
+        return Fault::UnknownPhase;
     ++m_chrome.knownEvents;
     const char phase = fields.phase.front();
     if (phase == 'M') {
         recordMetadata(fields);
         return std::nullopt;
     }
-    const auto timeNs = parseScaled(trimmed(fields.time), kMicrosecondDigits);
+    const auto timeNs = parseMicroseconds(fields.time);
     if (!timeNs) return Fault::BadTimestamp;
     const auto addFlowPoint = [&](FlowPhase flowPhase) {
         m_batch.flowPoints.push_back({flowKey(fields.category, fields.id), *timeNs, trackOf(fields), flowPhase});
@@ -99,7 +145,7 @@ std::optional<Fault> EventRecorder::recordComplete(const EventFields& fields, st
         addEvent(fields, startNs, 0, trackOf(fields), Role::Instant);
         return Fault::MissingDuration;
     }
-    const auto durationNs = parseScaled(trimmed(fields.duration), kMicrosecondDigits);
+    const auto durationNs = parseMicroseconds(fields.duration);
     if (!durationNs || *durationNs > limits::kDurationNs) return Fault::BadDuration;
     if (*durationNs < 0) return Fault::NegativeDuration;
     addEvent(fields, startNs, *durationNs, trackOf(fields), Role::Slice);
@@ -122,7 +168,7 @@ void EventRecorder::recordAsync(const EventFields& fields, char phase, std::int6
 }
 
 void EventRecorder::recordCounter(const EventFields& fields, std::int64_t timeNs) {
-    for (const auto& [series, text] : fields.arguments) {
+    for (const auto& [series, text, kind] : fields.arguments) {
         const auto value = parseNumber(text);
         if (!value) continue;
         std::string name(fields.name);
@@ -141,7 +187,7 @@ void EventRecorder::recordMetadata(const EventFields& fields) {
                                                                 {"thread_sort_index", LabelKind::ThreadOrder}};
     const auto kind = kinds.find(fields.name);
     if (kind == kinds.end()) return;
-    for (const auto& [key, value] : fields.arguments) {
+    for (const auto& [key, value, argumentKind] : fields.arguments) {
         if (key != "name" && key != "labels" && key != "sort_index") continue;
         m_batch.labels.push_back({trackOf(fields), kind->second, m_batch.strings.intern(value)});
     }
@@ -192,29 +238,21 @@ void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
         const auto value = parseInteger<std::int64_t>(text);
         if (value && (tags.empty() || tags.back().event != event)) tags.push_back({*value, event});
     };
-    for (const auto& [key, value] : fields.arguments) {
-        if (key == "External id" || key == "external id")
-            tag(m_batch.operatorIds, value);
-        else if (key == "correlation" || key == "correlation_id" || key == "connection_id")
-            tag(m_batch.launchIds, value);
-        else if (key == "step_num")
-            tag(m_chrome.stepNumbers, value);
-        else if (key == "device")
-            device.device = parseInteger<std::int32_t>(value).value_or(-1);
-        else if (key == "bytes")
-            device.bytes = parseScaled(value, 0).value_or(-1);
-        else if (key == "Task Type")
-            m_chrome.taskTypes.push_back({event, m_chrome.texts.intern(value)});
-        else if (key == "registers per thread")
-            geometry.registers = parseInteger<std::int32_t>(value).value_or(-1);
-        else if (key == "shared memory")
-            geometry.sharedBytes = parseInteger<std::int32_t>(value).value_or(-1);
-        else if (key == "kernel_num_gb")
-            work.bytes = parseScaled(value, 9).value_or(-1);
-        else if (key == "kernel_flop")
-            work.flops = parseNumber(value).value_or(-1);
-        else if (key == "kernel_details" || key == "memcpy_details" || key == "memset_details")
-            readXlaDetails(value, geometry, device.bytes);
+    for (const auto& [key, value, kind] : fields.arguments) {
+        switch (kind) {
+        case ArgumentKind::OperatorId: tag(m_batch.operatorIds, value); break;
+        case ArgumentKind::LaunchId: tag(m_batch.launchIds, value); break;
+        case ArgumentKind::StepNumber: tag(m_chrome.stepNumbers, value); break;
+        case ArgumentKind::Device: device.device = parseInteger<std::int32_t>(value).value_or(-1); break;
+        case ArgumentKind::Bytes: device.bytes = parseScaled(value, 0).value_or(-1); break;
+        case ArgumentKind::TaskType: m_chrome.taskTypes.push_back({event, m_chrome.texts.intern(value)}); break;
+        case ArgumentKind::Registers: geometry.registers = parseInteger<std::int32_t>(value).value_or(-1); break;
+        case ArgumentKind::SharedBytes: geometry.sharedBytes = parseInteger<std::int32_t>(value).value_or(-1); break;
+        case ArgumentKind::Gigabytes: work.bytes = parseScaled(value, 9).value_or(-1); break;
+        case ArgumentKind::Flops: work.flops = parseNumber(value).value_or(-1); break;
+        case ArgumentKind::XlaDetails: readXlaDetails(value, geometry, device.bytes); break;
+        default: break;
+        }
     }
     if (geometry != Geometry()) device.geometry = m_batch.geometries.intern(geometry);
     if (device.geometry != 0 || device.device >= 0 || device.bytes >= 0) {
@@ -226,7 +264,7 @@ void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
 
 void EventRecorder::recordAllocation(const EventFields& fields, EventId event) {
     Allocation allocation{.event = event};
-    for (const auto& [key, text] : fields.arguments) {
+    for (const auto& [key, text, kind] : fields.arguments) {
         const auto value = [digits = text] { return std::clamp(parseNumber(digits).value_or(0), -9e18, 9e18); };
         if (key == "Bytes") allocation.bytes = value();
         if (key == "Addr") allocation.address = static_cast<std::uint64_t>(std::abs(value()));

@@ -7,6 +7,26 @@
 
 namespace ks {
 
+/// The arguments that are read while loading.
+enum class ArgumentKind : std::uint8_t {
+    Other,
+    OperatorId,
+    LaunchId,
+    StepNumber,
+    Device,
+    Bytes,
+    TaskType,
+    Registers,
+    SharedBytes,
+    Gigabytes,
+    Flops,
+    XlaDetails,
+    Grid,
+    Block,
+    OperatorFact ///< One that isOperatorFact() names.
+};
+ArgumentKind kindOfArgument(std::string_view key);
+
 /// One event of the Trace Event Format as text. Numbers keep their digits; an absent field has a null view.
 struct EventFields {
     std::string_view phase, category, name, process, thread, time, duration;
@@ -19,6 +39,7 @@ struct EventFields {
     /// The arguments whose values are numbers or strings.
     struct Argument {
         std::string_view key, value;
+        ArgumentKind kind;
     };
     std::span<const Argument> arguments;
     std::array<std::int32_t, 3> grid{}, block{};

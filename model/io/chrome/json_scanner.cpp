@@ -10,6 +10,17 @@ namespace ks {
 
 void JsonScanner::reject() { throw Invalid(); }
 
+std::optional<std::string_view> JsonScanner::readKey(bool isFirst) {
+    if (isFirst) expect('{');
+    if (accept('}')) return std::nullopt;
+    if (!isFirst) expect(',');
+    if (peek() != '"') reject();
+    const std::string_view key = readString();
+    expect(':');
+    peek();
+    return key;
+}
+
 void JsonScanner::skipContainer(int depth) {
     if (depth >= limits::kNesting) refuseNesting();
     if (*m_at == '[')

@@ -1,18 +1,33 @@
 #pragma once
 
+#include "model/core/byte_lanes.h"
+
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <deque>
+#include <optional>
 #include <string>
 
 namespace ks {
 
 /// Walks strict JSON in place, in one pass. A trace is mostly short tokens, and indexing them first, as simdjson does,
-/// made a whole load a sixth slower. The text must be valid UTF-8, and 8 more bytes must be readable after it.
+/// made a whole load a sixth slower. The text must be valid UTF-8, and kPadding bytes must be readable after it.
 class JsonScanner {
 public:
     struct Invalid {};
+
+    /// A short text, in the form that compares fastest.
+    struct Phrase {
+        static constexpr std::size_t kLongest = 3 * sizeof(ByteLanes);
+        Phrase() = default;
+        explicit Phrase(std::string_view text)
+            : size(text.copy(bytes, kLongest)), lanes((std::uint64_t{1} << size) - 1) {}
+
+        char bytes[kLongest] = {};
+        std::size_t size = 0;
+        std::uint64_t lanes = 0; ///< A bit for each of its bytes.
+    };
+    static constexpr std::size_t kPadding = Phrase::kLongest;
 
     explicit JsonScanner(std::string_view text) : m_at(text.data()), m_end(m_at + text.size()) {}
 
@@ -26,18 +41,25 @@ public:
     const char* position() const { return m_at; }
     bool isAtEnd() const { return m_at == m_end; }
 
+    /// Passes `phrase` if exactly that comes next. It must be whole tokens that are valid here.
+    bool accept(const Phrase& phrase) {
+        const auto alikeFrom = [&](std::size_t at) {
+            return std::uint64_t{bitsOf(lanesAt(m_at + at) == lanesAt(phrase.bytes + at))} << at;
+        };
+        std::uint64_t alike = alikeFrom(0);
+        if (phrase.size > sizeof(ByteLanes)) alike |= alikeFrom(16) | alikeFrom(32);
+        if ((phrase.lanes & ~alike) != 0 || m_at + phrase.size > m_end) return false;
+        m_at += phrase.size;
+        return true;
+    }
+
+    /// Reads up to the value of an object's first or next member. Nothing, where it reads the closing brace.
+    std::optional<std::string_view> readKey(bool isFirst);
+
     /// Calls `read(key)`, which must read the value.
     template <class Read>
     void forEachMember(Read read) {
-        expect('{');
-        if (accept('}')) return;
-        do {
-            if (peek() != '"') reject();
-            const std::string_view key = readString();
-            expect(':');
-            read(key);
-        } while (accept(','));
-        expect('}');
+        for (auto key = readKey(true); key; key = readKey(false)) read(*key);
     }
 
     template <class Read>
@@ -52,7 +74,7 @@ public:
 
     /// A string's text or another scalar's token, which lasts as long as this. A container is checked, and gives a null
     /// view.
-    std::string_view readValue(int depth) {
+    [[gnu::always_inline]] std::string_view readValue(int depth) {
         const char first = peek();
         if (first == '"') return readString();
         if (first != '[' && first != '{') return readBareToken();
@@ -76,34 +98,29 @@ private:
         if (!accept(byte)) reject();
     }
 
-    std::string_view readString() {
-        static_assert(std::endian::native == std::endian::little);
-        constexpr std::uint64_t kEach = 0x0101010101010101, kTops = 0x80 * kEach;
-        const char* begin = m_at + 1;
-        for (const char* at = begin; at < m_end; at += sizeof kEach) {
-            std::uint64_t word = 0;
-            std::memcpy(&word, at, sizeof word);
-            // The lowest byte of this that is set is the first quote, backslash or control byte.
-            const std::uint64_t found =
-                (((word ^ ('"' * kEach)) - kEach) | ((word ^ ('\\' * kEach)) - kEach) | (word - ' ' * kEach)) & ~word &
-                kTops;
-            if (found == 0) continue;
-            const char* stop = at + std::countr_zero(found) / 8;
-            if (*stop != '"' || stop >= m_end) break;
-            m_at = stop + 1;
-            return {begin, stop};
+    /// The first byte from `at` on for which `stops` holds, or else some place from the end on.
+    template <class Stops>
+    const char* find(const char* at, Stops stops) const {
+        for (; at < m_end; at += sizeof(ByteLanes)) {
+            if (const unsigned found = bitsOf(stops(lanesAt(at))); found != 0) return at + std::countr_zero(found);
         }
-        return readEscapedString();
+        return at;
+    }
+
+    std::string_view readString() {
+        const char* begin = m_at + 1;
+        const char* stop = find(begin, [](ByteLanes text) { return (text == '"') | (text == '\\') | (text < ' '); });
+        if (stop >= m_end || *stop != '"') return readEscapedString();
+        m_at = stop + 1;
+        return {begin, stop};
     }
 
     std::string_view readBareToken() {
-        const char *begin = m_at, *at = begin;
-        while (at < m_end && isDigit(*at)) ++at;
+        const auto isNoDigit = [](ByteLanes text) { return text - '0' > 9; };
+        const char *begin = m_at, *at = find(begin, isNoDigit);
         if (at == begin || (*begin == '0' && at - begin > 1)) return readUnusualToken();
-        if (*at == '.' && isDigit(at[1])) {
-            for (++at; at < m_end && isDigit(*at);) ++at;
-        }
-        if (*at == 'e' || *at == 'E') return readUnusualToken();
+        if (*at == '.' && isDigit(at[1])) at = find(at + 1, isNoDigit);
+        if (at > m_end || *at == 'e' || *at == 'E') return readUnusualToken();
         m_at = at;
         return {begin, at};
     }

@@ -1,5 +1,6 @@
 // PyTorch's profiler, on CUDA and ROCm.
 
+#include "model/core/parallel.h"
 #include "model/core/pattern.h"
 #include "model/io/chrome/dialects.h"
 #include "model/io/chrome/kineto_operands.h"
@@ -69,9 +70,13 @@ bool applyKineto(DialectContext& context) {
     // `record` writes in this dialect too, whatever the program.
     const bool isOnlyGpu = !seen.contains(Role::Operator) && std::ranges::any_of(seen, isGpuWork);
     raw.origin = {"PyTorch", isOnlyGpu ? "GPU" : "PyTorch", "give torch.profiler.profile record_shapes=True"};
-    translateOperands(context);
     numberDevices(raw);
-    scopeMergedRanks(raw, context.progress);
+    parallelFor(2, [&](std::size_t part) {
+        if (part == 0)
+            translateOperands(context);
+        else
+            scopeMergedRanks(raw, context.progress);
+    });
     return true;
 }
 

@@ -114,20 +114,11 @@ std::optional<Collective> collectiveOf(Members& facts) {
 } // namespace
 
 bool isOperatorFact(std::string_view key) {
-    if (key.size() < 5) return false;
-    switch (key.front()) { // This runs for every argument of every event.
-    case 'I':
-        return key == "Input Dims" || key == "Input type" || key == "Input Strides" || key == "Input dims" ||
-               key == "In msg nelems";
-    case 'C': return key == "Concrete Inputs" || key == "Collective name";
-    case 'k': return key == "kernel_hash" || key == "kernel_kwargs";
-    case 'n': return key == "num_warps" || key == "num_stages";
-    case 'O': return key == "Out msg nelems";
-    case 'G': return key == "Group size";
-    case 'P': return key == "Process Group Name" || key == "Process Group Ranks";
-    case 'd': return key == "dtype";
-    default: return false;
-    }
+    constexpr std::string_view kFacts[] = {
+        "Input Dims",    "Input dims", "Input type",         "Input Strides",      "Concrete Inputs", "kernel_hash",
+        "kernel_kwargs", "num_warps",  "num_stages",         "Collective name",    "In msg nelems",   "Out msg nelems",
+        "dtype",         "Group size", "Process Group Name", "Process Group Ranks"};
+    return std::ranges::find(kFacts, key) != std::end(kFacts);
 }
 
 Operands readKinetoOperands(std::string_view facts) {

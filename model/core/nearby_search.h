@@ -23,6 +23,13 @@ public:
         return m_last = std::partition_point(items.begin() + low, items.begin() + high, isBefore) - items.begin();
     }
 
+    /// As std::ranges::lower_bound.
+    template <class Items, class Key, class KeyOf>
+    auto firstFrom(Items& items, Key key, KeyOf keyOf) {
+        return items.begin() +
+               static_cast<std::ptrdiff_t>((*this)(items, [&](const auto& item) { return keyOf(item) < key; }));
+    }
+
     /// The item for `event` in a table that is in the order of events, or null.
     template <class Table, class Event>
     const typename Table::value_type* entryFor(const Table& table, Event event) {

@@ -1,6 +1,8 @@
 #include "model/interpretation/dependencies.h"
 
 #include "model/core/block_sort.h"
+#include "model/core/nearby_search.h"
+#include "model/core/parallel.h"
 
 #include <algorithm>
 #include <numeric>
@@ -127,11 +129,15 @@ private:
     TrackId streamOf(GpuIndex work) const { return m_trace.events.track[m_trace.gpuEvents[work].event]; }
     std::int64_t startOf(GpuIndex work) const { return m_trace.events.startNs[m_trace.gpuEvents[work].event]; }
 
+    std::size_t countEndedBy(std::int64_t timeNs) const {
+        return m_search(m_byEnd, [&](GpuIndex work) { return m_endsNs[work] <= timeNs; });
+    }
+
     /// Of the work launched so far, and not on the stream `except`.
     GpuIndex lastEndedBy(std::int64_t timeNs, TrackId except = UINT32_MAX) const {
-        auto at = std::ranges::upper_bound(m_byEnd, timeNs, {}, [&](GpuIndex work) { return m_endsNs[work]; });
-        for (int tried = 0; tried < kMostLookedAt && at != m_byEnd.begin(); ++tried) {
-            const GpuIndex work = *--at;
+        std::size_t at = countEndedBy(timeNs);
+        for (int tried = 0; tried < kMostLookedAt && at > 0; ++tried) {
+            const GpuIndex work = m_byEnd[--at];
             if (m_isLaunched[work] && streamOf(work) != except) return work;
         }
         return kNoWork;
@@ -167,9 +173,7 @@ private:
     }
 
     void noteFullQueue(std::uint32_t index, TimeRange call) {
-        const auto ended = static_cast<std::size_t>(
-            std::ranges::upper_bound(m_byEnd, call.endNs, {}, [&](GpuIndex work) { return m_endsNs[work]; }) -
-            m_byEnd.begin());
+        const std::size_t ended = countEndedBy(call.endNs);
         const GpuIndex freed = lastEndedBy(call.endNs);
         if (m_launched < ended + kFewestInFullQueue || freed == kNoWork ||
             m_endsNs[freed] < std::max(call.beginNs, call.endNs - kLongestLaunchNs))
@@ -235,6 +239,7 @@ private:
     std::vector<std::int64_t> m_endsNs;
     std::vector<bool> m_isLaunched;
     std::size_t m_launched = 0;
+    mutable NearbySearch m_search;
     std::unordered_map<StringId, Process> m_processes;
 };
 
@@ -247,8 +252,12 @@ std::span<const Dependencies::Link> Dependencies::linksOf(const std::vector<Link
 
 Dependencies findDependencies(const Trace& trace, const Progress& progress) {
     Dependencies result{.isWorking = findWorkingDevices(trace)};
-    listCalls(trace, result, progress);
-    orderStreams(trace, result);
+    parallelFor(2, [&](std::size_t part) {
+        if (part == 0)
+            listCalls(trace, result, progress);
+        else
+            orderStreams(trace, result);
+    });
     WaitFinder finder(trace, result, progress);
     for (std::uint32_t index = 0; index < result.calls.size(); ++index) {
         progress.checkCancelAt(index);

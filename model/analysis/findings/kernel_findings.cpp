@@ -2,6 +2,7 @@
 
 #include "model/analysis/findings/findings.h"
 #include "model/analysis/replay/step_model.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/trace/short_name.h"
@@ -284,21 +285,27 @@ struct Wording {
     }
 };
 
-} // namespace
+using Tallies = std::array<Tally, kFlaws>;
 
-std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
-                                      const Progress& progress) {
+/// Fills each tally's savingsNs alone.
+void listSavings(const Interpretation& meaning, Phase phase, Tallies& tallies) {
     const Trace& trace = meaning.trace();
-    Rules rules(meaning, steps.phase);
-    std::array<Tally, kFlaws> tallies;
-    std::int64_t gpuTimeNs = 0;
-    for (const StepGraph::Node& node : StepModel::of(meaning, steps.phase)->graph().nodes) {
+    Rules rules(meaning, phase);
+    for (const StepGraph::Node& node : StepModel::of(meaning, phase)->graph().nodes) {
         const auto claim = isOnGpu(node.kind) ? rules.claim(trace.gpuEvents[node.work]) : std::nullopt;
         if (!claim) continue;
         std::vector<float>& savingsNs = tallies[claim->flaw].savingsNs;
         if (savingsNs.size() <= node.work) savingsNs.resize(node.work + 1);
         savingsNs[node.work] = static_cast<float>(std::max(0.0, claim->savingNs));
     }
+}
+
+/// Fills the rest. Returns the time of all the GPU events in view.
+std::int64_t tallyClaims(const Interpretation& meaning, const Filter& filter, Phase phase, Tallies& tallies,
+                         const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    Rules rules(meaning, phase);
+    std::int64_t gpuTimeNs = 0;
     StepCounter counter(meaning, filter);
     forEachGpuEvent(meaning, filter.inTime(), progress, [&](const GpuEvent& gpu) {
         if (!counter.add(gpu)) return;
@@ -317,6 +324,22 @@ std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filte
             tally.byVariant[{trace.events.name[gpu.event], claim->flaw == kTiny ? 0 : meaning.creditOf(gpu).work}];
         variantNs += claim->savingNs;
         if (example == nullptr || durationNs > trace.events.durationNs[example->event]) example = &gpu;
+    });
+    return gpuTimeNs;
+}
+
+} // namespace
+
+std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
+                                      const Progress& progress) {
+    const Trace& trace = meaning.trace();
+    Tallies tallies;
+    std::int64_t gpuTimeNs = 0;
+    parallelFor(2, [&](std::size_t part) {
+        if (part == 0)
+            gpuTimeNs = tallyClaims(meaning, filter, steps.phase, tallies, progress);
+        else
+            listSavings(meaning, steps.phase, tallies);
     });
 
     std::vector<Finding> findings;

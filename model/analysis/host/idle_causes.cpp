@@ -97,7 +97,7 @@ void IdleExplainer::explainQueued(TimeRange wait, const GpuEvent* before, const 
 void IdleExplainer::explainLateHost(TimeRange window, TrackId thread, EventId launch) {
     const EventColumns& events = m_trace.events;
     // A wait that began before the device ran dry, and returned after: the queue was emptied on purpose.
-    auto wait = std::ranges::lower_bound(m_synchronisations, std::pair(window.beginNs, EventId{0}));
+    auto wait = m_waitSearch.firstFrom(m_synchronisations, window.beginNs, [](const auto& one) { return one.first; });
     const auto isInWindow = [&] { return wait != m_synchronisations.end() && wait->first <= window.endNs; };
     const bool drained = isInWindow() && events.startNs[wait->second] <= window.beginNs + kLongestLaunchNs;
     m_synchronisation = drained ? outermostOperator(wait->second) : kNoEvent;
@@ -155,7 +155,7 @@ void IdleExplainer::explainHost(TimeRange window, TrackId thread, EventId launch
     }
     if (unfinished != kNoEvent) own(unfinished);
     const std::span<const EventId> sorted = m_trace.tracks[thread].events;
-    for (auto at = std::ranges::lower_bound(sorted, doneNs, {}, [&](EventId id) { return events.startNs[id]; });
+    for (auto at = m_hostSearch.firstFrom(sorted, doneNs, [&](EventId id) { return events.startNs[id]; });
          at != sorted.end() && events.startNs[*at] < launcherNs; ++at) {
         if (events.startNs[*at] >= doneNs && mayOwn(*at)) own(*at);
     }

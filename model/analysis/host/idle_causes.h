@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/steps/step_breakdown.h"
+#include "model/core/nearby_search.h"
 
 namespace ks {
 
@@ -41,6 +42,7 @@ private:
     EventId m_synchronisation = kNoEvent;                             ///< The one that began the present gap.
     std::vector<std::int64_t> m_lostNs; ///< When the calls were made whose kernels are missing.
     std::vector<IdlePiece> m_pieces;
+    NearbySearch m_waitSearch, m_hostSearch;
 };
 
 } // namespace ks

@@ -2,6 +2,7 @@
 
 #include "model/analysis/host/idle_causes.h"
 #include "model/core/block_sort.h"
+#include "model/core/parallel.h"
 #include "model/core/statistics.h"
 
 #include <algorithm>
@@ -178,14 +179,15 @@ void measureQueue(const Interpretation& meaning, const std::vector<const GpuEven
     blockSort(calledNs, std::less(), progress);
     std::vector<std::vector<double>> delaysNs(splits.size());
     std::size_t called = 0, started = 0;
+    NearbySearch search;
     for (const GpuEvent* gpu : events) {
         if (gpu->launch == kNoEvent) continue;
         const std::int64_t startNs = trace.events.startNs[gpu->event];
         while (called < calledNs.size() && calledNs[called] <= startNs) ++called;
         ++started;
-        const auto split =
-            std::ranges::lower_bound(splits, static_cast<std::size_t>(meaning.stepOf(*gpu)), {}, &StepSplit::step);
-        if (split == splits.end() || split->step != static_cast<std::size_t>(meaning.stepOf(*gpu))) continue;
+        const auto step = static_cast<std::size_t>(meaning.stepOf(*gpu));
+        const auto split = search.firstFrom(splits, step, std::mem_fn(&StepSplit::step));
+        if (split == splits.end() || split->step != step) continue;
         const std::size_t depth = called - std::min(called, started);
         split->deepestQueue = std::max(split->deepestQueue, depth);
         split->meanQueueDepth = split->meanQueueDepth.value_or(0) + static_cast<double>(depth);
@@ -313,12 +315,14 @@ StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter
     for (std::size_t device = 0; device < byDevice.size() && result.steps.size() < kMostRows; ++device) {
         if (byDevice[device].empty()) continue;
         DeviceSweep sweep(shared, device, windows);
-        for (const GpuEvent* gpu : byDevice[device]) {
-            progress.checkCancel();
-            sweep.add(*gpu, meaning.categoryIdOf(*gpu) == communication);
-        }
-        sweep.finish();
-        measureQueue(meaning, byDevice[device], sweep.splits, progress);
+        parallelFor(2, [&](std::size_t part) { // Each writes its own fields of the splits.
+            if (part == 1) return measureQueue(meaning, byDevice[device], sweep.splits, progress);
+            for (const GpuEvent* gpu : byDevice[device]) {
+                progress.checkCancel();
+                sweep.add(*gpu, meaning.categoryIdOf(*gpu) == communication);
+            }
+            sweep.finish();
+        });
         std::ranges::move(sweep.splits, std::back_inserter(result.steps));
         ++result.deviceCount;
     }

@@ -1,6 +1,7 @@
 #include "model/interpretation/steps/steps.h"
 
 #include "model/core/error.h"
+#include "model/core/nearby_search.h"
 #include "model/core/pattern.h"
 #include "model/core/text.h"
 #include "model/interpretation/steps/loop_detection.h"
@@ -19,10 +20,9 @@ namespace {
 /// A range, and the step that it is part of.
 using Marked = std::vector<std::pair<TimeRange, std::int32_t>>;
 
-std::int32_t stepAt(const Marked& marked, std::int64_t timeNs) {
-    const auto after =
-        std::ranges::upper_bound(marked, timeNs, {}, [](const auto& entry) { return entry.first.beginNs; });
-    return after != marked.begin() && timeNs <= (after - 1)->first.endNs ? (after - 1)->second : kOutsideSteps;
+std::int32_t stepAt(const Marked& marked, std::int64_t timeNs, NearbySearch& search) {
+    const std::size_t after = search(marked, [&](const auto& entry) { return entry.first.beginNs <= timeNs; });
+    return after > 0 && timeNs <= marked[after - 1].first.endNs ? marked[after - 1].second : kOutsideSteps;
 }
 
 StringId processOf(const Trace& trace, EventId id) { return trace.tracks[trace.events.track[id]].processId; }
@@ -32,13 +32,14 @@ void assignWork(const StepEvidence& evidence, const std::map<StringId, Marked>& 
                 bool byOwnTime, Steps& steps) {
     const Trace& trace = evidence.trace;
     steps.ofGpuEvent.reserve(trace.gpuEvents.size());
+    NearbySearch search;
     for (const GpuEvent& gpu : trace.gpuEvents) {
         evidence.progress.checkCancel();
         const EventId anchor = byOwnTime ? gpu.event : gpu.launch != kNoEvent ? gpu.launch : gpu.launcher;
         const auto own = anchor != kNoEvent ? byProcess.find(processOf(trace, anchor)) : byProcess.end();
         steps.ofGpuEvent.push_back(anchor == kNoEvent ? kOutsideSteps
                                                       : stepAt(own != byProcess.end() ? own->second : everywhere,
-                                                               trace.events.startNs[anchor]));
+                                                               trace.events.startNs[anchor], search));
     }
 }
 

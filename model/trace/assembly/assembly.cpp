@@ -1,5 +1,6 @@
 #include "model/trace/assembly/assembly.h"
 
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/trace/vocabulary.h"
@@ -97,10 +98,13 @@ Trace assembleTrace(RawTrace raw, const Progress& progress) {
         assembly.scopes.push_back(scope != assembly.raw.scopes.end() ? scope->second : Scope());
     }
     progress.report(0.5);
-    assignKinds(trace, progress);
-    resolveFlows(assembly);
-    progress.report(0.7);
-    linkGpuEvents(assembly);
+    parallelFor(3, [&](std::size_t part) {
+        if (part == 0) linkGpuEvents(assembly);
+        if (part == 1) resolveFlows(assembly);
+        if (part == 2) assignKinds(trace, progress);
+    });
+    progress.report(0.9);
+    finishGpuEvents(assembly);
     placeSampledCounters(assembly);
     noteDoubts(assembly);
     progress.report(1);

@@ -22,13 +22,14 @@ struct Assembly {
     void note(std::string kind, std::string_view what, const std::vector<EventId>& events);
 };
 
-// The phases, in order. Each has its own file.
+// The phases, in order.
 
 void pairEdges(Assembly& assembly);
 void buildTracks(Assembly& assembly);
+/// These two run side by side: one writes only the flows, and the other only the GPU events and devices.
 void resolveFlows(Assembly& assembly);
 void linkGpuEvents(Assembly& assembly);
-
+void finishGpuEvents(Assembly& assembly);
 void placeSampledCounters(Assembly& assembly);
 void noteDoubts(Assembly& assembly);
 

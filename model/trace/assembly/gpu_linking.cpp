@@ -1,6 +1,7 @@
 // Gives each GPU event its device, launch, operator and stated work.
 #include "model/core/block_sort.h"
 #include "model/core/nearby_search.h"
+#include "model/core/parallel.h"
 #include "model/trace/assembly/assembly.h"
 #include "model/trace/vocabulary.h"
 
@@ -118,11 +119,10 @@ void linkLaunches(Assembly& assembly) {
     assembly.raw.launchIds = Flat<Tag>();
 }
 
-void linkOperators(Assembly& assembly) {
+void linkOperators(Assembly& assembly, const HostIndex& operators) {
     Trace& trace = assembly.trace;
     const EventColumns& events = trace.events;
     Enclosing operatorRound(trace, Role::Operator);
-    const HostIndex operators(assembly, assembly.raw.operatorIds, Role::Operator);
     NearbySearch search;
     for (GpuEvent& gpu : trace.gpuEvents) {
         assembly.progress.checkCancel();
@@ -202,10 +202,19 @@ void collectStatedWork(Assembly& assembly) {
 } // namespace
 
 void linkGpuEvents(Assembly& assembly) {
-    Trace& trace = assembly.trace;
     collectEvents(assembly);
-    linkLaunches(assembly);
-    linkOperators(assembly);
+    std::optional<HostIndex> operators;
+    parallelFor(2, [&](std::size_t part) {
+        if (part == 0)
+            linkLaunches(assembly);
+        else
+            operators.emplace(assembly, assembly.raw.operatorIds, Role::Operator);
+    });
+    linkOperators(assembly, *operators);
+}
+
+void finishGpuEvents(Assembly& assembly) {
+    Trace& trace = assembly.trace;
     linkByFlows(trace, assembly.progress);
     collectStatedWork(assembly);
     trace.vendor = findVendor(trace);

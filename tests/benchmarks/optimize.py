@@ -55,7 +55,8 @@ class Optimize(Verdicts):
         self.report(
             ours_us >= theirs_us and ours_s <= theirs_s / 3,
             f"{name}: saves {ours_us / before_us:.1%} of {before_us:.0f} us in {ours_s:.0f} s; "
-            f"Inductor's search saves {theirs_us / before_us:.1%} in {theirs_s:.0f} s, beyond a first run of {first_s:.0f}",
+            f"Inductor's search saves {theirs_us / before_us:.1%} in {theirs_s:.0f} s, "
+            f"beyond a first run of {first_s:.0f}",
         )
         pairs = zip(json.loads(untuned), json.loads(tuned.splitlines()[0]), strict=True)
         agrees = all(math.isclose(one, other, rel_tol=2e-2, abs_tol=1e-2) for one, other in pairs)

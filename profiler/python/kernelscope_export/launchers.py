@@ -14,7 +14,7 @@ def build_ahead(launcher_type: Any) -> None:
     def built(*arguments: Any, **keywords: Any) -> dict[str, Any]:
         twin = object.__new__(launcher_type)
         build(twin, *arguments, **keywords)
-        return vars(twin)
+        return dict(vars(twin))
 
     def begin(launcher: Any, /, *arguments: Any, **keywords: Any) -> None:
         launcher._building = background.start(built, *arguments, **keywords)

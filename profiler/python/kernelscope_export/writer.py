@@ -112,7 +112,9 @@ class Writer:
         kernel_id = f"{kernel.name}.{namesakes + 1}" if namesakes else str(kernel.name)
         names = {address: f"{kernel_id}/{one.views[0].name}" for address, one in capture.storages.items()}
         storages = capture.storages.values()
-        needed = sum(len(one.before) * ((one.access in ("in", "inout")) + (one.expected is not None)) for one in storages)
+        needed = sum(
+            len(one.before) * ((one.access in ("in", "inout")) + (one.expected is not None)) for one in storages
+        )
         fits = self.data.saved_bytes + needed <= self.settings.most_bytes
 
         buffers = {names[one.address]: self.buffer_entry(one, fits) for one in storages}

@@ -252,12 +252,7 @@ std::span<const Dependencies::Link> Dependencies::linksOf(const std::vector<Link
 
 Dependencies findDependencies(const Trace& trace, const Progress& progress) {
     Dependencies result{.isWorking = findWorkingDevices(trace)};
-    parallelFor(2, [&](std::size_t part) {
-        if (part == 0)
-            listCalls(trace, result, progress);
-        else
-            orderStreams(trace, result);
-    });
+    sideBySide([&] { listCalls(trace, result, progress); }, [&] { orderStreams(trace, result); });
     WaitFinder finder(trace, result, progress);
     for (std::uint32_t index = 0; index < result.calls.size(); ++index) {
         progress.checkCancelAt(index);

@@ -42,16 +42,19 @@ void Interpretation::fillGaps(const Progress& progress) {
             std::make_shared<const Classification>(classify(trace, *m_graphs, *m_assumptions.categories, progress));
         m_work = nullptr;
     }
-    parallelFor(2, [&](std::size_t part) {
-        if (part == 0 && !m_work)
-            m_work = std::make_shared<const CreditedWork>(creditWork(trace, *m_graphs, *m_classification, progress));
-        if (part == 0 || m_steps) return;
+    const auto ensureWork = [&] {
+        if (m_work) return;
+        m_work = std::make_shared<const CreditedWork>(creditWork(trace, *m_graphs, *m_classification, progress));
+    };
+    const auto ensureSteps = [&] {
+        if (m_steps) return;
         const StepEvidence evidence{trace, *m_classification, *m_dependencies, progress};
         m_steps = std::make_shared<const Steps>(findSteps(evidence, m_assumptions.steps));
         m_stepsOfTotals = m_assumptions.steps.isChosen
                               ? m_steps
                               : std::make_shared<const Steps>(findSteps(evidence, {StepRule::Mode::MarkersAsDrawn}));
-    });
+    };
+    sideBySide(ensureWork, ensureSteps);
     if (!m_sampled) m_sampled = std::make_shared<const SampledWork>(trace, progress);
     if (!m_basis) m_basis = std::make_shared<const RateBasis>(RateBasis::of(*m_trace, m_assumptions.peaks));
     if (!m_attached && m_assumptions.attachments != Attachments())

@@ -335,12 +335,8 @@ std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filte
     const Trace& trace = meaning.trace();
     Tallies tallies;
     std::int64_t gpuTimeNs = 0;
-    parallelFor(2, [&](std::size_t part) {
-        if (part == 0)
-            gpuTimeNs = tallyClaims(meaning, filter, steps.phase, tallies, progress);
-        else
-            listSavings(meaning, steps.phase, tallies);
-    });
+    sideBySide([&] { gpuTimeNs = tallyClaims(meaning, filter, steps.phase, tallies, progress); },
+               [&] { listSavings(meaning, steps.phase, tallies); });
 
     std::vector<Finding> findings;
     const auto shares = static_cast<double>(std::max<std::size_t>(1, steps.stepCount * steps.deviceCount));

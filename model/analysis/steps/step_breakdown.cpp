@@ -315,14 +315,15 @@ StepBreakdown breakDownSteps(const Interpretation& meaning, const Filter& filter
     for (std::size_t device = 0; device < byDevice.size() && result.steps.size() < kMostRows; ++device) {
         if (byDevice[device].empty()) continue;
         DeviceSweep sweep(shared, device, windows);
-        parallelFor(2, [&](std::size_t part) { // Each writes its own fields of the splits.
-            if (part == 1) return measureQueue(meaning, byDevice[device], sweep.splits, progress);
+        const auto sweepEvents = [&] {
             for (const GpuEvent* gpu : byDevice[device]) {
                 progress.checkCancel();
                 sweep.add(*gpu, meaning.categoryIdOf(*gpu) == communication);
             }
             sweep.finish();
-        });
+        };
+        // Each writes its own fields of the splits.
+        sideBySide(sweepEvents, [&] { measureQueue(meaning, byDevice[device], sweep.splits, progress); });
         std::ranges::move(sweep.splits, std::back_inserter(result.steps));
         ++result.deviceCount;
     }

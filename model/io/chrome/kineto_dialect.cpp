@@ -71,12 +71,7 @@ bool applyKineto(DialectContext& context) {
     const bool isOnlyGpu = !seen.contains(Role::Operator) && std::ranges::any_of(seen, isGpuWork);
     raw.origin = {"PyTorch", isOnlyGpu ? "GPU" : "PyTorch", "give torch.profiler.profile record_shapes=True"};
     numberDevices(raw);
-    parallelFor(2, [&](std::size_t part) {
-        if (part == 0)
-            translateOperands(context);
-        else
-            scopeMergedRanks(raw, context.progress);
-    });
+    sideBySide([&] { translateOperands(context); }, [&] { scopeMergedRanks(raw, context.progress); });
     return true;
 }
 

@@ -98,11 +98,8 @@ Trace assembleTrace(RawTrace raw, const Progress& progress) {
         assembly.scopes.push_back(scope != assembly.raw.scopes.end() ? scope->second : Scope());
     }
     progress.report(0.5);
-    parallelFor(3, [&](std::size_t part) {
-        if (part == 0) linkGpuEvents(assembly);
-        if (part == 1) resolveFlows(assembly);
-        if (part == 2) assignKinds(trace, progress);
-    });
+    sideBySide([&] { linkGpuEvents(assembly); }, [&] { resolveFlows(assembly); },
+               [&] { assignKinds(trace, progress); });
     progress.report(0.9);
     finishGpuEvents(assembly);
     placeSampledCounters(assembly);

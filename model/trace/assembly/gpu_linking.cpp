@@ -204,12 +204,8 @@ void collectStatedWork(Assembly& assembly) {
 void linkGpuEvents(Assembly& assembly) {
     collectEvents(assembly);
     std::optional<HostIndex> operators;
-    parallelFor(2, [&](std::size_t part) {
-        if (part == 0)
-            linkLaunches(assembly);
-        else
-            operators.emplace(assembly, assembly.raw.operatorIds, Role::Operator);
-    });
+    sideBySide([&] { linkLaunches(assembly); },
+               [&] { operators.emplace(assembly, assembly.raw.operatorIds, Role::Operator); });
     linkOperators(assembly, *operators);
 }
 

@@ -21,6 +21,7 @@ private slots:
     void anyRangeCanBeTheStep();
     void aStepsOwnRangeIsNotBlamed();
     void queuedWorkIsNotTheHostsFault();
+    void aLongWaitForTheHostSharesTheVerdict();
     void recordingsHaveTheirSteps();
     void detectionAgreesWithMarkers();
     void serversNameTheirPhases();
@@ -153,6 +154,18 @@ const std::map<std::string, Shape>& shapes() {
           [](Program& p) {
               for (const int tokens : {7, 25, 13}) request(p, tokens, true);
           }}},
+        {"a first pass that autotunes is no prefill",
+         {"step 40",
+          [](Program& p) {
+              times(8, [&](int config) {
+                  times(50, [&](int) { p.launch(fmt::format("candidate_{}", config), 20); });
+                  p.hostCall("cudaEventRecord");
+                  p.synchronise();
+                  if (config == 0) times(20, [&](int) { p.launch("gemm_first", 20); });
+              });
+              p.launch("gemm_head", 20);
+              times(40, [&](int) { forward(p); });
+          }}},
         {"one request that reads nothing back", {"decode 40, prefill 1", [](Program& p) { request(p, 40, false); }}},
         {"graphs after their warm-up", {"step 30", [](Program& p) {
                                             times(3, [&](int) { forward(p); });
@@ -269,6 +282,21 @@ void StepFinding::queuedWorkIsNotTheHostsFault() {
     const TraceAnalysis analysis = analyse(program.meaning());
     QCOMPARE(analysis.diagnosis.limit, Limit::Gpu);
     QVERIFY(isNear(analysis.steps.phases.at(0).wallNs, 10e6));
+}
+
+void StepFinding::aLongWaitForTheHostSharesTheVerdict() {
+    const auto headlineWith = [](double kernelUs) {
+        Program program;
+        program.steps(20, [&] {
+            program.launch("gemm", kernelUs);
+            program.pause(1000 - Program::kCallUs);
+        });
+        return analyse(program.meaning()).diagnosis.headline;
+    };
+    VERIFY_CONTAINS(headlineWith(800), "The GPU is the limit");
+    QCOMPARE(headlineWith(600), "The GPU and the host share the limit: the GPU has work for 60% of each step, and "
+                                "waits for the host for 40%.");
+    VERIFY_CONTAINS(headlineWith(400), "The host is the limit");
 }
 
 void StepFinding::recordingsHaveTheirSteps() {

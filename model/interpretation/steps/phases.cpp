@@ -48,11 +48,22 @@ struct Usual {
     bool mayDecode = false;
 };
 
+/// An autotuner runs each kernel many times over, and waits for the device after each config.
+bool autotunes(const LaunchSequence& launches, const Pass& pass, const Pass& next) {
+    constexpr double kManyTimes = 4;
+    constexpr std::size_t kManyWaits = 4;
+    if (launches.kernelsIn(pass) < kManyTimes * launches.kernelsIn(next)) return false;
+    std::size_t waits = 0;
+    for (std::size_t i = pass.begin; i < pass.end; ++i) waits += launches[i].wait == Wait::ForDevice ? 1 : 0;
+    return waits >= kManyWaits;
+}
+
 bool leads(const LaunchSequence& launches, const Pass& pass, const Pass& next, const Usual& usual) {
     const HostLaunch total = launches.totalOf(pass);
     const double products = usual.passesIn(total.products),
                  weight = launches.gpuNsIn(pass) / std::max(1.0, launches.gpuNsIn(next));
     if (products < kFewestProducts || products > kMostProducts || total.goesBack) return false;
+    if (autotunes(launches, pass, next)) return false;
     // A first pass is often slow for its cold caches, and an eager one has the kernels of its graph. A prefill has
     // other shapes.
     if (!total.hasGrid && weight >= 3) return true;

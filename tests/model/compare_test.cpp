@@ -6,6 +6,7 @@
 #include "model/io/runs/run_import.h"
 #include "model/report/tables/comparison_tables.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/program.h"
 
 #include <algorithm>
 #include <cmath>
@@ -33,6 +34,7 @@ private slots:
     void driftIsNotCalledAChange();
     void aSecondRecordingIsTheSame();
     void plantedChangesAreFound();
+    void aKernelThatCarriesTheChangeIsNamed();
 };
 
 const bool isComparingRegistered = registerSuite<Comparing>();
@@ -310,6 +312,24 @@ void Comparing::aSecondRecordingIsTheSame() {
             "diff", blockTrace("before"), blockTrace("before_again"), "--fail-above", "5", "--gate", gate};
         QCOMPARE(runKernelscope(arguments).exitCode, 0);
     }
+}
+
+void Comparing::aKernelThatCarriesTheChangeIsNamed() {
+    const auto recording = [](double largeUs, double smallUs) {
+        Program program;
+        program.steps(10, [&] {
+            program.launch("large", largeUs);
+            program.launch("small", smallUs);
+            program.launch("other", 200);
+            program.synchronise();
+        });
+        return program.meaning();
+    };
+    // Both gain 8%, which is 5.3% and 0.5% of the whole.
+    const TraceDiff diff = diffTraces(recording(500, 50), recording(460, 46));
+    QCOMPARE(diff.pieces.at(0).verdict, Verdict::Faster);
+    QCOMPARE(diff.pieces.at(1).verdict, Verdict::Same);
+    QCOMPARE(diffTraces(recording(500, 50), recording(490, 50)).pieces.at(0).verdict, Verdict::Same);
 }
 
 void Comparing::plantedChangesAreFound() {

@@ -77,10 +77,18 @@ std::string explain(const Piece& before, const Piece& after, Verdict verdict) {
     return joined(parts, "; ");
 }
 
-PieceChange comparePieces(const Piece* before, const Piece* after) {
+/// One kernel can carry a clear change of the whole, though it is a small share of that kernel.
+double leastShareFor(const Piece& before, const Piece& after, const Change& total) {
+    const double deltaNs = after.timesNs.mean - before.timesNs.mean;
+    const bool carriesTotal = total.verdict == (deltaNs > 0 ? Verdict::Slower : Verdict::Faster) &&
+                              std::abs(deltaNs) > kLeastTotalChange * total.beforeNs;
+    return carriesTotal ? 0 : kLeastKernelChange;
+}
+
+PieceChange comparePieces(const Piece* before, const Piece* after, const Change& total) {
     if (before == nullptr) return {{0, after->timeNs, {}, Verdict::Added}, nullptr, after};
     if (after == nullptr) return {{before->timeNs, 0, {}, Verdict::Removed}, before};
-    PieceChange change{changeBetween(before->timesNs, after->timesNs, kLeastKernelChange,
+    PieceChange change{changeBetween(before->timesNs, after->timesNs, leastShareFor(*before, *after, total),
                                      kLeastChangeNs * std::max(1.0, before->count / 4)),
                        before, after};
     change.explanation = explain(*before, *after, change.verdict);
@@ -257,8 +265,6 @@ TraceDiff diffSides(const DiffSide& first, const DiffSide& second, const Progres
     };
     TraceDiff diff{profileOf(before, first.waitsNs), profileOf(after, second.waitsNs)};
     diff.gpu = totalChange(diff.before->busyNs, diff.after->busyNs);
-    // Two recordings' hosts differ by more than their steps do: 15% has been seen on one machine, minutes apart.
-    constexpr double kHostDrift = 0.20;
     diff.wall = totalChange(diff.before->wallNs, diff.after->wallNs);
     const double hostNs = std::min(diff.before->mean.idleTotalNs(), diff.after->mean.idleTotalNs());
     diff.wall.marginNs = diff.wall.marginNs.value_or(kBlindNoise * diff.wall.beforeNs) + 2 * kHostDrift * hostNs;
@@ -266,8 +272,8 @@ TraceDiff diffSides(const DiffSide& first, const DiffSide& second, const Progres
         diff.wall.verdict = Verdict::Unclear;
 
     for (const auto& [left, right] : matchPieces(diff.before->pieces, diff.after->pieces, progress))
-        diff.pieces.push_back(
-            comparePieces(left ? &diff.before->pieces[*left] : nullptr, right ? &diff.after->pieces[*right] : nullptr));
+        diff.pieces.push_back(comparePieces(left ? &diff.before->pieces[*left] : nullptr,
+                                            right ? &diff.after->pieces[*right] : nullptr, diff.gpu));
     std::ranges::stable_sort(diff.pieces, std::greater(), [](const PieceChange& change) {
         return std::pair(change.verdict != Verdict::Same, std::abs(change.deltaNs()));
     });

@@ -17,6 +17,9 @@ enum class Limit : std::uint8_t { Gpu, Host, Communication, Copies, Unknown };
 constexpr const char* kLimits[] = {"gpu", "host", "communication", "copies", "unknown"};
 inline const char* nameOf(Limit limit) { return kLimits[static_cast<std::size_t>(limit)]; }
 
+/// Two recordings' hosts differ by more than their steps do: 15% has been seen on one machine, minutes apart.
+constexpr double kHostDrift = 0.20;
+
 /// A window of time on one device, cut into parts that do not overlap. Doubles, so that it can also be a mean.
 struct TimeSplit {
     double wallNs = 0;

@@ -47,11 +47,19 @@ std::vector<std::string> usersConfigs(const Optimization& result) {
     return lines;
 }
 
+std::string describeChange(const char* what, double beforeNs, double afterNs, double marginNs) {
+    const double sizeNs = std::abs(beforeNs - afterNs);
+    return fmt::format("{} went from {} to {}: {} ± {} {}{}.", what, formatTime(beforeNs), formatTime(afterNs),
+                       formatTime(sizeNs), formatTime(marginNs), afterNs > beforeNs ? "slower" : "faster",
+                       sizeNs <= marginNs ? ", which is within the noise"
+                                          : ", or " + formatPercent(100 * sizeNs / beforeNs));
+}
+
 } // namespace
 
 std::string verdictOf(const Optimization& result) {
-    const double beforeNs = result.stepBeforeNs.median;
-    if (!result.stepAfterNs) {
+    const double beforeNs = result.before.wholeNs.median;
+    if (!result.after) {
         return fmt::format("The step stays at {}: {}.", formatTime(beforeNs),
                            !result.gains.empty()    ? "no winner was faster in the program itself"
                            : result.kernelsLeft > 0 ? "the search has found no faster config so far"
@@ -59,12 +67,11 @@ std::string verdictOf(const Optimization& result) {
                                ? "the search found no config that beats the program's own"
                                : "no Triton kernel on its critical path has time to give");
     }
-    const double savedNs = beforeNs - result.stepAfterNs->median, marginNs = *result.marginNs();
-    return fmt::format("The step went from {} to {}: {} ± {} {}{}.", formatTime(beforeNs),
-                       formatTime(result.stepAfterNs->median), formatTime(std::abs(savedNs)), formatTime(marginNs),
-                       savedNs < 0 ? "slower" : "faster",
-                       std::abs(savedNs) <= marginNs ? ", which is within the noise"
-                                                     : ", or " + formatPercent(100 * std::abs(savedNs) / beforeNs));
+    const StepTimes &before = result.before, &after = *result.after;
+    if (!result.isPacedByHost()) return describeChange("The step", beforeNs, after.wholeNs.median, *result.marginNs());
+    return describeChange("The GPU's work in each step", before.busyNs.median, after.busyNs.median,
+                          marginBetween(before.busyNs, after.busyNs)) +
+           " The host paces the step itself.";
 }
 
 std::vector<Column<KernelGain>> gainColumns() {
@@ -85,7 +92,13 @@ std::vector<Column<KernelGain>> gainColumns() {
 
 std::vector<std::string> detailsOf(const Optimization& result) {
     std::vector<std::string> lines;
-    if (result.stepAfterNs)
+    if (result.isPacedByHost())
+        lines.push_back(fmt::format(
+            "The step went from {} to {} (± {}), of which the GPU waited for the host for {} and {}. The host's speed "
+            "varies between runs, and recording slows it. The step gains as far as the host keeps up.",
+            formatTime(result.before.wholeNs.median), formatTime(result.after->wholeNs.median),
+            formatTime(*result.marginNs()), formatTime(result.before.waitingNs), formatTime(result.after->waitingNs)));
+    if (result.after)
         lines.push_back(fmt::format("The tuned kernels take {} less in each step; {} was predicted.",
                                     formatTime(measuredNs(result)), formatTime(predictedNs(result))));
     if (result.configsTried > 0)
@@ -98,7 +111,7 @@ std::vector<std::string> detailsOf(const Optimization& result) {
     for (const auto& [reason, count] : reasons)
         lines.push_back(fmt::format("It left out {}: {}.", counted(count, "kernel"), reason));
     std::ranges::move(usersConfigs(result), std::back_inserter(lines));
-    if (result.stepAfterNs)
+    if (result.after)
         lines.push_back(
             fmt::format("To use the winners, put \"kernelscope apply {} --\" before your command, or import "
                         "kernelscope_winners.py from that directory.",
@@ -111,9 +124,11 @@ Report optimizationReport(const Optimization& result) {
     const Optimization::Seconds& seconds = result.seconds;
     report.addLead(verdictOf(result)).named("summary");
     report
-        .addFigures({{inJson("step.before_us", Format::Time), result.stepBeforeNs.median},
-                     {inJson("step.after_us", Format::Time), result.stepAfterNs ? result.stepAfterNs->median : Cell()},
+        .addFigures({{inJson("step.before_us", Format::Time), result.before.wholeNs.median},
+                     {inJson("step.after_us", Format::Time), result.after ? result.after->wholeNs.median : Cell()},
                      {inJson("step.margin_us", Format::Time), result.marginNs()},
+                     {inJson("step.busy_before_us", Format::Time), result.before.busyNs.median},
+                     {inJson("step.busy_after_us", Format::Time), result.after ? result.after->busyNs.median : Cell()},
                      {inJson("step.predicted_saving_us", Format::Time), result.predictedStepSavingNs},
                      {inJson("predicted_us", Format::Time), predictedNs(result)},
                      {inJson("measured_us", Format::Time), measuredNs(result)},

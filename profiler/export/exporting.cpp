@@ -116,6 +116,12 @@ std::vector<std::string> Export::environment() const {
     return variables;
 }
 
+std::optional<std::string> Export::interpreter() const {
+    std::error_code absent;
+    const Path python = fs::read_symlink(m_staging.path() / "python", absent);
+    return absent ? std::nullopt : std::optional(python.string());
+}
+
 Json Export::otherKernels(const Json& workload) const {
     const Path file = m_staging.path() / "trace.json.zst";
     if (!m_request.listsOtherKernels || mergeParts(partsDirectory(), file, {m_request.command}).gpuEvents == 0)

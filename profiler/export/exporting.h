@@ -38,6 +38,8 @@ public:
     /// What the user's command must be run with.
     std::vector<std::string> environment() const;
     Path partsDirectory() const { return m_staging.path() / "parts"; }
+    /// The Python that runs the command, as soon as that has loaded Inductor.
+    std::optional<std::string> interpreter() const;
 
     struct Result {
         std::shared_ptr<const Workload> workload;

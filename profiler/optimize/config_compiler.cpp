@@ -7,22 +7,24 @@
 
 namespace ks {
 
-void ConfigCompiler::send(const Recipe& recipe, Json job) {
+void ConfigCompiler::send(const std::string& python, const Json& job) {
     if (!m_server) {
-        m_server.emplace(std::vector<std::string>{recipe.python, pythonDirectory() / "compile_server.py"},
+        m_server.emplace(std::vector<std::string>{python, pythonDirectory() / "compile_server.py"},
                          Subprocess::Options{.ownGroup = true});
     }
-    job["module"] = recipe.module.string();
     sendTo(*m_server, dumpJson(job) + '\n'); // If it has ended, take() says why.
 }
 
-void ConfigCompiler::warmUp(const Recipe& recipe) { send(recipe, Json::object()); }
+void ConfigCompiler::start(const std::string& python) { send(python, Json::object()); }
+
+void ConfigCompiler::warmUp(const Recipe& recipe) { send(recipe.python, {{"module", recipe.module.string()}}); }
 
 void ConfigCompiler::submit(const Recipe& recipe, const Params& config) {
     const Recipe::Grid& grid = recipe.tileOf(config)->grid;
     const std::string output = m_binaries.path() / fmt::format("{}.bin", m_submitted);
     m_pending[m_submitted] = {recipe.kernel, config, {output, {grid[0], grid[1], grid[2]}}};
-    send(recipe, {{"id", m_submitted++}, {"config", config}, {"output", output}});
+    send(recipe.python,
+         {{"id", m_submitted++}, {"module", recipe.module.string()}, {"config", config}, {"output", output}});
 }
 
 void ConfigCompiler::readAnswers(const std::stop_token& stop) {

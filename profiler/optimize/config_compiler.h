@@ -19,6 +19,8 @@ public:
         std::string failure;
     };
 
+    /// Importing PyTorch takes seconds, which can pass while the program still runs.
+    void start(const std::string& python);
     /// Lets the compiler load what this recipe needs, before any config is asked for.
     void warmUp(const Recipe& recipe);
     void submit(const Recipe& recipe, const Params& config);
@@ -27,7 +29,7 @@ public:
     Compiled take(const std::stop_token& stop);
 
 private:
-    void send(const Recipe& recipe, Json job);
+    void send(const std::string& python, const Json& job);
     void readAnswers(const std::stop_token& stop);
 
     TemporaryDirectory m_binaries;

@@ -46,7 +46,7 @@ public:
         const Stopwatch recording;
         const Interpretation before(m_program.record(path(kBeforeFile), {}));
         m_before = steadyStateOf(before);
-        m_result.stepBeforeNs = m_before.stepNs;
+        m_result.before = m_before.step;
         m_result.seconds.recording = recording.seconds();
 
         Prospects prospects = findProspects(before, m_before);
@@ -56,6 +56,7 @@ public:
         m_result.skipped = std::move(prospects.skipped);
         if (!isResumed) exportKernels(prospects.worthwhile);
         if (fs::exists(path(kWorkloadDirectory) / "workload.json")) search(engine, stop);
+        m_compiler.reset();
         confirmGains();
 
         std::map<std::string, double> shares;
@@ -93,7 +94,9 @@ private:
         if (names.empty()) return;
         report("Saving its kernels and their data", 0.15);
         const Stopwatch exporting;
-        m_result.warnings = m_program.exportKernels(path(kWorkloadDirectory), names);
+        ExportPlan plan{.names = names, .onPython = [&](const std::string& python) { m_compiler->start(python); }};
+        for (const auto& entry : m_before.kernels) plan.loop.insert(entry.first);
+        m_result.warnings = m_program.exportKernels(path(kWorkloadDirectory), plan);
         m_result.seconds.exporting = exporting.seconds();
         writeAtomically(path(kStateFile), state(true));
     }
@@ -142,7 +145,7 @@ private:
             m_result.skipped[name] = reason;
         const std::vector<double> timesNs = chooseRecipes(*workload);
         const ConfigsFound found =
-            searchConfigs(engine, *workload, m_recipes, m_request.search, stop,
+            searchConfigs(engine, *m_compiler, *workload, m_recipes, m_request.search, stop,
                           [&](const std::string& activity, double done) { report(activity, 0.3 + 0.55 * done); });
         engine.close(); // The program needs the GPU's memory, and its counters.
         saveRun(found.run, path(kRunFile));
@@ -184,7 +187,7 @@ private:
             writeAtomically(path(kTrialFile), winnersModule(m_applied), Durability::SurvivesKill);
             const SteadyState after =
                 steadyStateOf(Interpretation(m_program.record(path(kAfterFile), path(kTrialFile))));
-            m_result.stepAfterNs = after.stepNs;
+            m_result.after = after.step;
             std::set<std::string> dropped;
             double droppedNs = 0;
             for (KernelGain& gain : m_result.gains) {
@@ -195,10 +198,10 @@ private:
                 droppedNs += std::abs(gain.measuredNs.value_or(gain.beforeNs));
             }
             std::erase_if(m_applied, [&](const AppliedConfig& one) { return dropped.contains(one.kernel); });
-            if (droppedNs <= kUnseenShare * after.stepNs.median) break;
+            if (droppedNs <= kUnseenShare * after.step.wholeNs.median) break;
         }
         if (m_applied.empty()) {
-            m_result.stepAfterNs.reset();
+            m_result.after.reset();
             fs::remove(path(kAfterFile));
         }
         m_result.seconds.confirming = confirming.seconds();
@@ -207,6 +210,7 @@ private:
     const OptimizeRequest& m_request;
     ProgramRunner& m_program;
     const SearchObserver& m_observer;
+    std::unique_ptr<ConfigCompiler> m_compiler = std::make_unique<ConfigCompiler>();
     SteadyState m_before;
     std::vector<Recipe> m_recipes;
     std::vector<AppliedConfig> m_applied;

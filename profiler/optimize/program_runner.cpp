@@ -23,7 +23,8 @@ CommandRunner::CommandRunner(RecordRequest request, double mostGb, std::stop_tok
 }
 
 std::optional<RecordingEnd> CommandRunner::run(const RecordRequest& request, const Path& parts,
-                                               std::vector<std::string> environment) const {
+                                               std::vector<std::string> environment,
+                                               const std::function<void()>& meanwhile) const {
     StepWatch watch(request, parts);
     Subprocess program(
         request.command,
@@ -31,6 +32,7 @@ std::optional<RecordingEnd> CommandRunner::run(const RecordRequest& request, con
     program.input.close();
     for (;;) {
         if (m_stop.stop_requested()) throw Cancelled();
+        if (meanwhile) meanwhile();
         const std::optional<int> status = program.wait(0);
         const std::string printed = readOutput(program).output;
         if (!printed.empty()) m_print(printed);
@@ -53,14 +55,20 @@ std::shared_ptr<const Trace> CommandRunner::record(const Path& trace, const Path
     return loadTrace(trace, {m_stop});
 }
 
-std::vector<std::string> CommandRunner::exportKernels(const Path& directory, const std::vector<std::string>& names) {
+std::vector<std::string> CommandRunner::exportKernels(const Path& directory, const ExportPlan& plan) {
     RecordRequest request = m_request;
     request.metrics.clear();
     request.steadySteps = std::min(request.steadySteps, kExportedSteps);
-    Export exporting({.command = request.command, .directory = directory, .mostGb = m_mostGb, .searched = names});
+    request.knownLoop = plan.loop;
+    Export exporting({.command = request.command, .directory = directory, .mostGb = m_mostGb, .searched = plan.names});
     std::vector<std::string> environment = exporting.environment();
     environment.push_back(untuned());
-    run(request, exporting.partsDirectory(), std::move(environment));
+    run(request, exporting.partsDirectory(), std::move(environment), [&, isTold = false]() mutable {
+        const auto python = isTold ? std::nullopt : exporting.interpreter();
+        if (!python) return;
+        isTold = true;
+        plan.onPython(*python);
+    });
     try {
         return exporting.finish().problems;
     } catch (const NothingExported& nothing) {

@@ -8,6 +8,12 @@
 
 namespace ks {
 
+struct ExportPlan {
+    std::vector<std::string> names;
+    std::set<std::string, std::less<>> loop;                 ///< The kernels of a step in the first recording.
+    std::function<void(const std::string& python)> onPython; ///< Called at most once, while the program runs.
+};
+
 /// The runs of a program that `optimize` needs. Each throws Cancelled, and Error if the program fails.
 class ProgramRunner {
 public:
@@ -16,7 +22,7 @@ public:
     virtual std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) = 0;
     /// Writes a workload of those that are Triton's, with a recipe for each. Returns the exporter's complaints, and
     /// writes no workload if there is no such kernel.
-    virtual std::vector<std::string> exportKernels(const Path& directory, const std::vector<std::string>& names) = 0;
+    virtual std::vector<std::string> exportKernels(const Path& directory, const ExportPlan& plan) = 0;
 };
 
 /// Runs the user's command, until it has made the steps that `request` asks for. It gets no input.
@@ -26,11 +32,12 @@ public:
     CommandRunner(RecordRequest request, double mostGb, std::stop_token stop, Printer print);
 
     std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) override;
-    std::vector<std::string> exportKernels(const Path& directory, const std::vector<std::string>& names) override;
+    std::vector<std::string> exportKernels(const Path& directory, const ExportPlan& plan) override;
 
 private:
     std::optional<RecordingEnd> run(const RecordRequest& request, const Path& parts,
-                                    std::vector<std::string> environment) const;
+                                    std::vector<std::string> environment,
+                                    const std::function<void()>& meanwhile = {}) const;
 
     RecordRequest m_request;
     double m_mostGb;

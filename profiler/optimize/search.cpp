@@ -7,13 +7,13 @@
 
 namespace ks {
 
-ConfigsFound searchConfigs(Engine& engine, const Workload& workload, const std::vector<Recipe>& recipes,
-                           const SearchOptions& options, const std::stop_token& stop, const SearchObserver& observer) {
+ConfigsFound searchConfigs(Engine& engine, ConfigCompiler& compiler, const Workload& workload,
+                           const std::vector<Recipe>& recipes, const SearchOptions& options,
+                           const std::stop_token& stop, const SearchObserver& observer) {
     // Enough that no core waits while the GPU races, and few enough that the budget goes to the first kernels.
     const std::size_t mostPending = 4 * coreCount();
     const Stopwatch stopwatch;
     const auto hasTime = [&] { return !options.budgetSeconds || stopwatch.seconds() < *options.budgetSeconds; };
-    ConfigCompiler compiler;
     for (const Recipe& recipe : recipes) compiler.warmUp(recipe); // While the engine starts.
     const DeviceInfo device = engine.open(options.open, workload.files);
     ConfigsFound result{.run = {.source = workload.name,

@@ -24,8 +24,8 @@ using SearchObserver = std::function<void(const std::string& activity, double fr
 
 /// Races each kernel's configs as they come from the compiler. Earlier recipes get the budget first.
 /// Throws Cancelled and DeviceError; the rounds that had ended are then in the cache.
-ConfigsFound searchConfigs(Engine& engine, const Workload& workload, const std::vector<Recipe>& recipes,
-                           const SearchOptions& options, const std::stop_token& stop = {},
-                           const SearchObserver& observer = {});
+ConfigsFound searchConfigs(Engine& engine, ConfigCompiler& compiler, const Workload& workload,
+                           const std::vector<Recipe>& recipes, const SearchOptions& options,
+                           const std::stop_token& stop = {}, const SearchObserver& observer = {});
 
 } // namespace ks

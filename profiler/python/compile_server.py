@@ -1,7 +1,8 @@
 """Compiles configs of exported kernels for `kernelscope optimize`, on every core. It needs no GPU.
 
 Each line of input is a job: "id", "module", "config" and "output". Each line of output answers one, in any order, with
-its "id" and either "threads" and "shared", or a "failure". A job with only a "module" loads that, and gets no answer.
+its "id" and either "threads" and "shared", or a "failure". A job with only a "module" loads that, and gets no answer;
+an empty one loads what Inductor's kernels import.
 """
 
 from __future__ import annotations
@@ -67,7 +68,10 @@ def _work(channel: int, job: Json) -> None:
 def _warm_up(job: Json) -> None:
     """Each job is a fork, so that a crash costs only itself. What is done here, none of them does again."""
     with contextlib.suppress(Exception):  # The job meets the same error, and reports it.
-        _load(job["module"])
+        if job:
+            _load(job["module"])
+        else:
+            importlib.import_module("torch._inductor.runtime.triton_helpers")
         importlib.import_module("triton.compiler.code_generator")
         importlib.import_module("triton.runtime.cache").triton_key()
 

@@ -4,6 +4,7 @@
 #include "model/trace/notes.h"
 
 #include <optional>
+#include <set>
 #include <vector>
 
 namespace ks {
@@ -21,6 +22,8 @@ struct RecordRequest {
     bool recordsOperators = false;
     std::size_t steadySteps = 0;  ///< After this many the program is ended; 0 for never.
     bool keepsLaterSteps = false; ///< Those that ran before the program could be ended.
+    /// The kernels of a step, if an earlier run has shown them. Steps with just these cannot be autotuning.
+    std::set<std::string, std::less<>> knownLoop;
 };
 
 /// The usual counters, and those that `more` names: l2, pcie, clocks or CUPTI's own names. Throws Error.

@@ -33,6 +33,16 @@ std::vector<bool> sampledSteps(const Interpretation& meaning) {
     return isSampled;
 }
 
+std::set<std::string, std::less<>> kernelsOf(const Interpretation& meaning, std::size_t step) {
+    const Trace& trace = meaning.trace();
+    std::set<std::string, std::less<>> names;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (std::cmp_equal(meaning.stepOf(gpu), step) && trace.events.role[gpu.event] == Role::Kernel)
+            names.emplace(trace.nameOf(gpu.event));
+    }
+    return names;
+}
+
 Path largestPart(const Path& parts) {
     std::pair<std::uintmax_t, Path> largest;
     for (const auto& entry : std::filesystem::directory_iterator(parts)) {
@@ -53,7 +63,9 @@ std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const R
     }
     if (steady.size() < request.steadySteps) return std::nullopt;
     const std::int64_t steadyNs = all[steady.back()].period.endNs - all[steady.front()].period.beginNs;
-    if (steadyNs < kLeastSteadyNs) return std::nullopt;
+    // The GPU's records come later than the host's, so the first step is the one most surely whole.
+    const bool isKnown = !request.knownLoop.empty() && kernelsOf(meaning, steady.front()) == request.knownLoop;
+    if (steadyNs < kLeastSteadyNs && !isKnown) return std::nullopt;
     std::size_t last = request.keepsLaterSteps ? steady.back() : steady[request.steadySteps - 1];
     if (!request.metrics.empty()) {
         const std::vector<bool> isSampled = sampledSteps(meaning);

@@ -204,8 +204,6 @@ void WindowAnswers::aRecordingIsStoppedAndOpens() {
     QCOMPARE(ui.text("GPU time"), "2.00 µs");
 
     ui.click("Close");
-    ui.window->activateWindow(); // Offscreen, no window manager does this.
-    QVERIFY(QTest::qWaitForWindowActive(ui.window.get()));
     ui.command("Optimize a program");
     VERIFY_CONTAINS(ui.find<QLineEdit>("Command to optimize").text().toStdString(), "program.sh 'two words'");
     QCOMPARE(ui.find<QLineEdit>("Its directory").text().toStdString(), program.parent_path().string());
@@ -222,8 +220,8 @@ void WindowAnswers::optimizeShowsWhatWasKeptAndDropped() {
     auto& dialog = *ui.window->findChild<OptimizeDialog*>();
     dialog.showResult(
         {.directory = "tuned",
-         .stepBeforeNs = {.median = 4e6, .low = 3.97e6, .high = 4.03e6},
-         .stepAfterNs = Distribution{.median = 3.6e6, .low = 3.56e6, .high = 3.64e6},
+         .before = {{.median = 4e6, .low = 3.97e6, .high = 4.03e6}},
+         .after = StepTimes{{.median = 3.6e6, .low = 3.56e6, .high = 3.64e6}},
          .gains = {{"triton_red_fused_native_layer_norm_backward_sum_12", {change}, 9e5, 4e5, 3.8e5, true},
                    {"<b>softmax", {change, change}, 2e5, 1e4, -2e3, false}},
          .skipped = {{"fill", "at its roof"}},

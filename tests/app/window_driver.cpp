@@ -54,6 +54,8 @@ bool WindowDriver::shows(const QString& name) const {
 }
 
 void WindowDriver::command(const QString& words) const {
+    window->activateWindow(); // Offscreen, no window manager does this when a dialog closes.
+    if (!QTest::qWaitForWindowActive(window.get())) throw Error("the window did not become active");
     QTest::keyClick(window.get(), Qt::Key_K, Qt::ControlModifier);
     auto& query = find<QLineEdit>("Find a command");
     QTest::keyClicks(&query, words);

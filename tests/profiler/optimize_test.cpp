@@ -26,6 +26,7 @@ private slots:
     void neighboursAreWithinTwoDoublings();
     void onlyKernelsThatTheStepCanGainFromAreSearched();
     void theBestRightConfigIsFoundAndConfirmed();
+    void aSlowerHostIsNotBlamedOnTheWinners();
     void aSecondRunSearchesNothing();
     void anInterruptedRunGoesOn();
     void aSpentBudgetLeavesTheRestForLater();
@@ -90,16 +91,18 @@ public:
         program.steps(10, [&] {
             for (const char* name : {"scale", "scale", "shift"}) program.launch(name, timeOf(name));
             program.launch("library", 700);
+            program.pause(winners.empty() ? hostUs.first : hostUs.second);
         });
         return program.trace();
     }
 
-    std::vector<std::string> exportKernels(const Path& directory, const std::vector<std::string>&) override {
+    std::vector<std::string> exportKernels(const Path& directory, const ExportPlan& plan) override {
         ++exports;
         createDirectories(directory / "kernels");
         writeAtomically(directory / "own.bin", "binary");
         const Path compiler = scratchFile("compiler", "#!/usr/bin/env python3\n" + compilerText);
         fs::permissions(compiler, fs::perms::owner_all);
+        plan.onPython(compiler);
         Json recipe = Json::parse(readFile(dataFile(kRecipe))), kernels = Json::array();
         recipe["python"] = compiler.string();
         for (const char* name : {"scale", "shift"}) {
@@ -124,6 +127,7 @@ public:
                                "    warps = job['config']['num_warps']\n"
                                "    result = {'threads': 32 * warps} if warps > 1 else {'failure': 'Triton: no'}\n"
                                "    print(json.dumps({'id': job['id']} | result), flush=True)\n";
+    std::pair<double, double> hostUs; ///< In each step, before and after.
     int recordings = 0, exports = 0;
 };
 
@@ -206,7 +210,7 @@ void Optimize::theBestRightConfigIsFoundAndConfirmed() {
     QCOMPARE(gain.predictedNs, 100'000.0);
     QCOMPARE(*gain.measuredNs, 90'000.0);
     QCOMPARE(std::round(*result.predictedStepSavingNs / 1000), 150.0);
-    QCOMPARE(result.stepBeforeNs.median - result.stepAfterNs->median, 140'000.0);
+    QCOMPARE(result.before.wholeNs.median - result.after->wholeNs.median, 140'000.0);
     VERIFY_CONTAINS(verdictOf(result), "from 1.00 ms to 860 µs");
     VERIFY_CONTAINS(joined(detailsOf(result), "\n"), "scale: triton.Config({");
     const std::string module = readFile(request().directory / kWinnersFile);
@@ -214,6 +218,16 @@ void Optimize::theBestRightConfigIsFoundAndConfirmed() {
     VERIFY_CONTAINS(module, "\"integers\":[4096]"); // Its blocks changed.
     VERIFY_CONTAINS(module, "A GPU\\u0027s name");
     QCOMPARE(runKernelscope({"compare", request().directory / "search.json"}).exitCode, 0);
+}
+
+void Optimize::aSlowerHostIsNotBlamedOnTheWinners() {
+    SimulatedProgram program;
+    program.hostUs = {1184, 1384}; // Four launches take the host 16 µs more.
+    const Optimization result = optimized(program);
+    QCOMPARE(verdictOf(result), "The GPU's work in each step went from 1.00 ms to 860 µs: 140 µs ± 0 ns faster, or "
+                                "14.0%. The host paces the step itself.");
+    VERIFY_CONTAINS(detailsOf(result).front(), "The step went from 1.20 ms to 1.40 ms");
+    QVERIFY(*result.marginNs() > 200'000);
 }
 
 void Optimize::aSecondRunSearchesNothing() {
@@ -259,7 +273,7 @@ void Optimize::aWinnerThatTheProgramDoesNotConfirmIsDropped() {
     const Optimization result = optimized(program);
     QVERIFY(result.gains.at(0).isConfirmed && !result.gains.at(1).isConfirmed);
     QCOMPARE(*result.gains[1].measuredNs, -20'000.0);
-    QCOMPARE(result.stepBeforeNs.median - result.stepAfterNs->median, 90'000.0); // Measured without it.
+    QCOMPARE(result.before.wholeNs.median - result.after->wholeNs.median, 90'000.0); // Measured without it.
     QVERIFY(!contains(readFile(request().directory / kWinnersFile), "\"shift\""));
 
     program.tunedUs["shift"] = 100;

@@ -16,6 +16,7 @@ class Recording : public QObject {
 private slots:
     void windowsWaitForTheLoopAndGrowRare();
     void autotuningIsNotSteady();
+    void aKnownLoopNeedsNoWaiting();
     void theProgramIsEndedAfterItsSteps();
     void missingCountersAreOneNoteOrAFailure();
     void aForkedChildHasItsOwnPart();
@@ -88,6 +89,19 @@ void Recording::autotuningIsNotSteady() {
         const auto later = endAfterSteps(meaning, {.steadySteps = 10, .keepsLaterSteps = true});
         QVERIFY(later && later->deviceNs > end->deviceNs);
     }
+}
+
+void Recording::aKnownLoopNeedsNoWaiting() {
+    Program program;
+    for (int pass = 0; pass < 20; ++pass) {
+        program.launch("flush", 100);
+        program.launch("softmax", 100);
+        program.synchronise();
+    }
+    const Interpretation meaning = program.meaning();
+    QVERIFY(!endAfterSteps(meaning, {.steadySteps = 6}));
+    QVERIFY(!endAfterSteps(meaning, {.steadySteps = 6, .knownLoop = {"softmax"}}));
+    QVERIFY(endAfterSteps(meaning, {.steadySteps = 6, .knownLoop = {"flush", "softmax"}}));
 }
 
 void Recording::theProgramIsEndedAfterItsSteps() {

@@ -136,7 +136,7 @@ void OptimizeDialog::showResult(const Optimization& result) {
     m_gains->setContent({.rows = {result.gains, gainColumns()}});
     m_gains->setVisible(!result.gains.empty());
     m_output->setVisible(result.gains.empty());
-    m_compare->setVisible(result.stepAfterNs.has_value());
+    m_compare->setVisible(result.after.has_value());
     static_cast<QBoxLayout*>(layout())->setStretchFactor(m_result, result.gains.empty() ? 0 : 1);
     m_result->show();
 }

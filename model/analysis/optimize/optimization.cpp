@@ -1,5 +1,7 @@
 #include "model/analysis/optimize/optimization.h"
 
+#include "model/analysis/steps/step_breakdown.h"
+
 #include <cmath>
 
 namespace ks {
@@ -16,9 +18,21 @@ void confirm(KernelGain& gain, const SteadyState& before, const SteadyState& aft
     gain.isConfirmed = later.high < earlier.low && *gain.measuredNs >= kLeastShareOfPrediction * gain.predictedNs;
 }
 
+double marginBetween(const Distribution& first, const Distribution& second) {
+    return std::hypot(first.high - first.low, second.high - second.low) / 2;
+}
+
 std::optional<double> Optimization::marginNs() const {
-    if (!stepAfterNs) return std::nullopt;
-    return std::hypot(stepBeforeNs.high - stepBeforeNs.low, stepAfterNs->high - stepAfterNs->low) / 2;
+    if (!after) return std::nullopt;
+    return marginBetween(before.wholeNs, after->wholeNs) +
+           2 * kHostDrift * std::max(before.waitingNs, after->waitingNs);
+}
+
+bool Optimization::isPacedByHost() const {
+    constexpr double kLeastShareOfStep = 0.02;
+    return after && std::max(before.waitingNs, after->waitingNs) >
+                        std::max(std::abs(before.busyNs.median - after->busyNs.median) / 2,
+                                 kLeastShareOfStep * before.wholeNs.median);
 }
 
 } // namespace ks

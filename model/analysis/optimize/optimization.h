@@ -21,11 +21,14 @@ struct KernelGain {
 /// Sets what the real program showed of `gain`.
 void confirm(KernelGain& gain, const SteadyState& before, const SteadyState& after);
 
+/// Of the difference between two medians, at about 95%.
+double marginBetween(const Distribution& first, const Distribution& second);
+
 /// The result of `optimize`.
 struct Optimization {
     std::string directory;
-    Distribution stepBeforeNs;
-    std::optional<Distribution> stepAfterNs; ///< Nothing where no winner is kept.
+    StepTimes before;
+    std::optional<StepTimes> after; ///< Nothing where no winner is kept.
     std::optional<double> predictedStepSavingNs;
     std::vector<KernelGain> gains; ///< The largest first.
     std::map<std::string, std::string> skipped;
@@ -36,8 +39,10 @@ struct Optimization {
         double recording = 0, exporting = 0, searching = 0, checking = 0, confirming = 0;
     } seconds;
 
-    /// Of the difference between the two median steps, at about 95%.
+    /// Of the difference between the two median steps, at about 95%, with the drift of a host that the GPU waits for.
     std::optional<double> marginNs() const;
+    /// The GPU waits for the host long enough to hide what its kernels gained.
+    bool isPacedByHost() const;
 };
 
 } // namespace ks

@@ -1,6 +1,7 @@
 #include "model/analysis/optimize/prospects.h"
 
 #include "model/analysis/replay/step_model.h"
+#include "model/analysis/steps/step_breakdown.h"
 #include "model/core/text.h"
 
 namespace ks {
@@ -21,6 +22,17 @@ struct Totals {
     double timeNs = 0, recoverableNs = 0;
     bool isWorkKnown = true;
 };
+
+StepTimes stepTimesOf(const Interpretation& meaning, std::vector<double> lengthsNs) {
+    std::vector<double> busyNs, waitingNs;
+    for (const StepSplit& split : breakDownSteps(meaning, {}).steps) {
+        if (split.phase != meaning.mainPhase()) continue;
+        busyNs.push_back(split.busyNs());
+        waitingNs.push_back(split.hostNs());
+    }
+    if (busyNs.empty()) return {describe(std::move(lengthsNs))};
+    return {describe(std::move(lengthsNs)), describe(std::move(busyNs)), median(std::move(waitingNs))};
+}
 
 } // namespace
 
@@ -51,7 +63,7 @@ SteadyState steadyStateOf(const Interpretation& meaning) {
         kernel.recoverableNs += recoverableNs.value_or(0);
         kernel.isWorkKnown = kernel.isWorkKnown && recoverableNs;
     }
-    SteadyState steady{describe(std::move(lengthsNs))};
+    SteadyState steady{stepTimesOf(meaning, std::move(lengthsNs))};
     for (auto& [name, total] : totals) {
         SteadyKernel kernel{describe(std::move(total.eachStepNs)), std::move(total.byGridNs)};
         if (kernel.eachStepNs.median == 0) continue; // Most steps lack it.

@@ -14,9 +14,15 @@ struct SteadyKernel {
     std::optional<double> recoverableShare;                    ///< Of its time; unknown unless all its work is.
 };
 
+/// Over the steps of a recording's main phase.
+struct StepTimes {
+    Distribution wholeNs, busyNs;
+    double waitingNs = 0; ///< The median of the GPU's wait for the host.
+};
+
 /// What a program repeats. Kernels that ran only at start-up or in another phase are not in it.
 struct SteadyState {
-    Distribution stepNs;
+    StepTimes step;
     std::map<std::string, SteadyKernel> kernels;
 };
 

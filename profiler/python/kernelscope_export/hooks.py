@@ -113,6 +113,7 @@ class Hooks:
                 given["inductor_meta"][CANDIDATES_KEY] = [config_values(config) for config in given["configs"]]
             return original(*arguments, **keywords)
 
+        self.writer.name_interpreter()
         for needed in ("_precompile_config", "precompile"):
             getattr(module.CachingAutotuner, needed)
         _wrap(module.CachingAutotuner, "bench", self.ignored)

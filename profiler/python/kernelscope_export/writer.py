@@ -50,6 +50,11 @@ class Writer:
         with contextlib.suppress(OSError), open(path, "a", encoding="utf-8") as file:
             file.write(" ".join(problem.split()) + "\n")
 
+    def name_interpreter(self) -> None:
+        """So that `optimize` can start its compiler meanwhile. A link is never seen half written."""
+        with contextlib.suppress(OSError):  # Another process was first.
+            (self.settings.directory / "python").symlink_to(sys.executable)
+
     def claim(self) -> bool:
         """Of several processes, as under torchrun, the first to launch a kernel is the one exported."""
         if os.getpid() not in self.claims:

@@ -3,6 +3,19 @@
 #include "model/core/parallel.h"
 
 namespace ks {
+namespace {
+
+double shareOutsideSteps(const TraceAnalysis& analysis) {
+    const Filter& filter = analysis.filter;
+    if (filter.phase || filter.step || filter.range || !analysis.meaning.hasSteps()) return 0;
+    double allNs = 0, insideNs = 0;
+    for (const GpuEvent& gpu : analysis.trace().gpuEvents)
+        allNs += static_cast<double>(analysis.trace().events.durationNs[gpu.event]);
+    for (const Step& step : analysis.meaning.steps()) insideNs += static_cast<double>(step.gpuTimeNs);
+    return insideNs > 0 ? 1 - insideNs / allNs : 0;
+}
+
+} // namespace
 
 TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
     TraceAnalysis analysis{meaning, filter};
@@ -14,6 +27,7 @@ TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter, const
         analysis.kernels = rankKernels(meaning, filter, progress);
         analysis.summary = summarise(meaning, filter, progress);
         analysis.sampling = samplingCoverageOf(meaning, judgedPhase(meaning, filter));
+        analysis.shareOutsideSteps = shareOutsideSteps(analysis);
     };
     sideBySide(judgeSteps, totalKernels);
     return analysis;

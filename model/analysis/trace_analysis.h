@@ -15,6 +15,8 @@ struct TraceAnalysis {
     std::vector<KernelRow> kernels;
     Diagnosis diagnosis;
     std::optional<SamplingCoverage> sampling;
+    /// Of GPU time, what no step launched. Loading weights and autotuning can outweigh the whole loop.
+    double shareOutsideSteps = 0;
 
     const Trace& trace() const { return meaning.trace(); }
 };

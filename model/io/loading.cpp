@@ -48,7 +48,7 @@ std::shared_ptr<const Trace> loadTrace(const Path& path, const Progress& progres
     if (auto trace = cached.find(progress)) return trace;
     Input input = namingFile(path, [&] { return Input(path); });
     auto trace = loadTrace(input, progress);
-    if (trace->events.size() + trace->samples.size() >= CachedTrace::kFewestEvents) cached.store(*trace);
+    if (trace->events.size() + trace->samples.size() >= CachedTrace::kFewestEvents) cached.store(trace);
     return trace;
 }
 

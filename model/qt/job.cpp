@@ -7,6 +7,7 @@
 #include <future>
 #include <list>
 #include <mutex>
+#include <sys/resource.h>
 
 // Work crosses threads through the standard library's locks and not Qt's, which ThreadSanitizer cannot see.
 
@@ -54,6 +55,12 @@ std::list<std::future<void>>& threads() {
     return all;
 }
 
+/// On Linux this is for the calling thread, and the threads that it starts.
+void giveWay() {
+    constexpr int kNicer = 6; // The UI thread then gets four fifths of a core that both want.
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNicer);
+}
+
 /// A thread each, so that a short analysis never queues behind a long load. What `task` holds is freed there too.
 void runOnThread(Job::Task task) {
     threads().remove_if(
@@ -69,7 +76,8 @@ void Job::launch(std::function<Task(const Progress&)> work) {
     m_stop = {};
     setRunning(true);
     // `this` is used only in posted tasks, which are dropped once the destructor has requested the stop.
-    runOnThread([this, stop = m_stop.get_token(), work = std::move(work)] {
+    runOnThread([this, stop = m_stop.get_token(), priority = m_priority, work = std::move(work)] {
+        if (priority == Priority::Low) giveWay();
         std::atomic<int> lastPercent = -1;
         const auto report = [&](double fraction) {
             const int percent = static_cast<int>(100 * fraction);

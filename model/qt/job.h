@@ -14,7 +14,11 @@ class Job {
 public:
     using Task = std::function<void()>;
 
+    /// A job gives way to the UI thread. One that starts a program to measure must not, as the program inherits that.
+    enum class Priority { Low, Normal };
+
     Job() = default;
+    explicit Job(Priority priority) : m_priority(priority) {}
     Job(const Job&) = delete;
     Job& operator=(const Job&) = delete;
     ~Job() { cancel(); }
@@ -51,6 +55,7 @@ private:
     static void post(const std::stop_token& stop, Task task);
 
     std::stop_source m_stop;
+    Priority m_priority = Priority::Low;
     bool m_isRunning = false;
 };
 

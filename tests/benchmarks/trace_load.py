@@ -117,7 +117,7 @@ class Benchmark:
             earlier_s, floor_s, first_s, second_s = map(statistics.median, zip(*rounds, strict=True))
             print(f"{source}: floor {floor_s:.2f} s, earlier {earlier_s:.2f} s, first {first_s:.2f} s", end=", ")
             print(f"second {second_s:.2f} s")
-            self.report("first, over the floor's", first_s / floor_s, 3.5)
+            self.report("first, over the floor's", first_s / floor_s, 1.5 if len(os.sched_getaffinity(0)) >= 16 else 3.5)
             self.report("second, over the first", second_s / first_s, 0.1)
             if self.baseline:
                 self.report("first, over the earlier release's", first_s / earlier_s, 1 / 1.6)
@@ -156,7 +156,9 @@ class Benchmark:
     def window(self) -> None:
         for source, megabytes in [(SOURCES[0], 1000), (SOURCES[1], 1000), (SOURCES[0], 5000)]:
             trace = self.trace(source, megabytes)
-            figures = json.loads(subprocess.check_output([BIN / "benchmark_window", trace]))
+            shutil.rmtree(self.work / "cache", ignore_errors=True)
+            caching = os.environ | {"KERNELSCOPE_TRACE_CACHE_MB": "8000"}
+            figures = json.loads(subprocess.check_output([BIN / "benchmark_window", trace], env=caching))
             print(f"window, {source}, {megabytes} MB, {figures['events']:,} events: opens in {figures['load_s']} s")
             self.report("frame at the worst zoom, 95th percentile, ms", figures["frame_p95_ms"], 10)
             for activity in ("load", "page", "filter", "sort"):
@@ -173,10 +175,11 @@ def main() -> int:
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--baseline", type=Path, help="an earlier release's kernelscope")
+    parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--only", choices=parts, action="append")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ.update(XDG_CONFIG_HOME=str(options.work), KERNELSCOPE_CACHE=str(options.work / "cache"))
     os.environ["KERNELSCOPE_TRACE_CACHE_MB"] = "0"

@@ -74,6 +74,7 @@ double frameMs(TimelineView& view) {
 
 /// From the click until the load's threads are gone; the worst of several moments in the load.
 double cancelMs(MainWindow& window, const QString& path, double loadSeconds) {
+    qputenv("KERNELSCOPE_TRACE_CACHE_MB", "0"); // Or there would be no load to cancel.
     double worst = 0;
     for (const double share : {0.1, 0.5, 0.75, 0.85, 0.95}) {
         window.open({path});

@@ -1,4 +1,5 @@
 #include "model/core/nearby_search.h"
+#include "model/io/cache/column_file.h"
 #include "model/io/cache/trace_cache.h"
 #include "model/io/loading.h"
 #include "model/report/render/render.h"
@@ -23,6 +24,7 @@ private slots:
     void aChangedFileOrADamagedEntryIsNotUsed();
     void theOldestEntryMakesRoom();
     void aLargeTraceIsKeptAndAnUnwritableCacheCostsNothing();
+    void aThreadWritesATraceThatWasLetGo();
     void columnsPastTheLimitLieOnDisk();
     void aNearbySearchAgreesWithABinaryOne();
 };
@@ -38,7 +40,7 @@ bool keep(const Path& file) {
     return QTest::qWaitFor(
         [&] {
             if (cached.find()) return true;
-            cached.store(*trace);
+            cached.store(trace);
             QTest::qWait(50);
             return false;
         },
@@ -109,6 +111,15 @@ void TraceCache::aLargeTraceIsKeptAndAnUnwritableCacheCostsNothing() {
     loadTrace(file);
     QTRY_VERIFY_WITH_TIMEOUT(fs::exists(CachedTrace(file).entry()), 60'000);
     QVERIFY(loadTrace(file)->mapping);
+}
+
+void TraceCache::aThreadWritesATraceThatWasLetGo() {
+    writeColumnFilesOnThreads();
+    const Path file = copyOfSample("gpt2_train_inductor.json.gz", "threaded.json.gz");
+    const CachedTrace cached(file);
+    const std::size_t events = loadTrace(file)->events.size();
+    QTRY_VERIFY_WITH_TIMEOUT((cached.store(loadTrace(file)), cached.find() != nullptr), 20'000);
+    QCOMPARE(cached.find()->events.size(), events);
 }
 
 void TraceCache::columnsPastTheLimitLieOnDisk() {

@@ -56,15 +56,20 @@ protected:
         const auto indexAt = [&](int pixel) {
             return std::ranges::upper_bound(m_x, keyAxis()->pixelToCoord(pixel)) - m_x.begin();
         };
-        for (int pixel = clipRect().left(); pixel <= clipRect().right() && indexAt(pixel) < m_x.size(); ++pixel) {
-            if (indexAt(pixel + 1) == 0) continue;
-            const auto highest = std::max_element(total.begin() + std::max<qsizetype>(0, indexAt(pixel) - 1),
-                                                  total.begin() + indexAt(pixel + 1)) -
-                                 total.begin();
-            double bottom = std::round(valueAxis()->coordToPixel(0));
+        const QRect area = clipRect();
+        const auto pixelOf = [&](double value) {
+            return qRound(std::clamp<double>(valueAxis()->coordToPixel(value), area.top(), area.bottom() + 1));
+        };
+        qsizetype next = indexAt(area.left());
+        for (int pixel = area.left(); pixel <= area.right() && next < m_x.size(); ++pixel) {
+            const qsizetype first = std::max<qsizetype>(0, std::exchange(next, indexAt(pixel + 1)) - 1);
+            if (next == 0) continue;
+            const auto highest = std::max_element(total.begin() + first, total.begin() + next) - total.begin();
+            int bottom = pixelOf(0);
             for (const auto& [colour, tops] : m_tops) {
-                const double top = std::round(valueAxis()->coordToPixel(tops[highest]));
-                painter->fillRect(QRectF(pixel, top, 1, std::exchange(bottom, top) - top), colour);
+                const int top = pixelOf(tops[highest]);
+                if (top < bottom) painter->fillRect(pixel, top, 1, bottom - top, colour);
+                bottom = top;
             }
         }
     }

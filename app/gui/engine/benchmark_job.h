@@ -35,7 +35,7 @@ public:
     std::function<void(Finished)> onFinished;
 
 private:
-    Job m_job;
+    Job m_job{Job::Priority::Normal};
     QTimer m_refresh;
     std::stop_source m_stop;
 };

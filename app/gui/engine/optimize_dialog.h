@@ -48,7 +48,7 @@ private:
     QPushButton *m_start, *m_stop, *m_compare = nullptr;
     QString m_resultDirectory;
     std::stop_source m_stopping;
-    Job m_job;
+    Job m_job{Job::Priority::Normal};
 };
 
 } // namespace ks

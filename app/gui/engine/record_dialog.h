@@ -43,7 +43,7 @@ private:
     Banner* m_message;
     QPushButton *m_start, *m_stop;
     std::shared_ptr<Console> m_console;
-    Job m_job;
+    Job m_job{Job::Priority::Normal};
 };
 
 } // namespace ks

@@ -10,6 +10,7 @@
 #include "app/gui/window/menus.h"
 #include "app/gui/window/notices.h"
 #include "app/gui/window/page_rail.h"
+#include "model/io/cache/column_file.h"
 #include "model/qt/strings.h"
 #include "model/report/render/render.h"
 #include "widgets/common/controls.h"
@@ -40,6 +41,7 @@ MainWindow::MainWindow()
     : m_documents(new DocumentBar), m_pages(new PageRail), m_tools(rowOf({})), m_stack(new QStackedWidget),
       m_notices(new Notices), m_start(new StartPage(bundledSamples())), m_noDocument(new EmptyState),
       m_isRestoring(true) {
+    writeColumnFilesOnThreads();
     m_stack->addWidget(m_start);
     m_stack->addWidget(m_noDocument);
     QPushButton* recording = named(makeButton(" Record", [this] { record(); }), "Start a recording");

@@ -145,11 +145,15 @@ std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histo
 
 std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress, std::size_t bands) {
     std::map<std::pair<bool, int>, std::vector<MemoryChange>> byDevice; // By whether it is the host, and id.
+    std::map<std::pair<bool, int>, std::size_t> counts;
+    for (const Allocation& made : trace.allocations) ++counts[{made.isOnHost, made.device}];
     for (const Allocation& made : trace.allocations) {
         progress.checkCancel();
         if (trace.events.role[made.event] == Role::Hidden) continue;
         const auto timeNs = static_cast<double>(trace.events.startNs[made.event] - trace.extent.beginNs);
-        byDevice[{made.isOnHost, made.device}].push_back(
+        std::vector<MemoryChange>& changes = byDevice[{made.isOnHost, made.device}];
+        if (changes.empty()) changes.reserve(counts[{made.isOnHost, made.device}]);
+        changes.push_back(
             {{timeNs, made.allocatedBytes, made.reservedBytes > 0 ? std::optional(made.reservedBytes) : std::nullopt},
              made.address,
              made.bytes,

@@ -43,14 +43,4 @@ std::vector<StepPortrait> portraitsOf(const TraceAnalysis& analysis, const Progr
     return portraits;
 }
 
-double shareOutsideSteps(const TraceAnalysis& analysis) {
-    const Filter& filter = analysis.filter;
-    if (filter.phase || filter.step || filter.range || !analysis.meaning.hasSteps()) return 0;
-    double allNs = 0, insideNs = 0;
-    for (const GpuEvent& gpu : analysis.trace().gpuEvents)
-        allNs += static_cast<double>(analysis.trace().events.durationNs[gpu.event]);
-    for (const Step& step : analysis.meaning.steps()) insideNs += static_cast<double>(step.gpuTimeNs);
-    return insideNs > 0 ? 1 - insideNs / allNs : 0;
-}
-
 } // namespace ks

@@ -24,9 +24,7 @@ struct StepPortrait {
 /// Prefill before decode. Work between steps has a portrait only where there is no other.
 std::vector<StepPortrait> portraitsOf(const TraceAnalysis& analysis, const Progress& progress = {});
 
-/// The share of GPU time that no step launched. Loading weights and autotuning can outweigh the whole loop.
-double shareOutsideSteps(const TraceAnalysis& analysis);
-/// Beyond this, totals over the whole trace mislead.
+/// Beyond this TraceAnalysis::shareOutsideSteps, totals over the whole trace mislead.
 constexpr double kNoticeableShareOutside = 0.2;
 
 } // namespace ks

@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace ks {
@@ -68,22 +69,30 @@ std::vector<Path> victimsOf(const Path& path, std::size_t roomBytes) {
 /// All that the writer needs, since it may not allocate after a fork of many threads.
 struct Writing {
     Header header;
-    std::span<const std::string_view> columns;
+    MappedColumns source;
     std::vector<std::string_view> pieces;
     std::vector<Path> victims;
     Path path, directory, partial;
 };
 
-void writeNow(const Writing& job) {
+std::atomic<bool> writesOnThreads = false;
+
+void leaveParent() {
     // Whoever reads our output through a pipe must not wait for this.
     if (syscall(SYS_close_range, 0, ~0U, 0) != 0) {
         constexpr int kUsualMostDescriptors = 1024;
         for (int descriptor = 0; descriptor < kUsualMostDescriptors; ++descriptor) close(descriptor);
     }
     setsid();
-    setpriority(PRIO_PROCESS, 0, PRIO_MAX);
-    std::signal(SIGXFSZ, SIG_IGN);
-    const Descriptor directory(open(job.directory.c_str(), O_RDONLY | O_DIRECTORY));
+}
+
+void writeNow(const Writing& job) {
+    setpriority(PRIO_PROCESS, 0, PRIO_MAX); // On Linux, of this thread alone.
+    sigset_t tooLarge;
+    sigemptyset(&tooLarge);
+    sigaddset(&tooLarge, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &tooLarge, nullptr);
+    const Descriptor directory(open(job.directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (flock(directory.get(), LOCK_EX | LOCK_NB) != 0) return;
     for (const Path& victim : job.victims) unlink(victim.c_str());
     unlink(job.partial.c_str());
@@ -91,13 +100,13 @@ void writeNow(const Writing& job) {
     Header header = job.header;
     header.hash = hashOfSizes(header);
     for (std::size_t piece = 0; piece < job.pieces.size(); ++piece) header.hash += hash64(job.pieces[piece], piece);
-    const Descriptor file(open(job.partial.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600));
+    const Descriptor file(open(job.partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     const auto append = [&](std::string_view bytes) {
         static constexpr char kZeroes[kAlignment] = {};
         return file.writeAll(bytes) && file.writeAll({kZeroes, padded(bytes.size()) - bytes.size()});
     };
-    const bool isWritten =
-        append({reinterpret_cast<const char*>(&header), sizeof header}) && std::ranges::all_of(job.columns, append);
+    const bool isWritten = append({reinterpret_cast<const char*>(&header), sizeof header}) &&
+                           std::ranges::all_of(job.source.columns, append);
     if (!isWritten || rename(job.partial.c_str(), job.path.c_str()) != 0) unlink(job.partial.c_str());
 }
 
@@ -133,8 +142,10 @@ std::optional<MappedColumns> mapColumnFile(const Path& path, std::uint64_t stamp
     return mapped;
 }
 
-void writeColumnFileAside(const Path& path, std::uint64_t stamp, std::span<const std::string_view> columns,
-                          std::size_t limitBytes) {
+void writeColumnFilesOnThreads() { writesOnThreads = true; }
+
+void writeColumnFileAside(const Path& path, std::uint64_t stamp, MappedColumns source, std::size_t limitBytes) {
+    const std::vector<std::string_view> columns = source.columns;
     Header header{.mark = kMark, .stamp = stamp, .count = columns.size()};
     std::size_t bytes = padded(sizeof header);
     for (std::size_t column = 0; column < columns.size(); ++column)
@@ -143,17 +154,21 @@ void writeColumnFileAside(const Path& path, std::uint64_t stamp, std::span<const
     std::filesystem::create_directories(path.parent_path(), error);
     if (error || bytes > limitBytes) return;
     const Writing job{header,
-                      columns,
+                      std::move(source),
                       piecesOf(columns),
                       victimsOf(path, limitBytes - bytes),
                       path,
                       path.parent_path(),
                       path.parent_path() / kPartialName};
 
+    if (writesOnThreads) return std::thread(writeNow, job).detach();
+
     // Twice, so that nobody has to wait for the writer.
     const pid_t child = fork();
     if (child == 0) {
-        if (fork() == 0) writeNow(job);
+        if (fork() != 0) _exit(0);
+        leaveParent();
+        writeNow(job);
         _exit(0);
     }
     while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {

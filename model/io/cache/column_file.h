@@ -12,7 +12,7 @@ namespace ks {
 // A file of byte columns, each aligned, under a stamp and a hash of all of it.
 
 struct MappedColumns {
-    std::shared_ptr<const void> mapping;
+    std::shared_ptr<const void> mapping; ///< Keeps the columns alive.
     std::vector<std::string_view> columns;
 };
 
@@ -21,7 +21,9 @@ std::optional<MappedColumns> mapColumnFile(const Path& path, std::uint64_t stamp
 
 /// Forks a process that writes it at the lowest priority, unless one is at work in that directory already. The files
 /// there that were used longest ago make room, so that all stay within `limitBytes`.
-void writeColumnFileAside(const Path& path, std::uint64_t stamp, std::span<const std::string_view> columns,
-                          std::size_t limitBytes);
+void writeColumnFileAside(const Path& path, std::uint64_t stamp, MappedColumns source, std::size_t limitBytes);
+
+/// For a program that stays open. A fork stops every thread that touches new memory, for 0.1 s in each gigabyte.
+void writeColumnFilesOnThreads();
 
 } // namespace ks

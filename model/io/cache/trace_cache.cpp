@@ -58,7 +58,7 @@ public:
         (*this)(span.empty() ? 0 : span.data() - whole.data(), span.size());
     }
 
-    std::span<const std::string_view> columns() {
+    std::vector<std::string_view> columns() {
         m_columns.front() = m_small;
         return m_columns;
     }
@@ -191,11 +191,12 @@ std::shared_ptr<const Trace> CachedTrace::find(const Progress& progress) const {
     return trace;
 }
 
-void CachedTrace::store(const Trace& trace) const {
+void CachedTrace::store(const std::shared_ptr<const Trace>& trace) const {
     if (!m_stamp || stampOf(m_file) != m_stamp) return;
-    Writer writer;
-    transfer(writer, const_cast<Trace&>(trace)); // One list of members serves both ways, and this one only reads.
-    writeColumnFileAside(m_entry, *m_stamp, writer.columns(), limitBytes());
+    const auto held = std::make_shared<std::pair<Writer, std::shared_ptr<const Trace>>>(Writer(), trace);
+    Writer& writer = held->first;
+    transfer(writer, const_cast<Trace&>(*trace)); // One list of members serves both ways, and this one only reads.
+    writeColumnFileAside(m_entry, *m_stamp, {held, writer.columns()}, limitBytes());
 }
 
 } // namespace ks

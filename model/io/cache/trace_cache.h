@@ -17,8 +17,8 @@ public:
 
     /// Null unless there is a whole entry, from this build, for the file as it is.
     std::shared_ptr<const Trace> find(const Progress& progress = {}) const;
-    /// Returns at once. A process of its own writes the entry, and may outlast this one.
-    void store(const Trace& trace) const;
+    /// Returns at once. The entry is written aside, perhaps by a process that outlasts this one.
+    void store(const std::shared_ptr<const Trace>& trace) const;
     const Path& entry() const { return m_entry; }
 
 private:

@@ -51,7 +51,7 @@ KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
         parts.push_back("Peak: " + analysis.meaning.basis().source);
         source->setLine(qs(joined(parts, " · ")));
         scope->setLine(qs("Totals " + describeScope(analysis)));
-        const double outside = shareOutsideSteps(analysis);
+        const double outside = analysis.shareOutsideSteps;
         notice->setText(
             (outside > kNoticeableShareOutside
                  ? QString("%1% of this GPU time is outside the steps; choose a phase in the top bar to leave it out. ")

@@ -43,7 +43,7 @@ TraceView::TraceView(LoadedTrace loaded, const QJsonObject& choices)
     m_document->restore(choices);
     // Inference has two phases, and choosing one would hide the other.
     if (choices.isEmpty() && m_document->meaning().mainPhase() == Phase::Step &&
-        shareOutsideSteps(*m_document->analysis()) > kNoticeableShareOutside)
+        m_document->analysis()->shareOutsideSteps > kNoticeableShareOutside)
         m_document->setFilter(&FilterChoice::phase, Phase::Step);
     auto* prediction = new PredictionBar(*m_document, [this] {
         emit pageRequested(Page::Timeline);

@@ -19,12 +19,15 @@ class Verdicts(Checks):
         for name, limit in limits.items():
             trace = self.work / f"{name}.json.gz"
             own = json.loads(output(self.program, "record", "-o", trace, "--", *LOOPS, name))
-            phase = self.ask("steps", trace)["phases"][0]
+            found = self.ask("steps", trace)
+            phase = found["phases"][0]
+            # The program gives the mean of all but its first three.
+            mean_us = statistics.mean(step["wall_us"] for step in found["steps"][3 - own["steps"] :])
             self.report(
                 own["steps"] - 2 <= phase["count"] <= own["steps"]
-                and abs(phase["wall_us"] / own["step_us"] - 1) < 0.1
+                and abs(mean_us / own["step_us"] - 1) < 0.1
                 and phase["limit"] == limit,
-                f"{name}: {phase['count']} of {own['steps']} steps, {phase['wall_us']:.0f} us for the program's own "
+                f"{name}: {phase['count']} of {own['steps']} steps, {mean_us:.0f} us for the program's own "
                 f"{own['step_us']:.0f}, limit {phase['limit']}",
             )
 

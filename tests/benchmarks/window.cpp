@@ -85,7 +85,9 @@ double cancelMs(MainWindow& window, const QString& path, double loadSeconds) {
         window.closeCurrentTab();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         Job::waitForThreads();
-        worst = std::max(worst, 1e3 * stopwatch.seconds());
+        const double ms = 1e3 * stopwatch.seconds();
+        fmt::print(stderr, "cancel at {:.0f}% of the load: {:.1f} ms\n", 100 * share, ms);
+        worst = std::max(worst, ms);
     }
     return worst;
 }

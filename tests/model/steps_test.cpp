@@ -22,6 +22,7 @@ private slots:
     void aStepsOwnRangeIsNotBlamed();
     void queuedWorkIsNotTheHostsFault();
     void aLongWaitForTheHostSharesTheVerdict();
+    void oneLongPauseAmongShortOnesIsSetAside();
     void recordingsHaveTheirSteps();
     void detectionAgreesWithMarkers();
     void serversNameTheirPhases();
@@ -294,9 +295,21 @@ void StepFinding::aLongWaitForTheHostSharesTheVerdict() {
         return analyse(program.meaning()).diagnosis.headline;
     };
     VERIFY_CONTAINS(headlineWith(800), "The GPU is the limit");
-    QCOMPARE(headlineWith(600), "The GPU and the host share the limit: the GPU has work for 60% of each step, and "
+    QCOMPARE(headlineWith(600), "The GPU and the host share the limit: the GPU computes for 60% of each step, and "
                                 "waits for the host for 40%.");
     VERIFY_CONTAINS(headlineWith(400), "The host is the limit");
+}
+
+void StepFinding::oneLongPauseAmongShortOnesIsSetAside() {
+    Program program;
+    program.steps(41, [&] {
+        program.pause(program.step() == 10 ? 50'000 : program.step() % 4 == 3 ? 400 : 0);
+        program.launch("gemm", 1000);
+        program.synchronise();
+    });
+    const StepBreakdown steps = analyse(program.meaning()).steps;
+    QCOMPARE(std::ranges::count(steps.isTypical, false), 1);
+    QVERIFY(std::abs(steps.typical.wallNs - 1.1e6) < 2e4); // A quarter of the other forty pause for 0.4 ms.
 }
 
 void StepFinding::recordingsHaveTheirSteps() {

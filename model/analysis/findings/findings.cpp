@@ -95,14 +95,12 @@ public:
         std::string rest;
         if (m_mean.communicationNs >= kHostBoundShare * stepNs())
             rest += fmt::format(", and only communicates for {}", share(m_mean.communicationNs));
-        const double workingNs = m_mean.computeNs + m_idleScale * m_mean.queuedOverheadNs;
-        // The GPU's part is the largest, but faster kernels would leave it waiting all the longer.
-        if (2 * hostNs() >= workingNs || hostNs() >= m_mean.computeNs)
-            return fmt::format("The GPU and the host share the limit: the GPU has work for {} of {}{}, and waits for "
-                               "the host for {}.",
-                               share(workingNs), m_unit, rest, share(hostNs()));
         if (blamesHost()) rest += fmt::format(", and waits for the host for {}", share(hostNs()));
-        return fmt::format("The GPU is the limit: it computes for {} of {}{}.", share(m_mean.computeNs), m_unit, rest);
+        // The GPU's part is the largest, but faster kernels would leave it waiting all the longer.
+        const bool isShared = blamesHost() && 2 * hostNs() >= m_mean.computeNs;
+        return fmt::format("{} computes for {} of {}{}.",
+                           isShared ? "The GPU and the host share the limit: the GPU" : "The GPU is the limit: it",
+                           share(m_mean.computeNs), m_unit, rest);
     }
 
     std::string caveat() const {

@@ -200,9 +200,24 @@ void measureQueue(const Interpretation& meaning, const std::vector<const GpuEven
     }
 }
 
+/// Frequent outliers are how the program runs, but a rare long pause can hide among them.
+std::vector<std::size_t> rareAmong(const Interpretation& meaning, std::vector<std::size_t> outliers, std::size_t steps,
+                                   double usualStepNs) {
+    constexpr std::size_t kRarity = 8;
+    constexpr double kFarLonger = 3;
+    const std::size_t most = std::max<std::size_t>(1, steps / kRarity);
+    if (outliers.size() <= most) return outliers;
+    const auto wallNs = [&](std::size_t step) { return static_cast<double>(meaning.steps()[step].period.lengthNs()); };
+    std::vector<double> wallsNs;
+    std::ranges::transform(outliers, std::back_inserter(wallsNs), wallNs);
+    const double usualNs = std::max(median(std::move(wallsNs)), usualStepNs);
+    std::erase_if(outliers, [&](std::size_t step) { return wallNs(step) < kFarLonger * usualNs; });
+    if (outliers.size() > most) outliers.clear();
+    return outliers;
+}
+
 /// Unusual is over three robust deviations, and a fifth, from its phase's median. Slow ones at the start are warm-up.
 void markSteps(const Interpretation& meaning, StepBreakdown& result) {
-    constexpr std::size_t kRarity = 8; // More outliers than one in this many are how the program runs.
     std::vector<StepSplit::Mark> marks(meaning.steps().size());
     result.isTypical.assign(marks.size(), true);
     for (const Phase phase : meaning.loop().phases) {
@@ -224,8 +239,8 @@ void markSteps(const Interpretation& meaning, StepBreakdown& result) {
             else
                 outliers.push_back(steps[i]);
         }
-        for (const std::size_t step : outliers)
-            result.isTypical[step] = outliers.size() > std::max<std::size_t>(1, steps.size() / kRarity);
+        for (const std::size_t step : rareAmong(meaning, std::move(outliers), steps.size(), usualNs))
+            result.isTypical[step] = false;
     }
     for (StepSplit& split : result.steps) split.mark = marks[split.step];
 }

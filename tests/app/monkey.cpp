@@ -55,13 +55,15 @@ void Monkey::dismissDialogs() {
 
 void Monkey::tidyUp() {
     WindowDriver::settle(false);
-    while (!window().documents().tabs().empty()) {
-        window().cycleTabs(1);
-        window().closeCurrentTab();
-        QTest::qWait(1);
-    }
-    dismissDialogs();
-    WindowDriver::settle();
+    do { // Files that were still being looked at open their tabs later.
+        while (!window().documents().tabs().empty()) {
+            window().cycleTabs(1);
+            window().closeCurrentTab();
+            QTest::qWait(1);
+        }
+        dismissDialogs();
+        WindowDriver::settle();
+    } while (!window().documents().tabs().empty());
     Job::waitForThreads();
     WindowDriver::settle();
 }

@@ -6,6 +6,7 @@ It writes about 24 GB of traces into the work directory, and uses them again if 
 """
 
 import argparse
+import gzip
 import json
 import math
 import os
@@ -67,6 +68,25 @@ class Benchmark:
         if not path.exists():
             tool, recording = self.shared / "tools/big_trace.py", self.shared / f"traces/{source}.json.gz"
             run_once([sys.executable, tool, str(megabytes), path, recording])
+        return path
+
+    def with_counters(self, trace: Path) -> Path:
+        """A million samples of another recording, in windows spread over the trace, as `record` leaves them."""
+        path = trace.with_suffix(".counters.json")
+        if path.exists():
+            return path
+        recorded = json.loads(gzip.decompress((ROOT / "resources/samples/train_step_counters.json.gz").read_bytes()))
+        window = [event for event in recorded["traceEvents"] if event["ph"] == "C"]
+        windows = 1_000_000 // len(window)
+        wall_us = json.loads(subprocess.check_output(summary(trace)))["wall_us"]
+        with trace.open("rb") as source, path.open("wb") as out:
+            head, opening, rest = source.read(1 << 20).partition(b'"traceEvents": [')
+            first_us = float(re.findall(rb'"ts": ([\d.]+)', rest)[0])
+            out.write(head + opening)
+            for start_us in (first_us + wall_us * index / windows for index in range(windows)):
+                out.writelines(f"{json.dumps(one | {'ts': start_us + one['ts']})},\n".encode() for one in window)
+            out.write(rest)
+            shutil.copyfileobj(source, out)
         return path
 
     def floor(self, trace: Path) -> Command:
@@ -156,6 +176,7 @@ class Benchmark:
     def window(self) -> None:
         for source, megabytes in [(SOURCES[0], 1000), (SOURCES[1], 1000), (SOURCES[0], 5000)]:
             trace = self.trace(source, megabytes)
+            trace = self.with_counters(trace) if megabytes > 1000 else trace
             shutil.rmtree(self.work / "cache", ignore_errors=True)
             caching = os.environ | {"KERNELSCOPE_TRACE_CACHE_MB": "8000"}
             figures = json.loads(subprocess.check_output([BIN / "benchmark_window", trace], env=caching))

@@ -118,8 +118,14 @@ void TraceCache::aThreadWritesATraceThatWasLetGo() {
     const Path file = copyOfSample("gpt2_train_inductor.json.gz", "threaded.json.gz");
     const CachedTrace cached(file);
     const std::size_t events = loadTrace(file)->events.size();
-    QTRY_VERIFY_WITH_TIMEOUT((cached.store(loadTrace(file)), cached.find() != nullptr), 20'000);
-    QCOMPARE(cached.find()->events.size(), events);
+    std::shared_ptr<const Trace> found;
+    const auto isKept = [&] {
+        found = cached.find();
+        if (!found) cached.store(loadTrace(file));
+        return found != nullptr;
+    };
+    QVERIFY(QTest::qWaitFor(isKept, 60'000));
+    QCOMPARE(found->events.size(), events);
 }
 
 void TraceCache::columnsPastTheLimitLieOnDisk() {

@@ -1,5 +1,7 @@
 #include "model/interpretation/sampled_work.h"
 
+#include "model/core/nearby_search.h"
+
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -21,12 +23,10 @@ public:
         }
     }
 
-    std::pair<std::size_t, std::size_t> samplesOf(TimeRange range) const {
-        const auto after = std::ranges::upper_bound(m_samples, range.beginNs, {}, &CounterSample::timeNs);
-        if (after == m_samples.begin() || after == m_samples.end()) return {};
-        return {after - 1 - m_samples.begin(),
-                std::ranges::lower_bound(after, m_samples.end(), range.endNs, {}, &CounterSample::timeNs) -
-                    m_samples.begin()};
+    std::pair<std::size_t, std::size_t> samplesOf(TimeRange range) {
+        const std::size_t after = m_search(m_samples, [&](const auto& one) { return one.timeNs <= range.beginNs; });
+        if (after == 0 || after == m_samples.size()) return {};
+        return {after - 1, m_search(m_samples, [&](const auto& one) { return one.timeNs < range.endNs; })};
     }
 
     bool isWhole(std::size_t first, std::size_t end) const {
@@ -37,6 +37,7 @@ public:
 private:
     std::span<const CounterSample> m_samples;
     std::vector<std::size_t> m_holes;
+    NearbySearch m_search;
 };
 
 /// A value for each sample, and its sum over time from the first, so that a launch of any length costs the same.
@@ -44,6 +45,8 @@ class Integral {
 public:
     template <class RateOf>
     Integral(std::span<const CounterSample> samples, RateOf rateOf) : m_samples(samples), m_sums(1) {
+        m_rates.reserve(samples.size());
+        m_sums.reserve(samples.size());
         for (std::size_t i = 0; i + 1 < samples.size(); ++i) {
             m_rates.push_back(std::isnan(samples[i].value) ? 0 : rateOf(i));
             m_sums.push_back(m_sums.back() +
@@ -77,9 +80,10 @@ SampledWork::SampledWork(const Trace& trace, const Progress& progress) : m_topCl
             }
         }
         progress.checkCancel();
-        attribute(track.samples, *track.sampling->metric, byDevice[track.sampling->device]);
+        attribute(track.samples, *track.sampling->metric, byDevice[track.sampling->device], progress);
     }
     for (std::size_t i = 0; i < m_rowOf.size(); ++i) {
+        progress.checkCancelAt(i);
         m_isMeasured.push_back(m_rowOf[i] != kNoRow);
         if (!m_isMeasured.back()) continue;
         float* values = valuesOf(i);
@@ -99,8 +103,9 @@ float* SampledWork::valuesOf(std::uint32_t gpuIndex) {
     return &m_values[m_rowOf[gpuIndex] * width];
 }
 
-void SampledWork::attribute(std::span<const CounterSample> samples, MetricId metric, const Launches& launches) {
-    const Coverage coverage(samples);
+void SampledWork::attribute(std::span<const CounterSample> samples, MetricId metric, const Launches& launches,
+                            const Progress& progress) {
+    Coverage coverage(samples);
     const auto lengthOf = [&](std::size_t i) { return static_cast<double>(samples[i + 1].timeNs - samples[i].timeNs); };
     const auto overlapOf = [&](TimeRange range, std::size_t i) {
         return static_cast<double>(std::min(range.endNs, samples[i + 1].timeNs) -
@@ -110,6 +115,7 @@ void SampledWork::attribute(std::span<const CounterSample> samples, MetricId met
     std::vector<double> claimedNs(samples.size()), longestNs(samples.size());
     std::vector<int> spanning(samples.size() + 1);
     for (const auto& [whole, index] : launches) {
+        progress.checkCancel();
         if (samples.size() < 2) return;
         const TimeRange range{std::max(whole.beginNs, samples.front().timeNs),
                               std::min(whole.endNs, samples.back().timeNs)};
@@ -137,6 +143,7 @@ void SampledWork::attribute(std::span<const CounterSample> samples, MetricId met
     const Integral shared(samples,
                           [&](std::size_t i) { return longestNs[i] < (1 - kSliver) * claimedNs[i] ? 100.0 : 0; });
     for (const auto& [range, index] : launches) {
+        progress.checkCancel();
         const auto [first, end] = coverage.samplesOf(range);
         if (!coverage.isWhole(first, end)) continue;
         const auto ns = static_cast<double>(range.lengthNs());
@@ -152,6 +159,7 @@ void SampledWork::lendToUnsampled(const Trace& trace, const Progress& progress) 
     const auto keyOf = [&](const GpuEvent& gpu) { return Key(trace.events.name[gpu.event], gpu.geometry, gpu.device); };
     std::map<Key, std::map<std::int64_t, std::uint32_t>> rowsByDuration;
     for (const GpuEvent& gpu : trace.gpuEvents) {
+        progress.checkCancelAt(trace.indexOf(gpu));
         if (m_isMeasured[trace.indexOf(gpu)])
             rowsByDuration[keyOf(gpu)].emplace(trace.events.durationNs[gpu.event], m_rowOf[trace.indexOf(gpu)]);
     }

@@ -37,7 +37,8 @@ public:
 private:
     static constexpr std::uint32_t kNoRow = UINT32_MAX;
     using Launches = std::vector<std::pair<TimeRange, std::uint32_t>>;
-    void attribute(std::span<const CounterSample> samples, MetricId metric, const Launches& launches);
+    void attribute(std::span<const CounterSample> samples, MetricId metric, const Launches& launches,
+                   const Progress& progress);
     float* valuesOf(std::uint32_t gpuIndex);
     void lendToUnsampled(const Trace& trace, const Progress& progress);
 

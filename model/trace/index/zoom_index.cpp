@@ -65,11 +65,13 @@ void ZoomIndex::indexTrack(const Trace& trace, TrackId id, const Progress& progr
             lanes[lane].gpuIndices.push_back(trace.gpuEventOf(event) - trace.gpuEvents.data());
     }
     for (Lane& lane : lanes) lane.summarise(trace.events, progress);
+    progress.checkCancel();
     tracks[id].counter = CounterIndex(track.samples);
 }
 
 void ZoomIndex::indexArrows(const Trace& trace, const Progress& progress) {
     for (const GpuEvent& gpu : trace.gpuEvents) {
+        progress.checkCancelAt(trace.indexOf(gpu));
         if (gpu.launch != kNoEvent) m_byOrigin.push_back({gpu.launch, gpu.event});
         if (gpu.launcher != kNoEvent)
             m_byOrigin.push_back({gpu.launcher, gpu.launch != kNoEvent ? gpu.launch : gpu.event});
@@ -79,6 +81,7 @@ void ZoomIndex::indexArrows(const Trace& trace, const Progress& progress) {
     std::erase_if(m_byOrigin, [&](const Flow& flow) { return !trace.isPlaced(flow.from) || !trace.isPlaced(flow.to); });
     blockSort(m_byOrigin, [&](const Flow& a, const Flow& b) { return ends(a) < ends(b); }, progress);
     m_byOrigin.erase(std::ranges::unique(m_byOrigin, {}, ends).begin(), m_byOrigin.end());
+    progress.checkCancel();
     m_byOrigin.shrink_to_fit();
     m_byTarget = m_byOrigin;
     blockSort(m_byTarget, [](const Flow& a, const Flow& b) { return a.to < b.to; }, progress);

@@ -172,9 +172,11 @@ bool Chart::event(QEvent* event) {
     return true;
 }
 
-void Chart::resizeEvent(QResizeEvent* event) {
+void Chart::resizeEvent(QResizeEvent* /*event*/) {
+    // The base class would draw at once, and a page that is first shown resizes its charts several times.
+    setViewport(rect());
     rebuild(); // How many rows and ticks fit depends on the size.
-    QCustomPlot::resizeEvent(event);
+    updateLayout();
 }
 
 void Chart::mouseReleaseEvent(QMouseEvent* event) {

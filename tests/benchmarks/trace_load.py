@@ -137,7 +137,8 @@ class Benchmark:
             earlier_s, floor_s, first_s, second_s = map(statistics.median, zip(*rounds, strict=True))
             print(f"{source}: floor {floor_s:.2f} s, earlier {earlier_s:.2f} s, first {first_s:.2f} s", end=", ")
             print(f"second {second_s:.2f} s")
-            self.report("first, over the floor's", first_s / floor_s, 1.5 if len(os.sched_getaffinity(0)) >= 16 else 3.5)
+            many_cores = len(os.sched_getaffinity(0)) >= 16
+            self.report("first, over the floor's", first_s / floor_s, 1.5 if many_cores else 3.5)
             self.report("second, over the first", second_s / first_s, 0.1)
             if self.baseline:
                 self.report("first, over the earlier release's", first_s / earlier_s, 1 / 1.6)

@@ -2,7 +2,7 @@
 """Time the loading of large traces beside its peers, and hold the figures against their targets.
 
 It needs the release build, and a folder of recordings with tools/big_trace.py and tools/scan_floor.cpp.
-It writes about 24 GB of traces into the work directory, and uses them again if they are there.
+It writes about 29 GB of traces into the work directory, and uses them again if they are there.
 """
 
 import argparse

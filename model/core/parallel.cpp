@@ -16,15 +16,15 @@
 namespace ks {
 namespace {
 
-/// One thread fewer than cores, since every caller works too. It is never destroyed: a job may still be using it
-/// when the program exits.
+/// Every caller works too, but one that has finished its part leaves its core to the loops nested in the other parts.
+/// It is never destroyed: a job may still be using it when the program exits.
 boost::asio::thread_pool& sharedPool() {
     static auto* const pool = [] {
         // The threads inherit this mask, which leaves signals to the threads that expect them.
         sigset_t all, previous;
         sigfillset(&all);
         pthread_sigmask(SIG_BLOCK, &all, &previous);
-        auto* made = new boost::asio::thread_pool(std::max(1U, coreCount() - 1));
+        auto* made = new boost::asio::thread_pool(coreCount());
         pthread_sigmask(SIG_SETMASK, &previous, nullptr);
         return made;
     }();

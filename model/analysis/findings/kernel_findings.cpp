@@ -84,12 +84,13 @@ public:
         const auto ns = static_cast<double>(m_trace.events.durationNs[gpu.event]);
         const Traits& traits = traitsOf(gpu);
         const Work& work = m_meaning.workOf(gpu);
-        const LaunchRate rate = m_meaning.rateOf(gpu);
-        const double percent = rate.percentOfPeak.value_or(0), spareNs = std::max(0.0, ns - kShortestKernelNs);
         const bool multiplies = m_meaning.categoryIdOf(gpu) == m_gemm;
         if (m_meaning.categoryIdOf(gpu) == m_communication)
             return Claim{m_bucketsHelp && isSmallReduction(gpu) ? kSmallCollectives : kCommunication, ns};
         if (gpu.isPageable) return Claim{kPageable, ns / 2}; // Pinned memory is about twice as fast.
+        if (ns < kTinyNs && !multiplies && !work.hasDenseMask) return Claim{kTiny, ns}; // Most are, and need no rate.
+        const LaunchRate rate = m_meaning.rateOf(gpu);
+        const double percent = rate.percentOfPeak.value_or(0), spareNs = std::max(0.0, ns - kShortestKernelNs);
         if (multiplies && (work.misalignedExtent > 0 || traits.isUnaligned) && percent < kUnderRoofPercent &&
             rate.bound != Bound::Latency)
             return Claim{kMisaligned, rate.recoverableNs.value_or(spareNs / 2)};

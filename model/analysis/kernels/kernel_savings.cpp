@@ -2,6 +2,7 @@
 
 #include "model/analysis/kernels/grouper.h"
 #include "model/analysis/replay/step_model.h"
+#include "model/core/parallel.h"
 
 #include <fmt/core.h>
 
@@ -50,14 +51,18 @@ KernelSavings computeSavings(const Interpretation& meaning, const StepModel& mod
     for (auto& entry : rows) largestFirst.push_back(&entry.second);
     std::ranges::stable_sort(largestFirst, std::greater(), &Launches::recoverableNs);
     std::size_t visits = 0;
+    std::vector<Launches*> replayed;
     for (Launches* row : largestFirst) {
         if (!row->tuned.empty()) row->saving.tunedNs = model.savingNs(row->tuned);
         if (row->atRoof.empty()) continue;
         const double eachStepNs = row->recoverableNs / static_cast<double>(graph.periods.size());
-        row->saving.atRoofNs = eachStepNs > 0 && (visits += graph.nodes.size()) <= kMostVisits
-                                   ? model.savingNs(row->atRoof)
-                                   : std::min(eachStepNs, row->saving.pathNs);
+        if (eachStepNs > 0 && (visits += graph.nodes.size()) <= kMostVisits)
+            replayed.push_back(row);
+        else
+            row->saving.atRoofNs = std::min(eachStepNs, row->saving.pathNs);
     }
+    parallelFor(replayed.size(),
+                [&](std::size_t i) { replayed[i]->saving.atRoofNs = model.savingNs(replayed[i]->atRoof); });
     KernelSavings savings;
     for (const auto& [key, row] : rows) savings[{std::string(grouper.labels[key.first]), key.second}] = row.saving;
     return savings;

@@ -1,5 +1,6 @@
 #include "model/io/chrome/event_decoder.h"
 
+#include "model/core/plain_number.h"
 #include "model/core/units.h"
 #include "model/io/chrome/event_fields.h"
 #include "model/io/chrome/key_predictor.h"
@@ -65,7 +66,9 @@ private:
     static void readExtents(JsonScanner& scanner, std::array<std::int32_t, 3>& extents) {
         std::size_t axis = 0;
         scanner.forEachItem([&] {
-            const std::int64_t extent = parseScaled(scanner.readValue(3), 0).value_or(0);
+            const std::string_view text = scanner.readValue(3);
+            const std::int64_t plain = parsePlain(text, 0);
+            const std::int64_t extent = plain != kNotPlain ? plain : parseScaled(text, 0).value_or(0);
             if (axis < extents.size())
                 extents[axis++] = static_cast<std::int32_t>(std::clamp<std::int64_t>(extent, 0, INT32_MAX));
         });

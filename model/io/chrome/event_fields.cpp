@@ -38,16 +38,19 @@ std::optional<Integer> parseAnyInteger(std::string_view text) {
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
+// These unpack what their slow way returns. Passed on whole, it would make GCC keep the fast way's result in memory too.
 template <class Integer>
 [[gnu::always_inline]] inline std::optional<Integer> parseInteger(std::string_view text) {
     const std::int64_t plain = parsePlain(text, 0);
     if (plain != kNotPlain && std::in_range<Integer>(plain)) return static_cast<Integer>(plain);
-    return parseAnyInteger<Integer>(text);
+    if (const auto other = parseAnyInteger<Integer>(text)) return Integer{*other};
+    return std::nullopt;
 }
 
 [[gnu::always_inline]] inline std::optional<std::int64_t> parseMicroseconds(std::string_view text) {
     if (const std::int64_t plain = parsePlain(text, kMicrosecondDigits); plain != kNotPlain) return plain;
-    return parseScaled(trimmed(text), kMicrosecondDigits);
+    if (const auto other = parseScaled(trimmed(text), kMicrosecondDigits)) return std::int64_t{*other};
+    return std::nullopt;
 }
 
 /// Keeps numeric ids in order within a category, so that flow points arrive nearly sorted.

@@ -47,6 +47,7 @@ CategoryRules::CategoryRules(const std::vector<Path>& files) {
     for (const Path& file : files | std::views::reverse) {
         const JsonNode root = JsonNode::read(file);
         root.requireFormat("kernelscope-categories", 1);
+        m_digest = ks::digest(m_digest + root.compact());
         root.allowOnly({"format", "version", "about", "categories", "rules"});
         for (const JsonNode& node : root.itemsOf("categories")) {
             node.allowOnly({"name", "label", "colour"});

@@ -34,6 +34,8 @@ public:
     CategoryId idOf(std::string_view name) const;
 
     const std::vector<Category>& categories() const { return m_categories; }
+    /// Differs wherever the rules do.
+    const std::string& digest() const { return m_digest; }
 
 private:
     std::optional<CategoryId> find(std::string_view name) const;
@@ -46,6 +48,7 @@ private:
     };
     std::vector<Category> m_categories;
     std::vector<Rule> m_rules;
+    std::string m_digest;
 };
 
 } // namespace ks

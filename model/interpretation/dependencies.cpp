@@ -245,7 +245,7 @@ private:
 
 } // namespace
 
-std::span<const Dependencies::Link> Dependencies::linksOf(const std::vector<Link>& links, std::uint32_t waiter) {
+std::span<const Dependencies::Link> Dependencies::linksOf(const Flat<Link>& links, std::uint32_t waiter) {
     const auto found = std::ranges::equal_range(links, waiter, {}, &Link::waiter);
     return {found.begin(), found.end()};
 }

@@ -28,16 +28,15 @@ struct Dependencies {
         std::uint32_t waiter = 0;
         GpuIndex awaited = kNoWork;
     };
-    std::vector<HostCall> calls; ///< By start.
-    std::vector<GpuIndex> work;  ///< By call, then by start.
-    std::vector<GpuIndex>
-        previous; ///< For each GPU event, the one before it on its stream.
-                  /// A GPU event whose record runs far past the next on its stream is taken to end as that starts.
+    Flat<HostCall> calls;    ///< By start.
+    Flat<GpuIndex> work;     ///< By call, then by start.
+    Flat<GpuIndex> previous; ///< For each GPU event, the one before it on its stream.
+    /// A GPU event whose record runs far past the next on its stream is taken to end as that starts.
     std::map<GpuIndex, std::int64_t> earlierEndsNs;
     /// For each GPU event: the call since which its device has had work queued that starts with it or later.
-    std::vector<EventId> queuedSince;
+    Flat<EventId> queuedSince;
     /// By waiter: a GPU event that waits for another stream, and a call that waits for the GPU.
-    std::vector<Link> streamWaits, hostWaits;
+    Flat<Link> streamWaits, hostWaits;
     std::vector<bool> isWorking; ///< For each device; not one that saw only a stray event.
 
     TimeRange rangeOf(const Trace& trace, const GpuEvent& gpu) const {
@@ -48,7 +47,7 @@ struct Dependencies {
     std::span<const GpuIndex> workOf(const HostCall& call) const {
         return std::span(work).subspan(call.firstWork, call.workCount);
     }
-    static std::span<const Link> linksOf(const std::vector<Link>& links, std::uint32_t waiter);
+    static std::span<const Link> linksOf(const Flat<Link>& links, std::uint32_t waiter);
 };
 
 Dependencies findDependencies(const Trace& trace, const Progress& progress);

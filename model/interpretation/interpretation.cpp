@@ -4,8 +4,10 @@
 
 namespace ks {
 
-Interpretation::Interpretation(std::shared_ptr<const Trace> trace, Assumptions assumptions, const Progress& progress)
-    : m_trace(std::move(trace)), m_assumptions(std::move(assumptions)) {
+Interpretation::Interpretation(std::shared_ptr<const Trace> trace, Assumptions assumptions, const Progress& progress,
+                               Groundwork known)
+    : m_trace(std::move(trace)), m_assumptions(std::move(assumptions)), m_dependencies(std::move(known.dependencies)),
+      m_steps(std::move(known.steps)), m_stepsOfTotals(std::move(known.stepsOfTotals)), m_work(std::move(known.work)) {
     fillGaps(progress);
 }
 
@@ -21,6 +23,7 @@ Interpretation Interpretation::with(Assumptions assumptions, const Progress& pro
     if (!keepsGraphs) changed.m_graphs = nullptr;
     if (!keepsSteps) changed.m_steps = nullptr;
     if (!keepsCategories) changed.m_classification = nullptr;
+    if (!keepsCategories) changed.m_work = nullptr;
     if (assumptions.peaks != m_assumptions.peaks) changed.m_basis = nullptr;
     if (!keepsSteps || assumptions.attachments != m_assumptions.attachments) changed.m_attached = nullptr;
     changed.m_assumptions = std::move(assumptions);
@@ -37,11 +40,9 @@ void Interpretation::fillGaps(const Progress& progress) {
     if (!m_graphs)
         m_graphs = std::make_shared<const GraphReplays>(
             findGraphReplays(trace, *m_dependencies, m_assumptions.attachments.captures, progress));
-    if (!m_classification) {
+    if (!m_classification)
         m_classification =
             std::make_shared<const Classification>(classify(trace, *m_graphs, *m_assumptions.categories, progress));
-        m_work = nullptr;
-    }
     const auto ensureWork = [&] {
         if (m_work) return;
         m_work = std::make_shared<const CreditedWork>(creditWork(trace, *m_graphs, *m_classification, progress));

@@ -20,13 +20,21 @@ struct Assumptions {
     std::optional<double> unprofiledNs; ///< A step's time without the profiler.
 };
 
+/// The parts of an Interpretation that take longest to find. They follow from the trace, its captures, the category
+/// rules and, for the steps, the step rule.
+struct Groundwork {
+    std::shared_ptr<const Dependencies> dependencies;
+    std::shared_ptr<const CreditedWork> work;
+    std::shared_ptr<const Steps> steps, stepsOfTotals;
+};
+
 /// What we make of a trace: its steps, and each GPU event's category, work and rate. It is immutable and cheap to
 /// copy, and keeps the trace alive. Its functions take a GpuEvent of that trace itself, not a copy of one.
 class Interpretation {
 public:
-    /// Throws Error for a bad settings file or expression.
+    /// Throws Error for a bad settings file or expression. What `known` holds is not found again.
     explicit Interpretation(std::shared_ptr<const Trace> trace, Assumptions assumptions = {},
-                            const Progress& progress = {});
+                            const Progress& progress = {}, Groundwork known = {});
 
     /// Works out again only what depends on an assumption that differs, and shares the rest.
     Interpretation with(Assumptions assumptions, const Progress& progress = {}) const;
@@ -34,6 +42,7 @@ public:
     const Trace& trace() const { return *m_trace; }
     const std::shared_ptr<const Trace>& sharedTrace() const { return m_trace; }
     const Assumptions& assumptions() const { return m_assumptions; }
+    Groundwork groundwork() const { return {m_dependencies, m_work, m_steps, m_stepsOfTotals}; }
 
     const std::vector<Step>& steps() const { return m_steps->all; }
     /// If not, all of the trace is its one step.

@@ -35,6 +35,15 @@ bool repeatsAnother(const Path& path, const std::vector<Path>& sorted) {
     return false;
 }
 
+Trace readTrace(Input& input, const Progress& progress) {
+    return namingFile(input.path(), [&] {
+        const auto read = std::get<FileFormat::TraceReader>(require(input, FileKind::Trace).read);
+        Trace trace = read(input, progress.part(0, kReadingShare)).finish(progress.part(kReadingShare, 1));
+        trace.source = input.path();
+        return trace;
+    });
+}
+
 } // namespace
 
 std::shared_ptr<const Trace> loadTrace(const Path& path, const Progress& progress) {
@@ -47,18 +56,13 @@ std::shared_ptr<const Trace> loadTrace(const Path& path, const Progress& progres
     const CachedTrace cached(path);
     if (auto trace = cached.find(progress)) return trace;
     Input input = namingFile(path, [&] { return Input(path); });
-    auto trace = loadTrace(input, progress);
-    if (trace->events.size() + trace->samples.size() >= CachedTrace::kFewestEvents) cached.store(trace);
-    return trace;
+    Trace trace = readTrace(input, progress);
+    if (trace.events.size() + trace.samples.size() >= CachedTrace::kFewestEvents) return cached.store(std::move(trace));
+    return std::make_shared<const Trace>(std::move(trace));
 }
 
 std::shared_ptr<const Trace> loadTrace(Input& input, const Progress& progress) {
-    return namingFile(input.path(), [&] {
-        const auto read = std::get<FileFormat::TraceReader>(require(input, FileKind::Trace).read);
-        Trace trace = read(input, progress.part(0, kReadingShare)).finish(progress.part(kReadingShare, 1));
-        trace.source = input.path();
-        return std::make_shared<const Trace>(std::move(trace));
-    });
+    return std::make_shared<const Trace>(readTrace(input, progress));
 }
 
 std::vector<MemoryHistory> loadMemorySnapshot(const Path& path, const Progress& progress) {

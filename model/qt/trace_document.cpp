@@ -1,6 +1,7 @@
 #include "model/qt/trace_document.h"
 
 #include "model/documents/attachment_loader.h"
+#include "model/documents/groundwork_cache.h"
 #include "model/qt/stored_choices.h"
 #include "model/trace/processes.h"
 
@@ -9,10 +10,10 @@
 
 namespace ks {
 
-LoadedTrace LoadedTrace::from(std::shared_ptr<const Trace> trace, const Progress& progress) {
+LoadedTrace LoadedTrace::from(const std::shared_ptr<const Trace>& trace, const Progress& progress) {
     LoadedTrace loaded{.holdsJob = !ranksIn(*trace).empty()};
     loaded.analysis =
-        std::make_shared<const TraceAnalysis>(analyse(Interpretation(std::move(trace), {}, progress), {}, progress));
+        std::make_shared<const TraceAnalysis>(analyse(interpretWithCache(trace, {}, progress), {}, progress));
     loaded.zoom = std::make_shared<const ZoomIndex>(loaded.analysis->trace(), progress);
     return loaded;
 }

@@ -41,7 +41,7 @@ struct LoadedTrace {
     std::shared_ptr<const TraceAnalysis> analysis;
     bool holdsJob = false;
 
-    static LoadedTrace from(std::shared_ptr<const Trace> trace, const Progress& progress);
+    static LoadedTrace from(const std::shared_ptr<const Trace>& trace, const Progress& progress);
 };
 
 /// An open trace, with the filter and the focus that all its pages share.

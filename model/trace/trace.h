@@ -122,7 +122,8 @@ struct Trace {
     Trace(Trace&&) = default; // Not copied, since tracks point into its columns.
     Trace& operator=(Trace&&) = default;
 
-    std::shared_ptr<const void> mapping; ///< For a trace from the cache, the file that its columns lie in.
+    std::shared_ptr<const void> mapping;     ///< For a trace from the cache, the file that its columns lie in.
+    std::optional<std::uint64_t> cacheStamp; ///< For one that the cache keeps: its file as it was read, and this build.
 
     std::string source;
     Origin origin;

@@ -131,7 +131,7 @@ class Benchmark:
                 shutil.rmtree(self.work / "cache", ignore_errors=True)
                 earlier = run_once([self.baseline, *summary(trace)[1:]]).seconds if self.baseline else math.nan
                 floor, first = run_once(self.floor(trace)), run_once(summary(trace), 8000)
-                while not list(self.work.glob("cache/traces/*.columns")):
+                while len(list(self.work.glob("cache/traces/*.columns"))) < 2:  # The trace, and what follows from it.
                     time.sleep(0.1)
                 rounds.append((earlier, floor.seconds, first.seconds, run_once(summary(trace), 8000).seconds))
             earlier_s, floor_s, first_s, second_s = map(statistics.median, zip(*rounds, strict=True))

@@ -1,4 +1,6 @@
+#include "model/core/locations.h"
 #include "model/core/nearby_search.h"
+#include "model/documents/groundwork_cache.h"
 #include "model/io/cache/column_file.h"
 #include "model/io/cache/trace_cache.h"
 #include "model/io/loading.h"
@@ -21,6 +23,7 @@ class TraceCache : public QObject {
 
 private slots:
     void aTraceComesBackWhole();
+    void itsGroundworkComesBackWholeForTheSameRules();
     void aChangedFileOrADamagedEntryIsNotUsed();
     void theOldestEntryMakesRoom();
     void aLargeTraceIsKeptAndAnUnwritableCacheCostsNothing();
@@ -33,14 +36,18 @@ namespace {
 
 const bool isTraceCacheRegistered = registerSuite<TraceCache>();
 
+Trace parsed(const Path& file) {
+    Input input(file);
+    return std::move(const_cast<Trace&>(*loadTrace(input)));
+}
+
 /// It may have to ask again, while the last writer still has the directory.
 bool keep(const Path& file) {
     const CachedTrace cached(file);
-    const auto trace = loadTrace(file);
     return QTest::qWaitFor(
         [&] {
             if (cached.find()) return true;
-            cached.store(trace);
+            cached.store(parsed(file));
             QTest::qWait(50);
             return false;
         },
@@ -66,6 +73,27 @@ void TraceCache::aTraceComesBackWhole() {
         QCOMPARE(fileFingerprint(*mapped), fileFingerprint(*read));
         QCOMPARE(rendered(traceReport(analyse(Interpretation(mapped))), kJson),
                  rendered(traceReport(analyse(Interpretation(read))), kJson));
+    }
+}
+
+void TraceCache::itsGroundworkComesBackWholeForTheSameRules() {
+    const auto reportOf = [](const Interpretation& meaning) { return rendered(traceReport(analyse(meaning)), kJson); };
+    const auto rules = std::make_shared<const CategoryRules>(std::vector<Path>{
+        scratchFile("own_categories.json",
+                    R"({"format":"kernelscope-categories","version":1,"rules":[{"category":"other","kernel":"."}]})"),
+        resourceDirectory() / "categories.json"});
+    for (const Path& original : {sampleFile("gpt2_train_inductor.json.gz"), sampleFile("train_step_counters.json.gz"),
+                                 sampleFile("four_streams.json.gz"), sampleFile("simulated_job/rank1.json.gz")}) {
+        const Path file = scratchFile("grounded_" + original.filename().string(), readFile(original));
+        QVERIFY(keep(file));
+        const auto trace = loadTrace(file);
+        const std::string fresh = reportOf(interpretWithCache(trace));
+        QTRY_VERIFY_WITH_TIMEOUT(findDerivedColumns(*trace, CategoryRules::load().digest(), {}), 60'000);
+        const Interpretation again = interpretWithCache(trace);
+        QVERIFY(again.dependencies().previous.get_allocator() != FlatAllocator<GpuIndex>()); // It is mapped.
+        QCOMPARE(reportOf(again), fresh);
+        for (const Assumptions& other : {Assumptions{.steps = StepRule::parse("markers")}, {.categories = rules}})
+            QCOMPARE(reportOf(interpretWithCache(trace, other)), reportOf(Interpretation(trace, other)));
     }
 }
 
@@ -121,7 +149,7 @@ void TraceCache::aThreadWritesATraceThatWasLetGo() {
     std::shared_ptr<const Trace> found;
     const auto isKept = [&] {
         found = cached.find();
-        if (!found) cached.store(loadTrace(file));
+        if (!found) cached.store(parsed(file));
         return found != nullptr;
     };
     QVERIFY(QTest::qWaitFor(isKept, 60'000));

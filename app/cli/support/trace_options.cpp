@@ -3,6 +3,7 @@
 #include "app/cli/support/terminal.h"
 #include "model/core/text.h"
 #include "model/documents/attachment_loader.h"
+#include "model/documents/groundwork_cache.h"
 #include "model/documents/job_loader.h"
 #include "model/io/loading.h"
 #include "model/io/registry.h"
@@ -60,7 +61,7 @@ Interpretation TraceOptions::interpretPhase() const {
     Assumptions assumed = assumptions();
     assumed.steps.mainPhase = chosenPhase();
     assumed.steps.isChosen = assumed.steps.isChosen || !phase.empty();
-    Interpretation meaning(load(), std::move(assumed));
+    Interpretation meaning = interpretWithCache(load(), std::move(assumed));
     filterFor(meaning); // Refuses a phase that it lacks.
     return meaning;
 }
@@ -90,7 +91,7 @@ JobAnalysis TraceOptions::loadRanks(const Changes& changes) const {
 
 Interpretation TraceOptions::interpret() const {
     Assumptions assumed = assumptions(); // A bad attachment fails before a long load.
-    return Interpretation(load(), std::move(assumed));
+    return interpretWithCache(load(), std::move(assumed));
 }
 
 Assumptions TraceOptions::assumptions() const {

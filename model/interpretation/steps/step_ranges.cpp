@@ -98,7 +98,7 @@ std::vector<EventId> serversRanges(const StepEvidence& evidence) {
 
 double shareOfLaunches(const StepEvidence& evidence, const std::vector<EventId>& ranges) {
     const EventColumns& events = evidence.trace.events;
-    const std::vector<HostCall>& calls = evidence.dependencies.calls;
+    const Flat<HostCall>& calls = evidence.dependencies.calls;
     const auto workBefore = [&](std::int64_t timeNs) -> double {
         const auto at = std::ranges::lower_bound(calls, timeNs, {},
                                                  [&](const HostCall& call) { return events.startNs[call.event]; });

@@ -46,7 +46,7 @@ void assignWork(const StepEvidence& evidence, const std::map<StringId, Marked>& 
 /// A server samples its tokens after the range of its model's pass, and that work is the step's too.
 TimeRange withTrailingWork(const StepEvidence& evidence, TimeRange range, std::int64_t nextBeginNs) {
     const EventColumns& events = evidence.trace.events;
-    const std::vector<HostCall>& calls = evidence.dependencies.calls;
+    const Flat<HostCall>& calls = evidence.dependencies.calls;
     const auto from = [&](std::int64_t timeNs) {
         return std::ranges::lower_bound(calls, timeNs, {},
                                         [&](const HostCall& call) { return events.startNs[call.event]; });
@@ -183,12 +183,12 @@ TimeRange spanOfWork(const StepEvidence& evidence) {
 
 Steps oneStep(const StepEvidence& evidence, TimeRange range) {
     const Trace& trace = evidence.trace;
-    const std::vector<HostCall>& calls = evidence.dependencies.calls;
+    const Flat<HostCall>& calls = evidence.dependencies.calls;
     return {.all = {{.name = "whole trace",
                      .range = range,
                      .thread = calls.empty() ? 0 : trace.events.track[calls.back().event]}},
             .method = "No loop was found, so all of the trace is one step.",
-            .ofGpuEvent = std::vector<std::int32_t>(trace.gpuEvents.size())};
+            .ofGpuEvent = Flat<std::int32_t>(trace.gpuEvents.size())};
 }
 
 Steps markersAsDrawn(const StepEvidence& evidence) {

@@ -53,9 +53,9 @@ constexpr const char* kStepSources[] = {"markers", "ranges", "detected", "none"}
 struct Steps {
     std::vector<Step> all; ///< By start. Where the rule finds none there is one, which covers the trace.
     StepSource source = StepSource::None;
-    std::string method;                   ///< For people: how they were found, and how surely.
-    std::vector<std::int32_t> ofGpuEvent; ///< The step that launched it.
-    std::vector<Phase> phases;            ///< Those that it has: most time first, but other work last.
+    std::string method;            ///< For people: how they were found, and how surely.
+    Flat<std::int32_t> ofGpuEvent; ///< The step that launched it.
+    std::vector<Phase> phases;     ///< Those that it has: most time first, but other work last.
     std::int64_t startupNs = 0;
 };
 

@@ -32,6 +32,7 @@ public:
         m_result.works = {
             {.formula = "No operator is known to have launched it, so there are no shapes to estimate from."}};
         m_result.ofGpuEvent.resize(trace.gpuEvents.size());
+        if (trace.hasOperators) m_result.credits.reserve(trace.gpuEvents.size() + 1);
         learnConvolutions();
         m_allowsTf32 = std::ranges::any_of(trace.gpuEvents, [&](const GpuEvent& gpu) {
             return traitsOf(gpu).saysTf32 && classification.categories[categoryOf(gpu)].name == "gemm";

@@ -3,8 +3,6 @@
 #include "model/interpretation/classification.h"
 #include "model/interpretation/work/work.h"
 
-#include <deque>
-
 namespace ks {
 
 /// One launch's share of its operator's work.
@@ -18,9 +16,9 @@ struct Credit {
 };
 
 struct CreditedWork {
-    std::vector<Work> works;                 ///< The first is for events with no operator.
-    std::deque<Credit> credits = {Credit()}; ///< The first is for all the events of which nothing is known.
-    std::vector<std::uint32_t> ofGpuEvent;   ///< An index into those.
+    std::vector<Work> works;           ///< The first is for events with no operator.
+    Flat<Credit> credits = {Credit()}; ///< The first is for all the events of which nothing is known.
+    Flat<std::uint32_t> ofGpuEvent;    ///< An index into those.
 };
 
 CreditedWork creditWork(const Trace& trace, const GraphReplays& graphs, const Classification& classification,

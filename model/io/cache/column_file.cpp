@@ -48,11 +48,11 @@ std::vector<std::string_view> piecesOf(std::span<const std::string_view> columns
 }
 
 /// The file itself, and those of its neighbours that do not fit in `roomBytes`.
-std::vector<Path> victimsOf(const Path& path, std::size_t roomBytes) {
+std::vector<Path> victimsOf(const Path& path, const Path& companion, std::size_t roomBytes) {
     std::error_code ignored;
     std::vector<std::tuple<std::filesystem::file_time_type, std::uintmax_t, Path>> files;
     for (const auto& entry : std::filesystem::directory_iterator(path.parent_path(), ignored)) {
-        if (entry.path() != path && entry.path().extension() == path.extension())
+        if (entry.path() != path && entry.path() != companion && entry.path().extension() == path.extension())
             files.emplace_back(entry.last_write_time(ignored), entry.file_size(ignored), entry.path());
     }
     std::ranges::sort(files, std::greater());
@@ -73,6 +73,7 @@ struct Writing {
     std::vector<std::string_view> pieces;
     std::vector<Path> victims;
     Path path, directory, partial;
+    bool waitsForTurn = false;
 };
 
 std::atomic<bool> writesOnThreads = false;
@@ -87,13 +88,13 @@ void leaveParent() {
 }
 
 void writeNow(const Writing& job) {
-    setpriority(PRIO_PROCESS, 0, PRIO_MAX); // On Linux, of this thread alone.
     sigset_t tooLarge;
     sigemptyset(&tooLarge);
     sigaddset(&tooLarge, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &tooLarge, nullptr);
     const Descriptor directory(open(job.directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (flock(directory.get(), LOCK_EX | LOCK_NB) != 0) return;
+    if (flock(directory.get(), job.waitsForTurn ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) return;
+    setpriority(PRIO_PROCESS, 0, PRIO_MAX); // On Linux, of this thread alone.
     for (const Path& victim : job.victims) unlink(victim.c_str());
     unlink(job.partial.c_str());
 
@@ -111,6 +112,12 @@ void writeNow(const Writing& job) {
 }
 
 } // namespace
+
+std::size_t fileBytesOf(std::span<const std::string_view> columns) {
+    std::size_t bytes = padded(sizeof(Header));
+    for (const std::string_view column : columns) bytes += padded(column.size());
+    return bytes;
+}
 
 std::optional<MappedColumns> mapColumnFile(const Path& path, std::uint64_t stamp, const Progress& progress) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -144,35 +151,33 @@ std::optional<MappedColumns> mapColumnFile(const Path& path, std::uint64_t stamp
 
 void writeColumnFilesOnThreads() { writesOnThreads = true; }
 
-void writeColumnFileAside(const Path& path, std::uint64_t stamp, MappedColumns source, std::size_t limitBytes) {
+void writeColumnFileAside(const Path& path, std::uint64_t stamp, MappedColumns source, std::size_t limitBytes,
+                          const Path& companion) {
     const std::vector<std::string_view> columns = source.columns;
     Header header{.mark = kMark, .stamp = stamp, .count = columns.size()};
-    std::size_t bytes = padded(sizeof header);
-    for (std::size_t column = 0; column < columns.size(); ++column)
-        bytes += padded(header.sizes.at(column) = columns[column].size());
+    for (std::size_t column = 0; column < columns.size(); ++column) header.sizes.at(column) = columns[column].size();
+    const std::size_t bytes = fileBytesOf(columns);
     std::error_code error;
     std::filesystem::create_directories(path.parent_path(), error);
     if (error || bytes > limitBytes) return;
     const Writing job{header,
                       std::move(source),
                       piecesOf(columns),
-                      victimsOf(path, limitBytes - bytes),
+                      victimsOf(path, companion, limitBytes - bytes),
                       path,
                       path.parent_path(),
-                      path.parent_path() / kPartialName};
+                      path.parent_path() / kPartialName,
+                      !companion.empty()};
 
     if (writesOnThreads) return std::thread(writeNow, job).detach();
 
-    // Twice, so that nobody has to wait for the writer.
     const pid_t child = fork();
     if (child == 0) {
-        if (fork() != 0) _exit(0);
         leaveParent();
         writeNow(job);
         _exit(0);
     }
-    while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-    }
+    if (child > 0) std::thread([child] { waitpid(child, nullptr, 0); }).detach();
 }
 
 } // namespace ks

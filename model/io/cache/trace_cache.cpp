@@ -3,7 +3,7 @@
 #include "model/core/hash.h"
 #include "model/core/locations.h"
 #include "model/core/text.h"
-#include "model/io/cache/column_file.h"
+#include "model/io/cache/column_archive.h"
 
 #include <cstring>
 #include <fcntl.h>
@@ -42,99 +42,13 @@ std::optional<std::uint64_t> stampOf(const Path& path) {
     return stamp;
 }
 
-/// The first column gathers all the small values.
-class Writer {
-public:
-    template <class... Values>
-    void operator()(const Values&... values) {
-        (add(values), ...);
-    }
-    template <class T>
-    void resize(const std::vector<T>& list) {
-        add(list.size());
-    }
-    template <class T>
-    void part(std::span<const T> span, const Flat<T>& whole) {
-        (*this)(span.empty() ? 0 : span.data() - whole.data(), span.size());
-    }
-
-    std::vector<std::string_view> columns() {
-        m_columns.front() = m_small;
-        return m_columns;
-    }
-
-private:
-    template <class T>
-    void add(const Flat<T>& column) {
-        m_columns.emplace_back(reinterpret_cast<const char*>(column.data()), column.size() * sizeof(T));
-    }
-    template <class T>
-        requires std::is_trivially_copyable_v<T>
-    void add(const T& value) {
-        m_small.append(reinterpret_cast<const char*>(&value), sizeof value);
-    }
-    void add(const std::string& text) {
-        add(text.size());
-        m_small += text;
-    }
-
-    std::string m_small;
-    std::vector<std::string_view> m_columns{1};
-};
-
-/// It checks nothing: the entry's hash shows that it is what this build's Writer wrote.
-class Reader {
-public:
-    explicit Reader(std::span<const std::string_view> columns)
-        : m_small(columns.front()), m_next(columns.begin() + 1) {}
-
-    template <class... Values>
-    void operator()(Values&... values) {
-        (take(values), ...);
-    }
-    template <class T>
-    void resize(std::vector<T>& list) {
-        list.resize(takeSize());
-    }
-    template <class T>
-    void part(std::span<const T>& span, const Flat<T>& whole) {
-        const std::size_t first = takeSize();
-        span = std::span(whole).subspan(first, takeSize());
-    }
-
-private:
-    template <class T>
-    void take(Flat<T>& column) {
-        column = borrowed<T>(m_next->data(), m_next->size() / sizeof(T));
-        ++m_next;
-    }
-    template <class T>
-        requires std::is_trivially_copyable_v<T>
-    void take(T& value) {
-        m_small.remove_prefix(m_small.copy(reinterpret_cast<char*>(&value), sizeof value));
-    }
-    void take(std::string& text) {
-        const std::size_t size = takeSize();
-        text = m_small.substr(0, size);
-        m_small.remove_prefix(size);
-    }
-    std::size_t takeSize() {
-        std::size_t size = 0;
-        take(size);
-        return size;
-    }
-
-    std::string_view m_small;
-    std::span<const std::string_view>::iterator m_next;
-};
-
 // Each structured binding names every member, so that one added later cannot be forgotten here.
 template <class Archive>
 void transfer(Archive& archive, Trace& trace) {
-    [[maybe_unused]] auto& [mapping, source, origin, eventsInFile, strings, events, parents, arguments, pairedEnds,
-                            geometries, operands, eventOperands, statedWork, readings, allocations, tracks, trackOrder,
-                            trackEvents, samples, flows, devices, gpuEvents, hasLaunches, hasOperators, lostLaunches,
-                            hasRoundedTimes, vendor, rank, worldSize, extent, activity, notes] = trace;
+    [[maybe_unused]] auto& [mapping, cacheStamp, source, origin, eventsInFile, strings, events, parents, arguments,
+                            pairedEnds, geometries, operands, eventOperands, statedWork, readings, allocations, tracks,
+                            trackOrder, trackEvents, samples, flows, devices, gpuEvents, hasLaunches, hasOperators,
+                            lostLaunches, hasRoundedTimes, vendor, rank, worldSize, extent, activity, notes] = trace;
     auto& [name, shownAs, howToRecordShapes, timesKernelsAlone, hasNoTimes, isChromeTrace, mayHoldJob,
            drawsStepsOnDevice] = origin;
     auto& [startNs, durationNs, eventName, category, eventTrack, role, eventKind] = events;
@@ -170,33 +84,55 @@ void transfer(Archive& archive, Trace& trace) {
     }
 }
 
+MappedColumns columnsOf(const std::shared_ptr<const Trace>& trace) {
+    const auto held = std::make_shared<std::pair<ColumnWriter, std::shared_ptr<const Trace>>>(ColumnWriter(), trace);
+    transfer(held->first, const_cast<Trace&>(*trace)); // It only reads.
+    return {held, held->first.columns()};
+}
+
+Path entryOf(const Path& file, const char* ending = ".columns") {
+    std::error_code ignored;
+    return cacheDirectory() / "traces" / (digest(std::filesystem::canonical(file, ignored).string()) + ending);
+}
+
+Path derivedEntryOf(const Trace& trace) { return entryOf(trace.source, ".derived.columns"); }
+
 } // namespace
 
 CachedTrace::CachedTrace(Path file)
     : m_file(std::move(file)), m_stamp(limitBytes() > 0 ? stampOf(m_file) : std::nullopt) {
-    std::error_code ignored;
-    if (m_stamp)
-        m_entry =
-            cacheDirectory() / "traces" / (digest(std::filesystem::canonical(m_file, ignored).string()) + ".columns");
+    if (m_stamp) m_entry = entryOf(m_file);
 }
 
 std::shared_ptr<const Trace> CachedTrace::find(const Progress& progress) const {
     const std::optional<MappedColumns> mapped = m_stamp ? mapColumnFile(m_entry, *m_stamp, progress) : std::nullopt;
     if (!mapped) return nullptr;
     const auto trace = std::make_shared<Trace>();
-    Reader reader(mapped->columns);
+    ColumnReader reader(mapped->columns);
     transfer(reader, *trace);
     trace->mapping = mapped->mapping;
+    trace->cacheStamp = m_stamp;
     trace->source = m_file;
     return trace;
 }
 
-void CachedTrace::store(const std::shared_ptr<const Trace>& trace) const {
-    if (!m_stamp || stampOf(m_file) != m_stamp) return;
-    const auto held = std::make_shared<std::pair<Writer, std::shared_ptr<const Trace>>>(Writer(), trace);
-    Writer& writer = held->first;
-    transfer(writer, const_cast<Trace&>(*trace)); // One list of members serves both ways, and this one only reads.
-    writeColumnFileAside(m_entry, *m_stamp, {held, writer.columns()}, limitBytes());
+std::shared_ptr<const Trace> CachedTrace::store(Trace read) const {
+    if (stampOf(m_file) == m_stamp) read.cacheStamp = m_stamp;
+    auto trace = std::make_shared<const Trace>(std::move(read));
+    if (trace->cacheStamp) writeColumnFileAside(m_entry, *trace->cacheStamp, columnsOf(trace), limitBytes());
+    return trace;
+}
+
+std::optional<MappedColumns> findDerivedColumns(const Trace& trace, std::string_view basis, const Progress& progress) {
+    if (!trace.mapping || !trace.cacheStamp) return std::nullopt;
+    return mapColumnFile(derivedEntryOf(trace), hash64(basis, *trace.cacheStamp), progress);
+}
+
+void storeDerivedColumns(const std::shared_ptr<const Trace>& trace, std::string_view basis, MappedColumns derived) {
+    const std::size_t traceBytes = fileBytesOf(columnsOf(trace).columns);
+    if (!trace->cacheStamp || traceBytes > limitBytes()) return;
+    writeColumnFileAside(derivedEntryOf(*trace), hash64(basis, *trace->cacheStamp), std::move(derived),
+                         limitBytes() - traceBytes, entryOf(trace->source));
 }
 
 } // namespace ks

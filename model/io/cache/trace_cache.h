@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/core/files.h"
-#include "model/core/progress.h"
+#include "model/io/cache/column_file.h"
 #include "model/trace/trace.h"
 
 namespace ks {
@@ -18,12 +17,17 @@ public:
     /// Null unless there is a whole entry, from this build, for the file as it is.
     std::shared_ptr<const Trace> find(const Progress& progress = {}) const;
     /// Returns at once. The entry is written aside, perhaps by a process that outlasts this one.
-    void store(const std::shared_ptr<const Trace>& trace) const;
+    std::shared_ptr<const Trace> store(Trace read) const;
     const Path& entry() const { return m_entry; }
 
 private:
     Path m_file, m_entry;
     std::optional<std::uint64_t> m_stamp;
 };
+
+// What is worked out from a cached trace has an entry beside it. `basis` is all else that went into that.
+
+std::optional<MappedColumns> findDerivedColumns(const Trace& trace, std::string_view basis, const Progress& progress);
+void storeDerivedColumns(const std::shared_ptr<const Trace>& trace, std::string_view basis, MappedColumns derived);
 
 } // namespace ks

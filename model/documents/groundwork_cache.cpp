@@ -1,0 +1,103 @@
+#include "model/documents/groundwork_cache.h"
+
+#include "model/io/cache/column_archive.h"
+#include "model/io/cache/trace_cache.h"
+
+namespace ks {
+namespace {
+
+// Each structured binding names every member, so that one added later cannot be forgotten here.
+
+template <class Archive>
+void transfer(Archive& archive, Dependencies& dependencies) {
+    auto& [calls, work, previous, earlierEndsNs, queuedSince, streamWaits, hostWaits, isWorking] = dependencies;
+    archive(calls, work, previous, queuedSince, streamWaits, hostWaits);
+
+    std::vector<std::pair<GpuIndex, std::int64_t>> ends(earlierEndsNs.begin(), earlierEndsNs.end());
+    archive.resize(ends);
+    for (auto& [gpu, endNs] : ends) archive(gpu, endNs);
+    std::vector<char> flags(isWorking.begin(), isWorking.end());
+    archive.resize(flags);
+    for (char& flag : flags) archive(flag);
+    if constexpr (std::is_same_v<Archive, ColumnReader>) {
+        earlierEndsNs.insert(ends.begin(), ends.end());
+        isWorking.assign(flags.begin(), flags.end());
+    }
+}
+
+template <class Archive>
+void transfer(Archive& archive, CreditedWork& credited) {
+    auto& [works, credits, ofGpuEvent] = credited;
+    archive(credits, ofGpuEvent);
+    archive.resize(works);
+    for (auto& [bytes, flops, formula, isLowerBound, mayOverstate, precision, shapes, hash, config, collective,
+                misalignedExtent, alignment, hasDenseMask, bytesPerBlock] : works) {
+        archive(bytes, flops, formula, isLowerBound, mayOverstate, precision, shapes, hash, config, misalignedExtent,
+                alignment, hasDenseMask, bytesPerBlock);
+        bool isCollective = collective.has_value();
+        archive(isCollective);
+        if (!isCollective) continue;
+        auto& [name, group, ranks, sentBytes] = collective ? *collective : collective.emplace(Collective());
+        archive(name, group, ranks, sentBytes);
+    }
+}
+
+template <class Archive>
+void transfer(Archive& archive, Steps& steps) {
+    auto& [all, source, method, ofGpuEvent, phases, startupNs] = steps;
+    archive(source, method, ofGpuEvent, startupNs);
+    archive.resize(phases);
+    for (Phase& phase : phases) archive(phase);
+    archive.resize(all);
+    for (auto& [name, range, phase, thread, batch, tokens, period, followsPrevious, gpuTimeNs] : all)
+        archive(name, range, phase, thread, batch, tokens, period, followsPrevious, gpuTimeNs);
+}
+
+MappedColumns columnsOf(const Groundwork& groundwork) {
+    const auto held = std::make_shared<std::pair<ColumnWriter, Groundwork>>(ColumnWriter(), groundwork);
+    const auto write = [&]<class Part>(const std::shared_ptr<const Part>& part) {
+        transfer(held->first, const_cast<Part&>(*part)); // It only reads.
+    };
+    const auto& [dependencies, work, steps, stepsOfTotals] = groundwork;
+    write(dependencies);
+    write(work);
+    write(steps);
+    write(stepsOfTotals);
+    return {held, held->first.columns()};
+}
+
+Groundwork groundworkOf(const MappedColumns& mapped) {
+    ColumnReader reader(mapped.columns);
+    const auto read = [&]<class Part>(std::shared_ptr<const Part>& part) {
+        const auto held = std::make_shared<std::pair<std::shared_ptr<const void>, Part>>(mapped.mapping, Part());
+        transfer(reader, held->second);
+        part = {held, &held->second};
+    };
+    Groundwork groundwork;
+    read(groundwork.dependencies);
+    read(groundwork.work);
+    read(groundwork.steps);
+    read(groundwork.stepsOfTotals);
+    return groundwork;
+}
+
+} // namespace
+
+Interpretation interpretWithCache(const std::shared_ptr<const Trace>& trace, Assumptions assumptions,
+                                  const Progress& progress) {
+    if (!trace->cacheStamp || !assumptions.attachments.captures.empty())
+        return Interpretation(trace, std::move(assumptions), progress);
+    if (!assumptions.categories) assumptions.categories = std::make_shared<const CategoryRules>(CategoryRules::load());
+    const std::string basis = assumptions.categories->digest();
+    const bool hasUsualSteps = assumptions.steps == StepRule();
+    if (const auto mapped = findDerivedColumns(*trace, basis, progress)) {
+        Groundwork known = groundworkOf(*mapped);
+        if (!hasUsualSteps) known.steps = nullptr;
+        return Interpretation(trace, std::move(assumptions), progress, std::move(known));
+    }
+    Interpretation meaning(trace, std::move(assumptions), progress);
+    if (hasUsualSteps) storeDerivedColumns(trace, basis, columnsOf(meaning.groundwork()));
+    return meaning;
+}
+
+} // namespace ks

@@ -3,6 +3,7 @@
 #include "model/core/files.h"
 #include "model/core/limits.h"
 #include "model/core/locations.h"
+#include "model/core/parallel.h"
 
 #include <algorithm>
 #include <atomic>
@@ -42,6 +43,14 @@ void* mapNewFile(std::size_t bytes) {
     return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
 }
 
+/// Giving pages back takes a tenth of a second for each gigabyte, which whoever cancels a load waits for.
+void dropPagesOnAllCores(char* block, std::size_t bytes) noexcept try {
+    constexpr std::size_t kPiece = 4 << 20;
+    parallelFor(bytes / kPiece, [&](std::size_t piece) { madvise(block + piece * kPiece, kPiece, MADV_DONTNEED); });
+} catch (const std::exception&) {
+    return; // Unmapping drops the rest.
+}
+
 } // namespace
 
 void* flat::allocate(std::size_t bytes) {
@@ -70,6 +79,7 @@ void flat::release(void* block, std::size_t bytes) noexcept {
         const std::scoped_lock lock(all.mutex);
         (all.onDisk.erase(block) > 0 ? all.bytesOnDisk : all.bytesInMemory) -= bytes;
     }
+    if (bytes >= kSmallestOnDisk) dropPagesOnAllCores(static_cast<char*>(block), bytes);
     munmap(block, bytes);
 }
 

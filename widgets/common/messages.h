@@ -39,6 +39,10 @@ public:
     /// Empty `text` hides the button.
     void setAction(const QString& text, std::function<void()> action = {});
 
+    // It takes the room that there is. Every layout above it would otherwise wrap its text again at many widths.
+    bool hasHeightForWidth() const override { return false; }
+    int heightForWidth(int /*width*/) const override { return -1; }
+
 private:
     IconLabel* m_icon;
     QLabel* m_title;

@@ -6,6 +6,7 @@
 #include <QLineEdit>
 #include <QPainter>
 #include <QStyleOption>
+#include <cmath>
 
 namespace ks {
 namespace {
@@ -21,6 +22,25 @@ bool isLink(const QStyleOption& option) { return hasFeature(option, QStyleOption
 
 bool isFilled(const QStyleOption& option) {
     return hasFeature(option, QStyleOptionButton::DefaultButton) && has(option, QStyle::State_Enabled);
+}
+
+/// A smooth outline round a whole page takes milliseconds, so only the corners get one where whole pixels allow it.
+void drawCard(QPainter& painter, QRect box) {
+    constexpr int kCorner = kCardRadius + 1;
+    const Theme& theme = Theme::current();
+    const double scale = painter.device()->devicePixelRatio();
+    if (scale != std::floor(scale) || std::min(box.width(), box.height()) < 3 * kCorner)
+        return drawRounded(painter, box, kCardRadius, theme.base, theme.line);
+    for (const Qt::Alignment corner : {Qt::AlignTop | Qt::AlignLeft, Qt::AlignTop | Qt::AlignRight,
+                                       Qt::AlignBottom | Qt::AlignLeft, Qt::AlignBottom | Qt::AlignRight}) {
+        const auto square = [&](int side) { return QStyle::alignedRect(Qt::LeftToRight, corner, {side, side}, box); };
+        drawRounded(painter, square(3 * kCorner), kCardRadius, theme.base, theme.line);
+    }
+    const QRect tall = box.adjusted(kCorner, 0, -kCorner, 0), wide = box.adjusted(0, kCorner, 0, -kCorner);
+    for (const int y : {tall.top(), tall.bottom()}) painter.fillRect(tall.left(), y, tall.width(), 1, theme.line);
+    for (const int x : {wide.left(), wide.right()}) painter.fillRect(x, wide.top(), 1, wide.height(), theme.line);
+    for (const QRect inside : QRegion(tall.adjusted(0, 1, 0, -1)) + wide.adjusted(1, 0, -1, 0))
+        painter.fillRect(inside, theme.base);
 }
 
 void drawIcon(QPainter& painter, const char* name, QRect around, int pixels, Theme::Role colour = &Theme::muted) {
@@ -73,8 +93,8 @@ void Style::drawPrimitive(PrimitiveElement element, const QStyleOption* option, 
     const QRect box = option->rect;
     switch (element) {
     case PE_Frame:
-        return drawRounded(*painter, box, widget != nullptr && widget->isWindow() ? 0 : kCardRadius, theme.base,
-                           theme.line);
+        if (widget != nullptr && widget->isWindow()) return drawRounded(*painter, box, 0, theme.base, theme.line);
+        return drawCard(*painter, box);
     case PE_PanelButtonCommand: return drawButton(*painter, *option);
     case PE_PanelButtonTool:
         return drawRounded(*painter, box, kControlRadius, has(*option, State_On) ? theme.selection : theme.raised);

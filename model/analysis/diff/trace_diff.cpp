@@ -124,7 +124,7 @@ std::string describeChange(const char* what, const Change& change) {
     return fmt::format("{} for each step: {} → {} ({:+.1f}%{}), {}.", what, formatTime(change.beforeNs),
                        formatTime(change.afterNs), change.percent().value_or(0),
                        change.marginNs && change.beforeNs > 0
-                           ? fmt::format(" ± {:.1f}%", 100 * *change.marginNs / change.beforeNs)
+                           ? fmt::format(" ± {:.1f}%", std::max(0.1, 100 * *change.marginNs / change.beforeNs))
                            : "",
                        nameOf(change.verdict));
 }

@@ -51,6 +51,8 @@ class Checks:
         cold, cached = self.run("tune", "gemm"), self.run("tune", "gemm")
         repeats = [self.run("tune", "gemm", "--no-cache") for _ in range(10)]
         print(f"{cold['device']}, driver {cold['driver']}")
+        for warning in sorted({warning for run in repeats for warning in run["warnings"]}):
+            print("    ", warning)
         sweeps = [run["seconds"]["measuring"] for run in repeats]
         self.report(max(sweeps) <= 0.4, f"sweep: median {statistics.median(sweeps):.3f} s, worst {max(sweeps):.3f} s")
         self.report(
@@ -60,12 +62,12 @@ class Checks:
             f"winners cached {cached['command_s']:.2f} s",
         )
         self.exhaustive = self.run("bench", "gemm", "-c", "--samples", "300")
-        regret = self.regret([[case["best_name"] for case in run["cases"]] for run in repeats])
-        self.report(regret <= 0.02, f"worst regret over ten repeats, against 300 samples of each: {regret:.2%}")
+        regret, shape = self.regret([[case["best_name"] for case in run["cases"]] for run in repeats])
+        self.report(regret <= 0.02, f"worst regret in ten, against 300 samples of each: {regret:.2%} at {shape}")
 
-    def regret(self, repeats: list[list[str]]) -> float:
+    def regret(self, repeats: list[list[str]]) -> tuple[float, str]:
         return max(
-            float(config_of(case, name)["median_us"] / case["best_us"]) - 1
+            (config_of(case, name)["median_us"] / case["best_us"] - 1, str(case["dimensions"]))
             for winners in repeats
             for case, name in zip(self.exhaustive["cases"], winners, strict=True)
         )
@@ -128,7 +130,7 @@ class Checks:
                 times[name] = do_bench(launch, return_mode="median")
             seconds += time.perf_counter() - start
             winners.append(min(times, key=times.__getitem__))
-        print(f"     do_bench: sweep {seconds:.1f} s, worst regret {self.regret([winners]):.2%}")
+        print(f"     do_bench: sweep {seconds:.1f} s, worst regret {self.regret([winners])[0]:.2%}")
 
 
 def main() -> int:

@@ -20,6 +20,7 @@ class Measuring : public QObject {
     Q_OBJECT
 private slots:
     void theRaceFindsTheBestWithFewSamples();
+    void aShortKernelSurvivesTwoLateLaunches();
     void lostRecordsAreMeasuredAgain();
     void generatedConfigsMayNotSpill();
     void aDeviceLostWhileRefiningKeepsTheWinner();
@@ -164,6 +165,20 @@ void Measuring::theRaceFindsTheBestWithFewSamples() {
         QVERIFY2(trueUs[*rankConfigs(raced).best] <= 1.02 * std::ranges::min(trueUs), std::to_string(seed).c_str());
     }
     QVERIFY(taken < 10 * configCount); // A third of what `bench -c` takes.
+}
+
+void Measuring::aShortKernelSurvivesTwoLateLaunches() {
+    const double trueUs[] = {4.5, 4.35, 9};
+    Case raced{.configs = std::vector<Config>(3, {.status = status::kOk})};
+    runRace(raced, {0, 1, 2}, [&](const std::vector<std::size_t>& configs, int samples) {
+        for (const std::size_t i : configs) {
+            std::vector<double>& taken = raced.configs[i].samplesUs;
+            for (int n = 0; n < samples; ++n) taken.push_back(trueUs[i] + (i == 1 && taken.size() < 2 ? 1.4 : 0));
+        }
+        return true;
+    });
+    QVERIFY(rankConfigs(raced).best == 1U);
+    QCOMPARE(raced.configs[2].samplesUs.size(), 2U);
 }
 
 void Measuring::lostRecordsAreMeasuredAgain() {

@@ -12,16 +12,17 @@ struct Round {
     std::size_t samples; ///< In all, by the end of the round.
     double margin;       ///< A config drops out when it is surely this much slower than the leader.
     bool optional;
+    double slackUs = 0; ///< Beyond the margin. Two launches in a row can each be a microsecond late, however short.
 };
 
 // The margins shrink as the intervals do. With few samples the "interval" is their whole range, so one lucky or
 // unlucky launch cannot decide.
-constexpr Round kRounds[] = {{2, 0.25, false},  {6, 0.05, false}, {14, 0.02, false},
-                             {30, 0.005, true}, {62, 0, true},    {126, 0, true}};
+constexpr Round kRounds[] = {{2, 0.25, false, 2}, {6, 0.05, false, 0.3}, {14, 0.02, false},
+                             {30, 0.005, true},   {62, 0, true},         {126, 0, true}};
 
 /// A space larger than this first gets a quick pass of one launch each.
 constexpr std::size_t kLargeSpace = 64;
-constexpr Round kQuickPass{1, 1.0, false};
+constexpr Round kQuickPass{1, 1.0, false, 2};
 
 /// Optional rounds run while they cost less than this, counting a cache flush for each sample.
 constexpr double kOptionalRoundUs = 15'000;
@@ -31,7 +32,7 @@ void dropFailures(const Case& benchCase, std::vector<std::size_t>& entrants) {
     std::erase_if(entrants, [&](std::size_t i) { return !benchCase.configs[i].ok(); });
 }
 
-void dropLosers(Case& benchCase, std::vector<std::size_t>& entrants, double margin, int roundNumber) {
+void dropLosers(Case& benchCase, std::vector<std::size_t>& entrants, const Round& round, int roundNumber) {
     std::optional<Distribution> leader;
     for (const std::size_t i : entrants) {
         if (benchCase.configs[i].baseline) continue;
@@ -44,8 +45,8 @@ void dropLosers(Case& benchCase, std::vector<std::size_t>& entrants, double marg
         const Distribution samples = describe(config.samplesUs);
         // The leader's slowest sample says little while it has few: a first launch is often slow.
         const double leaderUs = leader->count <= kSamplesForInterval ? leader->median : leader->high;
-        const bool loses =
-            samples.low > leaderUs * (1 + margin) && samples.median > leader->median * (1 + kTieFraction);
+        const bool loses = samples.low > leaderUs * (1 + round.margin) + round.slackUs &&
+                           samples.median > leader->median * (1 + kTieFraction);
         if (loses) config.droppedInRound = roundNumber;
         return loses;
     });
@@ -74,7 +75,7 @@ void runRace(Case& benchCase, std::vector<std::size_t> entrants, const TakeSampl
         const bool hasTime = takeSamples(entrants, added);
         taken = round.samples;
         dropFailures(benchCase, entrants);
-        dropLosers(benchCase, entrants, round.margin, ++roundNumber);
+        dropLosers(benchCase, entrants, round, ++roundNumber);
         if (!hasTime) return;
     }
 }

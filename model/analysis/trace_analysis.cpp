@@ -19,17 +19,17 @@ double shareOutsideSteps(const TraceAnalysis& analysis) {
 
 TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
     TraceAnalysis analysis{meaning, filter};
-    const auto judgeSteps = [&] {
-        analysis.steps = breakDownSteps(meaning, filter, progress);
-        analysis.diagnosis = diagnose(meaning, filter, analysis.steps, progress);
-    };
-    const auto totalKernels = [&] {
-        analysis.kernels = rankKernels(meaning, filter, progress);
+    KernelFaults faults;
+    const auto total = [&] {
         analysis.summary = summarise(meaning, filter, progress);
         analysis.sampling = samplingCoverageOf(meaning, judgedPhase(meaning, filter));
         analysis.shareOutsideSteps = shareOutsideSteps(analysis);
     };
-    sideBySide(judgeSteps, totalKernels);
+    // The longest come first.
+    sideBySide([&] { analysis.steps = breakDownSteps(meaning, filter, progress); },
+               [&] { analysis.kernels = rankKernels(meaning, filter, progress); },
+               [&] { faults = findKernelFaults(meaning, filter, progress); }, total);
+    analysis.diagnosis = diagnose(meaning, analysis.steps, faults);
     return analysis;
 }
 

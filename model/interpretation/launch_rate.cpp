@@ -41,9 +41,7 @@ std::optional<double> activeNsOf(const SampledWork::Launch& sampled, double dura
 LaunchRate Interpretation::rateOf(const GpuEvent& gpu) const {
     const Trace& trace = *m_trace;
     const Credit& credit = creditOf(gpu);
-    LaunchRate rate; // Braces would also clear the values that its optionals do not hold, in a fifth of this time.
-    rate.source = credit.source;
-    if (m_attached) rate.attached = m_attached->find(*this, gpu);
+    LaunchRate rate{.source = credit.source, .attached = m_attached ? m_attached->find(*this, gpu) : nullptr};
     if (credit.bytes >= 0) rate.bytes = static_cast<double>(credit.bytes);
     if (credit.flops >= 0) rate.flops = credit.flops;
     if (rate.attached != nullptr) {

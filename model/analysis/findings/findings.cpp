@@ -2,6 +2,7 @@
 
 #include "model/analysis/host/idle_causes.h"
 #include "model/analysis/replay/step_model.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/trace/vocabulary.h"
@@ -277,8 +278,7 @@ std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs) 
     return findings;
 }
 
-Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
-                   const Progress& progress) {
+Diagnosis diagnose(const Interpretation& meaning, const StepBreakdown& steps, const KernelFaults& kernelFaults) {
     std::optional<double> unprofiledNs = meaning.assumptions().unprofiledNs;
     const Trace& trace = meaning.trace();
     if (trace.origin.hasNoTimes)
@@ -296,11 +296,13 @@ Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const St
     if (isImpossible) unprofiledNs.reset();
     const Situation situation(meaning, steps, unprofiledNs);
     std::vector<Finding> findings = situation.idleFindings();
-    std::ranges::move(findKernelFaults(meaning, filter, steps, progress), std::back_inserter(findings));
+    std::vector<Finding> interruptions;
+    sideBySide([&] { std::ranges::move(kernelFaults(steps), std::back_inserter(findings)); },
+               [&] { interruptions = findInterruptions(meaning, steps); });
     const bool blamesWaits = std::ranges::any_of(findings, [&](const Finding& finding) {
         return finding.change.dropsWaits && finding.recoverableNs > kLeastShare * situation.stepNs();
     });
-    for (Finding& finding : findInterruptions(meaning, steps)) {
+    for (Finding& finding : interruptions) {
         if (!blamesWaits || !finding.change.dropsWaits) findings.push_back(std::move(finding));
     }
     Diagnosis diagnosis{

@@ -27,15 +27,16 @@ struct Diagnosis {
     std::vector<Finding> findings; ///< Most recoverable time first.
 };
 
-Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
-                   const Progress& progress = {});
+/// Gives the findings about GPU work, once. An event counts toward one at most.
+using KernelFaults = std::function<std::vector<Finding>(const StepBreakdown& steps)>;
+
+/// Its pass over the events needs no steps, so it can run beside breakDownSteps(). `meaning` must outlive the result.
+KernelFaults findKernelFaults(const Interpretation& meaning, const Filter& filter, const Progress& progress);
+
+Diagnosis diagnose(const Interpretation& meaning, const StepBreakdown& steps, const KernelFaults& kernelFaults);
 
 /// A sentence on how much the step would gain; empty where that is unknown.
 std::string describeStepSaving(const Finding& finding);
-
-/// The findings about GPU work. An event counts toward one at most.
-std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
-                                      const Progress& progress);
 
 /// The findings about what interrupts the loop: compiling, capturing, a few slow steps, and small copies that block.
 std::vector<Finding> findInterruptions(const Interpretation& meaning, const StepBreakdown& steps);

@@ -2,7 +2,6 @@
 
 #include "model/analysis/findings/findings.h"
 #include "model/analysis/replay/step_model.h"
-#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/trace/short_name.h"
@@ -329,16 +328,10 @@ std::int64_t tallyClaims(const Interpretation& meaning, const Filter& filter, Ph
     return gpuTimeNs;
 }
 
-} // namespace
-
-std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
-                                      const Progress& progress) {
+std::vector<Finding> findingsOf(const Interpretation& meaning, const StepBreakdown& steps, Tallies tallies,
+                                std::int64_t gpuTimeNs) {
     const Trace& trace = meaning.trace();
-    Tallies tallies;
-    std::int64_t gpuTimeNs = 0;
-    sideBySide([&] { gpuTimeNs = tallyClaims(meaning, filter, steps.phase, tallies, progress); },
-               [&] { listSavings(meaning, steps.phase, tallies); });
-
+    listSavings(meaning, steps.phase, tallies);
     std::vector<Finding> findings;
     const auto shares = static_cast<double>(std::max<std::size_t>(1, steps.stepCount * steps.deviceCount));
     for (std::size_t flaw = 0; flaw < kFlaws; ++flaw) {
@@ -359,6 +352,16 @@ std::vector<Finding> findKernelFaults(const Interpretation& meaning, const Filte
             std::make_shared<const EventSelection>(EventSelection{finding.kind, std::move(tally.members)});
     }
     return findings;
+}
+
+} // namespace
+
+KernelFaults findKernelFaults(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
+    const auto tallies = std::make_shared<Tallies>();
+    const std::int64_t gpuTimeNs = tallyClaims(meaning, filter, judgedPhase(meaning, filter), *tallies, progress);
+    return [&meaning, tallies, gpuTimeNs](const StepBreakdown& steps) {
+        return findingsOf(meaning, steps, std::move(*tallies), gpuTimeNs);
+    };
 }
 
 } // namespace ks

@@ -169,10 +169,12 @@ void IdleExplainer::addPiece(TimeRange range, EventId owner, bool isRange) {
     if (range.lengthNs() <= 0) return;
     const bool holdsWait = isRange && m_synchronisation != kNoEvent &&
                            m_trace.events.startNs[owner] <= m_trace.events.startNs[m_synchronisation];
-    if (m_synchronisation != kNoEvent && (!isRange || holdsWait))
-        m_pieces.push_back({range, IdleCause::Synchronisation, m_synchronisation});
-    else
-        m_pieces.push_back({range, IdleCause::HostLate, owner, isRange});
+    const bool blamesWait = m_synchronisation != kNoEvent && (!isRange || holdsWait);
+    IdlePiece& piece = m_pieces.emplace_back();
+    piece.range = range;
+    piece.cause = blamesWait ? IdleCause::Synchronisation : IdleCause::HostLate;
+    piece.owner = blamesWait ? m_synchronisation : owner;
+    piece.isRange = isRange && !blamesWait;
 }
 
 } // namespace ks

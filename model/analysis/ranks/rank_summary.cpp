@@ -124,7 +124,7 @@ RankSummary summariseRank(const Interpretation& meaning, const Progress& progres
     rank.activity = activityOf(meaning);
     rank.mean = breakdown.mean;
     rank.phases = breakdown.phases;
-    rank.diagnosis = diagnose(meaning, filter, breakdown, progress);
+    rank.diagnosis = diagnose(meaning, breakdown, findKernelFaults(meaning, filter, progress));
     for (Finding& finding : rank.diagnosis.findings) {
         // The job's replay needs the change as lengths of this rank's own nodes.
         applyChanges(meaning, *rank.graph, finding.change,

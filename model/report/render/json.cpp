@@ -1,4 +1,5 @@
 #include "model/core/json.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/report/render/render.h"
 
@@ -43,7 +44,15 @@ private:
     }
 
     void write(const Report::Block& block, const Report::Rows& rows) {
-        list(block, rows.table.rowCount(), [&](std::size_t row) { value(rowAsJson(rows.table, row)); });
+        constexpr std::size_t kRowsAtOnce = 1024;
+        const std::size_t count = std::min(rows.table.rowCount(), block.jsonLimit);
+        std::vector<std::string> texts(std::min(count, kRowsAtOnce));
+        list(block, count, [&](std::size_t row) {
+            if (row % kRowsAtOnce == 0)
+                parallelFor(std::min(count - row, kRowsAtOnce),
+                            [&](std::size_t i) { texts[i] = textOf(rowAsJson(rows.table, row + i)); });
+            m_sink(texts[row % kRowsAtOnce]);
+        });
     }
 
     void write(const Report::Block& block, const Report::Parts& parts) {
@@ -75,12 +84,16 @@ private:
         m_sink(": ");
     }
 
-    void value(const Json& json) {
+    void value(const Json& json) { m_sink(textOf(json)); }
+
+    std::string textOf(const Json& json) const {
         const std::string text = json.dump(2, ' ', m_onlyAscii, Json::error_handler_t::replace);
+        std::string indented;
         for (const std::string_view line : split(text, '\n')) {
-            if (line.data() != text.data()) m_sink(m_newLine);
-            m_sink(line);
+            if (line.data() != text.data()) indented += m_newLine;
+            indented += line;
         }
+        return indented;
     }
 
     void open(char bracket) {

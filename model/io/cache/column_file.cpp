@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -84,7 +85,10 @@ void leaveParent() {
         constexpr int kUsualMostDescriptors = 1024;
         for (int descriptor = 0; descriptor < kUsualMostDescriptors; ++descriptor) close(descriptor);
     }
-    setsid();
+    setpgid(0, 0); // A session of its own would also get a share of the processors of its own.
+    // A process that is merely nice keeps a core to itself while the parent's threads crowd on the others.
+    const sched_param idle = {};
+    sched_setscheduler(0, SCHED_IDLE, &idle);
 }
 
 void writeNow(const Writing& job) {
@@ -100,15 +104,35 @@ void writeNow(const Writing& job) {
 
     Header header = job.header;
     header.hash = hashOfSizes(header);
-    for (std::size_t piece = 0; piece < job.pieces.size(); ++piece) header.hash += hash64(job.pieces[piece], piece);
     const Descriptor file(open(job.partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     const auto append = [&](std::string_view bytes) {
         static constexpr char kZeroes[kAlignment] = {};
         return file.writeAll(bytes) && file.writeAll({kZeroes, padded(bytes.size()) - bytes.size()});
     };
-    const bool isWritten = append({reinterpret_cast<const char*>(&header), sizeof header}) &&
-                           std::ranges::all_of(job.source.columns, append);
+    // The header comes first for awaitWriter(), and again once its hash is known.
+    bool isWritten = append({reinterpret_cast<const char*>(&header), sizeof header});
+    for (std::size_t piece = 0; isWritten && piece < job.pieces.size(); ++piece) {
+        isWritten = append(job.pieces[piece]);
+        header.hash += hash64(job.pieces[piece], piece);
+    }
+    isWritten = isWritten && pwrite(file.get(), &header, sizeof header, 0) == sizeof header;
     if (!isWritten || rename(job.partial.c_str(), job.path.c_str()) != 0) unlink(job.partial.c_str());
+}
+
+/// The last command's writer may not have finished, and waiting for it beats reading the trace again.
+void awaitWriter(const Path& path, std::uint64_t stamp, const Progress& progress) {
+    constexpr int kMostNaps = 400;
+    const Descriptor directory(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const auto isAtWork = [&] {
+        const Descriptor partial(openat(directory.get(), kPartialName, O_RDONLY | O_CLOEXEC));
+        Header header;
+        return read(partial.get(), &header, sizeof header) == sizeof header && header.stamp == stamp &&
+               flock(directory.get(), LOCK_SH | LOCK_NB) != 0;
+    };
+    for (int nap = 0; nap < kMostNaps && isAtWork(); ++nap) {
+        progress.checkCancel();
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
 }
 
 } // namespace
@@ -120,6 +144,7 @@ std::size_t fileBytesOf(std::span<const std::string_view> columns) {
 }
 
 std::optional<MappedColumns> mapColumnFile(const Path& path, std::uint64_t stamp, const Progress& progress) {
+    awaitWriter(path, stamp, progress);
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status = {};
     Header header;

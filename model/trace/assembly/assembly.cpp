@@ -89,9 +89,8 @@ Trace assembleTrace(RawTrace raw, const Progress& progress) {
 
     pairEdges(assembly);
     progress.report(0.1);
-    setAsideEventsAtZero(assembly);
+    sideBySide([&] { setAsideEventsAtZero(assembly); }, [&] { requireSummableDurations(trace.events); });
     progress.checkCancel();
-    requireSummableDurations(trace.events);
     buildTracks(assembly);
     for (const Track& track : trace.tracks) {
         const auto scope = assembly.raw.scopes.find(track.processId);

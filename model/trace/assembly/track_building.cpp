@@ -206,9 +206,8 @@ void orderTracks(Assembly& assembly) {
 
 void buildTracks(Assembly& assembly) {
     Trace& trace = assembly.trace;
-    separateStreams(assembly);
+    sideBySide([&] { separateStreams(assembly); }, [&] { trace.parents.assign(trace.events.size(), kNoEvent); });
     distributeEvents(assembly);
-    trace.parents.assign(trace.events.size(), kNoEvent);
     parallelFor(trace.tracks.size(), [&](std::size_t id) { sortAndNest(trace, trace.tracks[id], assembly.progress); });
     orderTracks(assembly);
 }

@@ -29,6 +29,7 @@ private slots:
     void assumptionsChangeWithoutReading();
     void metricsSumByTheirRuleAndKeepCoverage();
     void everyMediumShowsOneReport();
+    void aLongTableKeepsItsOrderInJson();
     void nestedLoopsShareOnePool();
     void distributionsEqualTheTables();
 };
@@ -162,6 +163,16 @@ void Structure::everyMediumShowsOneReport() {
                  '\n');
 }
 
+void Structure::aLongTableKeepsItsOrderInJson() {
+    std::vector<int> rows(3000);
+    std::iota(rows.begin(), rows.end(), 0);
+    Report report;
+    report.addRows({rows, std::vector<Column<int>>{{inJson("n"), std::identity()}}}).named("rows").limit(1, 1, 2500);
+    Json expected;
+    for (int n = 0; n < 2500; ++n) expected["rows"].push_back({{"n", n}});
+    QCOMPARE(rendered(report, kJson), expected.dump(2) + '\n');
+}
+
 void Structure::nestedLoopsShareOnePool() {
     std::mutex mutex;
     std::set<pid_t> threads;
@@ -175,7 +186,7 @@ void Structure::nestedLoopsShareOnePool() {
         });
     });
     QCOMPARE(total, 1599U * 1600 / 2);
-    QVERIFY(threads.size() <= std::max(2U, coreCount()));
+    QVERIFY(threads.size() <= coreCount() + 1); // The pool, and this thread.
     QCOMPARE(errorOf([] {
                  parallelFor(9, [](std::size_t i) {
                      if (i == 5) throw Error("five");

@@ -11,8 +11,11 @@
 
 #include <QScopeGuard>
 
+#include <fcntl.h>
 #include <fstream>
 #include <random>
+#include <sys/file.h>
+#include <thread>
 
 using namespace ks;
 using namespace ks::testing;
@@ -25,6 +28,7 @@ private slots:
     void aTraceComesBackWhole();
     void itsGroundworkComesBackWholeForTheSameRules();
     void aChangedFileOrADamagedEntryIsNotUsed();
+    void anEntryThatIsBeingWrittenIsAwaited();
     void theOldestEntryMakesRoom();
     void aLargeTraceIsKeptAndAnUnwritableCacheCostsNothing();
     void aThreadWritesATraceThatWasLetGo();
@@ -114,6 +118,21 @@ void TraceCache::aChangedFileOrADamagedEntryIsNotUsed() {
     QVERIFY(keep(file));
     fs::resize_file(cached.entry(), fs::file_size(cached.entry()) / 2);
     QVERIFY(!cached.find());
+}
+
+void TraceCache::anEntryThatIsBeingWrittenIsAwaited() {
+    const Path file = copyOfSample("four_streams.json.gz", "awaited.json.gz");
+    QVERIFY(keep(file));
+    const CachedTrace cached(file);
+    const Path directory = cached.entry().parent_path();
+    const Descriptor lock(open(directory.c_str(), O_RDONLY | O_CLOEXEC));
+    QCOMPARE(flock(lock.get(), LOCK_EX), 0);
+    fs::rename(cached.entry(), directory / "partial");
+    const std::jthread writer([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        fs::rename(directory / "partial", cached.entry());
+    });
+    QVERIFY(cached.find());
 }
 
 void TraceCache::theOldestEntryMakesRoom() {

@@ -38,7 +38,8 @@ std::optional<Integer> parseAnyInteger(std::string_view text) {
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-// These unpack what their slow way returns. Passed on whole, it would make GCC keep the fast way's result in memory too.
+// These unpack what their slow way returns. Passed on whole, it would make GCC keep the fast way's result in memory
+// too.
 template <class Integer>
 [[gnu::always_inline]] inline std::optional<Integer> parseInteger(std::string_view text) {
     const std::int64_t plain = parsePlain(text, 0);

@@ -227,14 +227,20 @@ private:
         const bool wanted = sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
         if (wanted == m_isEnabled) return;
         m_isEnabled = wanted;
-        for (const CUpti_ActivityKind kind : kKinds)
-            m_cupti->check(wanted ? m_cupti->enable(kind) : m_cupti->disable(kind), "record activity");
+        // Work is recorded for longer than calls at both ends, or a call would seem to have lost its kernel.
+        if (wanted) switchWork();
         switchCalls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_ACTIVITY_KIND_RUNTIME, "cuptiActivityEnableRuntimeApi");
         switchCalls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_ACTIVITY_KIND_DRIVER, "cuptiActivityEnableDriverApi");
+        if (!wanted) switchWork();
         if (wanted)
             m_enabledNs = nowNs();
         else
             m_stoppedNs = nowNs();
+    }
+
+    void switchWork() const {
+        for (const CUpti_ActivityKind kind : kKinds)
+            m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record activity");
     }
 
     /// Only the calls worth recording, where this CUPTI can choose. Once the program runs, a choice alone records none.

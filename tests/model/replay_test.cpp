@@ -70,6 +70,9 @@ void Replaying::predictionsMatchTheChangedProgram() {
         QVERIFY(std::abs(partsNs - prediction.path.lengthNs) < 1);
     }
     QCOMPARE(model.predict(meaning, cases[2].first).path.limit(), Limit::Host);
+    QCOMPARE(model.predict(meaning, cases[1].first).caveat, "");
+    VERIFY_CONTAINS(model.predict(meaning, {.speedups = {{true, "gemm", 20}}, .removedRanges = {"log"}}).caveat,
+                    "The host's speed");
     QCOMPARE(model.predict(meaning, {.removedRanges = {"absent"}}).unused.at(0), "range:absent");
 }
 

@@ -56,7 +56,8 @@ KernelSavings computeSavings(const Interpretation& meaning, const StepModel& mod
         if (!row->tuned.empty()) row->saving.tunedNs = model.savingNs(row->tuned);
         if (row->atRoof.empty()) continue;
         const double eachStepNs = row->recoverableNs / static_cast<double>(graph.periods.size());
-        if (eachStepNs > 0 && (visits += graph.nodes.size()) <= kMostVisits)
+        if (eachStepNs > 0) visits += graph.nodes.size();
+        if (eachStepNs > 0 && visits <= kMostVisits)
             replayed.push_back(row);
         else
             row->saving.atRoofNs = std::min(eachStepNs, row->saving.pathNs);

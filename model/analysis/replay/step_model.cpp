@@ -90,6 +90,11 @@ Prediction StepModel::predict(const Interpretation& meaning, const Changes& chan
     const std::vector<double> lengthsNs = changed.replay.lengthsNs(*m_graph, changed.scenario);
     prediction.predictedNs = median(lengthsNs);
     prediction.path = criticalPathOf({&changed, 1}, 0, medianPeriod(lengthsNs));
+    constexpr double kLargeGain = 1.5;
+    if (prediction.path.limit() == Limit::Host && *prediction.replayedNs > kLargeGain * *prediction.predictedNs)
+        prediction.caveat += std::string(prediction.caveat.empty() ? "" : " ") +
+                             "The host's speed is taken from this trace. It often runs faster in a shorter step, "
+                             "so the gain may be larger.";
     if (timing != nullptr) *timing = std::move(changed);
     return prediction;
 }

@@ -15,9 +15,11 @@ PredictionBar::PredictionBar(TraceDocument& document, const std::function<void()
     connect(&document, &TraceDocument::outlookChanged, this, [this, &document] {
         const Outlook& outlook = *document.outlook();
         if (!outlook.hasChanges) return setMessage({});
-        setMessage(qs(fmt::format("With {}: {} {}", counted(document.trials().size(), "change"),
-                                  describePrediction(outlook.changed),
-                                  outlook.changed.predictedNs ? describeFit(outlook.changed) : "")));
+        setMessage(
+            qs(fmt::format("With {}: {} {} {}", counted(document.trials().size(), "change"),
+                           describePrediction(outlook.changed),
+                           outlook.changed.predictedNs ? describeFit(outlook.changed) : "", outlook.changed.caveat))
+                .trimmed());
     });
 }
 

@@ -25,6 +25,9 @@ Chart::Chart(const QString& name, QWidget& frame) {
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(160, 110);
     setPlottingHint(QCP::phCacheLabels, false); // Cached labels are blurred on a scaled screen.
+    // Drawing and showing then take a turn of the event loop each, with one buffer between them.
+    setPlottingHint(QCP::phImmediateRefresh, false);
+    layer("overlay")->setMode(QCPLayer::lmLogical);
 }
 
 void Chart::rebuild() {

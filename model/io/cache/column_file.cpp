@@ -86,9 +86,14 @@ void leaveParent() {
         for (int descriptor = 0; descriptor < kUsualMostDescriptors; ++descriptor) close(descriptor);
     }
     setpgid(0, 0); // A session of its own would also get a share of the processors of its own.
-    // A process that is merely nice keeps a core to itself while the parent's threads crowd on the others.
+}
+
+/// A process that is merely nice keeps a core to itself while its parent's threads crowd on the others. A thread is
+/// only that, since it shares locks with them.
+void takeLowestPriority() {
+    setpriority(PRIO_PROCESS, 0, PRIO_MAX); // On Linux, of this thread alone.
     const sched_param idle = {};
-    sched_setscheduler(0, SCHED_IDLE, &idle);
+    if (!writesOnThreads) sched_setscheduler(0, SCHED_IDLE, &idle);
 }
 
 void writeNow(const Writing& job) {
@@ -98,8 +103,6 @@ void writeNow(const Writing& job) {
     pthread_sigmask(SIG_BLOCK, &tooLarge, nullptr);
     const Descriptor directory(open(job.directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (flock(directory.get(), job.waitsForTurn ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) return;
-    setpriority(PRIO_PROCESS, 0, PRIO_MAX); // On Linux, of this thread alone.
-    for (const Path& victim : job.victims) unlink(victim.c_str());
     unlink(job.partial.c_str());
 
     Header header = job.header;
@@ -111,6 +114,8 @@ void writeNow(const Writing& job) {
     };
     // The header comes first for awaitWriter(), and again once its hash is known.
     bool isWritten = append({reinterpret_cast<const char*>(&header), sizeof header});
+    takeLowestPriority();
+    for (const Path& victim : job.victims) unlink(victim.c_str());
     for (std::size_t piece = 0; isWritten && piece < job.pieces.size(); ++piece) {
         isWritten = append(job.pieces[piece]);
         header.hash += hash64(job.pieces[piece], piece);

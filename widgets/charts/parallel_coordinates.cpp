@@ -14,6 +14,8 @@
 
 namespace ks {
 
+constexpr std::size_t kMostSmoothed = 400;
+
 ParallelCoordinates::ParallelCoordinates() {
     named(this, "Parallel coordinates");
     offerPictureExports(*this, *this);
@@ -27,6 +29,7 @@ ParallelCoordinates::ParallelCoordinates() {
 void ParallelCoordinates::display(std::shared_ptr<const ParameterSpace> space) {
     m_space = std::move(space);
     m_highlighted.reset();
+    m_faintLines = {};
     m_axis = 0;
     clearBrushes();
     m_all = m_kept;
@@ -81,19 +84,25 @@ double ParallelCoordinates::levelAt(std::size_t axis, double y) const {
     return (y - positionOf(axis, 0).y()) / (positionOf(axis, 1).y() - positionOf(axis, 0).y());
 }
 
+void ParallelCoordinates::paintSegment(QPainter& painter, const Segment& segment, const QPen& pen) const {
+    painter.setPen(pen);
+    painter.drawLine(positionOf(segment.axis, segment.from), positionOf(segment.axis + 1, segment.to));
+}
+
+void ParallelCoordinates::paintAllFaintly(QPainter& painter) const {
+    painter.setRenderHint(QPainter::Antialiasing, m_all.size() <= kMostSmoothed);
+    for (const Segment& segment : m_all) paintSegment(painter, segment, Theme::current().line);
+}
+
 void ParallelCoordinates::paintEvent(QPaintEvent* /*event*/) {
-    constexpr std::size_t kMostSmoothed = 400;
     const Theme& theme = Theme::current();
     QPainter painter(this);
     drawRounded(painter, rect(), kCardRadius, theme.base, theme.line);
     if (!m_space || m_space->axes.empty()) return;
-    painter.setRenderHint(QPainter::Antialiasing, m_all.size() <= kMostSmoothed);
-    const auto draw = [&](const Segment& segment, const QPen& pen) {
-        painter.setPen(pen);
-        painter.drawLine(positionOf(segment.axis, segment.from), positionOf(segment.axis + 1, segment.to));
-    };
     if (m_kept.size() < m_all.size())
-        std::ranges::for_each(m_all, [&](const Segment& segment) { draw(segment, theme.line); });
+        m_faintLines.isNull() ? paintAllFaintly(painter) : painter.drawImage(0, 0, m_faintLines);
+    painter.setRenderHint(QPainter::Antialiasing, m_all.size() <= kMostSmoothed);
+    const auto draw = [&](const Segment& segment, const QPen& pen) { paintSegment(painter, segment, pen); };
     const auto timeLevels = static_cast<double>(m_space->axes.back().labels.size());
     for (const Segment& segment : m_kept) draw(segment, theme.ramp(1 - 0.85 * segment.timeLevel / timeLevels));
     painter.setRenderHint(QPainter::Antialiasing);
@@ -140,6 +149,11 @@ void ParallelCoordinates::mousePressEvent(QMouseEvent* event) {
     m_axis = std::min(m_brushes.size() - 1,
                       static_cast<std::size_t>(std::max(0, event->pos().x())) * m_brushes.size() / width());
     m_pressedY = event->pos().y();
+    m_faintLines = QImage(size() * devicePixelRatio(), QImage::Format_ARGB32_Premultiplied);
+    m_faintLines.setDevicePixelRatio(devicePixelRatio());
+    m_faintLines.fill(Qt::transparent);
+    QPainter painter(&m_faintLines);
+    paintAllFaintly(painter);
 }
 
 void ParallelCoordinates::mouseMoveEvent(QMouseEvent* event) {
@@ -153,6 +167,7 @@ void ParallelCoordinates::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void ParallelCoordinates::mouseReleaseEvent(QMouseEvent* event) {
+    m_faintLines = {};
     if (!m_brushes.empty() && event->button() == Qt::LeftButton && std::abs(event->pos().y() - m_pressedY) < 4)
         setBrush(m_axis, std::nullopt);
 }

@@ -36,11 +36,14 @@ private:
     std::vector<Segment> segmentsOf(const std::vector<std::uint32_t>& points) const;
     void applyBrushes();
     double levelAt(std::size_t axis, double y) const;
+    void paintSegment(QPainter& painter, const Segment& segment, const QPen& pen) const;
+    void paintAllFaintly(QPainter& painter) const;
     void paintAxis(QPainter& painter, std::size_t index) const;
 
     std::shared_ptr<const ParameterSpace> m_space;
     std::vector<ParameterSpace::Brush> m_brushes;
     std::vector<Segment> m_all, m_kept;
+    QImage m_faintLines; ///< All the segments, drawn once for the length of a drag.
     std::optional<std::uint32_t> m_highlighted;
     std::size_t m_axis = 0; ///< The one being dragged, or that the keys work on.
     int m_pressedY = 0;

@@ -13,7 +13,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+        CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 # The programs look for resources beside their own directory; a link lets edits take effect without a build.
@@ -27,6 +28,30 @@ function(kernelscope_configure target)
         # GCC 12 warns falsely about std::string concatenation and std::optional.
         $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
         $<$<BOOL:${KERNELSCOPE_WERROR}>:-Werror>)
+endfunction()
+
+# Most of a file's time goes to the libraries' headers, and to their templates that the next file needs too. So those
+# headers are compiled once for each target, and a folder's files are compiled as one. Names in unnamed namespaces must
+# therefore differ within a folder.
+set(STANDARD_HEADERS <algorithm> <array> <atomic> <chrono> <cmath> <filesystem> <functional> <map> <memory> <mutex>
+    <optional> <ranges> <set> <stop_token> <string> <thread> <unordered_map> <vector> <fmt/core.h> <nlohmann/json.hpp>)
+
+function(kernelscope_precompile target)
+    target_precompile_headers(${target} PRIVATE ${STANDARD_HEADERS} ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>) # For ccache.
+endfunction()
+
+function(kernelscope_batch target)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+        cmake_path(ABSOLUTE_PATH source NORMALIZE)
+        cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+        cmake_path(GET name PARENT_PATH folder)
+        string(MAKE_C_IDENTIFIER ${folder} group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # Not for the recorder, which is loaded into programs that have no sanitizer.

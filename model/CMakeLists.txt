@@ -5,6 +5,13 @@ target_link_libraries(ks_model
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
     PRIVATE Boost::headers SQLite::SQLite3 simdjson::simdjson PkgConfig::ISAL PkgConfig::ZSTD PkgConfig::UTF8PROC PkgConfig::RE2 PkgConfig::MUPARSER)
 target_include_directories(ks_model SYSTEM PRIVATE ${PROTOZERO_HEADERS})
+kernelscope_precompile(ks_model)
+kernelscope_batch(ks_model)
+# In a large batch GCC inlines less, and these loops see every byte of a trace.
+set(alone io/chrome/event_decoder.cpp io/chrome/event_fields.cpp)
+# Each of these has its own kind of Row.
+file(GLOB tables report/tables/*.cpp)
+set_source_files_properties(${alone} ${tables} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(KERNELSCOPE_SANITIZE)
     target_compile_options(ks_model PRIVATE -O1) # Unoptimised, its loops make the tests take hours.
 endif()

@@ -162,13 +162,7 @@ std::unique_ptr<ByteSource> textSource(std::unique_ptr<ByteSource> source) {
 }
 
 std::unique_ptr<ByteSource> asUtf8(std::unique_ptr<ByteSource> source) {
-    const std::string head(source->peek(4));
-    // Without a byte-order mark, ASCII text in UTF-16 shows as every other byte zero.
-    const auto zeroesAt = [&](int i) {
-        return head.size() == 4 && head[i] == 0 && head[i + 2] == 0 && head[1 - i] != 0;
-    };
-    const bool little = head.starts_with("\xFF\xFE") || zeroesAt(1);
-    const bool big = head.starts_with("\xFE\xFF") || zeroesAt(0);
+    const bool little = source->peek(2) == "\xFF\xFE", big = source->peek(2) == "\xFE\xFF";
     if (little || big) source = std::make_unique<Utf16Source>(std::move(source), big);
     char mark[3];
     if (source->peek(sizeof mark) == "\xEF\xBB\xBF") source->read(mark, sizeof mark);

@@ -38,7 +38,7 @@ private:
 std::unique_ptr<ByteSource> fileSource(const Path& path);
 std::unique_ptr<ByteSource> memorySource(std::string bytes);
 
-/// `source` as UTF-8, with no byte-order mark.
+/// `source` as UTF-8, with no byte-order mark. It is taken for UTF-16 only where such a mark says so.
 std::unique_ptr<ByteSource> asUtf8(std::unique_ptr<ByteSource> source);
 
 /// The same, decompressed first if its content asks.

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <utility>
@@ -57,11 +58,15 @@ AtomicFile::AtomicFile(const Path& path) : m_path(path) {
     m_target = exists ? fs::canonical(path) : path; // Keeps a symbolic link.
     std::uint32_t unique = 0; // Not by std::random_device, with which the recorder would need glibc 2.36.
     if (getrandom(&unique, sizeof unique, 0) < 0) fail();
-    const Path partial = m_target.parent_path() / fmt::format(".kernelscope-{}-{:08x}", getpid(), unique);
-    m_file = Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    const Path directory = fs::absolute(m_target).parent_path();
+    const Path partial = directory / fmt::format(".kernelscope-{}-{:08x}", getpid(), unique);
+    m_removal.emplace([partial] { unlink(partial.c_str()); });
+    m_file = Descriptor(open(directory.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+    m_isNameless = m_file.get() >= 0;
+    if (!m_isNameless) m_file = Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (m_file.get() < 0) fail();
     m_partial = partial;
-    if (exists) fs::permissions(partial, fs::status(m_target).permissions(), ignored);
+    if (exists) fchmod(m_file.get(), static_cast<mode_t>(fs::status(m_target, ignored).permissions()));
 }
 
 AtomicFile::~AtomicFile() {
@@ -77,6 +82,8 @@ void AtomicFile::write(std::string_view bytes) const {
 void AtomicFile::commit(Durability durability) {
     if (m_partial.empty()) return;
     if (durability == Durability::SurvivesPowerLoss && fsync(m_file.get()) != 0) fail();
+    const std::string opened = fmt::format("/proc/self/fd/{}", m_file.get());
+    if (m_isNameless && linkat(AT_FDCWD, opened.c_str(), AT_FDCWD, m_partial.c_str(), AT_SYMLINK_FOLLOW) != 0) fail();
     if (rename(m_partial.c_str(), m_target.c_str()) != 0) fail();
     m_partial.clear();
 }
@@ -109,11 +116,18 @@ TemporaryDirectory::TemporaryDirectory(const Path& parent) {
     std::string name = parent / "kernelscope-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw Error("{}: cannot create a directory: {}", name, systemError());
     m_path = name;
+    m_removal.emplace([this] { remove(); });
 }
 
-TemporaryDirectory::~TemporaryDirectory() {
-    std::error_code ignored;
-    fs::remove_all(m_path, ignored);
+TemporaryDirectory::~TemporaryDirectory() { remove(); }
+
+void TemporaryDirectory::remove() const {
+    constexpr int kMostTries = 5; // At an abrupt end, another thread or a dying child may still be adding files.
+    for (int tries = 0; tries < kMostTries; ++tries) {
+        std::error_code failure;
+        fs::remove_all(m_path, failure);
+        if (!failure) return;
+    }
 }
 
 } // namespace ks

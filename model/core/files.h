@@ -1,6 +1,9 @@
 #pragma once
 
+#include "model/core/abrupt_end.h"
+
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -34,7 +37,8 @@ std::string readFile(const Path& path);
 
 enum class Durability { SurvivesPowerLoss, SurvivesKill };
 
-/// Is written beside its path and renamed, so that a kill or a full disk leaves the earlier file whole. Throws Error.
+/// Is written beside its path and renamed, so that a kill or a full disk leaves the earlier file whole. Until then it
+/// has no name, where the file system allows, so nothing is left behind either. Throws Error.
 class AtomicFile {
 public:
     explicit AtomicFile(const Path& path);
@@ -48,6 +52,8 @@ private:
     [[noreturn]] void fail() const;
     Path m_path, m_target;
     Path m_partial; ///< Empty once committed, and for a pipe or a device, which cannot be replaced.
+    bool m_isNameless = false;
+    std::optional<OnAbruptEnd> m_removal;
     Descriptor m_file;
 };
 void writeAtomically(const Path& path, std::string_view bytes, Durability durability = Durability::SurvivesPowerLoss);
@@ -61,7 +67,7 @@ void requireWritable(const Path& path);
 /// Throws Error.
 void createDirectories(const Path& path);
 
-/// A new private directory, removed with its contents.
+/// A new private directory, removed with its contents, on Ctrl-C too.
 class TemporaryDirectory {
 public:
     explicit TemporaryDirectory(const Path& parent = std::filesystem::temp_directory_path());
@@ -72,7 +78,10 @@ public:
     const Path& path() const { return m_path; }
 
 private:
+    void remove() const;
+
     Path m_path;
+    std::optional<OnAbruptEnd> m_removal;
 };
 
 } // namespace ks

@@ -12,7 +12,7 @@ template <class T>
 class Interner {
 public:
     std::uint32_t intern(const T& value) {
-        return m_pool.intern({reinterpret_cast<const char*>(&value), sizeof value});
+        return m_pool.internBytes({reinterpret_cast<const char*>(&value), sizeof value});
     }
 
     T operator[](std::uint32_t id) const {

@@ -2,6 +2,8 @@
 
 #include "model/core/error.h"
 
+#include <unistd.h>
+
 namespace ks {
 namespace {
 
@@ -48,6 +50,13 @@ Path dataDirectory() { return userDirectory("XDG_DATA_HOME", ".local/share"); }
 Path cacheDirectory() {
     const std::string chosen = environment("KERNELSCOPE_CACHE");
     return chosen.empty() ? userDirectory("XDG_CACHE_HOME", ".cache") : Path(chosen);
+}
+
+Path roomyDirectory() {
+    std::error_code ignored;
+    fs::create_directories(cacheDirectory(), ignored);
+    const bool isUsable = fs::is_directory(cacheDirectory(), ignored) && access(cacheDirectory().c_str(), W_OK) == 0;
+    return isUsable ? cacheDirectory() : fs::temp_directory_path();
 }
 
 } // namespace ks

@@ -20,6 +20,9 @@ std::vector<Path> settingsFiles(std::string_view name);
 
 Path cacheDirectory();
 
+/// For large temporary files: the cache's directory, since /tmp is often memory; or /tmp, if that cannot be written.
+Path roomyDirectory();
+
 /// For what the user would miss: unsaved runs, and Nsight Compute's reports.
 Path dataDirectory();
 

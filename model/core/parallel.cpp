@@ -1,5 +1,7 @@
 #include "model/core/parallel.h"
 
+#include "model/core/threads.h"
+
 // Boost 1.74 uses std::exchange without its header.
 #include <utility>
 
@@ -9,7 +11,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 
@@ -19,15 +20,7 @@ namespace {
 /// Every caller works too, but one that has finished its part leaves its core to the loops nested in the other parts.
 /// It is never destroyed: a job may still be using it when the program exits.
 boost::asio::thread_pool& sharedPool() {
-    static auto* const pool = [] {
-        // The threads inherit this mask, which leaves signals to the threads that expect them.
-        sigset_t all, previous;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, &previous);
-        auto* made = new boost::asio::thread_pool(coreCount());
-        pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-        return made;
-    }();
+    static auto* const pool = withSignalsBlocked([] { return new boost::asio::thread_pool(coreCount()); });
     return *pool;
 }
 

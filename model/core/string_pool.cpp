@@ -1,12 +1,13 @@
 #include "model/core/string_pool.h"
 
 #include "model/core/hash.h"
+#include "model/core/text.h"
 
 namespace ks {
 
 StringPool::StringPool() : m_offsets{0, 0}, m_slots(512) {}
 
-StringId StringPool::intern(std::string_view text) {
+StringId StringPool::add(std::string_view text, bool repairs) {
     if (text.empty()) return kEmptyString;
     const auto hash = static_cast<std::uint32_t>(hash64(text));
     const std::size_t mask = m_slots.size() - 1;
@@ -14,6 +15,7 @@ StringId StringPool::intern(std::string_view text) {
     for (; m_slots[index].id != kEmptyString; index = (index + 1) & mask) {
         if (m_slots[index].hash == hash && (*this)[m_slots[index].id] == text) return m_slots[index].id;
     }
+    if (repairs && !isValidUtf8(text)) return add(validUtf8(text), false);
     const auto id = static_cast<StringId>(size());
     m_slots[index] = {hash, id};
     appendText(m_text, text);

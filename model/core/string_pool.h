@@ -17,8 +17,11 @@ class StringPool {
 public:
     StringPool();
 
+    /// Bytes that are not UTF-8 are replaced here, so that no reader need do it.
     /// Invalidates the views that operator[] gave earlier; `text` must not be one of them.
-    StringId intern(std::string_view text);
+    StringId intern(std::string_view text) { return add(text, true); }
+    /// For what is not text, and must come back as it is.
+    StringId internBytes(std::string_view bytes) { return add(bytes, false); }
 
     std::string_view operator[](StringId id) const {
         return {m_text.data() + m_offsets[id], m_offsets[id + 1] - m_offsets[id]};
@@ -36,6 +39,7 @@ private:
         std::uint32_t hash = 0;
         StringId id = kEmptyString; ///< The empty string has no slot, so its id marks a free one.
     };
+    StringId add(std::string_view text, bool repairs);
     void grow();
 
     Flat<char> m_text;

@@ -77,6 +77,7 @@ Subprocess::Subprocess(const std::vector<std::string>& command, const Options& o
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (error != 0) throw DeviceError("cannot start {}: {}", command.front(), std::generic_category().message(error));
+    if (options.diesWithUs) m_killing.emplace([group = m_pid] { ::kill(-group, SIGKILL); });
     input = std::move(in.writing);
     output = std::move(out.reading);
     errors = std::move(err.reading);
@@ -90,6 +91,7 @@ std::optional<int> Subprocess::wait(double seconds) {
         if (result != 0 && errno == EINTR) continue;
         if (result != 0 || info.si_pid != 0) {
             if (result == 0 && m_ownGroup) ::kill(-m_pid, SIGKILL);
+            m_killing.reset();
             int status = 0;
             waitpid(m_pid, &status, 0);
             m_status = status;

@@ -17,6 +17,8 @@ public:
         /// It leads a session: Ctrl-C does not reach it, kill() takes its children too, and ssh fails at once where it
         /// would wait for a password.
         bool ownGroup = false;
+        /// With `ownGroup`: it is killed even if a signal ends this process. Not for a child that tidies up by itself.
+        bool diesWithUs = false;
         bool sharesStreams = false;           ///< It has this process's input and outputs, and no pipes.
         std::vector<std::string> environment; ///< NAME=VALUE, over this process's.
         std::string directory;
@@ -32,6 +34,7 @@ public:
     std::optional<int> wait(double seconds);
     void kill();
     void signal(int number) const;
+    pid_t id() const { return m_pid; }
 
     /// A socket rather than a pipe, so that writing to a dead child is an error and not a signal.
     Descriptor input;
@@ -43,6 +46,7 @@ private:
     bool m_ownGroup;
     bool m_wasKilled = false;
     std::optional<int> m_status;
+    std::optional<OnAbruptEnd> m_killing;
 };
 
 /// Where a program is on PATH.

@@ -23,6 +23,8 @@ std::size_t utf8SequenceLength(std::string_view text);
 
 std::size_t characterCount(std::string_view text);
 
+bool isValidUtf8(std::string_view text);
+
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string validUtf8(std::string_view text);
 

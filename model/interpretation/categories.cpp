@@ -4,6 +4,7 @@
 #include "model/core/hash.h"
 #include "model/core/json_document.h"
 #include "model/core/locations.h"
+#include "model/core/text.h"
 #include "model/trace/short_name.h"
 
 #include <algorithm>
@@ -85,7 +86,11 @@ CategoryId CategoryRules::classify(std::string_view kernelName, std::string_view
 CategoryId CategoryRules::idOf(std::string_view name) const { return find(name).value(); }
 
 std::optional<CategoryId> CategoryRules::find(std::string_view name) const {
-    const auto found = std::ranges::find(m_categories, name, &Category::name);
+    // People write a category as they have seen it: by its name or its label, in either case.
+    const std::string wanted = lowercase(trimmed(name));
+    auto found = std::ranges::find(m_categories, wanted, [](const Category& one) { return lowercase(one.name); });
+    if (found == m_categories.end())
+        found = std::ranges::find(m_categories, wanted, [](const Category& one) { return lowercase(one.label); });
     return found == m_categories.end() ? std::nullopt : std::optional<CategoryId>(found - m_categories.begin());
 }
 

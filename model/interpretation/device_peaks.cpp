@@ -132,7 +132,7 @@ std::optional<DevicePeaks> findDevicePeaks(const std::string& deviceName, const 
     std::optional<DevicePeaks> peaks = choose(entries, deviceName, hardware);
     if (hardware.gbps <= 0) return peaks;
     if (!peaks) peaks = DevicePeaks{deviceName};
-    peaks->gbps = hardware.gbps;
+    peaks->gbps = trueGbps(hardware, deviceName);
     peaks->isStated = true;
     return peaks;
 }

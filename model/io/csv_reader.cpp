@@ -2,8 +2,10 @@
 
 #include "model/core/error.h"
 #include "model/core/limits.h"
+#include "model/core/pattern.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/io/number_style.h"
 
 #include <algorithm>
 
@@ -33,6 +35,33 @@ CsvReader::Row normalised(CsvReader::Row titles) {
 } // namespace
 
 std::optional<CsvReader> CsvReader::open(ByteSource& source, const HeaderTest& isHeader) {
+    std::string head(source.peek(kHeaderSearchBytes));
+    if (head.size() == kHeaderSearchBytes) head.erase(head.find_last_of("\r\n") + 1); // A cut number would mislead.
+    const auto start = memorySource(std::move(head));
+    std::optional<CsvReader> reader = findHeader(source, isHeader), sample = findHeader(*start, isHeader);
+    if (reader && sample) reader->settleDecimalMarks(*sample);
+    return reader;
+}
+
+/// A column goes by its own numbers, and failing those by the file's. Its own come first, since a version such as 8.6
+/// keeps its point in every language.
+void CsvReader::settleDecimalMarks(CsvReader& sample) {
+    static const Pattern onlyNumber(R"([\d.,]+)");
+    NumberStyle ofFile;
+    std::vector<NumberStyle> ofColumns(m_names.size());
+    while (sample.next()) {
+        for (std::size_t column = 0; column < std::min(ofColumns.size(), sample.m_row.size()); ++column) {
+            const std::string_view cell = sample.text(column);
+            if (cell.find_first_of(",.") == std::string_view::npos || !onlyNumber.matchesWhole(cell)) continue;
+            ofFile.observe(cell);
+            ofColumns[column].observe(cell);
+        }
+    }
+    for (const NumberStyle& own : ofColumns)
+        m_decimalMarks.push_back(own.decimalMark() ? own.decimalMark() : ofFile.decimalMark());
+}
+
+std::optional<CsvReader> CsvReader::findHeader(ByteSource& source, const HeaderTest& isHeader) {
     const std::string head(source.peek(kHeaderSearchBytes));
     std::size_t line = 0;
     for (std::size_t begin = 0; begin < head.size(); ++line) {
@@ -68,6 +97,13 @@ std::optional<char> CsvReader::peekByte() {
 }
 
 bool CsvReader::readRow() {
+    if (!splitRow()) return false;
+    m_rowWasRepaired = !std::ranges::all_of(m_row, isValidUtf8);
+    if (m_rowWasRepaired) std::ranges::transform(m_row, m_row.begin(), validUtf8);
+    return true;
+}
+
+bool CsvReader::splitRow() {
     if (!peekByte()) return false;
     m_row.assign(1, {});
     m_rowLine = m_line;
@@ -134,8 +170,10 @@ std::string CsvReader::number(std::optional<std::size_t> column, bool wholeNumbe
     const bool repeated = field.find(field[last]) != last;
     const bool alone = field.find_first_of(",.") == last;
     const bool couldGroup = field.size() - last == 4 && last >= 1 && last <= 3 && field[0] != '0';
-    const bool groups =
-        repeated || (alone && couldGroup && (wholeNumbers || (field[last] == ',' && m_separator == ',')));
+    const std::optional<char> mark = *column < m_decimalMarks.size() ? m_decimalMarks[*column] : std::nullopt;
+    const bool isThousandsMark =
+        mark ? field[last] != *mark : wholeNumbers || (field[last] == ',' && m_separator == ',');
+    const bool groups = repeated || (alone && couldGroup && isThousandsMark);
     std::string plain;
     for (std::size_t i = 0; i < field.size(); ++i) {
         if (i == last && !groups)

@@ -19,7 +19,7 @@ public:
     static std::optional<CsvReader> open(ByteSource& source, const HeaderTest& isHeader);
 
     static bool hasHeader(std::string_view head, const HeaderTest& isHeader) {
-        return open(*memorySource(std::string(head)), isHeader).has_value();
+        return findHeader(*memorySource(std::string(head)), isHeader).has_value();
     }
 
     /// Moves to the next row that is neither empty nor the header again. False at the end.
@@ -36,9 +36,9 @@ public:
     /// Trimmed; empty for a missing column or a mark such as N/A.
     std::string_view text(std::optional<std::size_t> column) const;
 
-    /// The field as a plain decimal, without thousands separators and with a decimal point. In a column of
-    /// `wholeNumbers`, "1,234" and "1.234" can only be thousands. Elsewhere a lone comma is a decimal comma,
-    /// except before three digits in a file that commas separate.
+    /// The field as a plain decimal, without thousands separators and with a decimal point. Whether "1,234" and "1.234"
+    /// are thousands is settled once, by the numbers near the start of the file. Where none of those tells, they are
+    /// in a column of `wholeNumbers`, and the first is in a file that commas separate.
     std::string number(std::optional<std::size_t> column, bool wholeNumbers = false) const;
 
     const Row& row() const { return m_row; }
@@ -46,10 +46,15 @@ public:
 
     /// Whether the file ended inside the current row: in quotes, or with no line end and too few fields.
     bool rowIsCut() const { return m_rowIsCut; }
+    /// Whether it had bytes that are not UTF-8.
+    bool rowWasRepaired() const { return m_rowWasRepaired; }
 
 private:
     CsvReader(ByteSource& source, char separator) : m_source(&source), m_separator(separator) {}
+    static std::optional<CsvReader> findHeader(ByteSource& source, const HeaderTest& isHeader);
     bool readRow();
+    bool splitRow();
+    void settleDecimalMarks(CsvReader& sample);
     std::optional<char> peekByte();
 
     ByteSource* m_source;
@@ -58,7 +63,8 @@ private:
     std::size_t m_offset = 0;
     std::size_t m_line = 0;
     std::size_t m_rowLine = 0;
-    bool m_rowIsCut = false;
+    bool m_rowIsCut = false, m_rowWasRepaired = false;
+    std::vector<std::optional<char>> m_decimalMarks; ///< By column.
     Row m_titles, m_names, m_row;
 };
 

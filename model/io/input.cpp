@@ -38,7 +38,7 @@ bool Input::isNamed(std::string_view patterns) const { return matchesPatterns(m_
 
 bool Input::startsAsJson() const {
     static const Pattern opens(R"(^\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$)|$))");
-    return !isDirectory() && opens.foundIn(validUtf8(textHead().substr(0, 256)));
+    return !isDirectory() && opens.foundIn(textHead().substr(0, 256));
 }
 
 std::string_view Input::textToSearch() {
@@ -58,9 +58,7 @@ ByteSource& Input::text() {
 
 Path Input::plainFile(const Progress& progress) {
     if (m_isPlainFile) return m_path;
-    // Not in /tmp, which is often memory.
-    createDirectories(cacheDirectory());
-    const Path path = m_copy.emplace(cacheDirectory()).path() / "input";
+    const Path path = m_copy.emplace(roomyDirectory()).path() / "input";
     AtomicFile copy(path);
     std::string block(1 << 20, '\0');
     while (const std::size_t count = bytes().read(block.data(), block.size())) {

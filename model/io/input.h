@@ -35,6 +35,8 @@ public:
     /// For a reader that must seek, as a database's: the file itself if it can serve, and otherwise a copy that lasts
     /// as long as this.
     Path plainFile(const Progress& progress = {});
+    /// Call it once that file is open: a copy then loses its name, so that not even a kill leaves it behind.
+    void unlinkCopy() { m_copy.reset(); }
 
 private:
     void start(std::unique_ptr<ByteSource> source);

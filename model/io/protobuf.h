@@ -18,7 +18,7 @@ struct Field {
 
     std::int64_t integer() const { return static_cast<std::int64_t>(number); }
     double real() const { return std::bit_cast<double>(number); }
-    std::string text() const { return validUtf8(bytes); }
+    std::string text() const { return std::string(bytes); }
 };
 
 /// Throws protozero::exception where the message is cut or damaged.

@@ -19,6 +19,7 @@ namespace ks {
     FORMAT(kWorkload) \
     FORMAT(kChromeTrace) \
     FORMAT(kGpuTraceCsv) \
+    FORMAT(kRocmKernelTraceCsv) \
     FORMAT(kNsightComputeCsv) \
     FORMAT(kOwnRun) \
     FORMAT(kTritonCache) \
@@ -90,7 +91,8 @@ const FileFormat& require(Input& input, FileKind expected) {
     for (const FileFormat* other : kFormats) {
         if (other->kind() == expected) names.emplace_back(other->name);
     }
-    throw Error("not {}: expected {}", wordsFor(expected).noun, joined(names, "; or "));
+    throw Error("not {}: expected {}. Text must be UTF-8, or UTF-16 with a byte-order mark", wordsFor(expected).noun,
+                joined(names, "; or "));
 }
 
 FileKind kindOf(const Path& path) try {

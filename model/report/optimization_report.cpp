@@ -69,9 +69,12 @@ std::string verdictOf(const Optimization& result) {
     }
     const StepTimes &before = result.before, &after = *result.after;
     if (!result.isPacedByHost()) return describeChange("The step", beforeNs, after.wholeNs.median, *result.marginNs());
-    return describeChange("The GPU's work in each step", before.busyNs.median, after.busyNs.median,
-                          marginBetween(before.busyNs, after.busyNs)) +
-           " The host paces the step itself.";
+    const bool isStepClear = std::abs(beforeNs - after.wholeNs.median) > *result.marginNs();
+    return (isStepClear ? describeChange("The step", beforeNs, after.wholeNs.median, *result.marginNs())
+                        : "The step shows no clear change, since the host paces it.") +
+           ' ' +
+           describeChange("The GPU's work in each step", before.busyNs.median, after.busyNs.median,
+                          marginBetween(before.busyNs, after.busyNs));
 }
 
 std::vector<Column<KernelGain>> gainColumns() {

@@ -42,6 +42,7 @@ void addDevices(Report& report, const Interpretation& meaning) {
     const std::vector<Column<Row>> columns = {
         {{"", "id"}, [](const Row& row) { return row.first.id; }},
         {{"", "name"}, [](const Row& row) { return Cell::textOrUnknown(row.first.name); }},
+        {{"", "uuid"}, [](const Row& row) { return Cell::textOrUnknown(row.first.uuid); }},
         {{"", "peak_gbps"}, [](const Row& row) { return row.second.gbps; }}};
     report.addRows({std::move(devices), columns}).named("devices").only(kJson);
 }

@@ -88,7 +88,7 @@ OperandsId OperandTable::intern(Operands operands) {
     Transfer([&](const void* from, std::size_t size) {
         bytes.append(static_cast<const char*>(from), size);
     }).operands(operands);
-    return m_pool.intern(bytes);
+    return m_pool.internBytes(bytes);
 }
 
 Operands OperandTable::operator[](OperandsId id) const {

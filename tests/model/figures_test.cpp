@@ -1,5 +1,6 @@
 // Work, peaks and categories, against PyTorch's FLOP counter, data sheets and the libraries' sources.
 #include "model/analysis/kernels/kernel_ranking.h"
+#include "model/core/locations.h"
 #include "model/interpretation/work/work_models.h"
 #include "model/io/loading.h"
 #include "model/trace/short_name.h"
@@ -20,8 +21,10 @@ private slots:
     void aPoolOfKeysIsNotRead();
     void fp32IsHeldAgainstItsOwnPeak();
     void devicesAreKnownByTheirHardware();
+    void blackwellsVariantsHaveTheirOwnPeaks();
     void everyListedDeviceHasItsPeaks();
     void categoriesGoByTheFunction();
+    void aRuleMayNameACategoryAsItIsShown();
     void shortNamesStayDistinct();
     void anAggregateSaysHowMuchItCovers();
     void noRealRateIsAboveThePeak();
@@ -135,6 +138,16 @@ void Figures::devicesAreKnownByTheirHardware() {
     QVERIFY(peaks("NVIDIA H200", {.gbps = 4000}).gbps == 4000);
 }
 
+void Figures::blackwellsVariantsHaveTheirOwnPeaks() {
+    QCOMPARE(findDevicePeaks("NVIDIA GB300")->tflopsFor(Precision::Int8).value(), 165.0);
+    QVERIFY(findDevicePeaks("NVIDIA B300 SXM6 AC")->tflopsFor(Precision::Int8) <= 165);
+    QCOMPARE(findDevicePeaks("NVIDIA RTX PRO 6000 Blackwell Server Edition")->gbps.value(), 1597.0);
+    QCOMPARE(findDevicePeaks("NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition")->gbps.value(), 1792.0);
+    // It has 256 bits at 8,533 MT/s, whichever clock its driver reports.
+    for (const double clockKhz : {8'533'000, 4'266'500})
+        QVERIFY(isNear(findDevicePeaks("NVIDIA GB10", {.gbps = gbpsOfMemory(clockKhz, 256)})->gbps, 273));
+}
+
 void Figures::everyListedDeviceHasItsPeaks() {
     SKIP_WITHOUT(sharedFile("devices.tsv"));
     for (const auto& row : readTsv(sharedFile("devices.tsv"))) {
@@ -168,6 +181,9 @@ void Figures::categoriesGoByTheFunction() {
         {"void deep_ep::intranode::dispatch<8>(int*)", "", "communication"},
         {"void transformer_engine::normalization::ln_bwd_finalize_tuned_kernel<K>(P)", "", "normalization"},
         {"aiter::fmoe_bf16_blockscaleFp8_g1u1_vs_silu", "", "gemm"},
+        {"cupy_multiply__float32_float32_float32", "", "elementwise"},
+        {"cupy_sum", "", "reduction"},
+        {"cupy_take", "", "indexing"},
         {"store_kvcache", "", "indexing"},
         {"void at::native::multi_tensor_apply_kernel<TensorListMetadata<2>, UnaryOpFunctor<float>>()",
          "aten::_foreach_copy_", "elementwise"},
@@ -176,6 +192,17 @@ void Figures::categoriesGoByTheFunction() {
     for (const auto& [kernel, launcher, category] : cases)
         QCOMPARE(rules.categories()[rules.classify(kernel, launcher)].name + ' ' + kernel,
                  std::string(category) + ' ' + kernel);
+}
+
+void Figures::aRuleMayNameACategoryAsItIsShown() {
+    const CategoryRules rules(
+        {scratchFile("shown.json", R"({"format": "kernelscope-categories", "version": 1, "rules": [
+                                   {"category": "Communication", "kernel": "my_exchange"},
+                                   {"category": "Matrix product", "kernel": "my_product"}]})"),
+         resourceDirectory() / "categories.json"});
+    QCOMPARE(rules.categories()[rules.classify("my_exchange")].name, "communication");
+    QCOMPARE(rules.classify("my_product"), rules.idOf("gemm"));
+    QCOMPARE(rules.categories().size(), CategoryRules::load().categories().size());
 }
 
 void Figures::shortNamesStayDistinct() {

@@ -5,12 +5,10 @@
 #include "model/core/locations.h"
 #include "model/documents/job_loader.h"
 #include "model/io/chrome/excerpt_writer.h"
-#include "tests/support/fixtures.h"
+#include "tests/support/built_files.h"
 #include "tests/support/trace_fingerprint.h"
 
 #include <fmt/core.h>
-#include <protozero/pbf_writer.hpp>
-#include <sqlite3.h>
 
 #include <set>
 
@@ -59,31 +57,6 @@ std::string totalsOf(const Trace& trace) {
         names.insert(trace.events.name[gpu.event]);
     }
     return fmt::format("{} {} {} {} {}", kernels, ns, names.size(), copies, trace.devices.size());
-}
-
-Path databaseOf(const Path& name, const char* statements) {
-    createDirectories(scratchPath(name).parent_path());
-    sqlite3* database = nullptr;
-    sqlite3_open(scratchPath(name).c_str(), &database);
-    const int status = sqlite3_exec(database, statements, nullptr, nullptr, nullptr);
-    sqlite3_close(database);
-    if (status != SQLITE_OK) throw Error("{}", sqlite3_errstr(status));
-    return scratchPath(name);
-}
-
-constexpr const char* kOneKernel = "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL(start, end); INSERT INTO "
-                                   "CUPTI_ACTIVITY_KIND_KERNEL VALUES (10, 35), (NULL, 3);";
-
-std::string number(std::uint32_t tag, std::uint64_t value) {
-    std::string bytes;
-    protozero::pbf_writer(bytes).add_uint64(tag, value);
-    return bytes;
-}
-
-std::string nested(std::uint32_t tag, const std::string& value) {
-    std::string bytes;
-    protozero::pbf_writer(bytes).add_string(tag, value);
-    return bytes;
 }
 
 } // namespace
@@ -161,8 +134,7 @@ void NativeFormats::xspaceEqualsItsJson() {
 }
 
 void NativeFormats::databasesAreUntrusted() {
-    const Path sparse =
-        databaseOf("alone/odd ?#%.db", (std::string("PRAGMA journal_mode = WAL;") + kOneKernel).c_str());
+    const Path sparse = databaseOf("alone/odd ?#%.db", std::string("PRAGMA journal_mode = WAL;") + kOneKernel);
     const auto trace = loadTrace(sparse);
     QCOMPARE(totalsOf(*trace), "1 25 1 0 1");
     QCOMPARE(trace->notes.at(0).kind, "bad_row");
@@ -228,7 +200,7 @@ void NativeFormats::reportsGoThroughNsysOnce() {
     QVERIFY_THROWS_EXCEPTION(Cancelled, loadTrace(report, {stop.get_token(), [&](double done) {
                                                                if (done > 0.2) stop.request_stop();
                                                            }}));
-    install(fmt::format("cp '{}' \"$5\"", databaseOf("exported.db", kOneKernel).string()));
+    install(fmt::format("cp '{}' \"$6\"", databaseOf("exported.db", kOneKernel).string()));
     QCOMPARE(loadTrace(report)->gpuEvents.size(), 1U);
     install("exit 1");
     QCOMPARE(loadTrace(report)->gpuEvents.size(), 1U);

@@ -15,7 +15,6 @@
 #include <fstream>
 #include <random>
 #include <sys/file.h>
-#include <thread>
 
 using namespace ks;
 using namespace ks::testing;
@@ -128,11 +127,10 @@ void TraceCache::anEntryThatIsBeingWrittenIsAwaited() {
     const Descriptor lock(open(directory.c_str(), O_RDONLY | O_CLOEXEC));
     QCOMPARE(flock(lock.get(), LOCK_EX), 0);
     fs::rename(cached.entry(), directory / "partial");
-    const std::jthread writer([&] {
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
-        fs::rename(directory / "partial", cached.entry());
-    });
-    QVERIFY(cached.find());
+    // The writer finishes only once the reader has begun to wait.
+    QVERIFY(cached.find({.onFraction = [&](double) {
+        if (fs::exists(directory / "partial")) fs::rename(directory / "partial", cached.entry());
+    }}));
 }
 
 void TraceCache::theOldestEntryMakesRoom() {

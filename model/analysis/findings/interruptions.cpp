@@ -76,7 +76,7 @@ public:
     }
 
     void addSlowSteps(std::vector<Finding>& findings) const {
-        constexpr double kLeastShare = 0.15; // Of all the phase's time.
+        constexpr double kLeastShareOfPhase = 0.15; // Of all the phase's time.
         std::set<std::size_t> slow;
         double totalNs = 0;
         for (const StepSplit& split : m_steps.steps) {
@@ -86,7 +86,7 @@ public:
                 slow.insert(split.step).second)
                 totalNs += excessNs(split.step);
         }
-        if (slow.empty() || totalNs < kLeastShare * m_steps.mean.wallNs * static_cast<double>(m_steps.stepCount))
+        if (slow.empty() || totalNs < kLeastShareOfPhase * m_steps.mean.wallNs * static_cast<double>(m_steps.stepCount))
             return;
         const auto nsInSlow = [&](const IdleOwner& owner) {
             double ns = 0;
@@ -112,7 +112,7 @@ public:
     /// One that closes a step is how the program gets its result.
     void addBlockingCopies(std::vector<Finding>& findings) const {
         constexpr std::int64_t kSmallCopyNs = 20'000;
-        constexpr double kLeastShare = 0.25; // Of the step.
+        constexpr double kLeastShareOfStep = 0.25; // Of the step.
         const Trace& trace = m_meaning.trace();
         const Dependencies& dependencies = m_meaning.dependencies();
         const HostCall *copy = nullptr, *worst = nullptr;
@@ -140,7 +140,7 @@ public:
                 call.blocks == HostCall::Blocks::InCopy ? static_cast<double>(trace.events.durationNs[call.event]) : 0;
         }
         const auto steps = static_cast<double>(m_steps.stepCount);
-        if (worst == nullptr || totalNs < kLeastShare * steps * m_steps.typical.wallNs) return;
+        if (worst == nullptr || totalNs < kLeastShareOfStep * steps * m_steps.typical.wallNs) return;
         findings.push_back(
             {.kind = "blocking_copy",
              .message = fmt::format("The host is blocked for {} a step in {}.", formatTime(totalNs / steps),

@@ -19,7 +19,9 @@ void confirm(KernelGain& gain, const SteadyState& before, const SteadyState& aft
 }
 
 double marginBetween(const Distribution& first, const Distribution& second) {
-    return std::hypot(first.high - first.low, second.high - second.low) / 2;
+    // Thousands of steps can agree to the nanosecond within a run, while two runs of one program still differ by this.
+    constexpr double kLeastShare = 0.003;
+    return std::max(std::hypot(first.high - first.low, second.high - second.low) / 2, kLeastShare * first.median);
 }
 
 std::optional<double> Optimization::marginNs() const {
@@ -27,6 +29,8 @@ std::optional<double> Optimization::marginNs() const {
     return marginBetween(before.wholeNs, after->wholeNs) +
            2 * kHostDrift * std::max(before.waitingNs, after->waitingNs);
 }
+
+bool Optimization::isStepSlower() const { return after && after->wholeNs.median - before.wholeNs.median > *marginNs(); }
 
 bool Optimization::isPacedByHost() const {
     constexpr double kLeastShareOfStep = 0.02;

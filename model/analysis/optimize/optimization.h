@@ -43,6 +43,8 @@ struct Optimization {
     std::optional<double> marginNs() const;
     /// The GPU waits for the host long enough to hide what its kernels gained.
     bool isPacedByHost() const;
+    /// By more than its margin.
+    bool isStepSlower() const;
 };
 
 } // namespace ks

@@ -11,7 +11,7 @@ namespace ks {
 namespace {
 
 /// A straggler keeps the others waiting for this share of a step, and for most of all the waiting.
-constexpr double kLeastDelayShare = 0.03, kLeastBlameShare = 2.0 / 3;
+constexpr double kLeastWaitingShare = 0.03, kLeastBlameShare = 2.0 / 3;
 /// Nearer than this, two figures would read as the same one twice.
 constexpr double kNearlyAll = 0.95;
 
@@ -165,7 +165,7 @@ void nameStraggler(JobAnalysis& job) {
     const auto& most = *std::ranges::max_element(byRank, {}, totalOf);
     const RankSummary& worst = *std::ranges::find(job.ranks, most.first, &RankSummary::rank);
     const auto steps = static_cast<double>(std::max<std::size_t>(1, worst.steps.size()));
-    if (allNs < kLeastDelayShare * worst.mean.wallNs * steps) return;
+    if (allNs < kLeastWaitingShare * worst.mean.wallNs * steps) return;
     const Delay& example = **std::ranges::max_element(most.second, {}, &Delay::delayNs);
     if (totalOf(most) < kLeastBlameShare * allNs || (most.second.size() == 1 && steps > 2)) {
         job.verdict = fmt::format("No one rank holds the others up, but in {} of {} some rank does, for {} in all.",

@@ -2,6 +2,7 @@
 
 #include "model/core/hash.h"
 #include "model/core/parallel.h"
+#include "model/core/threads.h"
 
 #include <algorithm>
 #include <atomic>
@@ -92,8 +93,7 @@ void leaveParent() {
 /// only that, since it shares locks with them.
 void takeLowestPriority() {
     setpriority(PRIO_PROCESS, 0, PRIO_MAX); // On Linux, of this thread alone.
-    const sched_param idle = {};
-    if (!writesOnThreads) sched_setscheduler(0, SCHED_IDLE, &idle);
+    if (!writesOnThreads) runOnlyWhenIdle();
 }
 
 void writeNow(const Writing& job) {
@@ -135,7 +135,7 @@ void awaitWriter(const Path& path, std::uint64_t stamp, const Progress& progress
                flock(directory.get(), LOCK_SH | LOCK_NB) != 0;
     };
     for (int nap = 0; nap < kMostNaps && isAtWork(); ++nap) {
-        progress.checkCancel();
+        progress.report(0);
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
 }

@@ -70,9 +70,9 @@ void transfer(Archive& archive, Trace& trace) {
     archive.resize(notes);
     for (auto& [kind, message, count, first] : notes) archive(kind, message, count, first);
     archive.resize(devices);
-    for (auto& [id, deviceName, host, hardware] : devices) {
+    for (auto& [id, deviceName, host, hardware, uuid] : devices) {
         auto& [compute, multiprocessors, memoryBytes, gbps] = hardware;
-        archive(id, deviceName, host, compute, multiprocessors, memoryBytes, gbps);
+        archive(id, deviceName, host, compute, multiprocessors, memoryBytes, gbps, uuid);
     }
     archive.resize(tracks);
     for (auto& [kind, sampling, processId, threadId, labels, process, trackName, ownEvents, ownSamples] : tracks) {

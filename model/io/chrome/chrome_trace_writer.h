@@ -8,6 +8,8 @@ namespace ks {
 
 /// The counter event that holds a sample of a device's hardware. A negative value says that sampling stopped there.
 constexpr const char* kSampledCountersEvent = "gpu_counters";
+/// The process by which a recording is known for one of ours.
+constexpr const char* kRecorderProcess = "kernelscope record";
 
 /// Formats events as PyTorch's profiler does, one to a line, so that every tool that reads its traces reads ours.
 class ChromeTraceWriter {

@@ -30,6 +30,8 @@ std::string membersOf(std::string_view object) {
 Json propertiesOf(const Trace& trace, const Excerpt& excerpt) {
     Json properties = {{"schemaVersion", 1}, {"deviceProperties", Json::array()}};
     for (const Device& device : trace.devices) properties["deviceProperties"].push_back(describeDevice(device));
+    if (std::ranges::all_of(trace.devices, &std::string::empty, &Device::host))
+        properties[kSharedDevicesProperty] = true;
     if (trace.rank) properties["distributedInfo"]["rank"] = *trace.rank;
     if (trace.worldSize) properties["distributedInfo"]["world_size"] = *trace.worldSize;
     if (excerpt.cutSlices + excerpt.earlyLaunches == 0) return properties;

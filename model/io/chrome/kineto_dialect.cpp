@@ -2,6 +2,7 @@
 
 #include "model/core/parallel.h"
 #include "model/core/pattern.h"
+#include "model/io/chrome/chrome_trace_writer.h"
 #include "model/io/chrome/dialects.h"
 #include "model/io/chrome/kineto_operands.h"
 
@@ -70,6 +71,7 @@ bool applyKineto(DialectContext& context) {
     // `record` writes in this dialect too, whatever the program.
     const bool isOnlyGpu = !seen.contains(Role::Operator) && std::ranges::any_of(seen, isGpuWork);
     raw.origin = {"PyTorch", isOnlyGpu ? "GPU" : "PyTorch", "give torch.profiler.profile record_shapes=True"};
+    if (context.hasProcess(kRecorderProcess)) raw.numbersDevicesOnce = true;
     numberDevices(raw);
     sideBySide([&] { translateOperands(context); }, [&] { scopeMergedRanks(raw, context.progress); });
     return true;

@@ -125,7 +125,7 @@ private:
 
 void scopeMergedRanks(RawTrace& raw, const Progress& progress) {
     Scoper scoper(raw, progress);
-    scoper.separateDevices();
+    if (!raw.numbersDevicesOnce) scoper.separateDevices();
     scoper.separateLaunches();
 }
 

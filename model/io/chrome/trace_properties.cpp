@@ -33,6 +33,7 @@ Hardware readHardware(const JsonNode& device) {
 
 Json describeDevice(const Device& device) {
     Json json = {{"id", device.id}, {"name", device.name}};
+    if (!device.uuid.empty()) json["uuid"] = device.uuid;
     const Hardware& hardware = device.hardware;
     if (const auto parts = split(hardware.compute, '.'); parts.size() == 2) {
         json["computeMajor"] = static_cast<int>(parseNumber(parts[0]).value_or(0));
@@ -56,9 +57,10 @@ void readTraceProperties(const TraceProperties& properties, RawTrace& raw) {
     read("deviceProperties", "bad_device_properties", "The devices' names could not be read",
          [&](const JsonNode& devices) {
              for (const JsonNode& device : devices.items())
-                 raw.devices.push_back(
-                     {smallNumber(device, "id").value_or(-1), device.textOr("name"), "", readHardware(device)});
+                 raw.devices.push_back({smallNumber(device, "id").value_or(-1), device.textOr("name"), "",
+                                        readHardware(device), device.textOr("uuid")});
          });
+    raw.numbersDevicesOnce = properties.contains(kSharedDevicesProperty);
     read("distributedInfo", "bad_distributed_info", "The rank could not be read", [&](const JsonNode& info) {
         raw.rank = smallNumber(info, "rank");
         raw.worldSize = smallNumber(info, "world_size");

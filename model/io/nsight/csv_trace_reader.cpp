@@ -78,13 +78,13 @@ private:
         if (!startNs || !durationNs || *durationNs > limits::kDurationNs) return addFault(Fault::BadRow);
         if (*durationNs < 0) return addFault(Fault::NegativeDuration);
 
-        const std::string name = validUtf8(m_csv.text(m_name));
-        if (name != m_csv.text(m_name)) addFault(Fault::InvalidUtf8);
+        const std::string name(m_csv.text(m_name));
+        if (m_csv.rowWasRepaired()) addFault(Fault::InvalidUtf8);
         static const Pattern copy(R"(^\[CUDA.*memcpy)", Pattern::Case::Ignored),
             set(R"(^\[CUDA.*memset)", Pattern::Case::Ignored);
         const Role role = copy.foundIn(name) ? Role::Memcpy : set.foundIn(name) ? Role::Memset : Role::Kernel;
         const int device = readDevice();
-        std::string stream = validUtf8(m_csv.text(m_stream));
+        std::string stream = std::string(m_csv.text(m_stream));
         if (stream.empty()) stream = m_csv.text(m_core) == "HCCL" ? "collectives" : "kernels";
         const TrackId track = m_builder.track(fmt::format("{} {}", m_isNsight ? "GPU" : "NPU", device), stream);
         TraceBuilder::GpuWork work{device};
@@ -93,7 +93,7 @@ private:
         if (m_isNsight && m_sizes[0].read(m_csv) > 0) work.bytes = m_sizes[0].read(m_csv);
         const TimeRange own{*startNs, *startNs + *durationNs};
         m_builder.addGpuWork(role, {track, own, name, arguments()}, work);
-        if (const std::string step = validUtf8(m_csv.text(m_step)); !step.empty()) {
+        if (const std::string step(m_csv.text(m_step)); !step.empty()) {
             TimeRange& range = m_steps.try_emplace(step, own).first->second;
             range = {std::min(range.beginNs, *startNs), std::max(range.endNs, *startNs + *durationNs)};
         }
@@ -107,7 +107,7 @@ private:
             open == std::string_view::npos ? text : text.substr(open + 1, text.size() - open - 2);
         const int id = static_cast<int>(std::clamp<std::int64_t>(parseScaled(number, 0).value_or(0), 0, 9999));
         if (m_devices.insert(id).second)
-            m_builder.addDevice({id, m_isNsight ? validUtf8(trimmed(text.substr(0, open))) : "Ascend NPU"});
+            m_builder.addDevice({id, m_isNsight ? std::string(trimmed(text.substr(0, open))) : "Ascend NPU"});
         return id;
     }
 

@@ -27,10 +27,10 @@ TraceBuilder readNcuTrace(Input& input, const Progress& progress) {
                 arguments[allMetrics()[reading.metric].argument] = reading.value;
             const TimeRange range{timeNs, timeNs + std::llround(*launch.durationNs)};
             builder.addKernel({builder.track(fmt::format("GPU {}", launch.device), "launches, end to end"), range,
-                               validUtf8(launch.name), dumpJson(arguments)},
+                               launch.name, dumpJson(arguments)},
                               {.device = launch.device, .geometry = launch.geometry, .metrics = launch.metrics});
             if (devices.insert(launch.device).second)
-                builder.addDevice({launch.device, validUtf8(counted.deviceName), "", counted.hardware});
+                builder.addDevice({launch.device, counted.deviceName, "", counted.hardware});
             timeNs = range.endNs;
         }
         builder.countRecord();

@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 #include "model/io/chrome/kineto_operands.h"
 #include "model/io/native_tracks.h"
+#include "model/io/reported_losses.h"
 #include "model/io/sqlite/schemas.h"
 #include "model/io/torch/nvtx_operators.h"
 
@@ -18,6 +19,12 @@ std::string activityTable(std::string_view kind) { return fmt::format("CUPTI_ACT
 
 std::int64_t processOf(std::int64_t globalId) { return globalId >> 24 & 0xFFFFFF; }
 std::int64_t threadOf(std::int64_t globalId) { return globalId & 0xFFFFFF; }
+
+/// As nvidia-smi writes it. Empty for the zeroes of a report that hides it.
+std::string uuidOf(const std::string& text) {
+    if (text.find_first_not_of("0-") == std::string::npos) return {};
+    return text.starts_with("GPU-") || text.starts_with("MIG-") ? text : "GPU-" + text;
+}
 
 std::string nameOfCopy(std::int64_t kind, std::int64_t source, std::int64_t target) {
     constexpr const char* kRoutes[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD",
@@ -63,6 +70,7 @@ public:
         readRanges();
         readMetrics();
         readNames();
+        readDiagnostics();
         m_database.conclude(
             m_builder,
             "this Nsight Systems database has no CUDA or NVTX events; record with `nsys profile --trace cuda,nvtx`");
@@ -71,15 +79,40 @@ public:
 
 private:
     void readDevices() {
+        std::map<std::string, int> byUuid;
         m_database.forEachRow(
             "TARGET_INFO_GPU",
-            {"id", "name", "computeMajor", "computeMinor", "smCount", "totalMemory", "memoryBandwidth"},
+            {"id", "name", "computeMajor", "computeMinor", "smCount", "totalMemory", "memoryBandwidth", "uuid"},
             [&](const Row& row) {
                 const Hardware hardware{row[2] ? fmt::format("{}.{}", row.integer(2), row.integer(3)) : "",
                                         std::max(0, extentOf(row.integer(4))), row.real(5), row.real(6) / 1e9};
                 const int id = deviceId(row.integer(0));
-                if (m_peaksGbps.emplace(id, hardware.gbps).second) m_builder.addDevice({id, row.text(1), "", hardware});
+                if (!m_peaksGbps.emplace(id, trueGbps(hardware, row.text(1))).second) return;
+                m_builder.addDevice({id, row.text(1), "", hardware, uuidOf(row.text(7))});
+                byUuid[uuidOf(row.text(7))] = id;
             });
+        byUuid.erase("");
+        // An event has its process's own ordinal, which CUDA_VISIBLE_DEVICES changes.
+        m_database.forEachRow("TARGET_INFO_CUDA_DEVICE", {"pid", "cudaId", "gpuId", "uuid"}, [&](const Row& row) {
+            m_database.keep(0);
+            const std::pair ordinal(row.integer(0), row.integer(1));
+            if (const auto known = byUuid.find(uuidOf(row.text(3))); known != byUuid.end())
+                m_gpuOfOrdinal[ordinal] = known->second;
+            else if (row[2])
+                m_gpuOfOrdinal[ordinal] = deviceId(row.integer(2));
+        });
+    }
+
+    void readDiagnostics() {
+        constexpr std::int64_t kWarning = 2, kError = 3;
+        // It warns of each kind of event that a process merely does not have, and that is no loss.
+        static const Pattern noneToCollect(R"(^No .* events collected)");
+        ReportedLosses losses;
+        m_database.forEachRow("DIAGNOSTIC_EVENT", {"severity", "text"}, [&](const Row& row) {
+            const std::string text = row.text(1);
+            if ((row[0] == kWarning || row[0] == kError) && !noneToCollect.foundIn(text)) losses.add(text);
+        });
+        losses.addNotesTo(m_builder, "Nsight Systems");
     }
 
     /// A row's first six columns are the same for all GPU work.
@@ -87,7 +120,8 @@ private:
         const auto range = timeOf(row);
         if (!range) return;
         const std::int64_t process = processOf(row.integer(2));
-        work.device = deviceId(row.integer(3));
+        const auto gpu = m_gpuOfOrdinal.find({process, row.integer(3)});
+        work.device = gpu != m_gpuOfOrdinal.end() ? gpu->second : deviceId(row.integer(3));
         work.launchId = row[5];
         m_builder.addGpuWork(role, {m_tracks.stream(process, work.device, row.integer(4)), *range, name}, work);
     }
@@ -95,20 +129,19 @@ private:
 #define KS_WORK_COLUMNS "start", "end", "globalPid", "deviceId", "streamId", "correlationId"
 
     void readKernels() {
-        m_database.forEachRow(activityTable("KERNEL"),
-                              {KS_WORK_COLUMNS, "demangledName", "shortName", "gridX", "gridY", "gridZ", "blockX",
-                               "blockY", "blockZ", "registersPerThread", "staticSharedMemory", "dynamicSharedMemory"},
-                              [&](const Row& row) {
-                                  const auto at = [&](int column, int unknown = 0) {
-                                      return extentOf(row.integer(column, unknown));
-                                  };
-                                  const std::optional<std::int64_t> name = row[6];
-                                  addWork(row, Role::Kernel, textOf(m_strings, name ? *name : row.integer(7, -1)),
-                                          {.geometry = {{at(8), at(9), at(10)},
-                                                        {at(11), at(12), at(13)},
-                                                        at(14, -1),
-                                                        extentOf(std::int64_t{at(15, -1)} + at(16))}});
-                              });
+        m_database.forEachRow(
+            activityTable("KERNEL"),
+            {KS_WORK_COLUMNS, "demangledName", "shortName", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ",
+             "registersPerThread", "staticSharedMemory", "dynamicSharedMemory"},
+            [&](const Row& row) {
+                const auto at = [&](int column, int unknown = 0) { return extentOf(row.integer(column, unknown)); };
+                const std::optional<std::int64_t> name = row[6];
+                addWork(row, Role::Kernel, m_database.nameIn(m_strings, name ? *name : row.integer(7, -1)),
+                        {.geometry = {{at(8), at(9), at(10)},
+                                      {at(11), at(12), at(13)},
+                                      at(14, -1),
+                                      extentOf(std::int64_t{at(15, -1)} + at(16))}});
+            });
     }
 
     void readOtherWork() {
@@ -134,47 +167,46 @@ private:
     }
 
     void readCalls() {
-        Database::Strings names;
+        bool hasCalls = false;
         m_database.forEachRow(
             activityTable("RUNTIME"), {"start", "end", "globalTid", "correlationId", "nameId"}, [&](const Row& row) {
                 const auto range = timeOf(row);
                 if (!range) return;
-                const auto [name, isNew] = names.try_emplace(row.integer(4));
-                if (isNew)
-                    m_database.keep((name->second = split(textOf(m_strings, name->first), '_').front())
-                                        .size()); // "cudaMemcpy_v3020".
-                m_builder.addCall({trackOf(row.integer(2)), *range, name->second}, row[3]);
+                const std::string_view versioned = m_database.nameIn(m_strings, row.integer(4)); // "cudaMemcpy_v3020".
+                hasCalls = true;
+                m_builder.addCall({trackOf(row.integer(2)), *range, versioned.substr(0, versioned.find('_'))}, row[3]);
             });
         m_database.forEachRow(activityTable("SYNCHRONIZATION"), {KS_WORK_COLUMNS, "syncType"}, [&](const Row& row) {
             // The calls say the same, where the report has them.
             constexpr const char* kCalls[] = {"cudaEventSynchronize", "cudaStreamWaitEvent", "cudaStreamSynchronize",
                                               "cudaDeviceSynchronize"};
             const std::int64_t type = row.integer(6);
-            const auto range = names.empty() && type >= 1 && type <= std::ssize(kCalls) ? timeOf(row) : std::nullopt;
+            const auto range = !hasCalls && type >= 1 && type <= std::ssize(kCalls) ? timeOf(row) : std::nullopt;
             if (range) m_builder.addCall({trackOf(row.integer(2)), *range, kCalls[type - 1]});
         });
     }
 
     void readRanges() {
         constexpr std::int64_t kMark = 34, kPushed = 59, kStarted = 60;
-        m_database.forEachRow(
-            "NVTX_EVENTS", {"start", "end", "globalTid", "eventType", "text", "textId", "jsonText"},
-            [&](const Row& row) {
-                const std::int64_t type = row.integer(3, kPushed);
-                if (type != kMark && type != kPushed && type != kStarted) return;
-                // A range that was still open has no end.
-                const auto range = m_builder.timeOfRecord(
-                    row[0], type == kMark ? row[0] : row.integer(1, std::max(m_lastNs, row.integer(0))));
-                if (!range) return;
-                const std::string text = row[5] ? std::string(textOf(m_strings, row.integer(5))) : row.text(4);
-                const TraceBuilder::Slice slice{trackOf(row.integer(2)), *range, text};
-                if (type == kMark)
-                    m_builder.add(slice, Role::Instant);
-                else if (auto collective = collectiveOf(text, row.text(6)))
-                    m_builder.addOperator(slice, {.collective = std::move(collective)});
-                else
-                    addRange(slice);
-            });
+        m_database.forEachRow("NVTX_EVENTS", {"start", "end", "globalTid", "eventType", "text", "textId", "jsonText"},
+                              [&](const Row& row) {
+                                  const std::int64_t type = row.integer(3, kPushed);
+                                  if (type != kMark && type != kPushed && type != kStarted) return;
+                                  // A range that was still open has no end.
+                                  const auto range = m_builder.timeOfRecord(
+                                      row[0],
+                                      type == kMark ? row[0] : row.integer(1, std::max(m_lastNs, row.integer(0))));
+                                  if (!range) return;
+                                  const std::string text =
+                                      row[5] ? std::string(m_database.nameIn(m_strings, row.integer(5))) : row.text(4);
+                                  const TraceBuilder::Slice slice{trackOf(row.integer(2)), *range, text};
+                                  if (type == kMark)
+                                      m_builder.add(slice, Role::Instant);
+                                  else if (auto collective = collectiveOf(text, row.text(6)))
+                                      m_builder.addOperator(slice, {.collective = std::move(collective)});
+                                  else
+                                      addRange(slice);
+                              });
     }
 
     void addRange(TraceBuilder::Slice slice) {
@@ -266,6 +298,7 @@ private:
     NativeTracks m_tracks{m_builder};
     Database::Strings m_strings;
     std::map<int, double> m_peaksGbps;
+    std::map<std::pair<std::int64_t, std::int64_t>, int> m_gpuOfOrdinal; ///< By process and ordinal.
     std::map<std::int64_t, TrackId> m_threads;
     std::int64_t m_lastNs = 0;
 };

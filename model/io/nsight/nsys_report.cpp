@@ -17,15 +17,17 @@ namespace ks {
 namespace {
 
 namespace fs = std::filesystem;
-/// An export can be ten times its report, so only the latest are kept.
-constexpr std::size_t kMostKept = 6;
+/// An export can be ten times its report, so past this size those that were used longest ago go.
+constexpr std::uintmax_t kMostKeptBytes = 20'000'000'000;
+/// But not those of a job that is still being opened, however many ranks it has.
+constexpr std::chrono::hours kLeastKeptTime(1);
 
-Path cachedPathOf(const Input& input) {
+Path cachedPathOf(const Input& input, const Path& directory) {
     std::error_code ignored;
-    const std::string identity = fmt::format("{} {} {} ", fs::weakly_canonical(input.path(), ignored).string(),
-                                             fs::file_size(input.path(), ignored),
-                                             fs::last_write_time(input.path(), ignored).time_since_epoch().count());
-    return cacheDirectory() / "reports" / (digest(identity + std::string(input.head())) + ".sqlite");
+    const std::string identity = fmt::format(
+        "with JSON {} {} {} ", fs::weakly_canonical(input.path(), ignored).string(),
+        fs::file_size(input.path(), ignored), fs::last_write_time(input.path(), ignored).time_since_epoch().count());
+    return directory / (digest(identity + std::string(input.head())) + ".sqlite");
 }
 
 void forgetOldest(const Path& directory) {
@@ -35,7 +37,12 @@ void forgetOldest(const Path& directory) {
         if (entry.path().extension() == ".sqlite") exports.emplace_back(entry.last_write_time(ignored), entry.path());
     }
     std::ranges::sort(exports, std::greater());
-    for (std::size_t i = kMostKept; i < exports.size(); ++i) fs::remove(exports[i].second, ignored);
+    std::uintmax_t bytes = 0;
+    for (const auto& [used, path] : exports) {
+        bytes += fs::file_size(path, ignored);
+        if (bytes > kMostKeptBytes && fs::file_time_type::clock::now() - used > kLeastKeptTime)
+            fs::remove(path, ignored);
+    }
 }
 
 /// Returns the end of what it printed.
@@ -64,23 +71,32 @@ void convert(Input& input, const Path& target, const Progress& progress) {
     const TemporaryDirectory work(target.parent_path());
     const Path report = work.path() / "report.nsys-rep", exported = work.path() / "report.sqlite";
     fs::create_symlink(fs::absolute(input.plainFile({progress.stop})), report); // It goes by the name's ending.
-    Subprocess nsys({"nsys", "export", "--type", "sqlite", "--output", exported, report},
-                    {.mergeErrors = true, .ownGroup = true});
-    nsys.input.close();
-    const std::string said = validUtf8(follow(nsys, progress));
-    while (!nsys.wait(0.05)) progress.checkCancel();
-    if (nsys.wait(0) != 0 || !holdsAnything(exported))
+    // NCCL's sizes are in the ranges' JSON, which an early nsys cannot be asked for.
+    for (const bool withJson : {true, false}) {
+        std::vector<std::string> command{"nsys", "export", "--type", "sqlite", "--output", exported, report};
+        if (withJson) command.insert(command.end() - 3, "--include-json=true");
+        Subprocess nsys(command, {.mergeErrors = true, .ownGroup = true, .diesWithUs = true});
+        nsys.input.close();
+        const std::string said = follow(nsys, progress);
+        while (!nsys.wait(0.05)) progress.checkCancel();
+        if (nsys.wait(0) == 0 && holdsAnything(exported)) break;
+        if (withJson && contains(said, "include-json")) continue;
         throw Error("nsys could not convert it, and {}. The report may be damaged, or of a newer nsys. It said: {}",
                     describeExit(*nsys.wait(0)), elided(trimmed(said), 400));
+    }
     fs::rename(exported, target);
     forgetOldest(target.parent_path());
 }
 
 TraceBuilder readReport(Input& input, const Progress& progress) {
     constexpr double kConvertingShare = 0.8;
-    const Path cached = cachedPathOf(input);
+    std::optional<TemporaryDirectory> insteadOfCache;
+    if (roomyDirectory() != cacheDirectory()) insteadOfCache.emplace();
+    const Path cached = cachedPathOf(input, insteadOfCache ? insteadOfCache->path() : cacheDirectory() / "reports");
     const bool wasCached = holdsAnything(cached) && fs::is_regular_file(input.path());
     if (!wasCached) convert(input, cached, progress.part(0, kConvertingShare));
+    std::error_code unwritable;
+    fs::last_write_time(cached, fs::file_time_type::clock::now(), unwritable);
     try {
         Input exported(cached);
         const Progress reading = progress.part(wasCached ? 0 : kConvertingShare, 1);

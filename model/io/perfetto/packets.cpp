@@ -9,7 +9,7 @@
 namespace ks {
 namespace {
 
-enum PacketField { kSequence = 10, kDeflated = 50, kZstd = 133 };
+enum FramingField { kSequenceId = 10, kDeflated = 50, kZstd = 133 };
 constexpr std::size_t kLongestHeader = 11, kBlockBytes = 1 << 20;
 
 /// Takes a packet's tag and length from the front of `bytes`, and returns that length.
@@ -95,8 +95,8 @@ bool startsWithPackets(std::string_view head) try {
         if (packet.starts_with("\x92\x03") || packet.starts_with("\xAA\x08")) return true;
         if (packet.size() < length) return false;
         bool isMarked = false;
-        forEachField(packet,
-                     [&](const Field& field) { isMarked = isMarked || (field.tag == kSequence && field.number > 0); });
+        forEachField(
+            packet, [&](const Field& field) { isMarked = isMarked || (field.tag == kSequenceId && field.number > 0); });
         head.remove_prefix(length);
         if (isMarked && (head.empty() || head.starts_with('\n')) &&
             std::ranges::any_of(packet, [](char c) { return c >= 0 && c < '\t'; }))

@@ -3,6 +3,7 @@
 #include "model/core/limits.h"
 #include "model/core/pattern.h"
 #include "model/core/text.h"
+#include "model/io/chrome/kineto_operands.h"
 #include "model/io/native_tracks.h"
 #include "model/io/torch/nvtx_operators.h"
 
@@ -37,6 +38,12 @@ Role roleOf(const TrackEvent& event) {
     if (event.type == TrackEvent::Instant) return Role::Instant;
     if (category == "kernel_dispatch" || category == "device_hip") return Role::Kernel;
     if (category == "memory_copy") return Role::Memcpy;
+    if (category == "cuda_runtime" || category == "cuda_driver") return Role::Launch;
+    if (category == "python_function") return Role::Python;
+    if (category == "cpu_op" || category == "user_annotation") {
+        if (event.name.starts_with("ProfilerStep#")) return Role::Step;
+        return category == "cpu_op" ? Role::Operator : Role::Annotation;
+    }
     if (category.starts_with("hip") || category.starts_with("hsa")) return Role::Launch;
     return category.starts_with("marker") || category == "roctx" || category == "user" ? roleOfTorchRange(event.name)
                                                                                        : Role::Slice;
@@ -82,7 +89,7 @@ void TrackEvents::add(const TrackEvent& event) {
     track.ignoredEnds += isComplete ? 1 : 0;
     if (!range) return;
     if (event.type == TrackEvent::Counter) {
-        if (std::isfinite(event.value)) m_builder.addSample(track.id, {event.timeNs, event.value});
+        addValue(event, track);
     } else if (event.type != TrackEvent::End) {
         addSlice(event, track, role, *range);
         if (event.type == TrackEvent::Begin && !isComplete) m_builder.leaveOpen();
@@ -93,14 +100,45 @@ void TrackEvents::add(const TrackEvent& event) {
     }
 }
 
+void TrackEvents::addValue(const TrackEvent& event, Known& track) {
+    if (!std::isfinite(event.value)) return;
+    if (!track.isIncremental || track.generation != event.generation) track.total = 0;
+    track.generation = event.generation;
+    track.total += event.value;
+    if (std::isfinite(track.total * track.scale))
+        m_builder.addSample(track.id, {event.timeNs, track.total * track.scale});
+}
+
+void TrackEvents::add(const RenderStage& stage, std::int64_t timeNs) {
+    constexpr std::int64_t kLatestNs = INT64_MAX / 2;
+    const auto range = m_builder.timeOfRecord(timeNs, std::clamp(timeNs, -kLatestNs, kLatestNs) + stage.durationNs);
+    if (!range) return;
+    const std::string process = std::to_string(stage.process),
+                      group = fmt::format("{} of {}", stage.work.device, process);
+    const TrackId track = m_builder.track(group, fmt::format("queue {}", stage.queue));
+    if (m_queues.insert(track).second) {
+        m_builder.setScope(group, process);
+        m_builder.nameProcess(track, fmt::format("GPU {}", stage.work.device));
+        if (!stage.queueName.empty()) m_builder.nameThread(track, stage.queueName);
+    }
+    const std::string arguments = stage.arguments.empty() ? "" : dumpJson(stage.arguments);
+    const TraceBuilder::Slice slice{track, *range, stage.name, arguments};
+    if (isGpuWork(stage.role))
+        m_builder.addGpuWork(stage.role, slice, stage.work);
+    else
+        m_builder.add(slice, stage.role);
+}
+
 void TrackEvents::addSlice(const TrackEvent& event, Known& track, Role role, TimeRange range) {
     const std::string arguments = event.annotations.empty() ? "" : dumpJson(event.annotations),
                       name = role == Role::Memcpy ? copyName(event.name) : event.name;
     const TraceBuilder::Slice slice{track.id, range, name, arguments};
     const std::optional<std::int64_t> launchId =
-        event.flow ? event.flow : integerOf(event, {"corr_id", "correlation_id"});
+        event.flow ? event.flow : integerOf(event, {"corr_id", "correlation_id", "correlation"});
     if (role == Role::Launch) {
         m_builder.addCall(slice, launchId);
+    } else if (event.category == "cpu_op" && role == Role::Operator) {
+        m_builder.addOperator(slice, arguments.empty() ? Operands() : readKinetoOperands(arguments));
     } else if (!isGpuWork(role)) {
         m_builder.add(slice, role);
     } else {
@@ -117,9 +155,9 @@ void TrackEvents::addSlice(const TrackEvent& event, Known& track, Role role, Tim
 
 TraceBuilder TrackEvents::finish(bool isWhole) && {
     if (m_builder.empty())
-        throw Error("this Perfetto trace {}", isWhole
-                                                  ? "has no track events, which are all that Kernelscope reads of one"
-                                                  : "is cut short or damaged before its first event");
+        throw Error("this Perfetto trace {}",
+                    isWhole ? "has no track events or render stages, which are all that Kernelscope reads of one"
+                            : "is cut short or damaged before its first event");
     if (!isWhole) m_builder.addNote({"cut_short", "The file is cut short or damaged; every whole packet was read."});
     std::map<std::optional<std::int64_t>, std::string> processNames;
     for (const auto& [uuid, track] : m_tracks) {

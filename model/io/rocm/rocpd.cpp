@@ -22,6 +22,7 @@ public:
         const std::size_t work = m_database.expect("rocpd_kernel_dispatch") + m_database.expect("rocpd_memory_copy");
         m_builder.reserve(work, m_database.expect("rocpd_region"), 0);
         readTables();
+        readTimesAndTracks();
         readKernels();
         readCopies();
         readRegions();
@@ -70,67 +71,114 @@ private:
         return found != m_launchIds.end() ? std::optional(found->second) : std::nullopt;
     }
 
-    std::optional<int> gpuOf(const Row& row, int column) {
-        const auto found = m_gpus.find(keyOf(row, column));
+    std::optional<int> gpuOf(std::int64_t agent) const {
+        const auto found = m_gpus.find(agent);
         return found != m_gpus.end() ? std::optional(found->second) : std::nullopt;
+    }
+
+    /// Where an event ran.
+    struct Place {
+        std::int64_t process = 0, thread = 0, stream = 0, queue = 0;
+        std::int64_t agentId = 0, agent = 0; ///< As the file has it, and as a key.
+    };
+
+    // Schema 3 has an event's times and place in its own row. Schema 4 refers to them in two other tables.
+#define KS_PLACE_COLUMNS "guid", "pid", "tid", "stream_id", "queue_id", "agent_id"
+#define KS_EVENT_COLUMNS KS_PLACE_COLUMNS, "track_id", "start", "end", "start_id", "end_id", "event_id"
+    enum Column { kTrack = 6, kStart, kEnd, kStartId, kEndId, kEvent, kOwn };
+
+    void readTimesAndTracks() {
+        m_database.forEachRow("rocpd_timestamp", {"guid", "id", "value"}, [&](const Row& row) {
+            m_database.keep(0);
+            m_timesNs[keyOf(row, 1)] = row[2];
+        });
+        m_database.forEachRow("rocpd_track", {KS_PLACE_COLUMNS, "id"}, [&](const Row& row) {
+            m_database.keep(sizeof(Place));
+            m_places[keyOf(row, kTrack)] = placeIn(row);
+        });
+    }
+
+    Place placeIn(const Row& row) {
+        return {.process = row.integer(1),
+                .thread = row.integer(2),
+                .stream = row.integer(3),
+                .queue = row.integer(4),
+                .agentId = row.integer(5),
+                .agent = keyOf(row, 5)};
+    }
+
+    Place placeOf(const Row& row) {
+        const auto found = row[kTrack] ? m_places.find(keyOf(row, kTrack)) : m_places.end();
+        return found != m_places.end() ? found->second : placeIn(row);
+    }
+
+    std::optional<TimeRange> timeOf(const Row& row) {
+        const auto referred = [&](int column) {
+            const auto found = m_timesNs.find(keyOf(row, column));
+            return found != m_timesNs.end() ? found->second : std::nullopt;
+        };
+        if (row[kStartId]) return m_builder.timeOfRecord(referred(kStartId), referred(kEndId));
+        return m_builder.timeOfRecord(row[kStart], row[kEnd]);
     }
 
     void readKernels() {
         m_database.forEachRow(
             "rocpd_kernel_dispatch",
-            {"guid", "start", "end", "pid", "event_id", "agent_id", "stream_id", "queue_id", "kernel_id",
-             "group_segment_size", "workgroup_size_x", "workgroup_size_y", "workgroup_size_z", "grid_size_x",
-             "grid_size_y", "grid_size_z"},
+            {KS_EVENT_COLUMNS, "kernel_id", "group_segment_size", "workgroup_size_x", "workgroup_size_y",
+             "workgroup_size_z", "grid_size_x", "grid_size_y", "grid_size_z"},
             [&](const Row& row) {
-                const auto range = m_builder.timeOfRecord(row[1], row[2]);
+                enum { kKernel = kOwn, kSharedBytes, kBlock, kGrid = kBlock + 3 };
+                const auto range = timeOf(row);
                 if (!range) return;
-                TraceBuilder::GpuWork work{gpuOf(row, 5).value_or(deviceId(row.integer(5))),
-                                           launchOf(row, 4),
-                                           {.sharedBytes = extentOf(row.integer(9, -1))}};
+                const Place place = placeOf(row);
+                TraceBuilder::GpuWork work{gpuOf(place.agent).value_or(deviceId(place.agentId)),
+                                           launchOf(row, kEvent),
+                                           {.sharedBytes = extentOf(row.integer(kSharedBytes, -1))}};
                 for (int axis = 0; axis < 3; ++axis) { // The grid counts threads.
-                    const std::int64_t block = work.geometry.block[axis] = extentOf(row.integer(10 + axis));
+                    const std::int64_t block = work.geometry.block[axis] = extentOf(row.integer(kBlock + axis));
                     work.geometry.grid[axis] =
-                        block > 0 ? extentOf((extentOf(row.integer(13 + axis)) + block - 1) / block) : 0;
+                        block > 0 ? extentOf((extentOf(row.integer(kGrid + axis)) + block - 1) / block) : 0;
                 }
                 // Without HIP's calls every kernel is on stream 0, and only its queue orders it.
-                const bool hasStream = row.integer(6) != 0;
+                const bool hasStream = place.stream != 0;
                 const TrackId track =
-                    m_tracks.stream(row.integer(3), work.device, hasStream ? row.integer(6) : ~row.integer(7));
+                    m_tracks.stream(place.process, work.device, hasStream ? place.stream : ~place.queue);
                 if (!hasStream && m_queues.insert(track).second)
-                    m_builder.nameThread(track, fmt::format("queue {}", row.integer(7)));
-                m_builder.addKernel({track, *range, textOf(m_kernels, keyOf(row, 8))}, work);
+                    m_builder.nameThread(track, fmt::format("queue {}", place.queue));
+                m_builder.addKernel({track, *range, m_database.nameIn(m_kernels, keyOf(row, kKernel))}, work);
             });
     }
 
     void readCopies() {
         m_database.forEachRow(
-            "rocpd_memory_copy",
-            {"guid", "start", "end", "pid", "event_id", "dst_agent_id", "src_agent_id", "stream_id", "name_id", "size"},
+            "rocpd_memory_copy", {KS_EVENT_COLUMNS, "dst_agent_id", "src_agent_id", "name_id", "size"},
             [&](const Row& row) {
-                const auto range = m_builder.timeOfRecord(row[1], row[2]);
+                enum { kTarget = kOwn, kSource, kName, kBytes };
+                const auto range = timeOf(row);
                 if (!range) return;
-                const int device = gpuOf(row, 5).value_or(gpuOf(row, 6).value_or(0));
+                const Place place = placeOf(row);
+                const int device = gpuOf(keyOf(row, kTarget)).value_or(gpuOf(keyOf(row, kSource)).value_or(0));
                 m_builder.addGpuWork(Role::Memcpy,
-                                     {m_tracks.stream(row.integer(3), device, row.integer(7)), *range,
-                                      copyName(textOf(m_strings, keyOf(row, 8)))},
-                                     {.device = device, .launchId = launchOf(row, 4), .bytes = row[9]});
+                                     {m_tracks.stream(place.process, device, place.stream), *range,
+                                      copyName(m_database.nameIn(m_strings, keyOf(row, kName)))},
+                                     {.device = device, .launchId = launchOf(row, kEvent), .bytes = row[kBytes]});
             });
     }
 
     void readRegions() {
-        m_database.forEachRow(
-            "rocpd_region", {"guid", "start", "end", "pid", "event_id", "tid", "name_id"}, [&](const Row& row) {
-                const auto range = m_builder.timeOfRecord(row[1], row[2]);
-                if (!range) return;
-                const auto message = m_messages.find(keyOf(row, 4));
-                const TraceBuilder::Slice slice{m_tracks.thread(row.integer(3), row.integer(5)), *range,
-                                                message != m_messages.end() ? message->second
-                                                                            : textOf(m_strings, keyOf(row, 6))};
-                if (message == m_messages.end() && (slice.name.starts_with("hip") || slice.name.starts_with("hsa_")))
-                    m_builder.addCall(slice, launchOf(row, 4));
-                else
-                    m_builder.add(slice, roleOfTorchRange(slice.name));
-            });
+        m_database.forEachRow("rocpd_region", {KS_EVENT_COLUMNS, "name_id"}, [&](const Row& row) {
+            const auto range = timeOf(row);
+            if (!range) return;
+            const Place place = placeOf(row);
+            const auto message = m_messages.find(keyOf(row, kEvent));
+            const TraceBuilder::Slice slice{
+                m_tracks.thread(place.process, place.thread), *range,
+                message != m_messages.end() ? message->second : m_database.nameIn(m_strings, keyOf(row, kOwn))};
+            if (message == m_messages.end() && (slice.name.starts_with("hip") || slice.name.starts_with("hsa_")))
+                m_builder.addCall(slice, launchOf(row, kEvent));
+            else
+                m_builder.add(slice, roleOfTorchRange(slice.name));
+        });
     }
 
     Database& m_database;
@@ -140,6 +188,8 @@ private:
     Database::Strings m_strings, m_kernels, m_messages;
     std::unordered_map<std::int64_t, std::int64_t> m_launchIds;
     std::map<std::int64_t, int> m_gpus;
+    std::unordered_map<std::int64_t, std::optional<std::int64_t>> m_timesNs;
+    std::unordered_map<std::int64_t, Place> m_places;
     std::set<TrackId> m_queues;
 };
 

@@ -20,6 +20,10 @@ public:
         m_database.forEachRow("rocpd_string", {"id", "string"}, [&](const Row& row) {
             m_database.keep((m_strings[row.integer(0)] = row.text(1)).size());
         });
+        // From schema 3 on, the texts that seldom repeat have a table of their own.
+        m_hasOwnTexts = m_database.has("rocpd_ustring");
+        m_database.forEachRow("rocpd_ustring", {"id", "string"},
+                              [&](const Row& row) { m_database.keep((m_texts[row.integer(0)] = row.text(1)).size()); });
         m_database.forEachRow("rocpd_api_ops", {"op_id", "api_id"}, [&](const Row& row) {
             m_database.keep(sizeof(Call));
             m_calls[m_callOf[row.integer(0)] = row.integer(1)];
@@ -45,18 +49,19 @@ private:
         return found != m_calls.end() ? &found->second : nullptr;
     }
 
+    void addMarker(const TraceBuilder::Slice& slice) { m_builder.add(slice, roleOfTorchRange(slice.name)); }
+
     void readCalls() {
         m_database.forEachRow(
             "rocpd_api", {"id", "start", "end", "pid", "tid", "apiName_id", "args_id"}, [&](const Row& row) {
                 const auto range = m_builder.timeOfRecord(row[1], row[2]);
                 if (!range) return;
-                const std::string_view name = textOf(m_strings, row.integer(5)),
-                                       text = textOf(m_strings, row.integer(6));
+                const std::string_view name = m_database.nameIn(m_strings, row.integer(5));
                 const TrackId track = m_tracks.thread(row.integer(3), row.integer(4));
                 if (Call* call = callOf(row))
                     *call = {row.integer(3), contains(name, "ExtModuleLaunch") || contains(name, "HccModuleLaunch")};
                 if (name == "UserMarker")
-                    m_builder.add({track, *range, text}, roleOfTorchRange(text));
+                    addMarker({track, *range, m_database.nameIn(m_hasOwnTexts ? m_texts : m_strings, row.integer(6))});
                 else if (name.starts_with("hip") || name.starts_with("hsa_") || name.starts_with("cu"))
                     m_builder.addCall({track, *range, name}, row[0]);
                 else
@@ -93,10 +98,10 @@ private:
                 TraceBuilder::GpuWork work{deviceId(row.integer(3)),
                                            launch != m_callOf.end() ? std::optional(launch->second) : std::nullopt};
                 const TrackId track = m_tracks.stream(call.process, work.device, row.integer(4));
-                const std::string_view type = textOf(m_strings, row.integer(5));
+                const std::string_view type = m_database.nameIn(m_strings, row.integer(5));
                 if (type.starts_with("Kernel") || type == "Task") { // A graph's kernels are tasks.
                     work.geometry = call.geometry;
-                    m_builder.addKernel({track, *range, textOf(m_strings, row.integer(6))}, work);
+                    m_builder.addKernel({track, *range, m_database.nameIn(m_strings, row.integer(6))}, work);
                 } else if (const bool fills = type == "FillBuffer"; fills || type.starts_with("Copy")) {
                     work.bytes = call.bytes;
                     m_builder.addGpuWork(fills ? Role::Memset : Role::Memcpy,
@@ -110,7 +115,8 @@ private:
     Database& m_database;
     TraceBuilder m_builder{Origin{.name = "rpd", .mayHoldJob = true}};
     NativeTracks m_tracks{m_builder};
-    Database::Strings m_strings;
+    Database::Strings m_strings, m_texts;
+    bool m_hasOwnTexts = false;
     std::unordered_map<std::int64_t, std::int64_t> m_callOf;
     std::unordered_map<std::int64_t, Call> m_calls;
     std::int64_t m_process = 0; ///< Of the last work; each process writes its rows in batches.

@@ -4,6 +4,7 @@
 #include "model/core/statistics.h"
 #include "model/core/text.h"
 #include "model/io/csv_reader.h"
+#include "model/io/number_style.h"
 #include "model/io/runs/run_importers.h"
 
 #include <algorithm>
@@ -36,27 +37,21 @@ std::string normalised(const std::string& text) {
     return result ? reinterpret_cast<const char*>(result.get()) : text;
 }
 
-/// "1,234" is a thousand or one, and only the file's other numbers can tell which.
-class NumberStyle {
+/// Reads a file's numbers in the style that all of them together show.
+class TableNumbers {
 public:
-    void observe(const std::string& text) {
-        static const Pattern commaDecimal(R"(^[\d.]*(,\d{1,2}|,\d{4,}|\.\d{3},\d+)(\D|$)|^(0|\d{4,}),\d)"),
-            pointDecimal(R"(^[\d,]*(\.\d{1,2}|\.\d{4,}|,\d{3}\.\d+)(\D|$)|^(0|\d{4,})\.\d)");
-        m_sawComma = m_sawComma || commaDecimal.foundIn(text);
-        m_sawPoint = m_sawPoint || pointDecimal.foundIn(text);
-    }
+    void observe(const std::string& text) { m_style.observe(text); }
 
     /// In a column of `wholeNumbers`, three digits after a comma are thousands.
     std::string plain(std::string text, bool wholeNumbers) {
-        static const Pattern grouped(R"([1-9]\d{0,2}(,\d{3})+)"), groupedTwice(R"([1-9]\d{0,2}(,\d{3}){2,})"),
+        static const Pattern grouped(R"([1-9]\d{0,2}(,\d{3})+)"),
             numeric(R"([-+]?[\d.,' \x{a0}\x{202f}]*\d([eE][-+]?\d+)?)");
         if (!numeric.matchesWhole(text)) return text;
-        const bool isDoubtful =
-            !m_sawComma && !m_sawPoint && grouped.matchesWhole(text) && !groupedTwice.matchesWhole(text);
-        if (isDoubtful && !wholeNumbers) doubtful = text;
-        const bool commaIsDecimal = m_sawComma != m_sawPoint ? m_sawComma
-                                    : !m_sawComma            ? isDoubtful && !wholeNumbers
-                                                             : text.find_last_of(",.") == text.rfind(',');
+        const std::optional<char> mark = m_style.decimalMark();
+        const bool isDoubtful = !mark && !m_style.isMixed() && !wholeNumbers && grouped.matchesWhole(text);
+        if (isDoubtful) doubtful = text;
+        bool commaIsDecimal = mark ? *mark == ',' : isDoubtful;
+        if (m_style.isMixed()) commaIsDecimal = text.find_last_of(",.") == text.rfind(',');
         std::erase_if(text, [&](char c) {
             return c == (commaIsDecimal ? '.' : ',') || c == '\'' || c == ' ' || (c & 0x80) != 0;
         });
@@ -67,7 +62,7 @@ public:
     std::string doubtful;
 
 private:
-    bool m_sawComma = false, m_sawPoint = false;
+    NumberStyle m_style;
 };
 
 class TimingTable {
@@ -84,7 +79,7 @@ public:
             }
             CsvReader::Row& row = m_rows.emplace_back(csv.line() + 1, CsvReader::Row()).second;
             for (std::size_t column = 0; column < m_names.size(); ++column)
-                m_style.observe(row.emplace_back(normalised(validUtf8(csv.text(column)))));
+                m_numbers.observe(row.emplace_back(normalised(std::string(csv.text(column)))));
             static const Pattern onlyUnit("(?i)^[(\\[]?(" + anyTimeUnit() + ")[)\\]]?$");
             if (const std::string unit = onlyUnit.capture(row[m_time]); !unit.empty()) {
                 m_unitBelowTitle = unit;
@@ -121,10 +116,10 @@ public:
         if (!m_unreadable.empty())
             m_run.warnings.push_back(fmt::format("Times that are not numbers, such as '{}', were read as failures.",
                                                  elided(m_unreadable, 40)));
-        if (!m_style.doubtful.empty())
+        if (!m_numbers.doubtful.empty())
             m_run.warnings.push_back(fmt::format("The comma in times such as {} was read as a decimal comma; if it "
                                                  "marks thousands, save the file without it.",
-                                                 m_style.doubtful));
+                                                 m_numbers.doubtful));
         for (Case& benchCase : m_run.cases) {
             for (Config& config : benchCase.configs) {
                 if (config.samplesUs.size() > 1)
@@ -137,7 +132,7 @@ public:
     }
 
 private:
-    std::string titleOf(std::size_t column) const { return validUtf8(trimmed(m_titles[column])); }
+    std::string titleOf(std::size_t column) const { return std::string(trimmed(m_titles[column])); }
 
     void assignRoles() {
         ColumnRoles given;
@@ -223,7 +218,7 @@ private:
     Params valuesOf(const CsvReader::Row& row, const std::vector<std::size_t>& columns) {
         Params params;
         for (const std::size_t column : columns) {
-            if (!row[column].empty()) params.set(titleOf(column), parseValue(m_style.plain(row[column], true)));
+            if (!row[column].empty()) params.set(titleOf(column), parseValue(m_numbers.plain(row[column], true)));
         }
         return params;
     }
@@ -233,7 +228,7 @@ private:
             unitOfTitle("(?:^|[_/(\\[-]|time|latency|duration|median|mean|in)(" + anyTimeUnit() + ")[)\\]]?$"),
             fine("(?i)|ok|pass(ed)?|success|correct|0|false|none");
         const auto parts = withUnit.captures(cell);
-        const auto value = parseNumber(m_style.plain(parts.empty() ? cell : parts[0], false));
+        const auto value = parseNumber(m_numbers.plain(parts.empty() ? cell : parts[0], false));
         if (!fine.matchesWhole(statusCell)) return timedConfig(params, std::nullopt, statusCell);
         if (!value && m_unreadable.empty() && cell.find_first_of("0123456789") != std::string::npos)
             m_unreadable = cell;
@@ -270,7 +265,7 @@ private:
     std::string m_unitBelowTitle, m_unreadable;
     std::vector<std::pair<std::size_t, CsvReader::Row>> m_rows; ///< Each with its line, from 1.
     std::map<ColumnRole, std::vector<std::size_t>> m_columns;
-    NumberStyle m_style;
+    TableNumbers m_numbers;
 
     std::map<std::pair<std::string, std::string>, std::size_t> m_caseOf;
     std::map<std::tuple<std::size_t, std::string, bool>, std::size_t> m_configOf;

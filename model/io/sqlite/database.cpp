@@ -15,7 +15,7 @@ constexpr std::int64_t kInstructionsPerByte = 20, kFreeInstructions = 10'000'000
 constexpr int kInstructionsPerCheck = 1000;
 
 std::string uriOf(const Path& path) {
-    std::string uri = "file:";
+    std::string uri = "file://"; // With no host after it, so that a path may begin with two slashes.
     for (const char c : std::filesystem::absolute(path).string())
         uri += c == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(c));
     return uri + "?immutable=1"; // So that it makes no lock, journal or index of a log.
@@ -45,7 +45,7 @@ double Database::Row::real(int column) const { return sqlite3_column_double(m_st
 
 std::string Database::Row::text(int column) const {
     const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(m_statement, column));
-    return text != nullptr ? validUtf8(text) : "";
+    return text != nullptr ? text : "";
 }
 
 Database::Database(Input& input, const Progress& progress)
@@ -53,7 +53,8 @@ Database::Database(Input& input, const Progress& progress)
     const Path file = input.plainFile({progress.stop});
     const std::uintmax_t bytes = std::filesystem::file_size(file);
     m_isCutShort = bytes < statedBytes(input.head()) || !input.bytes().damage().empty();
-    m_hasLog = holdsAnything(input.path().string() + "-wal");
+    std::error_code ignored;
+    m_hasLog = holdsAnything(std::filesystem::weakly_canonical(input.path(), ignored).string() + "-wal");
     m_budget = (kFreeInstructions + kInstructionsPerByte * static_cast<std::int64_t>(bytes)) / kInstructionsPerCheck;
 
     sqlite3* opened = nullptr;
@@ -75,6 +76,7 @@ Database::Database(Input& input, const Progress& progress)
     if (sqlite3_exec(opened, "PRAGMA cell_size_check = ON; SELECT 1 FROM sqlite_master LIMIT 1", nullptr, nullptr,
                      nullptr) != SQLITE_OK)
         throw Error("this SQLite database is {}: {}", m_isCutShort ? "cut short" : "damaged", sqlite3_errmsg(opened));
+    input.unlinkCopy();
 }
 
 Database::Statement Database::prepare(const std::string& query) {
@@ -129,6 +131,11 @@ void Database::keep(std::size_t bytes) {
         limits::refuseMemory();
 }
 
+std::string_view Database::nameIn(const Strings& strings, std::int64_t id) {
+    if (!strings.contains(id)) ++m_unnamedEvents;
+    return textOf(strings, id);
+}
+
 void Database::conclude(TraceBuilder& builder, std::string_view whatIsMissing) const {
     const bool isDamaged = m_isCutShort || !m_damagedTables.empty();
     const char* state = m_isCutShort ? "cut short" : "damaged";
@@ -138,6 +145,12 @@ void Database::conclude(TraceBuilder& builder, std::string_view whatIsMissing) c
         builder.addNote({m_isCutShort ? "cut_short" : "damaged_database",
                          fmt::format("The database is {}, so events may be missing{}.", state,
                                      m_damagedTables.empty() ? "" : " from " + joined(m_damagedTables, ", "))});
+    if (m_unnamedEvents > 0)
+        builder.addNote({"missing_names",
+                         fmt::format("The database's table of strings lacks the names of {}. Categories, waits and "
+                                     "steps are told by names, so the verdict may be wrong. Export it again, whole.",
+                                     counted(m_unnamedEvents, "event")),
+                         m_unnamedEvents});
     if (m_hasLog)
         builder.addNote({"unread_log", "A -wal file beside the database may hold later events, and was not read. Let "
                                        "its profiler finish, or run `sqlite3 FILE 'PRAGMA wal_checkpoint'`."});

@@ -23,7 +23,6 @@ public:
             return (*this)[column].value_or(otherwise);
         }
         double real(int column) const;
-        /// Valid UTF-8.
         std::string text(int column) const;
 
     private:
@@ -45,6 +44,8 @@ public:
                     const std::function<void(const Row&)>& visit);
     /// What a reader is about to keep beside the trace. Throws Error past the limit.
     void keep(std::size_t bytes);
+    /// The name of an event. One that is missing is counted for a note, since kinds of work are told by their names.
+    std::string_view nameIn(const Strings& strings, std::int64_t id);
     /// Adds the notes on what could not be read. Throws Error if that is all of it.
     void conclude(TraceBuilder& builder, std::string_view whatIsMissing) const;
 
@@ -57,7 +58,7 @@ private:
     const Progress& m_progress;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> m_connection;
     std::int64_t m_budget = 0; ///< Of SQLite's instructions, in thousands.
-    std::size_t m_expectedRows = 0, m_readRows = 0, m_keptBytes = 0;
+    std::size_t m_expectedRows = 0, m_readRows = 0, m_keptBytes = 0, m_unnamedEvents = 0;
     std::vector<std::string> m_damagedTables;
     bool m_isCutShort = false, m_hasLog = false;
 };

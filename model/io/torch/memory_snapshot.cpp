@@ -124,8 +124,8 @@ private:
         MemoryHistory::Allocator owner;
         std::string innermost, innermostOperator;
         for (const Id frame : list(entry, "frames") | std::views::take(kMostFrames)) {
-            const std::string file = validUtf8(text(frame, "filename").substr(0, 400)),
-                              function = validUtf8(text(frame, "name").substr(0, 200));
+            const std::string file = std::string(text(frame, "filename").substr(0, 400)),
+                              function = std::string(text(frame, "name").substr(0, 200));
             if (innermostOperator.empty() && function.starts_with("torch::autograd::generated::"))
                 innermostOperator = function.substr(28, function.find("::apply") - 28);
             if (!file.ends_with(".py") && !file.starts_with('<')) continue;

@@ -124,7 +124,7 @@ TraceBuilder readProton(Input& input, const Progress& progress) {
 
 Fit fitsProton(Input& input) {
     static const Pattern opens(R"x(^\s*\[\s*\{\s*"(children|frame|metrics)"\s*:)x");
-    return fitIf(opens.foundIn(validUtf8(input.textHead().substr(0, 256))));
+    return fitIf(opens.foundIn(input.textHead().substr(0, 256)));
 }
 
 } // namespace

@@ -7,6 +7,7 @@
 #include "model/io/file_format.h"
 #include "model/io/native_tracks.h"
 #include "model/io/protobuf.h"
+#include "model/io/reported_losses.h"
 #include "model/io/xla/profile_folder.h"
 
 #include <algorithm>
@@ -97,7 +98,7 @@ private:
         // Many events can refer to one long text, and each has its own copy.
         constexpr std::size_t kMostStats = 64, kLongestText = 2000;
         if (stats.size() == kMostStats) return;
-        const auto brief = [](std::string_view text) { return validUtf8(text.substr(0, kLongestText)); };
+        const auto brief = [](std::string_view text) { return std::string(text.substr(0, kLongestText)); };
         const std::string key = brief(nameIn(m_statNames, fieldOf(stat, kStatId).number));
         forEachField(stat, [&](const Field& field) {
             if (field.tag == kDouble) stats[key] = field.real();
@@ -133,6 +134,7 @@ public:
     TraceBuilder read(std::string_view file, bool isCutShort, const Progress& progress) && {
         static const Pattern gpu(R"(^/device:GPU:(\d{1,4})$)");
         std::vector<std::string_view> planes;
+        ReportedLosses losses;
         const auto tolerating = [&](const auto& work) {
             try {
                 work();
@@ -142,7 +144,9 @@ public:
         };
         tolerating([&] {
             forEachField(file, [&](const Field& field) {
-                if (field.tag == 1) planes.push_back(field.bytes);
+                enum { kPlane = 1, kError, kWarning };
+                if (field.tag == kPlane) planes.push_back(field.bytes);
+                if (field.tag == kError || field.tag == kWarning) losses.add(field.bytes);
             });
         });
         // Devices first: their kernels name the operators of the host's launches.
@@ -163,6 +167,7 @@ public:
         if (isCutShort)
             m_builder.addNote(
                 {"cut_short", "The file is cut short or damaged; the devices and hosts before that were read."});
+        losses.addNotesTo(m_builder, "XLA's profiler");
         if (m_hasTpu)
             m_builder.addNote(
                 {"unread_device", "It has a TPU's work, which Kernelscope cannot interpret; only the host is shown."});

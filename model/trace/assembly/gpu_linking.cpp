@@ -68,12 +68,14 @@ void listDevices(Assembly& assembly, const std::map<std::pair<std::string_view, 
     const bool areAlike = !listed.empty() && std::ranges::all_of(listed, [&](const Device& other) {
         return other.name == listed[0].name && other.hardware.multiprocessors == listed[0].hardware.multiprocessors;
     });
-    const Device common = areAlike ? listed[0] : Device();
+    Device common = areAlike ? listed[0] : Device();
+    common.uuid.clear();
     std::vector<std::uint16_t> sortedIndex(indexOf.size());
     for (const auto& [key, index] : indexOf) {
         sortedIndex[index] = trace.devices.size();
         const auto found = described.find(described.contains(key) ? key : std::pair(std::string_view(), key.second));
         Device& device = trace.devices.emplace_back(found != described.end() ? *found->second : common);
+        if (device.host != key.first) device.uuid.clear(); // That is of another machine's GPU.
         std::tie(device.host, device.id) = key;
     }
     for (GpuEvent& gpu : trace.gpuEvents) gpu.device = sortedIndex[gpu.device];

@@ -89,6 +89,7 @@ struct RawTrace {
     Flat<EventOperands> eventOperands;
     Flat<EventReading> readings;
     std::vector<SampledCounter> sampledCounters;
+    bool numbersDevicesOnce = false;      ///< Otherwise, two processes may each call another GPU device 0.
     std::vector<Device> devices;          ///< One with no host describes that id on every host.
     std::map<TrackId, int> deviceOfTrack; ///< For GPU events that do not say.
     std::map<StringId, Scope> scopes;     ///< By a track's process.

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/core/files.h"
+
+namespace ks {
+
+enum class OutputKind { Trace, Run, HtmlReport, CounterReport, Picture };
+
+/// Throws Error if `path` holds anything but an earlier output of this kind. A slip of the keyboard must not cost a
+/// script or a data set, and no list of a command's inputs can be complete.
+void requireReplaceable(const Path& path, OutputKind kind);
+
+} // namespace ks

@@ -1,0 +1,90 @@
+// The kernel_trace.csv of rocprofv3.
+
+#include "model/core/pattern.h"
+#include "model/core/units.h"
+#include "model/io/csv_reader.h"
+#include "model/io/file_format.h"
+#include "model/io/native_tracks.h"
+
+#include <algorithm>
+#include <set>
+
+namespace ks {
+namespace {
+
+bool isKernelTraceHeader(const CsvReader::Row& names) {
+    const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
+    // Its file of counters has these columns too, and repeats each kernel for each counter.
+    return has("kernel_name") && has("start_timestamp") && has("end_timestamp") && !has("counter_name");
+}
+
+class KernelTraceReader {
+public:
+    explicit KernelTraceReader(CsvReader& csv) : m_csv(csv) {}
+
+    TraceBuilder read(ByteSource& source, const Progress& progress) && {
+        for (std::size_t row = 1; m_csv.next(); ++row) {
+            readRow();
+            if (row % 1024 == 0) progress.report(source.fractionRead());
+        }
+        if (m_builder.empty()) throw Error("it has the header of a kernel trace, but no row with a start and an end");
+        if (!source.damage().empty()) m_builder.addFault(Fault::CutShort, m_csv.line());
+        return std::move(m_builder);
+    }
+
+private:
+    std::optional<std::int64_t> whole(std::string_view column) const {
+        return parseScaled(m_csv.number(m_csv.column(column), true), 0);
+    }
+
+    void readRow() {
+        static const Pattern digits(R"((\d{1,4}))");
+        if (m_csv.rowIsCut()) return m_builder.addFault(Fault::CutShort, m_csv.line());
+        const auto range = m_builder.timeOfRecord(whole("start_timestamp"), whole("end_timestamp"));
+        if (!range) return;
+        if (m_csv.rowWasRepaired()) m_builder.addFault(Fault::InvalidUtf8, m_csv.line());
+        const int device = std::stoi('0' + digits.capture(m_csv.text(m_csv.column("agent_id")))); // "2" or "Agent 2".
+        if (m_devices.insert(device).second) m_builder.addDevice({device, "AMD GPU"});
+
+        // Without HIP's calls every kernel is on stream 0, and only its queue orders it.
+        const std::int64_t stream = whole("stream_id").value_or(0), queue = whole("queue_id").value_or(0);
+        const TrackId track = m_tracks.stream(0, device, stream != 0 ? stream : ~queue);
+        if (stream == 0 && m_queues.insert(track).second) m_builder.nameThread(track, fmt::format("queue {}", queue));
+        m_builder.addKernel({track, *range, m_csv.text(m_csv.column("kernel_name"))},
+                            {.device = device, .geometry = readGeometry()});
+    }
+
+    Geometry readGeometry() const {
+        Geometry geometry{.sharedBytes =
+                              extentOf(whole("lds_block_size").value_or(whole("group_segment_size").value_or(-1)))};
+        for (int axis = 0; axis < 3; ++axis) { // The grid counts threads.
+            const std::int64_t block = extentOf(whole(fmt::format("workgroup_size_{}", "xyz"[axis])).value_or(0));
+            const std::int64_t threads = extentOf(whole(fmt::format("grid_size_{}", "xyz"[axis])).value_or(0));
+            geometry.block[axis] = extentOf(block);
+            geometry.grid[axis] = block > 0 ? extentOf((threads + block - 1) / block) : 0;
+        }
+        return geometry;
+    }
+
+    CsvReader& m_csv;
+    TraceBuilder m_builder{Origin{.name = "rocprofv3"}};
+    NativeTracks m_tracks{m_builder};
+    std::set<int> m_devices;
+    std::set<TrackId> m_queues;
+};
+
+Fit fitsKernelTraceCsv(Input& input) {
+    return fitIf(!input.startsAsJson() && CsvReader::hasHeader(input.textHead(), isKernelTraceHeader));
+}
+
+TraceBuilder readKernelTraceCsv(Input& input, const Progress& progress) {
+    CsvReader csv = CsvReader::open(input.text(), isKernelTraceHeader).value();
+    return KernelTraceReader(csv).read(input.text(), progress);
+}
+
+} // namespace
+
+extern constexpr FileFormat kRocmKernelTraceCsv{"rocprofv3's kernel_trace.csv", "*.csv", fitsKernelTraceCsv,
+                                                readKernelTraceCsv};
+
+} // namespace ks

@@ -3,6 +3,7 @@ kernelscope_program(kernelscope ${cli_sources})
 target_link_libraries(kernelscope PRIVATE ks_profiler CLI11::CLI11)
 # CLI11 is most of what these files compile to, and none of it is hot.
 target_compile_options(kernelscope PRIVATE -O1)
+kernelscope_batch(kernelscope)
 
 if(KERNELSCOPE_WINDOW)
     file(GLOB_RECURSE gui_sources CONFIGURE_DEPENDS gui/*)
@@ -10,6 +11,8 @@ if(KERNELSCOPE_WINDOW)
     kernelscope_library(ks_gui ${gui_sources})
     target_link_libraries(ks_gui PUBLIC ks_widgets ks_profiler Qt6::DBus)
     set_target_properties(ks_gui PROPERTIES AUTOMOC ON)
+    kernelscope_precompile(ks_gui <QtWidgets>)
+    kernelscope_batch(ks_gui)
 
     kernelscope_program(kernelscope-ui gui/main.cpp)
     target_link_libraries(kernelscope-ui PRIVATE ks_gui)

@@ -27,9 +27,11 @@ if(has_cuda)
     # It is loaded into other people's programs, so it brings its own C++ runtime and shows them two symbols.
     file(GLOB injected CONFIGURE_DEPENDS record/injected/*.cpp)
     add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/driver.cpp cuda/library.cpp
-        cuda/pm_sampler.cpp record/window_schedule.cpp ../model/io/chrome/chrome_trace_writer.cpp
+        cuda/pm_sampler.cpp record/gpu_numbers.cpp record/idle_worker.cpp record/launch_gate.cpp
+        record/window_schedule.cpp ../model/io/chrome/chrome_trace_writer.cpp ../model/core/abrupt_end.cpp
         ../model/core/files.cpp ../model/core/locations.cpp ../model/core/text.cpp ../model/core/units.cpp)
     kernelscope_configure(kernelscope_record)
+    set_target_properties(kernelscope_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     target_include_directories(kernelscope_record SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})
     target_link_libraries(kernelscope_record PRIVATE fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
     # Unused parts of libstdc++ would ask for a newer glibc than the command does.
@@ -41,3 +43,5 @@ else()
     target_sources(ks_profiler PRIVATE cuda/without_toolkit.cpp)
     message(STATUS "CUDA back end: left out; it needs the headers of CUDA 12 or later. Traces and the CPU back end work without it.")
 endif()
+kernelscope_precompile(ks_profiler)
+kernelscope_batch(ks_profiler)

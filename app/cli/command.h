@@ -40,6 +40,6 @@ Action defineManual(CLI::App& command);
 CLI::Validator positive(bool orZero = false);
 void addLauncherOption(CLI::App& command, std::string& launcher);
 /// What follows `--`, word for word.
-void addUserCommand(CLI::App& command, std::vector<std::string>& words, const std::string& help);
+CLI::Option* addUserCommand(CLI::App& command, std::vector<std::string>& words, const std::string& help);
 
 } // namespace ks::cli

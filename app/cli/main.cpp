@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/support/terminal.h"
+#include "model/core/abrupt_end.h"
 #include "model/core/text.h"
 #include "profiler/process/engine_server.h"
 
@@ -103,11 +104,11 @@ void addLauncherOption(CLI::App& command, std::string& launcher) {
                        "Run on another machine through this prefix, such as 'ssh host' or 'docker exec -i box'");
 }
 
-void addUserCommand(CLI::App& command, std::vector<std::string>& words, const std::string& help) {
-    command.add_option("COMMAND", words, help)->required();
+CLI::Option* addUserCommand(CLI::App& command, std::vector<std::string>& words, const std::string& help) {
     command.final_callback([&words] {
         if (!userCommand.empty()) words = userCommand;
     });
+    return command.add_option("COMMAND", words, help)->required();
 }
 
 } // namespace ks::cli
@@ -115,6 +116,7 @@ void addUserCommand(CLI::App& command, std::vector<std::string>& words, const st
 int main(int argc, char** argv) {
     using namespace ks;
     std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error to report, as a full disk is.
+    tidyUpOnSignals();
     const auto fail = [](const std::exception& error, cli::ExitCode code) {
         cli::printError(error.what());
         return code;

@@ -5,6 +5,7 @@
 #include "model/core/locations.h"
 #include "model/core/output_guard.h"
 #include "model/io/loading.h"
+#include "model/io/outputs.h"
 #include "model/qt/strings.h"
 #include "widgets/common/settings_file.h"
 
@@ -120,6 +121,8 @@ void claimOutputs(const Options& options) {
     for (const QString& output : {options.output, options.screenshot}) {
         if (!output.isEmpty()) guard.claim(output.toStdString());
     }
+    requireReplaceable(options.output.toStdString(), OutputKind::Run);
+    requireReplaceable(options.screenshot.toStdString(), OutputKind::Picture);
 }
 
 int run(int argc, char** argv) {
@@ -129,6 +132,7 @@ int run(int argc, char** argv) {
         options = parseOptions(QCoreApplication::arguments());
     }
     if (!options) return 0;
+    tidyUpOnSignals();
     claimOutputs(*options);
     if (environment("QT_QPA_PLATFORM").empty() && environment("DISPLAY").empty() &&
         environment("WAYLAND_DISPLAY").empty()) {

@@ -9,7 +9,6 @@
 #include "model/core/units.h"
 #include "model/run/run.h"
 #include "profiler/cpu/cpu_cache.h"
-#include "profiler/engine/scratch_directory.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -85,7 +84,7 @@ public:
     std::string_view binaryExtension() const override { return ".so"; }
 
     std::string compile(const CompileJob& job) override {
-        const ScratchDirectory scratch;
+        const TemporaryDirectory scratch;
         std::string source = job.source + std::string(kCallShim);
         for (const std::string& entry : job.entries) {
             source += fmt::format("extern \"C\" void {}(ks_Slot ks_slots) {{ ks_call({}, ks_slots); }}\n"
@@ -111,7 +110,7 @@ public:
         if (result.waitStatus == 0) return readFile(scratch.path() / "kernel.so");
         throw Rejection(status::kCompile, result.output.empty() || WIFSIGNALED(result.waitStatus)
                                               ? "the compiler " + describeExit(result.waitStatus)
-                                              : validUtf8(trimmed(result.output).substr(0, 4000)));
+                                              : std::string(trimmed(result.output).substr(0, 4000)));
     }
 
     Function load(const std::string& binary, const std::string& entry) override {
@@ -189,7 +188,7 @@ private:
     void* libraryOf(const std::string& binary) {
         const std::string key = digest(binary);
         if (const auto loaded = m_libraries.find(key); loaded != m_libraries.end()) return loaded->second;
-        const ScratchDirectory scratch;
+        const TemporaryDirectory scratch;
         const Path file = scratch.path() / (key + ".so"); // The loader knows a library by its path.
         writeAtomically(file, binary, Durability::SurvivesKill);
         void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -108,13 +108,6 @@ DeviceInfo describeDevice(int index) {
     const CUdevice device = deviceAt(index);
     char name[256] = {};
     driver.deviceName(name, sizeof name, device);
-    CUuuid uuid = {};
-    driver.deviceUuid(&uuid, device);
-    std::string uuidText = "GPU";
-    for (int i = 0; i < 16; ++i) {
-        uuidText += fmt::format("{}{:02x}", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
-                                static_cast<unsigned char>(uuid.bytes[i]));
-    }
     std::size_t memory = 0;
     driver.deviceMemory(&memory, device);
     int version = 0;
@@ -122,7 +115,7 @@ DeviceInfo describeDevice(int index) {
     return {.backend = "cuda",
             .index = index,
             .name = name,
-            .uuid = uuidText,
+            .uuid = driver.uuidOf(device),
             .architecture = fmt::format("sm_{}{}", attributeOf(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                                         attributeOf(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
             .driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10),

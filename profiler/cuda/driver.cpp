@@ -48,4 +48,15 @@ void Driver::check(CUresult result, const char* action) const {
     throw DeviceError("cannot {}: {}", action, describe(result));
 }
 
+std::string Driver::uuidOf(CUdevice gpu) const {
+    CUuuid uuid = {};
+    deviceUuid(&uuid, gpu);
+    std::string text = "GPU";
+    for (int i = 0; i < 16; ++i) {
+        if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+        text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
+    }
+    return text;
+}
+
 } // namespace ks

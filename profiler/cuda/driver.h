@@ -18,6 +18,8 @@ struct Driver {
     /// Throws DeviceFault for an error that poisons the context, and DeviceError for any other.
     void check(CUresult result, const char* action) const;
     std::string describe(CUresult result) const;
+    /// As nvidia-smi writes it.
+    std::string uuidOf(CUdevice gpu) const;
 
     Library library{"libcuda.so.1"};
     KS_IMPORT(init, cuInit);

@@ -102,7 +102,7 @@ std::string compileCuda(const CompileJob& job, const std::string& architecture) 
         api.log(program, log.data());
         std::erase(log, '\0');
         throw Rejection(status::kCompile,
-                        log.empty() ? api.errorString(result) : validUtf8(trimmed(log).substr(0, 4000)));
+                        log.empty() ? api.errorString(result) : std::string(trimmed(log).substr(0, 4000)));
     }
     api.cubinSize(program, &size);
     if (size == 0)

@@ -22,9 +22,12 @@ namespace {
 constexpr std::size_t kMostImageBytes = 160'000'000, kMostSamples = 10'000;
 constexpr std::int64_t kUsualIntervalNs = 5000;
 
-// Each call's parameters begin with their own size.
+// Each call's parameters begin with their own size. CUPTI takes an earlier release's size, but refuses a later one's.
+// So they are given as CUPTI 12.6 has them, by naming the last field of those that have grown since.
 #define KS_PARAMETERS(Type, ...)                                                                                       \
     Type { .structSize = Type##_STRUCT_SIZE, __VA_ARGS__ }
+#define KS_PARAMETERS_UP_TO(lastField, Type, ...)                                                                      \
+    Type { .structSize = CUPTI_PROFILER_STRUCT_SIZE(Type, lastField), __VA_ARGS__ }
 
 /// Another counter that says the same. CUPTI 12.8 gives DRAM's traffic only as a percent of its peak.
 struct StandIn {
@@ -44,7 +47,9 @@ double peakGbpsOf(std::size_t device) {
     int clockKhz = 0, busBits = 0;
     driver.deviceAttribute(&clockKhz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, static_cast<CUdevice>(device));
     driver.deviceAttribute(&busBits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, static_cast<CUdevice>(device));
-    return gbpsOfMemory(clockKhz, busBits);
+    char name[256] = {};
+    driver.deviceName(name, sizeof name, static_cast<CUdevice>(device));
+    return trueGbps({.gbps = gbpsOfMemory(clockKhz, busBits)}, name);
 }
 
 struct Api {
@@ -78,6 +83,9 @@ void check(CUptiResult result, const char* action) {
                           "driver with NVreg_RestrictProfilingToAdminUsers=0");
     const char* text = "unknown error";
     Cupti::get().resultString(result, &text);
+    if (result == CUPTI_ERROR_INVALID_PARAMETER)
+        throw DeviceError("CUPTI cannot {} ({}). The release in {} may differ from those that were tried", action, text,
+                          Cupti::get().library.directory().string());
     throw DeviceError("CUPTI cannot {} ({}). Counters need a whole GPU from Turing on, and no other tool that holds "
                       "them: stop Nsight, or run `dcgmi profile --pause`",
                       action, text);
@@ -130,23 +138,45 @@ public:
         check(m_api.start(&starting), "start sampling");
     }
 
-    SampleWindow stop() override {
+    void stop() override {
         auto stopping = KS_PARAMETERS(CUpti_PmSampling_Stop_Params, .pPmSamplingObject = m_sampler);
         check(m_api.stop(&stopping), "stop sampling");
-        std::vector<std::uint8_t> image(imageBytes(m_capacity));
-        auto clearing =
-            KS_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, .pPmSamplingObject = m_sampler,
-                          .counterDataSize = image.size(), .pCounterData = image.data());
-        check(m_api.clearImage(&clearing), "make room for samples");
-        auto decoding = KS_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = m_sampler,
-                                      .pCounterDataImage = image.data(), .counterDataImageSize = image.size());
-        if (m_api.decode(&decoding) == CUPTI_SUCCESS && decoding.overflow == 0) return evaluate(image);
-        disable(); // It samples no more until it is enabled again.
-        m_capacity = std::max(kMostSamples / 10, m_capacity * 2 / 3);
-        return {.isLost = true};
+        m_undecoded.reset();
+    }
+
+    bool decodeSome(SampleWindow& window) override {
+        constexpr std::size_t kSamplesAtOnce = 16;
+        if (!m_undecoded) {
+            window.isLost = !fillImage();
+            return !window.isLost;
+        }
+        auto& [next, end] = *m_undecoded;
+        for (std::size_t done = 0; done < kSamplesAtOnce && next < end; ++done) evaluate(next++, window);
+        return next < end;
     }
 
 private:
+    bool fillImage() {
+        // It is kept: giving back so many pages at once would hold up every thread of the program that maps memory.
+        m_image.resize(imageBytes(m_capacity));
+        auto clearing =
+            KS_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, .pPmSamplingObject = m_sampler,
+                          .counterDataSize = m_image.size(), .pCounterData = m_image.data());
+        check(m_api.clearImage(&clearing), "make room for samples");
+        auto decoding = KS_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = m_sampler,
+                                      .pCounterDataImage = m_image.data(), .counterDataImageSize = m_image.size());
+        if (m_api.decode(&decoding) != CUPTI_SUCCESS || decoding.overflow != 0) {
+            disable(); // It samples no more until it is enabled again.
+            m_capacity = std::max(kMostSamples / 10, m_capacity * 2 / 3);
+            return false;
+        }
+        auto info = KS_PARAMETERS(CUpti_PmSampling_GetCounterDataInfo_Params, .pCounterDataImage = m_image.data(),
+                                  .counterDataImageSize = m_image.size());
+        check(m_api.imageInfo(&info), "count its samples");
+        m_undecoded = {1, info.numCompletedSamples}; // The first spans all the time before it.
+        return true;
+    }
+
     void askAvailability() {
         auto asking = KS_PARAMETERS(CUpti_PmSampling_GetCounterAvailability_Params, .deviceIndex = m_device);
         check(m_api.availability(&asking), "list the counters");
@@ -166,9 +196,9 @@ private:
             m_names.push_back(counter.name);
         }
         auto opening =
-            KS_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING,
-                          .pChipName = m_chip.c_str(),
-                          .pCounterAvailabilityImage = m_availability.empty() ? nullptr : m_availability.data());
+            KS_PARAMETERS_UP_TO(pHostObject, CUpti_Profiler_Host_Initialize_Params,
+                                .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = m_chip.c_str(),
+                                .pCounterAvailabilityImage = m_availability.empty() ? nullptr : m_availability.data());
         if (m_api.openHost(&opening) != CUPTI_SUCCESS) return false;
         m_host = opening.pHostObject;
         auto adding = KS_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, .pHostObject = m_host,
@@ -197,11 +227,11 @@ private:
         auto enabling = KS_PARAMETERS(CUpti_PmSampling_Enable_Params, .deviceIndex = m_device);
         check(m_api.enable(&enabling), "take the counters");
         m_sampler = enabling.pPmSamplingObject;
-        auto setting = KS_PARAMETERS(CUpti_PmSampling_SetConfig_Params, .pPmSamplingObject = m_sampler,
-                                     .configSize = m_config.size(), .pConfig = m_config.data(),
-                                     .hardwareBufferSize = kMostImageBytes / 2,
-                                     .samplingInterval = static_cast<std::uint64_t>(intervalNs),
-                                     .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
+        auto setting = KS_PARAMETERS_UP_TO(triggerMode, CUpti_PmSampling_SetConfig_Params,
+                                           .pPmSamplingObject = m_sampler, .configSize = m_config.size(),
+                                           .pConfig = m_config.data(), .hardwareBufferSize = kMostImageBytes / 2,
+                                           .samplingInterval = static_cast<std::uint64_t>(intervalNs),
+                                           .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
         if (m_api.setConfig(&setting) != CUPTI_SUCCESS) { // Turing and the A100 count only cycles, at about 1.3 GHz.
             setting.triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL;
             setting.samplingInterval = setting.samplingInterval * 13 / 10;
@@ -212,31 +242,23 @@ private:
             m_capacity = std::min(kMostSamples, kMostImageBytes / (imageBytes(kMostSamples) / kMostSamples + 1));
     }
 
-    SampleWindow evaluate(const std::vector<std::uint8_t>& image) {
-        auto info = KS_PARAMETERS(CUpti_PmSampling_GetCounterDataInfo_Params, .pCounterDataImage = image.data(),
-                                  .counterDataImageSize = image.size());
-        check(m_api.imageInfo(&info), "count its samples");
-        SampleWindow window;
-        const double peakGbps = peakGbpsOf(m_device);
-        for (std::size_t i = 1; i < info.numCompletedSamples; ++i) { // The first spans all the time before it.
-            auto sample = KS_PARAMETERS(CUpti_PmSampling_CounterData_GetSampleInfo_Params,
-                                        .pPmSamplingObject = m_sampler, .pCounterDataImage = image.data(),
-                                        .counterDataImageSize = image.size(), .sampleIndex = i);
-            std::vector<double> values(m_names.size(), NAN);
-            auto evaluating = KS_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = m_host,
-                                            .pCounterDataImage = image.data(), .counterDataImageSize = image.size(),
-                                            .rangeIndex = i, .ppMetricNames = m_names.data(),
-                                            .numMetrics = m_names.size(), .pMetricValues = values.data());
-            if (m_api.sampleInfo(&sample) != CUPTI_SUCCESS || m_api.evaluate(&evaluating) != CUPTI_SUCCESS) continue;
-            for (std::size_t k = 0; k < values.size(); ++k) {
-                if (m_counters[k].isPercentOfPeak)
-                    values[k] *= peakGbps / 100 * static_cast<double>(sample.endTimestamp - sample.startTimestamp);
-            }
-            window.beginsNs.push_back(static_cast<std::int64_t>(sample.startTimestamp));
-            window.endsNs.push_back(static_cast<std::int64_t>(sample.endTimestamp));
-            window.values.insert(window.values.end(), values.begin(), values.end());
+    void evaluate(std::size_t index, SampleWindow& window) {
+        auto sample = KS_PARAMETERS(CUpti_PmSampling_CounterData_GetSampleInfo_Params, .pPmSamplingObject = m_sampler,
+                                    .pCounterDataImage = m_image.data(), .counterDataImageSize = m_image.size(),
+                                    .sampleIndex = index);
+        std::vector<double> values(m_names.size(), NAN);
+        auto evaluating = KS_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = m_host,
+                                        .pCounterDataImage = m_image.data(), .counterDataImageSize = m_image.size(),
+                                        .rangeIndex = index, .ppMetricNames = m_names.data(),
+                                        .numMetrics = m_names.size(), .pMetricValues = values.data());
+        if (m_api.sampleInfo(&sample) != CUPTI_SUCCESS || m_api.evaluate(&evaluating) != CUPTI_SUCCESS) return;
+        for (std::size_t k = 0; k < values.size(); ++k) {
+            if (m_counters[k].isPercentOfPeak)
+                values[k] *= m_peakGbps / 100 * static_cast<double>(sample.endTimestamp - sample.startTimestamp);
         }
-        return window;
+        window.beginsNs.push_back(static_cast<std::int64_t>(sample.startTimestamp));
+        window.endsNs.push_back(static_cast<std::int64_t>(sample.endTimestamp));
+        window.values.insert(window.values.end(), values.begin(), values.end());
     }
 
     void disable() {
@@ -256,7 +278,9 @@ private:
     std::string m_chip;
     std::vector<std::string> m_metrics;
     std::vector<const char*> m_names;
-    std::vector<std::uint8_t> m_availability, m_config;
+    std::vector<std::uint8_t> m_availability, m_config, m_image;
+    std::optional<std::pair<std::size_t, std::size_t>> m_undecoded; ///< The samples of m_image, once that is filled.
+    const double m_peakGbps = peakGbpsOf(m_device);
     CUpti_Profiler_Host_Object* m_host = nullptr;
     CUpti_PmSampling_Object* m_sampler = nullptr;
     std::int64_t m_intervalNs = 0;
@@ -279,13 +303,13 @@ std::unique_ptr<ks::PmSampler> ks::PmSampler::open(int /*device*/, const std::ve
 }
 #endif
 
-void ks::requireCounters(const std::vector<std::string>& metrics) {
+void ks::requireCounters(const std::vector<std::string>& sampled, const std::vector<std::string>& needed) {
     int count = 0;
     Driver::get().deviceCount(&count);
     for (int device = 0;; ++device) {
         try {
-            std::vector<std::string> lacking = metrics;
-            const auto sampler = PmSampler::open(device, metrics);
+            std::vector<std::string> lacking = needed;
+            const auto sampler = PmSampler::open(device, sampled);
             for (const std::string& metric : sampler->metrics()) std::erase(lacking, metric);
             if (lacking.empty()) return;
             throw DeviceError("the GPU lacks {}, or has no room for so many counters at once", joined(lacking, ", "));

@@ -25,11 +25,13 @@ public:
     /// The most samples that a window holds.
     virtual std::size_t capacity() const = 0;
     virtual void start(std::int64_t intervalNs) = 0;
-    /// Decoding takes about ten times as long as the window did.
-    virtual SampleWindow stop() = 0;
+    virtual void stop() = 0;
+    /// Adds a little more of the last window to `window`, and returns false once that is all. The whole takes about ten
+    /// times as long as the window did. It may be called on any thread.
+    virtual bool decodeSome(SampleWindow& window) = 0;
 };
 
-/// Throws DeviceError unless some device of this machine can sample all of these.
-void requireCounters(const std::vector<std::string>& metrics);
+/// Throws DeviceError unless, asked for `sampled`, some device of this machine gives all that are `needed`.
+void requireCounters(const std::vector<std::string>& sampled, const std::vector<std::string>& needed);
 
 } // namespace ks

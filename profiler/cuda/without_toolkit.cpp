@@ -11,7 +11,9 @@ namespace {
 
 } // namespace
 
-void requireCounters(const std::vector<std::string>& /*metrics*/) { refuse(); }
+void requireCounters(const std::vector<std::string>& /*sampled*/, const std::vector<std::string>& /*needed*/) {
+    refuse();
+}
 std::vector<DeviceInfo> listCudaDevices() { refuse(); }
 std::unique_ptr<Backend> openCudaBackend(int /*device*/, bool /*useEventTimer*/) { refuse(); }
 std::string compileCuda(const CompileJob& /*job*/, const std::string& /*architecture*/) { refuse(); }

@@ -9,6 +9,8 @@
 #include "model/io/runs/run_file.h"
 #include "model/io/runs/run_json.h"
 #include "model/io/workloads/workload_reader.h"
+#include "profiler/export/exported_files.h"
+#include "profiler/record/python_hooks.h"
 
 #include <algorithm>
 #include <set>
@@ -18,27 +20,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// workload.json comes last, so that it never names files that are not there yet.
-constexpr const char* kExportedEntries[] = {"kernels", "data", "memory_snapshot.pickle", "workload.json"};
-
 Path requireDestination(const Path& directory) {
     createDirectories(directory);
-    const Path earlier = directory / "workload.json";
-    if (fs::exists(earlier) && Json::parse(readFile(earlier), nullptr, false).contains("exported")) return directory;
-    for (const char* entry : kExportedEntries) {
+    if (holdsExport(directory)) return directory;
+    for (const char* entry : {"kernels", "data", "workload.json"}) {
         if (fs::exists(directory / entry))
             throw Error("{}: already has a {} that no export wrote; choose another directory", directory.string(),
                         entry);
     }
     return directory;
-}
-
-/// Whatever `to` has of that name goes, even if `from` has none.
-void replaceEntry(const Path& from, const Path& to, const char* name) {
-    std::error_code failure;
-    fs::remove_all(to / name, failure);
-    if (!failure && fs::exists(from / name)) fs::rename(from / name, to / name, failure);
-    if (failure) throw Error("{}: cannot write: {}", (to / name).string(), failure.message());
 }
 
 /// The last whole pass of the order: from just after one of its last launches to the next.
@@ -85,7 +75,8 @@ Export::Export(ExportRequest request)
     OutputGuard guard;
     guard.protect(m_request.configFiles);
     guard.protectNamedIn(m_request.command);
-    for (const char* entry : kExportedEntries) guard.check(m_request.directory / entry);
+    guard.check(m_request.directory / "workload.json");
+    if (m_request.memorySnapshot) guard.check(m_request.directory / "memory_snapshot.pickle");
     Json configs = Json::array();
     for (const Path& file : m_request.configFiles) {
         const Json listed = readExtraConfigs(file);
@@ -97,7 +88,7 @@ Export::Export(ExportRequest request)
     if (!m_request.listsOtherKernels) return;
     createDirectories(partsDirectory());
     try {
-        m_recording = recordingEnvironment({}, partsDirectory());
+        m_recording = recordingEnvironment({.steadySteps = m_request.steadySteps}, partsDirectory());
     } catch (const DeviceError&) {
         m_request.listsOtherKernels = false; // The workload then says that they are unknown.
     }
@@ -113,6 +104,7 @@ std::vector<std::string> Export::environment() const {
     std::vector<std::string> variables = m_recording;
     variables.push_back("KERNELSCOPE_EXPORT=" + dumpJson(settings));
     variables.push_back("PYTHONPATH=" + pythonPathWithHooks());
+    variables.push_back(markingTriton(m_staging.path() / "triton"));
     return variables;
 }
 
@@ -151,11 +143,16 @@ Export::Result Export::finish() {
         for (const Json& skipped : workload["exported"]["skipped"])
             result.problems.push_back(fmt::format("{}: {}", skipped.value("name", ""), skipped.value("reason", "")));
         std::vector<std::string> complaints = result.problems;
-        if (result.problems.empty())
+        if (!fs::exists(staging / "triton"))
+            complaints.push_back(fmt::format("If the program uses Triton, {}.", kWhyHooksAreMissed));
+        if (result.problems.empty()) {
             result.problems.emplace_back(
                 "The command launched no Triton kernel. Eager PyTorch runs none: use torch.compile or @triton.jit.");
+            result.problems.insert(result.problems.end(), complaints.begin(), complaints.end());
+        }
         if (fs::exists(staging / "memory_snapshot.pickle")) {
-            replaceEntry(staging, m_request.directory, "memory_snapshot.pickle");
+            fs::remove(staging / "workload.json");
+            installExport(staging, m_request.directory);
             result.problems.push_back("The memory snapshot is in " + m_request.directory.string());
         }
         throw NothingExported("nothing was exported.\n" + joined(result.problems, "\n"), std::move(complaints));
@@ -172,9 +169,7 @@ Export::Result Export::finish() {
         result.problems.push_back(fmt::format("The program's other kernels are unknown: {}", error.what()));
     }
     writeAtomically(staging / "workload.json", dumpJson(workload, 1) + '\n');
-    std::error_code ignored;
-    fs::remove(m_request.directory / "workload.json", ignored); // An earlier export's files are about to go.
-    for (const char* entry : kExportedEntries) replaceEntry(staging, m_request.directory, entry);
+    installExport(staging, m_request.directory);
     result.workload = loadWorkload(m_request.directory / "workload.json");
     return result;
 }

@@ -20,6 +20,7 @@ struct ExportRequest {
     bool listsOtherKernels = true; ///< Needs CUPTI, which a script's own profiler may want for itself.
     /// For `optimize`: only the kernels of these names, each with a recipe for further configs.
     std::optional<std::vector<std::string>> searched;
+    std::size_t steadySteps = 0; ///< After this many its runner ends the program; 0 for never.
 };
 
 class NothingExported : public Error {

@@ -3,14 +3,14 @@
 #include "model/core/text.h"
 #include "model/run/params_json.h"
 #include "profiler/optimize/child_output.h"
-#include "profiler/record/recording.h"
+#include "profiler/record/python_hooks.h"
 
 namespace ks {
 
 void ConfigCompiler::send(const std::string& python, const Json& job) {
     if (!m_server) {
         m_server.emplace(std::vector<std::string>{python, pythonDirectory() / "compile_server.py"},
-                         Subprocess::Options{.ownGroup = true});
+                         Subprocess::Options{.ownGroup = true, .diesWithUs = true});
     }
     sendTo(*m_server, dumpJson(job) + '\n'); // If it has ended, take() says why.
 }
@@ -37,7 +37,7 @@ void ConfigCompiler::readAnswers(const std::stop_token& stop) {
     m_complaints.erase(0, m_complaints.size() - std::min(m_complaints.size(), kMostComplaints));
     if (hasEnded && received.output.empty())
         throw DeviceError("the process that compiles configs {}: {}", describeExit(*m_server->wait(0)),
-                          validUtf8(trimmed(m_complaints)));
+                          trimmed(m_complaints));
 }
 
 ConfigCompiler::Compiled ConfigCompiler::take(const std::stop_token& stop) {

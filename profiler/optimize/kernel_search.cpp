@@ -17,8 +17,8 @@ constexpr double kLeastGain = 0.01;
 
 KernelSearch::KernelSearch(const CaseTuner::Context& context, const Recipe& recipe, bool usesCache)
     : m_recipe(recipe), m_tuner(context, recipe.kernel, {}),
-      m_key(fmt::format("{}|{}|{}|{}|{}|{}", KERNELSCOPE_VERSION, recipe.match, recipe.own.key(), context.device.name,
-                        context.device.driver, context.device.timing)) {
+      m_key(fmt::format("{}|{}|{}|{}|{}|{}|{}", KERNELSCOPE_VERSION, recipe.match, recipe.layout, recipe.own.key(),
+                        context.device.name, context.device.driver, context.device.timing)) {
     if (usesCache) recall();
 }
 

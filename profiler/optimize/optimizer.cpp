@@ -1,13 +1,15 @@
 #include "profiler/optimize/optimizer.h"
 
 #include "model/core/json.h"
-#include "model/core/scope_exit.h"
+#include "model/core/text.h"
+#include "model/core/units.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/workloads/workload_reader.h"
 #include "profiler/optimize/winners_module.h"
 #include "profiler/process/engine_client.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace ks {
 namespace {
@@ -15,15 +17,16 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char *kStateFile = "optimize.json", *kStateFormat = "kernelscope-optimize";
-constexpr const char *kWorkloadDirectory = "workload", *kRunFile = "search.json", *kTrialFile = "trial_winners.py";
+constexpr int kStateVersion = 2;
+constexpr const char *kWorkloadDirectory = "workload", *kRunFile = "search.json";
 
 void claimDirectory(const OptimizeRequest& request) {
     createDirectories(request.directory);
     OutputGuard guard;
     guard.protectNamedIn(request.command, request.workingDirectory);
     const bool isOurs = fs::exists(request.directory / kStateFile);
-    if (isOurs) JsonNode::read(request.directory / kStateFile).requireFormat(kStateFormat, 1);
-    for (const char* entry : {kBeforeFile, kAfterFile, kWorkloadDirectory, kRunFile, kTrialFile, kWinnersFile}) {
+    if (isOurs) JsonNode::read(request.directory / kStateFile).requireFormat(kStateFormat, kStateVersion);
+    for (const char* entry : {kBeforeFile, kAfterFile, kWorkloadDirectory, kRunFile, kWinnersFile}) {
         guard.check(request.directory / entry);
         if (!isOurs && fs::exists(request.directory / entry))
             throw Error("{}: already has a {} that `optimize` did not write; choose another directory",
@@ -54,8 +57,9 @@ public:
             for (const auto& entry : std::exchange(prospects.skipped, {})) prospects.worthwhile.push_back(entry.first);
         }
         m_result.skipped = std::move(prospects.skipped);
-        if (!isResumed) exportKernels(prospects.worthwhile);
-        if (fs::exists(path(kWorkloadDirectory) / "workload.json")) search(engine, stop);
+        const bool isExported =
+            isResumed ? fs::exists(path(kWorkloadDirectory) / "workload.json") : exportKernels(prospects.worthwhile);
+        if (isExported) search(engine, stop);
         m_compiler.reset();
         confirmGains();
 
@@ -64,7 +68,7 @@ public:
             if (gain.isConfirmed) shares[gain.name] = gain.predictedNs / gain.beforeNs;
         }
         if (!shares.empty()) m_result.predictedStepSavingNs = stepSavingNs(before, shares);
-        writeAtomically(path(kWinnersFile), winnersModule(m_applied));
+        writeWinners();
         writeAtomically(path(kStateFile), state(m_result.kernelsLeft > 0));
         return std::move(m_result);
     }
@@ -79,7 +83,7 @@ private:
     std::string state(bool canResume) const {
         return dumpJson(
                    {{"format", kStateFormat},
-                    {"version", 1},
+                    {"version", kStateVersion},
                     {"command", m_request.command},
                     {"directory", fs::absolute(Path(m_request.workingDirectory) / ".").lexically_normal().string()},
                     {"all_kernels", m_request.searchesAll},
@@ -88,17 +92,31 @@ private:
                '\n';
     }
 
-    void exportKernels(const std::vector<std::string>& names) {
-        fs::remove_all(path(kWorkloadDirectory));
-        fs::remove(path(kRunFile));
-        if (names.empty()) return;
+    /// A run that had no winner to try has learnt nothing against the earlier ones, so they stay.
+    void writeWinners() {
+        Json winners = listOfWinners(m_applied);
+        if (m_result.gains.empty() && holdsAnything(path(kWinnersFile))) {
+            winners = readWinners(path(kWinnersFile));
+            if (!winners.empty())
+                m_result.warnings.push_back(fmt::format("This run found no winner, so {} keeps the {} that it had.",
+                                                        kWinnersFile, counted(winners.size(), "winner")));
+        }
+        writeAtomically(path(kWinnersFile), winnersModule(winners));
+        if (winners.empty()) fs::remove(path(kAfterFile));
+    }
+
+    /// False if there was nothing to export.
+    bool exportKernels(const std::vector<std::string>& names) {
+        if (names.empty()) return false;
         report("Saving its kernels and their data", 0.15);
         const Stopwatch exporting;
         ExportPlan plan{.names = names, .onPython = [&](const std::string& python) { m_compiler->start(python); }};
         for (const auto& entry : m_before.kernels) plan.loop.insert(entry.first);
-        m_result.warnings = m_program.exportKernels(path(kWorkloadDirectory), plan);
+        const ExportOutcome outcome = m_program.exportKernels(path(kWorkloadDirectory), plan);
+        m_result.warnings = outcome.complaints;
         m_result.seconds.exporting = exporting.seconds();
-        writeAtomically(path(kStateFile), state(true));
+        writeAtomically(path(kStateFile), state(outcome.isWritten));
+        return outcome.isWritten;
     }
 
     /// The time in each step that a recipe stands for. Launches are told apart by their grids.
@@ -117,20 +135,35 @@ private:
     /// Fills m_recipes, the most time first, and returns each one's time.
     std::vector<double> chooseRecipes(const Workload& workload) {
         std::map<std::string, std::vector<const Recipe*>> byName;
-        std::vector<Recipe> all(workload.kernels.size());
-        for (std::size_t i = 0; i < all.size(); ++i)
-            byName[workload.kernels[i].name].push_back(&(all[i] = readRecipe(path(kWorkloadDirectory), i)));
-        // Launches that one winner would serve are searched once.
-        std::map<std::string, std::pair<double, const Recipe*>> byMatch;
+        std::deque<Recipe> all;
+        for (std::size_t i = 0; i < workload.kernels.size(); ++i) {
+            try {
+                all.push_back(readRecipe(path(kWorkloadDirectory), i));
+                byName[workload.kernels[i].name].push_back(&all.back());
+            } catch (const Error& error) {
+                m_result.skipped[workload.kernels[i].name] = error.what(); // It costs only that kernel its search.
+            }
+        }
+        // Launches that one winner would serve are searched once, on those that take the most time.
+        struct Served {
+            double allNs = 0, mostNs = 0;
+            const Recipe* recipe = nullptr;
+        };
+        std::map<std::string, Served> byMatch;
         for (const auto& [name, recipes] : byName) {
             if (!m_before.kernels.contains(name)) continue;
             for (const Recipe* recipe : recipes) {
                 const double ns = timeOf(*recipe, recipes, m_before.kernels.at(name));
-                if (ns > 0) byMatch.try_emplace(name + recipe->match, 0, recipe).first->second.first += ns;
+                if (ns <= 0) continue;
+                Served& served = byMatch[name + recipe->match];
+                served.allNs += ns;
+                if (ns <= served.mostNs) continue;
+                served.mostNs = ns;
+                served.recipe = recipe;
             }
         }
         std::multimap<double, const Recipe*, std::greater<>> byTime;
-        for (const auto& entry : byMatch) byTime.insert(entry.second);
+        for (const auto& entry : byMatch) byTime.emplace(entry.second.allNs, entry.second.recipe);
         std::vector<double> timesNs;
         for (const auto& [ns, recipe] : byTime) {
             timesNs.push_back(ns);
@@ -177,16 +210,13 @@ private:
     void confirmGains() {
         constexpr double kUnseenShare = 0.001; // Of the step; less than two runs differ by.
         const Stopwatch confirming;
-        const ScopeExit tidy([&] {
-            std::error_code ignored;
-            fs::remove(path(kTrialFile), ignored);
-        });
+        const TemporaryDirectory scratch(m_request.directory);
+        const Path trial = scratch.path() / kWinnersFile;
         for (bool isFirst = true; !m_applied.empty(); isFirst = false) {
             report(isFirst ? "Running the program with the winners" : "Running it with those that were confirmed",
                    isFirst ? 0.85 : 0.93);
-            writeAtomically(path(kTrialFile), winnersModule(m_applied), Durability::SurvivesKill);
-            const SteadyState after =
-                steadyStateOf(Interpretation(m_program.record(path(kAfterFile), path(kTrialFile))));
+            writeAtomically(trial, winnersModule(listOfWinners(m_applied)), Durability::SurvivesKill);
+            const SteadyState after = steadyStateOf(Interpretation(m_program.record(path(kAfterFile), trial)));
             m_result.after = after.step;
             std::set<std::string> dropped;
             double droppedNs = 0;
@@ -200,11 +230,18 @@ private:
             std::erase_if(m_applied, [&](const AppliedConfig& one) { return dropped.contains(one.kernel); });
             if (droppedNs <= kUnseenShare * after.step.wholeNs.median) break;
         }
-        if (m_applied.empty()) {
-            m_result.after.reset();
-            fs::remove(path(kAfterFile));
-        }
+        if (!m_applied.empty() && m_result.isStepSlower()) dropAllWinners();
+        if (m_applied.empty()) m_result.after.reset();
         m_result.seconds.confirming = confirming.seconds();
+    }
+
+    /// Faster kernels are of no use in a slower step.
+    void dropAllWinners() {
+        m_result.warnings.push_back(fmt::format("With the winners the step took {}, and without them {}.",
+                                                formatTime(m_result.after->wholeNs.median),
+                                                formatTime(m_result.before.wholeNs.median)));
+        for (KernelGain& gain : m_result.gains) gain.isConfirmed = false;
+        m_applied.clear();
     }
 
     const OptimizeRequest& m_request;

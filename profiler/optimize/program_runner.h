@@ -14,15 +14,19 @@ struct ExportPlan {
     std::function<void(const std::string& python)> onPython; ///< Called at most once, while the program runs.
 };
 
+struct ExportOutcome {
+    bool isWritten = true; ///< False where there was no such kernel. An earlier export then stays.
+    std::vector<std::string> complaints;
+};
+
 /// The runs of a program that `optimize` needs. Each throws Cancelled, and Error if the program fails.
 class ProgramRunner {
 public:
     virtual ~ProgramRunner() = default;
     /// `winners` is a module to apply, or empty.
     virtual std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) = 0;
-    /// Writes a workload of those that are Triton's, with a recipe for each. Returns the exporter's complaints, and
-    /// writes no workload if there is no such kernel.
-    virtual std::vector<std::string> exportKernels(const Path& directory, const ExportPlan& plan) = 0;
+    /// Writes a workload of those that are Triton's, with a recipe for each.
+    virtual ExportOutcome exportKernels(const Path& directory, const ExportPlan& plan) = 0;
 };
 
 /// Runs the user's command, until it has made the steps that `request` asks for. It gets no input.
@@ -32,7 +36,7 @@ public:
     CommandRunner(RecordRequest request, double mostGb, std::stop_token stop, Printer print);
 
     std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) override;
-    std::vector<std::string> exportKernels(const Path& directory, const ExportPlan& plan) override;
+    ExportOutcome exportKernels(const Path& directory, const ExportPlan& plan) override;
 
 private:
     std::optional<RecordingEnd> run(const RecordRequest& request, const Path& parts,

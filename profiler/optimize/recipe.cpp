@@ -44,6 +44,7 @@ std::vector<Params> Recipe::neighbours(const Params& centre) const {
             distance += std::abs(doublings(centre, config, block.first));
             growth += doublings(own, config, block.first);
         }
+        if (!config.includes(blocks)) return; // A tile fixes warps or stages that the kernel takes as arguments.
         if (distance > 0 && distance <= kReach && growth <= std::log2(kMostGrowth))
             byDistance.emplace(distance, config);
     };
@@ -93,6 +94,7 @@ Recipe readRecipe(const Path& workloadDirectory, std::size_t kernel) {
                   .python = root["python"].text(),
                   .module = std::filesystem::absolute(workloadDirectory / root["module"].text()),
                   .match = root["match"].compact(),
+                  .layout = root.textOr("layout"),
                   .isUsers = root.flagOr("users"),
                   .pipelines = root.flagOr("pipelines"),
                   .own = readParams(root["own"])};

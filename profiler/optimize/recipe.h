@@ -18,7 +18,8 @@ struct Recipe {
     std::size_t kernel = 0; ///< An index into the workload's.
     std::string python;     ///< The program's interpreter, which has its Triton.
     Path module;
-    std::string match;      ///< JSON: the source, layout and machine that a result holds for.
+    std::string match;      ///< JSON: the source, machine and facts that a winner holds for.
+    std::string layout;     ///< A digest of the launch that was exported, which its timings hold for.
     bool isUsers = false;   ///< An @triton.jit kernel, and not one that Inductor launches.
     bool pipelines = false; ///< num_stages has an effect.
     Params own;

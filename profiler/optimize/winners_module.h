@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/json.h"
 #include "profiler/optimize/recipe.h"
 
 namespace ks {
@@ -14,10 +15,16 @@ struct AppliedConfig {
     Params config;
 };
 
-/// A Python module that makes a program use these configs. Throws Error.
-std::string winnersModule(const std::vector<AppliedConfig>& configs);
+/// The list that a module holds: each has a "kernel", a "config" and a "match".
+Json listOfWinners(const std::vector<AppliedConfig>& configs);
 
-/// What a command must be run with, for its Python to load that module.
+/// The list in a module of any release. The module is not run. Throws Error.
+Json readWinners(const Path& module);
+
+/// A Python module that makes a program use these winners. Throws Error.
+std::string winnersModule(const Json& winners);
+
+/// What a command must be run with, for its Python to apply the winners of that module through today's hooks.
 std::vector<std::string> applyingEnvironment(const Path& module);
 
 } // namespace ks

@@ -34,7 +34,7 @@ DeviceInfo EngineClient::sendOpen(EngineConnection& child) {
     for (const auto& [name, contents] : m_workload.contents) child.request("file", name, contents);
     Json with = {{"origin", m_workload.origin}, {"options", *m_open}, {"data", m_workload.data}};
     // JSON cannot carry every path; the data then goes through the pipe, as it does to another machine.
-    if (m_launcher.isLocal() && validUtf8(m_workload.dataDirectory) == m_workload.dataDirectory)
+    if (m_launcher.isLocal() && isValidUtf8(m_workload.dataDirectory))
         with["data_directory"] = m_workload.dataDirectory;
     return child.request("open", with, m_workload.text);
 }

@@ -163,10 +163,10 @@ void EngineConnection::failAfterExit() {
     pollfd rest{m_child.errors.get(), POLLIN, 0};
     char block[2000];
     if (poll(&rest, 1, 0) > 0) m_errorText.append(block, std::max<ssize_t>(0, read(rest.fd, block, sizeof block)));
-    const std::string printed = validUtf8(trimmed(m_errorText));
+    const std::string printed(trimmed(m_errorText));
     if (!m_launcher.isLocal() && !m_hasGreeted) {
         const std::string banner = m_reader.otherText + std::string(m_reader.unfinishedLine());
-        throw DeviceError("{}", m_launcher.explainFailedStart(waitStatus, validUtf8(trimmed(banner + m_errorText))));
+        throw DeviceError("{}", m_launcher.explainFailedStart(waitStatus, std::string(trimmed(banner + m_errorText))));
     }
     if (!m_launcher.isLocal() && !m_hasCrashed) {
         throw DeviceError("the connection through `{}` was lost{}{}", m_launcher.text(), printed.empty() ? "" : ": ",

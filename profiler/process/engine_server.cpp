@@ -3,7 +3,6 @@
 #include "profiler/cpu/cpu_backend.h"
 #include "profiler/cuda/cuda_backend.h"
 #include "profiler/engine/device/local_engine.h"
-#include "profiler/engine/scratch_directory.h"
 #include "profiler/process/nsight_compute.h"
 #include "profiler/process/server_channel.h"
 #include "profiler/record/remote_recording.h"
@@ -41,7 +40,7 @@ std::unique_ptr<Backend> openBackend(const OpenRequest& request) {
         std::signal(SIGTERM, SIG_IGN);
         kill(0, SIGTERM);
     }
-    ScratchDirectory::removeAll();
+    OnAbruptEnd::runAll();
     _exit(0);
 }
 

@@ -35,7 +35,7 @@ std::vector<std::string> Launcher::engineCommand() const {
 
 std::string Launcher::explainFailedStart(std::optional<int> waitStatus, const std::string& printed) const {
     constexpr std::size_t kShownBytes = 600; // A login banner comes first, and the cause last.
-    const std::string ending = validUtf8(printed.substr(printed.size() - std::min(printed.size(), kShownBytes)));
+    const std::string ending(printed.substr(printed.size() - std::min(printed.size(), kShownBytes)));
     static const Pattern missing(R"(kernelscope\W*: .*(not found|No such file)|not found.*kernelscope)",
                                  Pattern::Case::Ignored);
     static const Pattern refused("Permission denied \\(|Host key verification");

@@ -3,7 +3,6 @@
 #include "model/core/locations.h"
 #include "model/core/subprocess.h"
 #include "model/core/text.h"
-#include "profiler/engine/scratch_directory.h"
 #include "profiler/process/engine_client.h"
 
 #include <unistd.h>
@@ -32,7 +31,7 @@ void throwIfLogHasError(const Path& logFile) {
             "NVreg_RestrictProfilingToAdminUsers=0");
     }
     if (const std::size_t at = log.find("==ERROR=="); at != std::string::npos)
-        throw DeviceError("Nsight Compute failed: {}", elided(validUtf8(trimmed(log.substr(at))), 600));
+        throw DeviceError("Nsight Compute failed: {}", elided(trimmed(log.substr(at)), 600));
 }
 
 } // namespace
@@ -42,7 +41,7 @@ CounterReport runUnderNsightCompute(OpenRequest request, const WorkloadFiles& wo
     // ncu replays a launch some tens of times, saving and restoring memory round each.
     constexpr double kReplayFactor = 30;
     const Path ncu = findNcu();
-    const ScratchDirectory directory;
+    const TemporaryDirectory directory;
     const Path report = directory.path() / "report.ncu-rep", log = directory.path() / "log";
     EngineClient engine({}, Launcher::under({ncu, "--clock-control", "none", "--profile-from-start", "off", "--set",
                                              "detailed", "--metrics", "dram__bytes_read.sum,dram__bytes_write.sum",
@@ -68,7 +67,7 @@ CounterReport runUnderNsightCompute(OpenRequest request, const WorkloadFiles& wo
     if (access(report.c_str(), R_OK) != 0) throw DeviceError("Nsight Compute wrote no report");
     CommandResult imported = runCommand({ncu, "--import", report, "--csv", "--page", "raw", "--print-units", "base"});
     if (imported.waitStatus != 0)
-        throw DeviceError("Nsight Compute cannot read its report: {}", elided(validUtf8(imported.output), 600));
+        throw DeviceError("Nsight Compute cannot read its report: {}", elided(imported.output, 600));
     counted.csv = std::move(imported.output);
     counted.report = readFile(report);
     return counted;

@@ -11,7 +11,7 @@ namespace ks {
 
 // While it works, the engine may ask for a data file with a "need" event, which the client answers with a "data"
 // message; and during a recording the client may send "input" and "signal" messages, which get no answer.
-constexpr int kProtocolVersion = 2;
+constexpr int kProtocolVersion = 3;
 constexpr const char* kGreetingKey = "kernelscope_engine";
 
 struct Message {

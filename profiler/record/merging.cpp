@@ -7,10 +7,12 @@
 #include "model/core/units.h"
 #include "model/io/chrome/chrome_trace_writer.h"
 #include "model/io/compressed_file.h"
+#include "model/io/outputs.h"
 #include "model/io/torch/nvtx_operators.h"
 #include "model/run/config_text.h"
 #include "model/trace/trace.h"
 #include "profiler/record/part_format.h"
+#include "profiler/record/python_hooks.h"
 #include "profiler/record/recording.h"
 
 #include <map>
@@ -39,10 +41,11 @@ public:
 
     void begin(const RecordRequest& request) {
         m_wantsCounters = !request.metrics.empty();
+        m_wantsOperators = request.recordsOperators;
         ChromeTraceWriter writer;
         writer.text = "{\"schemaVersion\":1,\"traceEvents\":[\n";
         writer.instant("Trace", std::string(kStartOf) + elided(shellLine(request.command), kLongestCommand), {}, 0, {});
-        writer.nameProcess(0, "kernelscope record", "");
+        writer.nameProcess(0, kRecorderProcess, "");
         m_pending = writer.text;
     }
 
@@ -101,6 +104,8 @@ public:
             note("no_counters", 1,
                  "Bandwidth was not measured: counters are sampled once kernels repeat, from about a second after CUDA "
                  "starts, and the program did not run so long. Give it more steps.");
+        note("no_operators", m_wantsOperators && m_gpuEvents > 0 && !m_hasOperators ? 1 : 0,
+             fmt::format("No operator was recorded. If the program uses PyTorch, {}.", kWhyHooksAreMissed));
         note("no_gpu_work", m_gpuEvents == 0 && m_problems.empty() ? 1 : 0,
              m_processes == 0 ? "The command never started CUDA, so there was nothing to record."
                               : "The command ran no GPU work while it was recorded.");
@@ -141,6 +146,7 @@ private:
                               ? NvtxOperator::parse(line.substr(kRange.size(), nameEnd - kRange.size()))
                               : std::nullopt;
         if (!call) return false;
+        m_hasOperators = true;
         if (!m_inputs) m_inputs.emplace(m_parts / fmt::format("operators-{}.json", valueIn(line, R"(,"pid":)")));
 
         m_pending += fmt::format(R"({{"ph":"X","cat":"{}","name":"{}{},"args":{{{}}}}})",
@@ -175,7 +181,7 @@ private:
     std::set<std::string> m_problems;
     std::map<int, Json> m_devices;
     std::optional<double> m_rivalNs;
-    bool m_wantsCounters = false;
+    bool m_wantsCounters = false, m_wantsOperators = false, m_hasOperators = false;
     std::size_t m_allSamples = 0, m_lostSamples = 0;
     std::map<int, std::size_t> m_samples;
     std::map<int, std::string> m_counterProblems;
@@ -185,14 +191,15 @@ private:
 
 } // namespace
 
-Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, bool hasFailed,
-                    std::vector<Note> notes, std::optional<RecordingEnd> end) try {
+Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes,
+                    std::optional<RecordingEnd> end) try {
+    requireReplaceable(trace, OutputKind::Trace); // The program may have written a file of that name meanwhile.
     Merger merger(trace, end);
     merger.begin(request);
     for (const Path& part : std::set<Path>(fs::directory_iterator(parts), {})) {
         if (part.filename().string().starts_with("part-")) merger.addPart(part);
     }
-    Recorded recorded = merger.finish(std::move(notes), !hasFailed || !holdsAnything(trace));
+    Recorded recorded = merger.finish(std::move(notes), !holdsAnything(trace));
     std::error_code ignored;
     fs::remove_all(parts, ignored);
     return recorded;

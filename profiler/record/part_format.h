@@ -6,6 +6,8 @@
 // array form, one event to a line and never closed, so it can be opened however its process ended. Metadata events
 // named kStatusEvent say how the recording went.
 
+#include <string>
+
 namespace ks::part {
 
 constexpr const char* kDirectoryVariable = "KERNELSCOPE_RECORD_DIRECTORY";
@@ -20,8 +22,13 @@ constexpr const char* kIntervalVariable = "KERNELSCOPE_RECORD_INTERVAL_NS";
 /// Python then writes DIRECTORY/operators-PID.json too. That is slow, so it pauses while the recorder keeps a file
 /// DIRECTORY/steady-PID, as it does while kernels only repeat.
 constexpr const char* kOperatorsVariable = "KERNELSCOPE_RECORD_OPERATORS";
-/// A file whose removal tells each process to end.
+/// Set where the program is to be ended early. Each process then leaves a gatedMark() in DIRECTORY. While kHoldFile is
+/// there, it waits at its next launch, and says so by a heldMark(). Once kLeaseFile is gone, it ends there.
 constexpr const char* kLeaseVariable = "KERNELSCOPE_RECORD_LEASE";
+constexpr const char *kLeaseFile = "running", *kHoldFile = "hold";
+inline std::string gatedMark(int process) { return "gated-" + std::to_string(process); }
+inline std::string heldMark(int process) { return "held-" + std::to_string(process); }
+
 /// Its arguments are any of: "dropped" and "unfinished", counts to add up; "problem"; "rival", another profiler;
 /// "device" with "name" and "properties"; "sampled_device" with "samples", "lost_samples" or "no_counters"; "ended".
 constexpr const char* kStatusEvent = "kernelscope_recorder";

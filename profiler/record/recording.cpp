@@ -6,10 +6,11 @@
 #include "model/core/output_guard.h"
 #include "model/core/pattern.h"
 #include "model/core/text.h"
+#include "model/io/outputs.h"
 #include "model/run/config_text.h"
 #include "profiler/cuda/pm_sampler.h"
 #include "profiler/record/part_format.h"
-#include "profiler/record/step_watch.h"
+#include "profiler/record/python_hooks.h"
 
 #include <chrono>
 #include <cmath>
@@ -29,26 +30,24 @@ Path findLibrary() {
                       (libraries / part::kLibraryName).string());
 }
 
+void addNew(std::vector<std::string>& names, std::string_view name) {
+    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+}
+
 } // namespace
 
-std::vector<std::string> countersWith(const std::vector<std::string>& more) {
+std::vector<std::string> countersNamed(const std::vector<std::string>& words) {
     static const Pattern counterName(R"([\w.]+__[\w.]+)");
     std::vector<std::string> names;
-    const auto add = [&](std::string_view name) {
-        if (std::ranges::count(names, name) == 0) names.emplace_back(name);
-    };
-    for (const MetricId id :
-         {kReadBytes, kWriteBytes, kTensorPercent, kSmPercent, kOccupancyPercent, kIssuePercent, kClockMhz})
-        add(sampledNameOf(allMetrics()[id]));
-    for (const std::string& word : more) {
+    for (const std::string& word : words) {
         const std::string stem = lowercase(word == "clocks" ? "clock" : word);
         bool isKnown = counterName.matchesWhole(word);
-        if (isKnown) add(word);
+        if (isKnown) addNew(names, word);
         for (const Metric& metric : allMetrics()) {
             if (sampledNameOf(metric).empty() ||
                 (metric.key != stem && !std::string_view(metric.key).starts_with(stem + '_')))
                 continue;
-            add(sampledNameOf(metric));
+            addNew(names, sampledNameOf(metric));
             isKnown = true;
         }
         if (!isKnown) throw Error("--metrics: expected l2, pcie, clocks or a name of CUPTI's, but found '{}'", word);
@@ -56,19 +55,23 @@ std::vector<std::string> countersWith(const std::vector<std::string>& more) {
     return names;
 }
 
-Path pythonDirectory() {
-    const Path installed = resourceDirectory() / "python";
-    return fs::exists(installed) ? installed : fs::canonical(resourceDirectory()).parent_path() / "profiler/python";
+std::vector<std::string> bandwidthCountersWith(const std::vector<std::string>& more) {
+    std::vector<std::string> names;
+    for (const MetricId id : {kReadBytes, kWriteBytes}) addNew(names, sampledNameOf(allMetrics()[id]));
+    for (const std::string& name : more) addNew(names, name);
+    return names;
 }
 
-std::string pythonPathWithHooks() {
-    const std::string inherited = environment("PYTHONPATH");
-    return (pythonDirectory() / "startup").string() + (inherited.empty() ? "" : ':' + inherited);
+std::vector<std::string> countersWith(const std::vector<std::string>& more) {
+    std::vector<std::string> names = bandwidthCountersWith(more);
+    for (const MetricId id : {kTensorPercent, kSmPercent, kOccupancyPercent, kIssuePercent, kClockMhz})
+        addNew(names, sampledNameOf(allMetrics()[id]));
+    return names;
 }
 
 std::vector<std::string> recordingEnvironment(const RecordRequest& request, const Path& parts) {
     const std::string library = findLibrary();
-    if (request.needsCounters) requireCounters(request.metrics);
+    if (!request.neededMetrics.empty()) requireCounters(request.metrics, request.neededMetrics);
     const auto nanoseconds = [](const char* variable, double seconds) {
         return fmt::format("{}={:.0f}", variable, std::min(std::ceil(seconds * 1e9), 1e18));
     };
@@ -82,9 +85,7 @@ std::vector<std::string> recordingEnvironment(const RecordRequest& request, cons
         nanoseconds(part::kDurationVariable, request.durationSeconds.value_or(0)),
         nanoseconds(part::kIntervalVariable, request.intervalUs / 1e6),
         fmt::format("{}={}", part::kMetricsVariable, joined(request.metrics, ","))};
-    if (request.steadySteps > 0)
-        variables.push_back(
-            fmt::format("{}={}", part::kLeaseVariable, fs::absolute(StepWatch::leaseIn(parts)).string()));
+    if (request.steadySteps > 0) variables.push_back(fmt::format("{}=1", part::kLeaseVariable));
     if (request.recordsOperators) {
         variables.push_back(fmt::format("{}=1", part::kOperatorsVariable));
         variables.push_back("PYTHONPATH=" + pythonPathWithHooks());
@@ -96,6 +97,7 @@ void claimTrace(const Path& trace, const RecordRequest& request) {
     OutputGuard guard;
     guard.protectNamedIn(request.command, request.directory);
     guard.claim(trace);
+    requireReplaceable(trace, OutputKind::Trace);
 }
 
 Path makePartsDirectory(const Path& trace) {

@@ -16,9 +16,9 @@ struct RecordRequest {
     std::string directory; ///< Where it runs; empty for here.
     double delaySeconds = 0;
     std::optional<double> durationSeconds;
-    std::vector<std::string> metrics; ///< CUPTI's names of the counters to sample.
-    bool needsCounters = false;       ///< It fails where they cannot be had.
-    double intervalUs = 0;            ///< 0 lets the recorder choose.
+    std::vector<std::string> metrics;       ///< CUPTI's names of the counters to sample.
+    std::vector<std::string> neededMetrics; ///< Those of them without which it fails.
+    double intervalUs = 0;                  ///< 0 lets the recorder choose.
     bool recordsOperators = false;
     std::size_t steadySteps = 0;  ///< After this many the program is ended; 0 for never.
     bool keepsLaterSteps = false; ///< Those that ran before the program could be ended.
@@ -26,13 +26,12 @@ struct RecordRequest {
     std::set<std::string, std::less<>> knownLoop;
 };
 
-/// The usual counters, and those that `more` names: l2, pcie, clocks or CUPTI's own names. Throws Error.
+/// CUPTI's names for what the user calls l2, pcie, clocks or by CUPTI's own names. Throws Error.
+std::vector<std::string> countersNamed(const std::vector<std::string>& words);
+/// Those that give bandwidth, which is what counters are chiefly for, and then `more`.
+std::vector<std::string> bandwidthCountersWith(const std::vector<std::string>& more);
+/// Those, and then the other usual ones. Where not all fit, the later are left out.
 std::vector<std::string> countersWith(const std::vector<std::string>& more = {});
-
-/// Where our Python sources are.
-Path pythonDirectory();
-/// The value of PYTHONPATH that makes Python load our hooks.
-std::string pythonPathWithHooks();
 
 /// Where a recording is cut: the host's events after the first time, and the devices' after the second.
 struct RecordingEnd {
@@ -43,7 +42,7 @@ struct RecordingEnd {
 /// or counters that it needs.
 std::vector<std::string> recordingEnvironment(const RecordRequest& request, const Path& parts);
 
-/// Throws Error if `trace` cannot be written, or is a file that the command names.
+/// Throws Error if `trace` cannot be written, is a file that the command names, or holds anything but a trace.
 void claimTrace(const Path& trace, const RecordRequest& request);
 
 /// A new directory beside `trace`, for its parts. It stays, with readable parts, if this process is killed.
@@ -57,10 +56,10 @@ struct Recorded {
     std::vector<Note> notes; ///< Dropped records and the like. The trace carries them too.
 };
 
-/// Joins the parts into one trace, then removes them. Throws Error, and then leaves them. A command that `hasFailed`
-/// with no GPU work replaces no earlier file.
-Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, bool hasFailed = false,
-                    std::vector<Note> notes = {}, std::optional<RecordingEnd> end = {});
+/// Joins the parts into one trace, then removes them. Throws Error, and then leaves them. A recording with no GPU work
+/// replaces no earlier file.
+Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes = {},
+                    std::optional<RecordingEnd> end = {});
 
 /// The command line that a recording was made of. Empty for another trace, and for a line too long to be kept whole.
 std::string commandOf(const Trace& trace);

@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 #include "profiler/process/engine_connection.h"
 #include "profiler/process/server_channel.h"
+#include "profiler/record/python_hooks.h"
 #include "profiler/record/step_watch.h"
 
 #include <fcntl.h>
@@ -32,9 +33,13 @@ std::optional<std::string> readAvailable(int descriptor) {
 class RecordingServer {
 public:
     RecordingServer(ServerChannel& channel, const RecordRequest& request)
-        : m_channel(channel), m_watch(request, m_parts.path()),
-          m_program(request.command,
-                    {.environment = recordingEnvironment(request, m_parts.path()), .directory = request.directory}) {}
+        : m_channel(channel), m_watch(request, m_parts.path(), m_ender),
+          m_program(request.recordsOperators ? keepingHooks(request.command) : request.command,
+                    {.environment = recordingEnvironment(request, m_parts.path()), .directory = request.directory}) {
+        m_ender.onWaiting = [this](const std::string& message) {
+            m_channel.send({{"event", "output"}, {"is_error", true}}, fmt::format("kernelscope: {}\n", message));
+        };
+    }
 
     int run() {
         for (Stopwatch sinceHeartbeat; !m_channel.isClosed();) {
@@ -46,13 +51,16 @@ public:
                     m_channel.send({{"event", "enough"}, {"host", end->hostNs}, {"device", end->deviceNs}});
                 return *status;
             }
-            if (!status) m_watch.supervise(m_program);
+            if (!status) m_ender.observe(m_program);
+            m_watch.supervise(m_program);
             if (auto message = m_channel.receive(sent ? 0 : 10)) obey(*message);
             feedInput();
             if (sinceHeartbeat.seconds() < kHeartbeatPeriod.count()) continue;
             m_channel.send({{"event", "alive"}});
             sinceHeartbeat = {};
         }
+        // The user is gone, and so the program goes too.
+        while (!m_program.wait(0.01) && !m_ender.tryToEnd(m_program, ProgramEnder::Moment::Soonest)) sendOutput();
         return 0;
     }
 
@@ -109,6 +117,7 @@ private:
 
     ServerChannel& m_channel;
     TemporaryDirectory m_parts;
+    ProgramEnder m_ender{m_parts.path(), m_parts.path()};
     StepWatch m_watch;
     Subprocess m_program;
     std::map<std::string, std::uintmax_t> m_sentBytes;
@@ -131,7 +140,7 @@ Json serveRecording(ServerChannel& channel, const Json& with, std::string_view w
     RecordRequest request{.delaySeconds = with.at("delay"),
                           .durationSeconds = with.at("duration").get<std::optional<double>>(),
                           .metrics = with.value("metrics", std::vector<std::string>()),
-                          .needsCounters = with.value("needs_counters", false),
+                          .neededMetrics = with.value("needed_metrics", std::vector<std::string>()),
                           .intervalUs = with.value("interval", 0.0),
                           .recordsOperators = with.value("operators", false),
                           .steadySteps = with.value("steps", std::size_t{0})};
@@ -179,7 +188,7 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
                                            {{"delay", request.delaySeconds},
                                             {"duration", request.durationSeconds},
                                             {"metrics", request.metrics},
-                                            {"needs_counters", request.needsCounters},
+                                            {"needed_metrics", request.neededMetrics},
                                             {"interval", request.intervalUs},
                                             {"operators", request.recordsOperators},
                                             {"steps", request.steadySteps}},
@@ -195,8 +204,7 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
     }
     engine.close(1);
     if (end) result.waitStatus = 0;
-    result.recorded =
-        mergeParts(parts, trace, request, result.waitStatus != 0 || !result.failure.empty(), std::move(notes), end);
+    result.recorded = mergeParts(parts, trace, request, std::move(notes), end);
     return result;
 }
 

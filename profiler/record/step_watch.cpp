@@ -1,18 +1,17 @@
 #include "profiler/record/step_watch.h"
 
 #include "model/core/subprocess.h"
+#include "model/io/input.h"
 #include "model/io/loading.h"
+#include "profiler/record/part_format.h"
 
 #include <condition_variable>
-#include <csignal>
 
 namespace ks {
 namespace {
 
 /// Autotuning repeats its kernels too, but loads new code far more often than this.
 constexpr std::int64_t kLeastSteadyNs = 1'500'000'000, kLongestWaitForSamplesNs = 10'000'000'000;
-/// For a program that handles SIGTERM to save its state.
-constexpr double kGraceSeconds = 10;
 
 std::int64_t lastPreparationNs(const Interpretation& meaning) {
     const Trace& trace = meaning.trace();
@@ -81,19 +80,19 @@ std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const R
     return RecordingEnd{hostNs, all[last].period.endNs - 1};
 }
 
-StepWatch::StepWatch(const RecordRequest& request, const Path& parts) : m_parts(parts), m_request(request) {
-    if (request.steadySteps > 0) writeAtomically(leaseIn(parts), "", Durability::SurvivesKill);
+StepWatch::StepWatch(const RecordRequest& request, const Path& parts, ProgramEnder& ender)
+    : m_parts(parts), m_request(request), m_ender(ender) {
+    if (request.steadySteps > 0) writeAtomically(parts / part::kLeaseFile, "", Durability::SurvivesKill);
 }
 
 void StepWatch::supervise(Subprocess& program) {
-    if (m_request.steadySteps == 0) return;
+    if (m_request.steadySteps == 0 || m_hasEnded || program.wait(0)) return;
     // Only now, so that the thread holds back the signals that its maker does.
     if (!m_thread.joinable()) m_thread = std::jthread([this](const std::stop_token& stop) { watch(stop); });
-    if (m_sinceEnding && m_sinceEnding->seconds() > kGraceSeconds) program.signal(SIGKILL);
-    if (m_sinceEnding || !m_isEnough) return;
-    m_sinceEnding.emplace();
-    program.signal(SIGTERM);
-    std::filesystem::remove(leaseIn(m_parts));
+    if (m_isEnough)
+        m_hasEnded = m_ender.tryToEnd(program, ProgramEnder::Moment::AtLaunch);
+    else
+        m_ender.observe(program);
 }
 
 void StepWatch::watch(const std::stop_token& stop) {
@@ -105,7 +104,8 @@ void StepWatch::watch(const std::stop_token& stop) {
                                                [] { return false; });
         const Stopwatch reading;
         try {
-            const auto trace = loadTrace(largestPart(m_parts), {stop});
+            Input growing(largestPart(m_parts)); // Not by its path, which would put each reading into the cache.
+            const auto trace = loadTrace(growing, {stop});
             m_end = endAfterSteps(Interpretation(trace, {}, {stop}), m_request);
             m_isEnough = m_end.has_value();
         } catch (const std::exception&) {

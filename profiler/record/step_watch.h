@@ -1,14 +1,13 @@
 #pragma once
 
 #include "model/interpretation/interpretation.h"
+#include "profiler/record/program_ender.h"
 #include "profiler/record/recording.h"
 
 #include <atomic>
 #include <thread>
 
 namespace ks {
-
-class Subprocess;
 
 /// Where a recording can end, once it holds the steady steps that were asked for; nothing until then. With counters it
 /// goes on until a step has been sampled, or for ten seconds more.
@@ -18,20 +17,20 @@ std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const R
 class StepWatch {
 public:
     /// Make it before the program starts.
-    StepWatch(const RecordRequest& request, const Path& parts);
-    static Path leaseIn(const Path& parts) { return parts / "running"; }
+    StepWatch(const RecordRequest& request, const Path& parts, ProgramEnder& ender);
 
-    /// Call it many times a second. It never waits.
+    /// Call it many times a second.
     void supervise(Subprocess& program);
     /// Set if this ended the program.
-    std::optional<RecordingEnd> end() const { return m_sinceEnding ? m_end : std::nullopt; }
+    std::optional<RecordingEnd> end() const { return m_hasEnded ? m_end : std::nullopt; }
 
 private:
     void watch(const std::stop_token& stop);
 
     Path m_parts;
     RecordRequest m_request;
-    std::optional<Stopwatch> m_sinceEnding;
+    ProgramEnder& m_ender;
+    bool m_hasEnded = false;
     std::optional<RecordingEnd> m_end;
     std::atomic<bool> m_isEnough = false; ///< From then on, m_end is not written.
     std::jthread m_thread;

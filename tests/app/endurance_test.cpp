@@ -8,6 +8,8 @@
 
 #include <QApplication>
 
+#include <csignal>
+
 using namespace ks;
 using namespace ks::testing;
 
@@ -26,7 +28,11 @@ namespace {
 
 /// Its first kernel is soon measured; its second holds the run open.
 Path slowWorkload() {
-    scratchFile("endless/k.cpp", "void quick() {} void hang() { for (volatile int on = 1; on;) {} }");
+    std::filesystem::remove(scratchPath("endless/hanging"));
+    scratchFile("endless/k.cpp",
+                fmt::format("#include <cstdio>\n void quick() {{}}"
+                            "void hang() {{ fopen(\"{}\", \"w\"); for (volatile int on = 1; on;) {{}} }}",
+                            scratchPath("endless/hanging").string()));
     return scratchFile("endless/w.json", R"({"format": "kernelscope-workload", "version": 1, "backend": "cpu",
         "buffers": {}, "kernels": [{"name": "quick", "source": "k.cpp"}, {"name": "hang", "source": "k.cpp"}]})");
 }
@@ -78,12 +84,14 @@ void Endurance::aKilledWindowComesBackWithItsRun() {
     Subprocess other({programDirectory() / "kernelscope-ui", slowWorkload(), "--run"}, {.sharesStreams = true});
     QTRY_VERIFY_WITH_TIMEOUT(keepsAMeasuredKernel(), 60'000);
     QTRY_VERIFY(contains(readFile(scratchPath("config/kernelscope/window.ini")), "/unsaved/"));
-    other.kill();
-    QVERIFY(other.wait(0));
+    QTRY_VERIFY_WITH_TIMEOUT(std::filesystem::exists(scratchPath("endless/hanging")), 60'000);
+    QCOMPARE(countEngines(), 1);
+    other.signal(SIGKILL);
+    QVERIFY(other.wait(30));
+    QTRY_COMPARE(countEngines(), 0); // Though it is in a kernel that never returns.
     ui.restart();
     QVERIFY(ui.documents().tabText(0).endsWith("(unsaved)"));
     QCOMPARE(ui.cell(ui.table("Results"), 0, "Result"), "unverified");
-    QTRY_COMPARE_WITH_TIMEOUT(countEngines(), 0, 20'000);
 }
 
 #include "endurance_test.moc"

@@ -18,6 +18,7 @@ private slots:
     void cutRefusesWhatWouldLoseData();
     void theManualsCommandsRun();
     void anInstallationRunsWhereverItIsMoved();
+    void aBundleBuildsWhatItLacks();
 };
 
 const bool isShippingRegistered = registerSuite<Shipping>();
@@ -198,6 +199,15 @@ void Shipping::anInstallationRunsWhereverItIsMoved() {
                              "man/man1/kernelscope.1.gz", "kernelscope/python/startup/sitecustomize.py",
                              "bash-completion/completions/kernelscope"})
         QVERIFY2(std::filesystem::exists(moved / "share" / file), file);
+}
+
+void Shipping::aBundleBuildsWhatItLacks() {
+    // A stand-in for CMake, which can install the manual only once it has been told to build it.
+    const Path cmake = scratchFile("bundling/cmake", R"(#!/bin/sh
+        case "$*" in *--build*manual_and_completions*) touch "$0.manual";; --install*) test -e "$0.manual";; esac)");
+    std::filesystem::permissions(cmake, std::filesystem::perms::owner_all);
+    const std::string path = "PATH=" + cmake.parent_path().string() + ':' + environment("PATH");
+    QCOMPARE(runProgram("/usr/bin/env", {path, sourceFile("scripts/bundle"), scratchPath("bundle")}).exitCode, 0);
 }
 
 #include "shipping_test.moc"

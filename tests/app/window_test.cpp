@@ -1,4 +1,6 @@
 #include "app/gui/session/settings.h"
+#include "app/gui/tabs/benchmark_tab.h"
+#include "app/gui/window/document_bar.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/runs/run_import.h"
 #include "tests/app/window_driver.h"
@@ -24,6 +26,7 @@ private slots:
     void theTimelineIsDriven();
     void tracksCollapsePinAndReorder();
     void runSaveAndCompare();
+    void runLeavesASavedRunInView();
     void rowsFillInLiveAndCancelKeepsThem();
     void profileOpensAsATrace();
     void versionOneSettingsOpen();
@@ -216,6 +219,23 @@ void Window::runSaveAndCompare() {
     ui.showTab("Comparison views", "Runs");
     QCOMPARE(ui.table("Runs").model()->rowCount(), 2);
     qunsetenv("CUDA_VISIBLE_DEVICES");
+}
+
+void Window::runLeavesASavedRunInView() {
+    const WindowDriver ui;
+    scratchFile("again/k.cpp", "void quick() {}");
+    ui.drop({scratchFile("again/w.json", R"({"format": "kernelscope-workload", "version": 1, "backend": "cpu",
+        "buffers": {}, "kernels": [{"name": "quick", "source": "k.cpp"}]})")});
+    ui.click("Run");
+    ui.click("Save…");
+    ui.answerFileDialog(scratchPath("again/first.json"));
+    const std::string saved = readFile(scratchPath("again/first.json"));
+    ui.click("Run");
+    const std::vector<BenchmarkTab*> tabs = ui.documents().tabsOfKind<BenchmarkTab>();
+    QCOMPARE(tabs.size(), 2U);
+    QCOMPARE(tabs[0]->run()->source, scratchPath("again/first.json").string());
+    QVERIFY(tabs[1]->isVisible() && tabs[1]->run()->source != tabs[0]->run()->source);
+    QCOMPARE(readFile(scratchPath("again/first.json")), saved);
 }
 
 void Window::rowsFillInLiveAndCancelKeepsThem() {

@@ -27,6 +27,8 @@ private slots:
     void onlyKernelsThatTheStepCanGainFromAreSearched();
     void theBestRightConfigIsFoundAndConfirmed();
     void aSlowerHostIsNotBlamedOnTheWinners();
+    void winnersThatSlowTheStepAreDropped();
+    void aRunWithNoWinnerKeepsTheEarlierOnes();
     void aSecondRunSearchesNothing();
     void anInterruptedRunGoesOn();
     void aSpentBudgetLeavesTheRestForLater();
@@ -36,7 +38,6 @@ private slots:
     void theDevicesComparisonAgreesWithTheHosts();
     void aLateBinaryIsCheckedOnTheDevice();
     void aCaseThatIsRevisitedKeepsItsData();
-    void applyLoadsTheWinnersAndPassesEverythingThrough();
 };
 static const bool kRegistered = registerSuite<Optimize>();
 
@@ -96,8 +97,9 @@ public:
         return program.trace();
     }
 
-    std::vector<std::string> exportKernels(const Path& directory, const ExportPlan& plan) override {
+    ExportOutcome exportKernels(const Path& directory, const ExportPlan& plan) override {
         ++exports;
+        if (!hasKernels) return {.isWritten = false};
         createDirectories(directory / "kernels");
         writeAtomically(directory / "own.bin", "binary");
         const Path compiler = scratchFile("compiler", "#!/usr/bin/env python3\n" + compilerText);
@@ -129,6 +131,7 @@ public:
                                "    print(json.dumps({'id': job['id']} | result), flush=True)\n";
     std::pair<double, double> hostUs; ///< In each step, before and after.
     int recordings = 0, exports = 0;
+    bool hasKernels = true;
 };
 
 OptimizeRequest request() { return {.command = {"python3", "train.py"}, .directory = scratchPath("tuned")}; }
@@ -215,7 +218,6 @@ void Optimize::theBestRightConfigIsFoundAndConfirmed() {
     VERIFY_CONTAINS(joined(detailsOf(result), "\n"), "scale: triton.Config({");
     const std::string module = readFile(request().directory / kWinnersFile);
     VERIFY_CONTAINS(module, "\"BLOCK\":2048");
-    VERIFY_CONTAINS(module, "\"integers\":[4096]"); // Its blocks changed.
     VERIFY_CONTAINS(module, "A GPU\\u0027s name");
     QCOMPARE(runKernelscope({"compare", request().directory / "search.json"}).exitCode, 0);
 }
@@ -224,10 +226,27 @@ void Optimize::aSlowerHostIsNotBlamedOnTheWinners() {
     SimulatedProgram program;
     program.hostUs = {1184, 1384}; // Four launches take the host 16 µs more.
     const Optimization result = optimized(program);
-    QCOMPARE(verdictOf(result), "The GPU's work in each step went from 1.00 ms to 860 µs: 140 µs ± 0 ns faster, or "
-                                "14.0%. The host paces the step itself.");
+    QCOMPARE(verdictOf(result), "The step shows no clear change, since the host paces it. The GPU's work in each step "
+                                "went from 1.00 ms to 860 µs: 140 µs ± 3.00 µs faster, or 14.0%.");
     VERIFY_CONTAINS(detailsOf(result).front(), "The step went from 1.20 ms to 1.40 ms");
     QVERIFY(*result.marginNs() > 200'000);
+}
+
+void Optimize::winnersThatSlowTheStepAreDropped() {
+    SimulatedProgram program;
+    program.hostUs = {1084, 3000};
+    const Optimization result = optimized(program);
+    VERIFY_CONTAINS(result.warnings.at(0), "With the winners the step took 3.02 ms, and without them 1.10 ms");
+    QVERIFY(readWinners(request().directory / kWinnersFile).empty());
+}
+
+void Optimize::aRunWithNoWinnerKeepsTheEarlierOnes() {
+    SimulatedProgram program;
+    optimized(program);
+    program.hasKernels = false;
+    VERIFY_CONTAINS(optimized(program).warnings.at(0), "keeps the 2 winners");
+    QCOMPARE(readWinners(request().directory / kWinnersFile).size(), 2U);
+    QVERIFY(fs::exists(request().directory / "workload/own.bin"));
 }
 
 void Optimize::aSecondRunSearchesNothing() {
@@ -293,8 +312,11 @@ void Optimize::aForeignDirectoryIsLeftAlone() {
     const Path theirs = scratchFile("tuned/workload/notes.txt", "mine");
     VERIFY_CONTAINS(errorOf([&] { optimized(program); }), "already has a workload");
     QCOMPARE(readFile(theirs), "mine");
-    fs::copy(dataFile("formats/optimize_v1/optimize.json"), request().directory);
-    QCOMPARE(optimized(program).gains.size(), 2U);
+    for (const char* version : {"formats/optimize_v1/optimize.json", "formats/optimize_v2/optimize.json"}) {
+        fs::copy(dataFile(version), request().directory, fs::copy_options::overwrite_existing);
+        QCOMPARE(optimized(program).gains.size(), 2U);
+        QCOMPARE(readFile(theirs), "mine");
+    }
 }
 
 void Optimize::aCompilerThatEndsIsReported() {
@@ -361,29 +383,6 @@ void Optimize::aCaseThatIsRevisitedKeepsItsData() {
         else
             QVERIFY_THROWS_EXCEPTION(Error, engine.prepare({.kernel = 0}));
     }
-}
-
-void Optimize::applyLoadsTheWinnersAndPassesEverythingThrough() {
-    const Path directory = request().directory;
-    const ProgramResult missing = runKernelscope({"apply", directory, "--", "true"});
-    QCOMPARE(missing.exitCode, 2);
-    VERIFY_CONTAINS(missing.errors, "has no kernelscope_winners.py");
-
-    const Recipe recipe = readRecipe(dataFile("formats/optimize_v1/workload"), 0);
-    const Params moreWarps = Params::parse("BLOCK=128,num_warps=8,num_stages=3");
-    const std::string module = winnersModule({{"odd''' name\\", &recipe, moreWarps}});
-    QVERIFY(!contains(module, "\"integers\":[4096]"));
-    scratchFile("tuned/kernelscope_winners.py", module);
-    scratchFile("program/triton/runtime/jit.py", "class JITFunction:\n    def run(self): pass\n");
-    scratchFile("program/triton/runtime/__init__.py", "");
-    scratchFile("program/triton/__init__.py", "");
-    const Path script = scratchFile("program/train.py", "import sys, triton.runtime.jit as jit\n"
-                                                        "winners = jit.JITFunction.run.__globals__['WINNERS']\n"
-                                                        "print(winners[0]['kernel'], sys.argv[1:])\n"
-                                                        "sys.exit(7)\n");
-    const ProgramResult applied = runKernelscope({"apply", directory, "--", "python3", "-B", script, "[a,b]", ""});
-    QCOMPARE(applied.output, "odd''' name\\ ['[a,b]', '']\n");
-    QCOMPARE(applied.exitCode, 7);
 }
 
 #include "optimize_test.moc"

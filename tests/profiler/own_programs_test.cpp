@@ -36,7 +36,6 @@ private slots:
     void nsightComputeFailuresAreExplained();
     void interruptingNsightComputeLeavesNoFiles();
     void exportRefusesWhatItCannotDo();
-    void theExportersLogicHolds();
 };
 
 class OverSsh : public QObject {
@@ -277,15 +276,6 @@ void OwnPrograms::exportRefusesWhatItCannotDo() {
     }
     QCOMPARE(runKernelscope({"export", "-o", directory, "--", "sh", "-c", "exit 7"}).exitCode, 7);
     QVERIFY(fs::is_empty(directory) && readFile(precious) == "kept");
-}
-
-void OwnPrograms::theExportersLogicHolds() {
-    if (!findProgram("python3")) QSKIP("needs python3");
-    for (const char* script : {"tests/profiler/exporter_test.py", "tests/profiler/exporter_hooks_test.py",
-                               "tests/profiler/optimize_test.py"}) {
-        const CommandResult result = runCommand({"python3", "-B", sourceFile(script)});
-        QVERIFY2(result.waitStatus == 0, result.output.c_str());
-    }
 }
 
 void OverSsh::initTestCase() {

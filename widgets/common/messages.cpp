@@ -10,7 +10,7 @@
 namespace ks {
 namespace {
 
-Theme::Role colourOf(Banner::Kind kind) {
+Theme::Role roleOf(Banner::Kind kind) {
     return kind == Banner::Kind::Error  ? &Theme::trouble
            : kind == Banner::Kind::News ? &Theme::accent
                                         : &Theme::warning;
@@ -20,7 +20,7 @@ Theme::Role colourOf(Banner::Kind kind) {
 
 Banner::Banner(Kind kind) : m_kind(kind), m_label(makeLabel({}, TextRole::Body, true)) {
     constexpr const char* kIcons[] = {"info-circle", "exclamation-triangle", "x-octagon"};
-    auto* icon = new IconLabel(16, iconNamed(kIcons[static_cast<int>(kind)], colourOf(kind)));
+    auto* icon = new IconLabel(16, iconNamed(kIcons[static_cast<int>(kind)], roleOf(kind)));
     QToolButton* dismiss = makeIconButton("Dismiss", "x-lg", [this] {
         setMessage({});
         if (onDismissed) onDismissed();
@@ -49,7 +49,7 @@ void Banner::addButton(const QString& text, const std::function<void()>& onClick
 void Banner::paintEvent(QPaintEvent* /*event*/) {
     const Theme& theme = Theme::current();
     QPainter painter(this);
-    drawRounded(painter, rect(), kControlRadius, blend(theme.base.rgb(), (theme.*colourOf(m_kind)).rgb(), 32));
+    drawRounded(painter, rect(), kControlRadius, blend(theme.base.rgb(), (theme.*roleOf(m_kind)).rgb(), 32));
 }
 
 EmptyState::EmptyState()

@@ -9,7 +9,7 @@
 namespace ks::cli {
 namespace {
 
-struct Options : GateOptions {
+struct CompareArguments : GateOptions {
     std::vector<std::string> paths, pairs, roles;
     std::size_t baseline = 1;
     double minimumPercent = 100 * kUsualMinimumEffect;
@@ -18,7 +18,7 @@ struct Options : GateOptions {
     ImportChoices choices;
 };
 
-CompareOptions compareOptions(const Options& options) {
+CompareOptions compareOptions(const CompareArguments& options) {
     if (options.baseline > options.paths.size())
         throw Error("--baseline is {}, but there are {}", options.baseline, counted(options.paths.size(), "run"));
     if (options.failAbove && options.paths.size() < 2) throw Error("--fail-above needs two runs");
@@ -27,7 +27,7 @@ CompareOptions compareOptions(const Options& options) {
     return chosen;
 }
 
-ImportChoices importChoices(const Options& options) {
+ImportChoices importChoices(const CompareArguments& options) {
     ImportChoices choices = options.choices;
     for (const std::string& text : options.roles) {
         const std::size_t equals = text.rfind('=');
@@ -40,7 +40,7 @@ ImportChoices importChoices(const Options& options) {
     return choices;
 }
 
-ExitCode run(const Options& options) {
+ExitCode run(const CompareArguments& options) {
     const CompareOptions chosen = compareOptions(options);
     std::vector<std::shared_ptr<const Run>> runs;
     runs.reserve(options.paths.size());
@@ -60,7 +60,7 @@ ExitCode run(const Options& options) {
 } // namespace
 
 Action defineCompare(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<CompareArguments>();
     command
         .add_option("RUN", options->paths,
                     "Runs of ours, other tuners' files or cache directories, or CSV; one alone is just shown")

@@ -5,22 +5,24 @@
 #include "model/core/output_guard.h"
 #include "model/core/text.h"
 #include "model/io/chrome/excerpt_writer.h"
+#include "model/io/outputs.h"
 
 namespace ks::cli {
 namespace {
 
-struct Options : TraceOptions {
+struct CutOptions : TraceOptions {
     std::optional<double> fromMs, toMs;
     std::string output;
 };
 
-ExitCode run(const Options& options) {
+ExitCode run(const CutOptions& options) {
     if (options.step.empty() && options.phase.empty() && !options.fromMs && !options.toMs)
         throw Error("expected --step, --phase, --from-ms or --to-ms");
     if (options.toMs && options.fromMs >= options.toMs) throw Error("--to-ms must be after --from-ms");
     OutputGuard guard;
     guard.protect(options.path);
     guard.claim(options.output);
+    requireReplaceable(options.output, OutputKind::Trace);
     const Interpretation meaning = options.interpret();
     Filter filter = options.filterFor(meaning);
     const auto timeAt = [extent = meaning.trace().extent](double ms) {
@@ -37,7 +39,7 @@ ExitCode run(const Options& options) {
 } // namespace
 
 Action defineCut(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<CutOptions>();
     command.add_option("TRACE", options->path, "A trace of any format")->required();
     command.add_option("-o,--output", options->output, "The trace to write; compressed if it ends in .gz or .zst")
         ->required();

@@ -9,12 +9,12 @@
 namespace ks::cli {
 namespace {
 
-struct Options : GateOptions {
+struct DiffOptions : GateOptions {
     TraceOptions before, after;
     std::string gate = "gpu";
 };
 
-TraceDiff diffOf(const Options& options) {
+TraceDiff diffOf(const DiffOptions& options) {
     const bool isJob = options.before.isJob();
     if (isJob != options.after.isJob())
         throw Error("{}: a job can be compared only with another job",
@@ -26,7 +26,7 @@ TraceDiff diffOf(const Options& options) {
     return diffTraces(first, after.interpretPhase());
 }
 
-ExitCode run(const Options& options) {
+ExitCode run(const DiffOptions& options) {
     const auto diff = std::make_shared<const TraceDiff>(diffOf(options));
     printReport(diffReport(diff), options.medium());
     const bool byWall = options.gate == "wall";
@@ -40,7 +40,7 @@ ExitCode run(const Options& options) {
 } // namespace
 
 Action defineDiff(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<DiffOptions>();
     command.add_option("BEFORE", options->before.path, "A trace, or a directory of ranks")->required();
     command.add_option("AFTER", options->after.path, "Another, of any length")->required();
     options->addTo(command);

@@ -3,6 +3,7 @@
 #include "model/core/subprocess.h"
 #include "model/core/text.h"
 #include "profiler/export/exporting.h"
+#include "profiler/record/python_hooks.h"
 
 namespace ks::cli {
 namespace {
@@ -48,7 +49,7 @@ ExitCode run(const ExportOptions& options) {
     int waitStatus = 0;
     {
         Export exporting(request);
-        waitStatus = runInForeground(request.command, exporting.environment());
+        waitStatus = runInForeground(keepingHooks(request.command), exporting.environment());
         if (waitStatus != 0) printError("the command " + describeExit(waitStatus));
         try {
             report(exporting.finish(), options.directory);

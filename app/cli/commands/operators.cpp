@@ -7,7 +7,7 @@
 namespace ks::cli {
 namespace {
 
-struct Options : TraceOptions {
+struct OperatorsOptions : TraceOptions {
     TreeOptions tree;
     double leastPercent = 1;
 };
@@ -15,7 +15,7 @@ struct Options : TraceOptions {
 } // namespace
 
 Action defineOperators(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<OperatorsOptions>();
     options->addTo(command);
     command.add_flag("--bottom-up", options->tree.bottomUp, "Start from the kernels");
     command.add_option("--min-percent", options->leastPercent, "Leave out what has less of the GPU time; 1 by default")

@@ -1,6 +1,7 @@
 #include "app/cli/support/foreground.h"
 #include "app/cli/support/terminal.h"
 #include "model/core/text.h"
+#include "profiler/record/python_hooks.h"
 #include "profiler/record/remote_recording.h"
 #include "profiler/record/step_watch.h"
 
@@ -13,7 +14,7 @@ struct RecordOptions {
     RecordRequest request;
     std::string trace, launcher;
     std::vector<std::string> moreMetrics;
-    bool skipsCounters = false;
+    bool needsCounters = false, skipsCounters = false;
 };
 
 RecordingResult recordHere(const RecordOptions& options) {
@@ -22,16 +23,20 @@ RecordingResult recordHere(const RecordOptions& options) {
     int waitStatus = 0;
     std::optional<RecordingEnd> end;
     try {
-        StepWatch watch(options.request, parts);
-        waitStatus = runInForeground(options.request.command, recordingEnvironment(options.request, parts),
-                                     options.request.directory, [&](Subprocess& program) { watch.supervise(program); });
+        const RecordRequest& request = options.request;
+        ProgramEnder ender(parts, parts);
+        ender.onWaiting = printError;
+        StepWatch watch(request, parts, ender);
+        waitStatus = runInForeground(request.recordsOperators ? keepingHooks(request.command) : request.command,
+                                     recordingEnvironment(request, parts), request.directory,
+                                     [&](Subprocess& program) { watch.supervise(program); });
         end = watch.end();
     } catch (const Error&) {
         std::filesystem::remove_all(parts);
         throw;
     }
     if (end) waitStatus = 0;
-    return {mergeParts(parts, options.trace, options.request, waitStatus != 0, {}, end), waitStatus};
+    return {mergeParts(parts, options.trace, options.request, {}, end), waitStatus};
 }
 
 RecordingResult recordThere(const RecordOptions& options) {
@@ -53,16 +58,17 @@ RecordingResult recordThere(const RecordOptions& options) {
 }
 
 ExitCode run(RecordOptions options) {
-    if (!options.skipsCounters) options.request.metrics = countersWith(options.moreMetrics);
-    options.request.needsCounters = options.request.needsCounters || !options.moreMetrics.empty();
+    const std::vector<std::string> more = countersNamed(options.moreMetrics);
+    if (!options.skipsCounters) options.request.metrics = countersWith(more);
+    if (options.needsCounters || !more.empty()) options.request.neededMetrics = bandwidthCountersWith(more);
     const RecordingResult result = options.launcher.empty() ? recordHere(options) : recordThere(options);
     for (const Note& note : result.recorded.notes) printError("note: " + note.message);
     if (!result.recorded.isWritten)
-        printError(fmt::format("{} is kept as it was, since the command failed with nothing recorded", options.trace));
+        printError(fmt::format("{} is kept as it was, since no work on a GPU was recorded", options.trace));
     else
         printError(fmt::format("wrote {}: {} from {}", options.trace, counted(result.recorded.gpuEvents, "GPU event"),
                                counted(result.recorded.processes, "process")));
-    if (options.request.needsCounters && result.recorded.samples == 0 && result.waitStatus == 0) {
+    if (!options.request.neededMetrics.empty() && result.recorded.samples == 0 && result.waitStatus == 0) {
         printError("counters were asked for, and none were sampled");
         return kDeviceFailed;
     }
@@ -86,7 +92,7 @@ Action defineRecord(CLI::App& command) {
         ->check(positive());
     command.add_flag("--operators", options->request.recordsOperators,
                      "Record PyTorch's operators too, with their shapes and types; this slows the host");
-    command.add_flag("--counters", options->request.needsCounters, "Fail if the GPU's counters cannot be sampled");
+    command.add_flag("--counters", options->needsCounters, "Fail if the GPU's counters cannot be sampled");
     command
         .add_option("--metrics", options->moreMetrics, "More counters, with commas between: l2, pcie, or CUPTI's names")
         ->delimiter(',')

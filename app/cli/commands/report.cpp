@@ -3,6 +3,7 @@
 #include "app/cli/support/trace_options.h"
 #include "model/core/output_guard.h"
 #include "model/io/loading.h"
+#include "model/io/outputs.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
 #include "model/report/comparison_report.h"
@@ -15,7 +16,7 @@
 namespace ks::cli {
 namespace {
 
-struct Options : TraceOptions {
+struct ReportOptions : TraceOptions {
     std::vector<std::string> others;
     std::string output;
 };
@@ -27,7 +28,7 @@ Report reportOnRuns(const std::vector<std::string>& paths) {
     return comparisonReport(std::make_shared<const Comparison>(compareRuns(runs)));
 }
 
-Report reportOn(const Options& options, const std::vector<std::string>& paths) {
+Report reportOn(const ReportOptions& options, const std::vector<std::string>& paths) {
     const FileKind kind = kindOf(options.path);
     const bool isOneTrace = kind == FileKind::Trace && paths.size() == 1;
     if (!isOneTrace && options.needsOneTrace())
@@ -46,7 +47,7 @@ Report reportOn(const Options& options, const std::vector<std::string>& paths) {
 } // namespace
 
 Action defineReport(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<ReportOptions>();
     command.add_option("FILE", options->path, "A trace, a directory of ranks, a memory snapshot or a run")->required();
     command.add_option("OTHERS", options->others, "A second trace to diff it with, or runs to compare it with");
     command.add_option("-o,--output", options->output, "The HTML file to write")->required();
@@ -59,6 +60,7 @@ Action defineReport(CLI::App& command) {
             for (const std::string& name : *names) guard.protect(filesBehind(name));
         }
         guard.claim(options->output);
+        requireReplaceable(options->output, OutputKind::HtmlReport);
         writeAtomically(options->output, rendered(reportOn(*options, paths), kHtml));
         return kDone;
     };

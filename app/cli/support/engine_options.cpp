@@ -4,6 +4,7 @@
 #include "model/core/locations.h"
 #include "model/core/units.h"
 #include "model/io/loading.h"
+#include "model/io/outputs.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/report/inductor_report.h"
@@ -106,6 +107,9 @@ ExitCode EngineOptions::run(RunDetail detail) {
     if (!output.empty()) benchmark.guard.claim(output);
     if (benchmark.profile) benchmark.guard.claim(profilePath(*loaded));
     if (benchmark.counters) benchmark.guard.claim(companionPath(*loaded, ".ncu-rep"));
+    requireReplaceable(output, OutputKind::Run);
+    if (benchmark.profile) requireReplaceable(profilePath(*loaded), OutputKind::Trace);
+    if (benchmark.counters) requireReplaceable(companionPath(*loaded, ".ncu-rep"), OutputKind::CounterReport);
 
     const BenchmarkResult result = runWithStatus(*loaded, benchmark, m_launcher, versions.contains("cpu"));
     // Saved before printing, which a closed pipe can end; but a failure to save must not cost the printed result.

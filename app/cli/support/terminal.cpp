@@ -63,6 +63,9 @@ std::stop_token stopOnInterrupt() {
     sigset_t signals;
     sigemptyset(&signals);
     for (const int number : {SIGINT, SIGTERM}) sigaddset(&signals, number);
+    struct sigaction onHangUp = {};
+    sigaction(SIGHUP, nullptr, &onHangUp);
+    if (onHangUp.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP); // Unless it runs under nohup.
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     std::thread([source, signals] {
         int number = 0;

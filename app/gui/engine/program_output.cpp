@@ -47,7 +47,7 @@ void ProgramOutput::showUnread() {
     }
     if (text.empty()) return;
     moveCursor(QTextCursor::End);
-    insertPlainText(qs(printable(validUtf8(text), "\n\r\t")));
+    insertPlainText(qs(printable(text, "\n\r\t")));
 }
 
 } // namespace ks

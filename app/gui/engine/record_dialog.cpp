@@ -137,7 +137,7 @@ void RecordDialog::start() {
         finish(trouble);
         if (result.recorded.gpuEvents > 0)
             emit recorded(trace);
-        else if (result.recorded.processes == 0 && m_trace->text().isEmpty())
+        else if (result.recorded.isWritten && result.recorded.processes == 0 && m_trace->text().isEmpty())
             QFile::remove(trace); // Empty, and under a name that nobody asked for.
         if (trouble.isEmpty()) accept();
     });

@@ -241,10 +241,14 @@ void BenchmarkTab::start(Extra extra) {
     // With all ticked, none is named, so that kernels and shapes added to the file since then run too.
     if (choices.kernels.size() < m_target.workload->kernels.size()) options.kernels = choices.kernels;
     if (choices.shapes.size() < m_target.workload->shapes.size()) options.shapes = choices.shapes;
+    std::shared_ptr<const Run> displaced;
+    if (m_run && !unsaved::holds(qs(m_run->source))) displaced = std::exchange(m_run, nullptr);
+    m_tabulating.cancel();
     m_view->startAfresh();
     m_progress->setValue(0);
     m_growingPath = unsaved::freshPath(qs(m_target.workload->name));
     m_job.start(m_target.file, options, m_machine->launcher(), m_growingPath.toStdString());
+    if (displaced) emit runDisplaced(displaced);
     updateButtons();
     emit changed();
 }

@@ -48,6 +48,8 @@ public:
     std::shared_ptr<const Run> run() const { return m_job.isRunning() ? nullptr : m_run; }
 
 signals:
+    /// It is about to measure another, and this one should stay in view.
+    void runDisplaced(const std::shared_ptr<const ks::Run>& saved);
     void profiled(const QString& tracePath);
     void saved(const std::shared_ptr<const ks::Run>& unsaved, const std::shared_ptr<const ks::Run>& run);
 

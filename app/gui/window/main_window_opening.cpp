@@ -234,6 +234,12 @@ BenchmarkTab& MainWindow::addBenchmarkTab() {
     auto* tab = new BenchmarkTab;
     connect(tab, &DocumentTab::changed, this, &MainWindow::linkTraces);
     connect(tab, &BenchmarkTab::profiled, this, &MainWindow::openTrace);
+    connect(tab, &BenchmarkTab::runDisplaced, this, [this, tab](const std::shared_ptr<const Run>& saved) {
+        BenchmarkTab& keeping = addBenchmarkTab();
+        keeping.showRun(saved);
+        m_documents->moveTo(&keeping, tab);
+        activate(tab);
+    });
     connect(tab, &BenchmarkTab::saved, this, [this](const auto& unsaved, const auto& run) {
         rememberFile(qs(run->source));
         if (unsaved->source == run->source) return;

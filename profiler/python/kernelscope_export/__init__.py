@@ -6,9 +6,10 @@ Nothing here imports PyTorch or Triton before the program does.
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
 import sys
-import types
 from pathlib import Path
 
 from . import operators, winners
@@ -18,25 +19,36 @@ from .settings import Settings
 from .writer import Writer
 
 
-def _apply(path: Path) -> None:
-    module = types.ModuleType(path.stem)
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    after_import(module.PATCHES, lambda name, error: print(f"kernelscope: {name}: {error}", file=sys.stderr))
+def _complain(what: str, error: Exception) -> None:
+    print(f"kernelscope: {what}: {error}", file=sys.stderr)
+
+
+def _apply(module: Path) -> None:
+    """Takes only the list from the module, since the hooks in it may be those of an earlier release."""
+    listed = module.read_text(encoding="utf-8").partition("json.loads(r'''")[2].partition("'''")[0]
+    winners.WINNERS[:] = json.loads(listed)
+    after_import(dict(winners.PATCHES), _complain)
+
+
+def _leave_mark(path: str) -> None:
+    """Tells the command that the hooks reached the program. On another machine there may be no such directory."""
+    with contextlib.suppress(OSError):
+        Path(path).touch()
 
 
 def install() -> None:
+    if mark := os.environ.get("KERNELSCOPE_TRITON_MARK"):
+        after_import({"triton": lambda _: _leave_mark(mark)}, _complain)
     if os.environ.get(winners.SWITCH, "").endswith(".py"):
         _apply(Path(os.environ[winners.SWITCH]))
     if os.environ.get(operators.SWITCH):
         after_import(
             {"torch": lambda torch: operators.Operators(torch).start()},
-            lambda _, error: print(f"kernelscope: operators are not recorded: {error}", file=sys.stderr),
+            lambda _, error: _complain("operators are not recorded", error),
         )
     text = os.environ.get("KERNELSCOPE_EXPORT")
     if not text:
         return
     settings = Settings.parse(text)
     hooks = Hooks(settings, Writer(settings))
-    if settings.searched is not None:
-        hooks.writer.write_when_ended()
     after_import(hooks.patches(), hooks.report_unsupported)

@@ -16,9 +16,10 @@ from .capture import Candidate, Capture, accessed
 from .history import MOST_LAUNCHES, Touch, touch_of
 from .kernel_module import module_text
 from .launch import Launch, Unsupported
-from .owners import CANDIDATES_KEY, AutotunerOwner, InductorOwner, JitOwner, Owner, config_values
+from .owners import CANDIDATES_KEY, AutotunerOwner, InductorOwner, JitOwner, Owner
 from .recipe import recipe
 from .settings import Json, Settings
+from .winners import config_values
 from .writer import Writer
 
 TRIED_WITH = "PyTorch 2.11 and Triton 3.6"
@@ -68,7 +69,6 @@ class Hooks:
         self.known: dict[Any, str | None] = {}  # By layout: the workload's id, or None where it failed.
         self.uses: dict[str, tuple[set[str], set[str], bool]] = {}  # By the kernel's hash.
         self.layouts: collections.Counter[str] = collections.Counter()  # By the kernel's name.
-        self.lock = threading.RLock()
 
     def patches(self) -> dict[str, Patch]:
         return {
@@ -190,7 +190,7 @@ class Hooks:
         if self.state.ignoring or launch is None or launch.kernel is None or 0 in launch.grid:
             return original(launcher, *arguments, **keywords)
         name = str(getattr(launch.kernel, "name", _UNNAMED))
-        with self.lock:
+        with self.writer.lock:
             layout = capture = None
             with self.leaving_out(name):
                 layout = launch.layout() if self.writer.claim() else None
@@ -204,6 +204,8 @@ class Hooks:
             if layout is not None:
                 self.writer.count_launch(self.known.get(layout))
                 self.note_in_history(launch, self.known.get(layout))
+                if self.settings.searched is not None:
+                    self.writer.write_soon()
         return result
 
     def wants(self, name: str) -> bool:

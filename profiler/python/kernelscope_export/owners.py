@@ -6,15 +6,9 @@ import re
 from typing import Any
 
 from .settings import Json
-from .winners import OPTIONS, inductor_function
+from .winners import OPTIONS, config_values, inductor_function
 
 CANDIDATES_KEY = "kernelscope_candidates"
-
-
-def config_values(config: Any) -> Json:
-    """A triton.Config as plain values, without the options that it leaves at their defaults."""
-    values = dict(config.kwargs) | {name: getattr(config, name, None) for name in OPTIONS}
-    return {name: value for name, value in values.items() if value is not None and (name, value) != ("num_ctas", 1)}
 
 
 class Owner:

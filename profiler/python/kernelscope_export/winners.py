@@ -1,13 +1,16 @@
 """Runs Triton kernels with the configs that `kernelscope optimize` found. Import it before the kernels first run.
 
-A config is used only for the source, argument layout, GPU and Triton that it was checked on. Every other launch runs
-as it did before. This file needs PyTorch and Triton, and nothing of Kernelscope.
+A winner is put where Triton or Inductor makes its own choice, once, and only if that choice could have had the same
+block sizes. So whatever depends on the choice agrees with it, and later launches run none of this code. This file needs
+PyTorch and Triton, and nothing of Kernelscope.
 """
 
 from __future__ import annotations
 
 import ast
 import atexit
+import copy
+import dataclasses
 import functools
 import hashlib
 import importlib
@@ -22,16 +25,50 @@ from typing import Any
 Json = dict[str, Any]
 WINNERS: list[Json] = json.loads(r'''[]''')  # fmt: skip
 OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
-# Kernelscope sets it where it loads this file itself, or wants the program untuned.
+# Kernelscope sets it where it applies the winners itself, or wants the program untuned.
 SWITCH = "KERNELSCOPE_APPLY"
+# The releases whose private interfaces the tests run against.
+CHECKED = {"torch": ("2.11", "2.16"), "triton": ("3.6", "3.9")}
 
 
-def reachable(function: Any) -> dict[str, Any]:
+# Where no winner may be used.
+
+
+def unchecked_version() -> str:
+    """Why the loaded PyTorch or Triton cannot be trusted to behave as this file expects; or nothing."""
+    for name, releases in CHECKED.items():
+        if name not in sys.modules:
+            continue
+        version = str(getattr(sys.modules[name], "__version__", "of unknown version"))
+        release = re.fullmatch(r"(\d+\.\d+)\.\d+(\+.*)?", version)
+        if release is None or release[1] not in releases:
+            return f"winners have been checked with {name} {' and '.join(releases)}, and this is {name} {version}"
+    return ""
+
+
+def obstacle(inductor_meta: Json | None = None) -> str:
+    """Why a kernel must keep its own config; or nothing."""
+    import torch
+
+    modes = ("deterministic", "are_deterministic_algorithms_enabled", "batch_invariant", "strict_reduction_rblock")
+    if torch.are_deterministic_algorithms_enabled() or any(map((inductor_meta or {}).get, modes)):
+        return "the program asks for deterministic results, and another config may add terms in another order"
+    return unchecked_version()
+
+
+# A kernel's source.
+
+
+def _scope(function: Any) -> Json:
+    return {**function.fn.__globals__, **inspect.getclosurevars(function.fn).nonlocals}
+
+
+def reachable(function: Any) -> Json:
     """The global names that a kernel, and the functions that it calls, refer to."""
-    found: dict[str, Any] = {}
+    found: Json = {}
     pending = [function]
     for one in pending:
-        scope = one.fn.__globals__ | inspect.getclosurevars(one.fn).nonlocals
+        scope = _scope(one)
         local = {*one.fn.__code__.co_varnames, *one.fn.__code__.co_cellvars}
         for name in sorted({node.id for node in ast.walk(ast.parse(one.src)) if isinstance(node, ast.Name)} - local):
             if name in scope and found.setdefault(name, scope[name]) is not scope[name]:
@@ -41,33 +78,86 @@ def reachable(function: Any) -> dict[str, Any]:
     return found
 
 
+def _has_users_source(value: Any) -> bool:
+    return hasattr(value, "src") and hasattr(value, "fn") and not value.fn.__module__.startswith("triton.")
+
+
 def is_users_function(value: Any) -> bool:
-    return hasattr(value, "arg_names") and hasattr(value, "src") and not value.fn.__module__.startswith("triton.")
+    return hasattr(value, "arg_names") and _has_users_source(value)
 
 
-def source_of(function: Any) -> str:
+def _member(node: ast.AST, scope: Json) -> Any:
+    """What `module.name` is, in a module of the user's. The frameworks' own are fixed by their versions."""
+    if not isinstance(node, ast.Attribute):
+        return None
+    holder = scope.get(node.value.id) if isinstance(node.value, ast.Name) else _member(node.value, scope)
+    if not inspect.ismodule(holder) or holder.__name__.partition(".")[0] in ("triton", "torch", "math"):
+        return None
+    return getattr(holder, node.attr, None)
+
+
+def source_of(function: Any, callers: tuple[int, ...] = ()) -> str:
     """A digest that leaves out the kernel's name, which Inductor numbers anew after an edit elsewhere."""
+    names = reachable(function)
     parts = [function.src.replace(function.fn.__name__, "", 1)]
-    for name, value in reachable(function).items():
+    for name, value in names.items():
         named = value.src if is_users_function(value) else getattr(value, "__name__", None)
         parts.append(f"{name}={named or value!r}")
-    return _digest(parts)
+
+    # What is called through a module, or while compiling, is not spelled out above.
+    indirect = [value for value in names.values() if _has_users_source(value) and not is_users_function(value)]
+    for one in (function, *filter(is_users_function, names.values())):
+        scope = _scope(one)
+        indirect += (_member(node, scope) for node in ast.walk(ast.parse(one.src)))
+    callers += (id(function),)
+    for value in indirect:
+        if value is not None and not inspect.ismodule(value) and id(value) not in callers:
+            parts.append(source_of(value, callers) if _has_users_source(value) else repr(value))
+    return digest(parts)
 
 
-def _digest(value: Any) -> str:
+def digest(value: Any) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:20]
 
 
+def _plain(value: Any) -> Any:
+    """The same in every run of a program."""
+    if isinstance(value, dict):
+        return sorted((repr(key), _plain(item)) for key, item in value.items())
+    if isinstance(value, (set, frozenset)):
+        return sorted(map(repr, value))
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    return source_of(value) if _has_users_source(value) else repr(value)
+
+
+# What a winner is matched on. A match has the source, the machine, and the facts on which the framework's own choice
+# rests. Winners of version 1 of the directory state a first launch's layout instead of those facts.
+
+
 @functools.cache
-def machine(device: int) -> str:
+def machine(device: int | None) -> str:
     import torch
     import triton
 
     return f"{torch.cuda.get_device_name(device)}, Triton {triton.__version__}"
 
 
-def integers(values: Iterable[Any]) -> list[int]:
-    return [value for value in values if isinstance(value, int)]
+def _match(function: Any, device: int | None, *facts: Any) -> Json:
+    import torch
+
+    return {
+        "source": source_of(function),
+        "machine": machine(device),
+        "torch": str(torch.__version__),
+        "facts": digest(_plain(facts)),
+    }
+
+
+def _current_device() -> int:
+    import triton
+
+    return int(triton.runtime.driver.active.get_current_device())
 
 
 def inductor_function(tuner: Any) -> Any:
@@ -76,156 +166,317 @@ def inductor_function(tuner: Any) -> Any:
     return tuner.fn
 
 
-def inductor_match(tuner: Any, arguments: tuple[Any, ...]) -> Json:
-    """Its sizes and strides are in its source or among its integers."""
+def inductor_match(tuner: Any) -> Json:
+    """Any key of Inductor's counts, unless it is known to say nothing of what a launch does."""
+    idle = re.compile("kernel_name|kernel_num_gb|kernel_flop|backend_hash|.*cache.*|kernelscope_.*")
+    triton_meta = {name: value for name, value in tuner.triton_meta.items() if name != "device"}
+    inductor_meta = {name: value for name, value in tuner.inductor_meta.items() if not idle.fullmatch(name)}
+    facts = ("inductor", tuner.heuristic_type.name, tuner.size_hints, triton_meta, inductor_meta)
+    return _match(inductor_function(tuner), tuner.triton_meta["device"], *facts)
+
+
+def jit_function(tuner: Any) -> Any:
+    """What a triton.autotune wraps, beneath any triton.heuristics."""
+    while not hasattr(tuner, "params"):
+        tuner = tuner.fn
+    return tuner
+
+
+def _given_constants(function: Any, named: Json) -> Json:
+    return {one.name: named[one.name] for one in function.params if one.is_constexpr and one.name in named}
+
+
+def autotuner_match(tuner: Any, named: Json) -> Json:
+    """`named` has the caller's arguments. Triton chooses once for each key and set of types."""
+    function = jit_function(tuner)
+    key = {name: named[name] for name in tuner.keys if name in named and not hasattr(named[name], "dtype")}
+    types = {name: str(named[name].dtype) for name in function.arg_names if hasattr(named.get(name), "dtype")}
+    return _match(function, _current_device(), "autotune", key, types, _given_constants(function, named))
+
+
+def direct_match(function: Any, signature: Json, constants: Any, attributes: Any, options: list[Any]) -> Json:
+    """Triton compiles once for each of these. `options` has the program's values of OPTIONS."""
+    return _match(function, _current_device(), "direct", signature, constants, attributes, options)
+
+
+def integers(values: Iterable[Any]) -> list[int]:
+    return [value for value in values if isinstance(value, int)]
+
+
+def inductor_layout(tuner: Any, arguments: tuple[Any, ...]) -> Json:
     meta = tuner.triton_meta
+    return {"layout": digest((meta["signature"], meta["constants"], meta["configs"], integers(arguments)))}
+
+
+def jit_layout(function: Any, given: Json) -> Json:
+    named = {one.name: one.default for one in function.params if one.has_default} | given
+    tensors = [named[name] for name in function.arg_names if hasattr(named.get(name), "storage_offset")]
     return {
-        "source": source_of(inductor_function(tuner)),
-        "machine": machine(meta["device"]),
-        "layout": _digest((meta["signature"], meta["constants"], meta["configs"], integers(arguments))),
+        "layout": digest([(str(one.dtype), tuple(one.shape), one.stride(), one.data_ptr() % 16) for one in tensors]),
+        "constants": {name: repr(value) for name, value in _given_constants(function, named).items()},
+        "integers": integers(named.get(one.name) for one in function.params if not one.is_constexpr),
     }
 
 
-def _tensors(values: Iterable[Any]) -> tuple[Any, ...]:
-    tensors = (one for one in values if hasattr(one, "data_ptr"))
-    return tuple((one.dtype, one.shape, one.stride(), one.data_ptr() % 16, one.device.index) for one in tensors)
-
-
-def jit_match(function: Any, named: Json) -> Json:
-    """`named` has every argument."""
-    tensors = _tensors(named[name] for name in function.arg_names)
-    return {
-        "source": source_of(function),
-        "machine": machine(tensors[0][-1]),
-        "layout": _digest([(str(dtype), *map(tuple, sizes), offset) for dtype, *sizes, offset, _ in tensors]),
-        "constants": {one.name: repr(named[one.name]) for one in function.params if one.is_constexpr},
-        "integers": integers(named[one.name] for one in function.params if not one.is_constexpr),
-    }
-
-
-def _find(match: Json) -> Json | None:
-    """A winner states what must hold. It may leave constants open, and the integers where its blocks are unchanged."""
+def _find(launch: Json) -> Json | None:
+    """The config of the first winner whose every statement holds. It leaves an autotuner's own constants open."""
 
     def holds(name: str, wanted: Any) -> bool:
-        return bool(wanted.items() <= match.get(name, {}).items() if name == "constants" else wanted == match.get(name))
+        found = launch.get(name)
+        return bool(wanted.items() <= (found or {}).items() if name == "constants" else wanted == found)
 
-    return next((one for one in WINNERS if all(holds(*item) for item in one["match"].items())), None)
+    return next((one["config"] for one in WINNERS if all(holds(*item) for item in one["match"].items())), None)
 
+
+# Which configs a kernel may have. The search keeps to these, and each winner is held to them again as it is applied.
+
+# Inductor's code for these grids is right at any block size. The others go with workspaces of a fixed size.
+_FREE_GRIDS = ("Grid1D", "Grid2D", "Grid3D", "Grid2DWithYZOverflow")
+
+
+def config_values(config: Any) -> Json:
+    """A triton.Config as plain values, without the options that it leaves at their defaults."""
+    values = dict(config.kwargs) | {name: getattr(config, name, None) for name in OPTIONS}
+    return {name: value for name, value in values.items() if value is not None and (name, value) != ("num_ctas", 1)}
+
+
+def fixed_part(function: Any, config: Json) -> Json:
+    """Warps and stages change how a block does its work, not what it does, unless the kernel reads them."""
+    free = {"num_warps", "num_stages"} - set(function.arg_names)
+    return {name: value for name, value in config.items() if name not in free}
+
+
+def _changed(own: Any, config: Json) -> Any:
+    changed = copy.copy(own)
+    changed.kwargs = {name: value for name, value in config.items() if name not in OPTIONS}
+    changed.num_warps, changed.num_stages = config["num_warps"], config["num_stages"]
+    return changed
+
+
+def free_blocks(tuner: Any) -> set[str]:
+    """The constants that Inductor's own search would vary."""
+    if tuner.custom_kernel or tuner.heuristic_type.name not in ("POINTWISE", "REDUCTION", "PERSISTENT_REDUCTION"):
+        return set()
+    if tuner.inductor_meta.get("grid_type") == "MixOrderReductionGrid":
+        return {"XBLOCK", "NUM_STAGES"}  # The workspace is allocated for Inductor's own RSPLIT_SIZE.
+    is_free = tuner.inductor_meta.get("grid_type") in _FREE_GRIDS
+    return {name for name in tuner.fn.arg_names if is_free and name.endswith("BLOCK")}
+
+
+def _listed_grid(tuner: Any, config: Json) -> Json | None:
+    """Inductor works out the grid of a user's kernel beforehand, for each of the configs that it lists."""
+    wanted = fixed_part(tuner.fn, config).items()
+    for grid in tuner.inductor_meta.get("precomputed_grids", ()):
+        if all(grid["config"].get(name) == value for name, value in wanted if name not in ("num_ctas", "maxnreg")):
+            return dict(grid)
+    return None
+
+
+def inductor_config(tuner: Any, config: Json) -> Any:
+    """`config` as a triton.Config; or nothing, if Inductor could not have chosen its block sizes."""
+    own = tuner.launchers[0].config
+    changed = _changed(own, config)
+    if "precomputed_grids" in tuner.inductor_meta:
+        return changed if _listed_grid(tuner, config) is not None else None
+    wanted = fixed_part(tuner.fn, config)
+    if any(fixed_part(tuner.fn, config_values(one.config)) == wanted for one in tuner.launchers):
+        return changed
+    kept, free, search = fixed_part(tuner.fn, config_values(own)), free_blocks(tuner), tuner.coordesc_tuner
+    for name in wanted.keys() | kept.keys():
+        if wanted.get(name) == kept.get(name):
+            continue
+        if name not in free or name not in wanted:
+            return None
+        if search.value_too_large(name, wanted[name]) or search.value_too_small(name, wanted[name]):
+            return None
+    return changed if search.is_valid_config(changed) else None
+
+
+# The hooks. Each runs only where the framework has no answer stored yet.
 
 _tuned: set[int] = set()
 _untuned: set[int] = set()
 
 
-def _decide(kernel: Any, choose: Callable[[], Any]) -> Any:
+@functools.cache
+def _say(message: str) -> None:
+    print(f"kernelscope winners: {message}", file=sys.stderr)
+
+
+def _decide(kernel: Any, choose: Callable[[], Any], inductor_meta: Json | None = None) -> Any:
     """Whatever fails here, the kernel runs as before."""
+    choice = None
     try:
-        choice = choose()
+        if reason := obstacle(inductor_meta):
+            _say(f"kernels run as before: {reason}")
+        else:
+            choice = choose()
     except Exception as error:
-        print(f"kernelscope winners: a kernel runs as before: {type(error).__name__}: {error}", file=sys.stderr)
-        choice = None
+        _say(f"a kernel runs as before: {type(error).__name__}: {error}")
     (_untuned if choice is None else _tuned).add(id(kernel))
     return choice
+
+
+def _leave_out(function: Any) -> None:
+    _say(f"{function.__name__} runs as before: its winner has block sizes that the program could not have chosen")
 
 
 @atexit.register
 def _print_counts() -> None:
     if _tuned or _untuned:
-        counts = f"{len(_tuned)} kernels ran with a winner, and {len(_untuned - _tuned)} as before"
-        print(f"kernelscope winners: {counts}", file=sys.stderr)
+        _say(f"{len(_tuned)} kernels ran with a winner, and {len(_untuned - _tuned)} as before")
 
 
-def _inductor_launchers(tuner: Any, arguments: tuple[Any, ...]) -> list[Any] | None:
+def _inductor_launcher(tuner: Any, arguments: tuple[Any, ...]) -> Any:
     import torch
-    import triton
+    from torch._inductor.runtime.triton_heuristics import config_to_dict
 
-    winner = _find(inductor_match(tuner, arguments))
+    winner = _find(inductor_match(tuner) | inductor_layout(tuner, arguments))
     if winner is None:
         return None
-    config = triton.Config(
-        {name: value for name, value in winner["config"].items() if name not in OPTIONS},
-        **{name: value for name, value in winner["config"].items() if name in OPTIONS},
-    )
-    config.found_by_coordesc = True  # Or Inductor's own search, where it is on, would start again from here.
+    if not tuner.launchers:
+        tuner.precompile()
+    config = inductor_config(tuner, winner)
+    if config is None:
+        return _leave_out(tuner.fn)
+    config.found_by_coordesc = config.found_by_combo_autotune = True  # Or Inductor would search on from here.
+    compiled = tuner._precompile_config(config)
+    if (grid := _listed_grid(tuner, winner)) is not None:  # Inductor looks it up by warps and stages too.
+        grid["config"] = config_to_dict(config)
+        compiled.inductor_meta = compiled.inductor_meta | {"precomputed_grids": [grid]}
     with torch.cuda.device(tuner.triton_meta["device"]):
-        return [tuner._precompile_config(config).make_launcher()]
+        return compiled.make_launcher()
 
 
-def _has_fixed_sizes(tuner: Any) -> bool:
-    sizes = [name for name, kind in tuner.triton_meta["signature"].items() if str(kind)[0] in "iu"]
-    return all(re.search(rf"^\s+{name} = \d+$", tuner.fn.src, re.MULTILINE) for name in sizes)
+def _is_programs_launch(tuner: Any, keywords: Json) -> bool:
+    """What Inductor launches while it compiles can get into its caches, which runs without winners share."""
+    import torch
+
+    is_compiling = torch._guards.TracingContext.try_get() is not None or tuner.inductor_meta.get("store_cubin")
+    return not (is_compiling or keywords.get("benchmark_run") or tuner.triton_interpret)
 
 
 def patch_inductor(module: Any) -> None:
-    original = module.CachingAutotuner.run
+    tuner_type = module.CachingAutotuner
+    run, make_launchers, get_state = tuner_type.run, tuner_type._make_launchers, tuner_type.__getstate__
 
-    @functools.wraps(original)
-    def run(tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        known, sizes = vars(tuner).setdefault("_winners", {}), tuple(integers(arguments))
-        if sizes not in known:
-            known[sizes] = _decide(tuner, lambda: _inductor_launchers(tuner, arguments))
-            if _has_fixed_sizes(tuner):  # Later launches then cost the host nothing more.
-                tuner.launchers = known[sizes] or tuner.launchers
-                tuner.run = original.__get__(tuner)
-        if known[sizes] is None:
-            return original(tuner, *arguments, **keywords)
-        own, tuner.launchers = tuner.launchers, known[sizes]
-        try:
-            return original(tuner, *arguments, **keywords)
-        finally:
-            tuner.launchers = own
+    @functools.wraps(run)
+    def first_run(tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if type(tuner) is tuner_type and not getattr(tuner, "_plugins", ()) and _is_programs_launch(tuner, keywords):
+            launcher = _decide(tuner, lambda: _inductor_launcher(tuner, arguments), tuner.inductor_meta)
+            if launcher is not None:
+                tuner.launchers, tuner._cached_launcher = [launcher], None
+            tuner.run = run.__get__(tuner)
+        return run(tuner, *arguments, **keywords)
 
-    module.CachingAutotuner.run = run
+    def make_launchers_and_decide_again(tuner: Any) -> Any:
+        vars(tuner).pop("run", None)  # Another graph with the same kernel makes Inductor choose anew.
+        return make_launchers(tuner)
+
+    def state_without_winner(tuner: Any) -> Json:
+        return {name: value for name, value in get_state(tuner).items() if name != "run"}
+
+    tuner_type.run, tuner_type._make_launchers = first_run, make_launchers_and_decide_again
+    tuner_type.__getstate__ = state_without_winner
 
 
-def _jit_chooser(function: Any) -> Callable[[Json], Json | None] | None:
-    """Nothing for a kernel that has no winner. Otherwise, what finds the config for a launch's arguments."""
-    source = source_of(function)
-    matches = [one["match"] for one in WINNERS if one["match"]["source"] == source]
-    if not matches:
+def _autotuner_config(tuner: Any, listed: list[Any], named: Json) -> Any:
+    function = jit_function(tuner)
+    winner = _find(autotuner_match(tuner, named) | jit_layout(function, named))
+    if winner is None:
         return None
-    defaults = {one.name: one.default for one in function.params if one.has_default}
-    needs_integers = any("integers" in match for match in matches)
-    compared = [one.is_constexpr or needs_integers for one in function.params]
+    alike = [one for one in listed if fixed_part(function, config_values(one)) == fixed_part(function, winner)]
+    if not alike:
+        return _leave_out(function)
+    config = next((one for one in alike if config_values(one) == winner), None) or _changed(alike[0], winner)
+    function._fallbacks.append((config, alike[0]))
+    for name, nothing in (("configs_timings", {}), ("bench_time", 0.0)):  # Triton may now time nothing.
+        vars(tuner).setdefault(name, nothing)
+    return config
 
-    @functools.lru_cache(maxsize=4096)
-    def slot(_: Any) -> list[Any]:
-        return []
 
-    def choose(given: Json) -> Json | None:
-        named = defaults | given
-        values = [named[name] for name in function.arg_names]
-        plain = (one for one, counts in zip(values, compared, strict=True) if counts and not hasattr(one, "data_ptr"))
-        found = slot((_tensors(values), *plain))
-        if not found:
-            found.append(_find(jit_match(function, named)))
-        return found[0] and found[0]["config"]  # type: ignore[no-any-return]
+def patch_autotuner(module: Any) -> None:
+    prune_configs = module.Autotuner.prune_configs
 
-    return choose
+    @functools.wraps(prune_configs)
+    def prune_to_winner(tuner: Any, keywords: Json) -> Any:
+        listed = prune_configs(tuner, keywords)
+        if len(tuner.configs) == 1 or "warmup" not in keywords:  # There is no choice, or this is no launch.
+            return listed
+        vars(jit_function(tuner)).setdefault("_fallbacks", [])
+        config = _decide(tuner, lambda: _autotuner_config(tuner, list(listed), tuner.nargs | keywords))
+        return listed if config is None else [config]
+
+    module.Autotuner.prune_configs = prune_to_winner
+
+
+def _direct_options(function: Any, packed: tuple[Any, ...], named: Json) -> Any:
+    options, signature, constants, attributes = packed
+    match = direct_match(function, signature, constants, attributes, [getattr(options, name) for name in OPTIONS])
+    winner = _find(match | jit_layout(function, named))
+    if winner is None:
+        return None
+    given = {name: getattr(options, name) for name in OPTIONS} | named
+    if any(given.get(name) != value for name, value in fixed_part(function, winner).items()):
+        return _leave_out(function)
+    changes = {name: winner[name] for name in ("num_warps", "num_stages") if name not in function.arg_names}
+    return dataclasses.replace(options, **changes)
+
+
+def _fallback_for(function: Any, constants: Any, options: Any) -> Any:
+    """The listed config that stands behind an autotuner's winner, if that is what is being compiled."""
+    named = {function.arg_names[path[0]]: value for path, value in constants.items()}
+    named |= {name: getattr(options, name) for name in OPTIONS}
+    for winner, listed in vars(function).get("_fallbacks", ()):
+        if winner is not listed and config_values(winner).items() <= named.items():
+            return listed
+    return None
 
 
 def patch_jit(module: Any) -> None:
-    original = module.JITFunction.run
+    from triton.runtime.errors import OutOfResources, PTXASError
 
-    @functools.wraps(original)
-    def run(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        if "_winners" not in vars(function):
-            function._winners = _decide(function, lambda: _jit_chooser(function))
-            _tuned.discard(id(function))  # It counts once a launch matches.
-        if function._winners is not None:
-            named = dict(zip(function.arg_names, arguments, strict=False)) | keywords
+    pack_args, do_compile = module.JITFunction._pack_args, module.JITFunction._do_compile
+
+    @functools.wraps(pack_args)
+    def pack_with_winner(function: Any, backend: Any, keywords: Json, named: Json, *rest: Any) -> Any:
+        packed = pack_args(function, backend, keywords, named, *rest)
+        if "_fallbacks" in vars(function):  # Its autotuner decides.
+            return packed
+        options = _decide(function, lambda: _direct_options(function, packed, named))
+        return packed if options is None else (options, *packed[1:])
+
+    @functools.wraps(do_compile)
+    def compile_what_fits(
+        function: Any, key: str, signature: Json, device: int, constants: Any, options: Any, *rest: Any, **more: Any
+    ) -> Any:
+        """An autotuner uses its choice for constants outside its key too, and with those a winner may not fit."""
+        listed = _fallback_for(function, constants, options)
+        if listed is not None:
             try:
-                config = function._winners(named)
-            except Exception:  # Such as an argument that is no tensor of PyTorch's.
-                config = None
-            (_untuned if config is None else _tuned).add(id(function))
-            if config is not None:
-                return original(function, **(named | config))
-        return original(function, *arguments, **keywords)
+                kernel = do_compile(function, key, signature, device, constants, options, *rest, **more)
+                if kernel is not None:
+                    kernel._init_handles()
+                return kernel
+            except (OutOfResources, PTXASError):
+                options = dataclasses.replace(options, num_warps=listed.num_warps, num_stages=listed.num_stages)
+        return do_compile(function, key, signature, device, constants, options, *rest, **more)
 
-    module.JITFunction.run = run
+    module.JITFunction._pack_args, module.JITFunction._do_compile = pack_with_winner, compile_what_fits
 
 
-PATCHES = {"triton.runtime.jit": patch_jit, "torch._inductor.runtime.triton_heuristics": patch_inductor}
+def _if_checked(patch: Callable[[Any], None], module: Any) -> None:
+    if reason := unchecked_version():
+        _say(f"kernels run as before: {reason}")
+    else:
+        patch(module)
+
+
+PATCHES = {
+    "triton.runtime.jit": functools.partial(_if_checked, patch_jit),
+    "triton.runtime.autotuner": functools.partial(_if_checked, patch_autotuner),
+    "torch._inductor.runtime.triton_heuristics": functools.partial(_if_checked, patch_inductor),
+}
 
 if WINNERS and not os.environ.get(SWITCH):
     for _name, _patch in PATCHES.items():

@@ -9,8 +9,9 @@ import hashlib
 import json
 import math
 import os
-import signal
 import sys
+import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,7 @@ from .period import repeating_tail
 from .settings import Json, Settings
 
 _MOST_LAUNCHES = 1_000_000
+_LEAST_PAUSE_SECONDS = 0.1
 
 
 def _plain(value: Any) -> Any:
@@ -43,6 +45,8 @@ class Writer:
         # By kernel, then by argument: its buffer, its offset in that, and the bytes from there to the end.
         self.views: dict[str, dict[str, tuple[str, int, int]]] = {}
         self.histories: dict[str, tuple[History, list[Place]]] = {}
+        self.lock = threading.RLock()
+        self.is_write_due, self.pause_seconds = False, _LEAST_PAUSE_SECONDS
 
     def complain(self, problem: str) -> None:
         """Any process may; the command prints each problem once."""
@@ -61,7 +65,7 @@ class Writer:
             try:
                 (self.settings.directory / "kernels").mkdir()
                 self.claims[os.getpid()] = True
-                atexit.register(self.write)
+                atexit.register(self.write_at_exit)
             except FileExistsError:
                 self.claims[os.getpid()] = False
                 self.complain("Several processes launched Triton kernels; only the first one's were exported.")
@@ -71,17 +75,22 @@ class Writer:
         path = self.settings.directory / "memory_snapshot.pickle"
         atexit.register(lambda: dump(str(path)) if self.claims.get(os.getpid(), not path.exists()) else None)
 
-    def write_when_ended(self) -> None:
-        """`optimize` ends the program with SIGTERM, which runs nothing that was left for its exit."""
+    def write_soon(self) -> None:
+        """`optimize` ends the program without running anything that was left for its exit. Call it with the lock."""
 
-        def write_and_end(number: int, _: Any) -> None:
-            try:
+        def write_and_time() -> None:
+            with self.lock:
+                began = time.monotonic()
                 self.write()
-            finally:
-                signal.signal(number, signal.SIG_DFL)
-                signal.raise_signal(number)
+                self.pause_seconds = max(_LEAST_PAUSE_SECONDS, 10 * (time.monotonic() - began))
+                self.is_write_due = False
 
-        signal.signal(signal.SIGTERM, write_and_end)
+        if not self.is_write_due:
+            self.is_write_due = True
+            timer = threading.Timer(self.pause_seconds, write_and_time)
+            timer.daemon = True
+            with contextlib.suppress(RuntimeError):  # The interpreter is ending, and writes as it does.
+                timer.start()
 
     def add_recipe(self, recipe: Json, module: str) -> None:
         """For the kernel that is added next."""
@@ -200,6 +209,11 @@ class Writer:
             "shared": metadata.shared,
             "args": arguments,
         }
+
+    def write_at_exit(self) -> None:
+        if self.claims.get(os.getpid()):  # A forked child may have been born with the lock held.
+            with self.lock:
+                self.write()
 
     def write(self, with_histories: bool = True) -> None:
         if not self.claims.get(os.getpid()):

@@ -1,9 +1,11 @@
 #include "profiler/record/injected/device_sampling.h"
 
 #include "model/core/json.h"
+#include "model/core/threads.h"
 #include "profiler/record/injected/part_writer.h"
 
 #include <algorithm>
+#include <future>
 
 namespace ks {
 namespace {
@@ -51,12 +53,25 @@ void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)
         sampler->start(intervalNs);
         lock.lock();
         m_wake.wait_for(lock, std::chrono::nanoseconds(intervalNs * sampler->capacity()),
-                        [&] { return m_isFinishing; });
+                        [&] { return m_isFinishing.load(); });
         lock.unlock();
-        SampleWindow window = sampler->stop();
+        sampler->stop();
+        SampleWindow window = decode(*sampler);
         lock.lock();
         m_windows.push_back(std::move(window));
     }
+}
+
+/// It takes up to half a second of a core. Taken from a program whose threads work in step, that would stall them all.
+SampleWindow DeviceSampling::decode(PmSampler& sampler) {
+    SampleWindow window;
+    bool hasMore = true;
+    std::async(std::launch::async, [&] {
+        runOnlyWhenIdle();
+        while (hasMore && !m_isFinishing) hasMore = sampler.decodeSome(window);
+    }).get();
+    while (hasMore) hasMore = sampler.decodeSome(window); // The program has ended, and is waiting for this.
+    return window;
 }
 
 void DeviceSampling::addKernel(std::uint64_t name, std::uint64_t variant, std::int64_t startNs) {
@@ -74,13 +89,25 @@ void DeviceSampling::consider(std::int64_t nowNs) {
     m_wake.notify_all();
 }
 
-void DeviceSampling::drainInto(PartWriter& writer) {
-    std::unique_lock lock(m_mutex);
-    const std::vector<SampleWindow> windows = std::exchange(m_windows, {});
-    for (const std::string& problem : std::exchange(m_problems, {}))
-        writer.addCounterStatus(m_device, "\"no_counters\":" + dumpJson(problem));
-    lock.unlock();
-    for (const SampleWindow& window : windows) writer.addSamples(m_device, m_metrics, window);
+bool DeviceSampling::writeSome(PartWriter& writer) {
+    constexpr std::size_t kSamplesAtOnce = 100;
+    if (!m_beingWritten) {
+        std::unique_lock lock(m_mutex);
+        const std::vector<std::string> problems = std::exchange(m_problems, {});
+        if (!m_windows.empty()) {
+            m_beingWritten = std::move(m_windows.front());
+            m_windows.pop_front();
+        }
+        lock.unlock();
+        for (const std::string& problem : problems)
+            writer.addCounterStatus(m_device, "\"no_counters\":" + dumpJson(problem));
+        if (!m_beingWritten) return false;
+    }
+    const std::size_t count = m_beingWritten->beginsNs.size(), end = std::min(count, m_writtenSamples + kSamplesAtOnce);
+    writer.addSamples(m_device, m_metrics, *m_beingWritten, m_writtenSamples, end);
+    m_writtenSamples = end == count ? 0 : end;
+    if (end == count) m_beingWritten.reset();
+    return true;
 }
 
 void DeviceSampling::finish() {

@@ -3,7 +3,9 @@
 #include "profiler/cuda/pm_sampler.h"
 #include "profiler/record/window_schedule.h"
 
+#include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <thread>
 
@@ -11,8 +13,7 @@ namespace ks {
 
 class PartWriter;
 
-/// Samples one device in windows, on a thread of its own, so that nothing else waits for the decoder. Its functions are
-/// for the recorder's thread.
+/// Samples one device in windows. A thread of its own opens and closes them, and they are decoded in idle time.
 class DeviceSampling {
 public:
     /// With an interval of 0, it chooses one. `atExit` must call finish().
@@ -24,25 +25,29 @@ public:
     void addKernel(std::uint64_t name, std::uint64_t variant, std::int64_t startNs);
     /// Opens a window, if one is due and kernels have come since the last call.
     void consider(std::int64_t nowNs);
-    /// Hands over what has been decoded, and what went wrong.
-    void drainInto(PartWriter& writer);
+    /// Writes a little of what has been decoded, or what went wrong. False if there was nothing.
+    bool writeSome(PartWriter& writer);
     /// Ends and decodes a window that is open.
     void finish();
 
 private:
     void run(const std::vector<std::string>& metrics, void (*atExit)());
+    SampleWindow decode(PmSampler& sampler);
 
     const int m_device;
     const std::int64_t m_intervalNs;
     WindowSchedule m_schedule;
     bool m_hasNews = false;
+    std::optional<SampleWindow> m_beingWritten;
+    std::size_t m_writtenSamples = 0;
 
     std::mutex m_mutex; // For what follows.
     std::condition_variable m_wake;
-    bool m_isReady = false, m_isFinishing = false;
+    bool m_isReady = false;
+    std::atomic<bool> m_isFinishing = false;
     std::optional<std::int64_t> m_askedLoopNs;
     std::vector<std::string> m_metrics, m_problems;
-    std::vector<SampleWindow> m_windows;
+    std::deque<SampleWindow> m_windows;
     std::thread m_thread;
 };
 

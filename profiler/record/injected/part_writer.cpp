@@ -4,6 +4,7 @@
 #include "model/core/locations.h"
 #include "model/core/text.h"
 #include "profiler/cuda/driver.h"
+#include "profiler/record/gpu_numbers.h"
 #include "profiler/record/part_format.h"
 
 #include <fcntl.h>
@@ -16,14 +17,6 @@
 namespace ks {
 namespace {
 
-/// Processes that each see one GPU all call it 0.
-int machineDeviceId(std::uint32_t ordinal) {
-    const std::string visible = environment("CUDA_VISIBLE_DEVICES");
-    const auto ids = split(visible, ',');
-    const double id = ordinal < ids.size() ? parseNumber(trimmed(ids[ordinal])).value_or(-1) : -1;
-    return static_cast<int>(id >= 0 && id < 256 ? id : ordinal);
-}
-
 /// As PyTorch's profiler has it.
 Json describeDevice(std::uint32_t ordinal, int id) {
     const Driver driver; // The program has initialised it by now.
@@ -32,7 +25,7 @@ Json describeDevice(std::uint32_t ordinal, int id) {
     std::size_t bytes = 0;
     driver.deviceName(name, sizeof name, device);
     driver.deviceMemory(&bytes, device);
-    Json described = {{"id", id}, {"name", name}, {"totalGlobalMem", bytes}};
+    Json described = {{"id", id}, {"name", name}, {"uuid", driver.uuidOf(device)}, {"totalGlobalMem", bytes}};
     for (const auto& [key, attribute] : {std::pair{"computeMajor", CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
                                          {"computeMinor", CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
                                          {"numSms", CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
@@ -57,7 +50,7 @@ bool isWorthRecording(std::string_view callName) {
            std::ranges::any_of(kParts, [&](const char* part) { return contains(callName, part); });
 }
 
-PartWriter::PartWriter(const Path& directory) : m_process(getpid()) {
+PartWriter::PartWriter(const Path& directory) : m_directory(directory), m_process(getpid()) {
     for (;; ++m_number) {
         const Path path = directory / fmt::format("part-{}.json", m_number);
         m_file = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
@@ -79,17 +72,26 @@ void PartWriter::add(const Cupti& cupti, const CUpti_Activity& record) {
         addDeviceWork(*work);
 }
 
+int PartWriter::numberOf(std::uint32_t ordinal) {
+    const auto [entry, isNew] = m_numbers.try_emplace(ordinal);
+    if (isNew) {
+        const int device = static_cast<int>(ordinal);
+        entry->second = gpuNumberIn(m_directory, Driver().uuidOf(device),
+                                    visibleNumberOf(device, environment("CUDA_VISIBLE_DEVICES")));
+    }
+    return entry->second;
+}
+
 ChromeTraceWriter::Row PartWriter::streamRow(const DeviceRecord& record) {
     constexpr std::int64_t kLargestPid = 1 << 22;
-    const auto [entry, isNewDevice] = m_deviceIds.try_emplace(record.device);
-    if (isNewDevice) entry->second = machineDeviceId(record.device);
+    const int number = numberOf(record.device);
     // Each process numbers its own streams, so each gets its own rows for a device.
-    const ChromeTraceWriter::Row row{(entry->second + 1) * kLargestPid + m_process, record.stream};
-    if (isNewDevice) {
+    const ChromeTraceWriter::Row row{(number + 1) * kLargestPid + m_process, record.stream};
+    if (m_describedDevices.insert(record.device).second) {
         m_writer.nameProcess(row.process, fmt::format("{} {}", program_invocation_short_name, m_process),
-                             fmt::format("GPU {}", entry->second));
-        const Json device = describeDevice(record.device, entry->second);
-        addStatus(fmt::format(R"("device":{},"name":{},"properties":{})", entry->second, dumpJson(device["name"]),
+                             fmt::format("GPU {}", number));
+        const Json device = describeDevice(record.device, number);
+        addStatus(fmt::format(R"("device":{},"name":{},"properties":{})", number, dumpJson(device["name"]),
                               dumpJson(device)));
     }
     if (m_streams.emplace(record.device, record.stream).second)
@@ -105,7 +107,7 @@ void PartWriter::addDeviceWork(const DeviceRecord& record) {
     }
     const ChromeTraceWriter::Row row = streamRow(record);
     const TimeRange range{work.onDevice.beginNs - m_originNs, work.onDevice.endNs - m_originNs};
-    std::string arguments = fmt::format(R"("device":{},"stream":{},"correlation":{})", m_deviceIds[record.device],
+    std::string arguments = fmt::format(R"("device":{},"stream":{},"correlation":{})", numberOf(record.device),
                                         record.stream, correlationOf(record.correlation));
     if (record.graph != 0) arguments += fmt::format(R"(,"graph id":{})", record.graph);
     if (work.role == Role::Kernel) {
@@ -172,11 +174,12 @@ void PartWriter::addAllocation(const CUpti_ActivityMemory3& memory) {
     m_writer.instant("cpu_instant_event", "[memory]", {m_process, m_process},
                      static_cast<std::int64_t>(memory.timestamp) - m_originNs,
                      fmt::format(R"("Device Type":1,"Device Id":{},"Addr":{},"Bytes":{},"Total Allocated":{})",
-                                 machineDeviceId(memory.deviceId), std::uint64_t{memory.address}, bytes, total));
+                                 numberOf(memory.deviceId), std::uint64_t{memory.address}, bytes, total));
 }
 
-void PartWriter::addSamples(int device, const std::vector<std::string>& metrics, const SampleWindow& window) {
-    const int id = machineDeviceId(device);
+void PartWriter::addSamples(int device, const std::vector<std::string>& metrics, const SampleWindow& window,
+                            std::size_t begin, std::size_t end) {
+    const int id = numberOf(device);
     const auto add = [&](std::int64_t timeNs, const double* values) {
         std::string arguments;
         for (std::size_t i = 0; i < metrics.size(); ++i)
@@ -185,18 +188,18 @@ void PartWriter::addSamples(int device, const std::vector<std::string>& metrics,
         m_writer.sample(id, timeNs - m_originNs, arguments);
     };
     std::size_t holes = window.isLost ? 1 : 0;
-    for (std::size_t i = 0; i < window.beginsNs.size(); ++i) {
+    for (std::size_t i = begin; i < end; ++i) {
         add(window.beginsNs[i], &window.values[i * metrics.size()]);
         const bool isLast = i + 1 == window.beginsNs.size(),
                    isBeforeHole = !isLast && window.beginsNs[i + 1] > window.endsNs[i];
         if (isLast || isBeforeHole) add(window.endsNs[i], nullptr);
         holes += isBeforeHole ? 1 : 0;
     }
-    addCounterStatus(device, fmt::format(R"("samples":{},"lost_samples":{})", window.beginsNs.size(), holes));
+    addCounterStatus(device, fmt::format(R"("samples":{},"lost_samples":{})", end - begin, holes));
 }
 
 void PartWriter::addCounterStatus(int device, std::string_view arguments) {
-    addStatus(fmt::format(R"("sampled_device":{},{})", machineDeviceId(device), arguments));
+    addStatus(fmt::format(R"("sampled_device":{},{})", numberOf(device), arguments));
 }
 
 void PartWriter::addStatus(std::string_view arguments) {

@@ -22,7 +22,9 @@ public:
     void add(const Cupti& cupti, const CUpti_Activity& record);
     /// `arguments` is the inside of a JSON object.
     void addStatus(std::string_view arguments);
-    void addSamples(int device, const std::vector<std::string>& metrics, const SampleWindow& window);
+    /// Those of a window from `begin` to before `end`.
+    void addSamples(int device, const std::vector<std::string>& metrics, const SampleWindow& window, std::size_t begin,
+                    std::size_t end);
     void addCounterStatus(int device, std::string_view arguments);
     /// When the last call that was written began.
     std::int64_t lastCallNs() const { return m_lastCallNs; }
@@ -43,9 +45,11 @@ private:
     void addCall(const Cupti& cupti, const CUpti_ActivityAPI& call);
     void addMarker(const CUpti_ActivityMarker2& marker);
     void addAllocation(const CUpti_ActivityMemory3& memory);
+    int numberOf(std::uint32_t ordinal);
     ChromeTraceWriter::Row streamRow(const DeviceRecord& record);
     std::int64_t correlationOf(std::uint32_t id) const { return m_number << 32 | id; }
 
+    Path m_directory;
     Descriptor m_file;
     std::int64_t m_number = 0;
     std::int64_t m_process;
@@ -53,7 +57,8 @@ private:
     std::size_t m_unfinished = 0;
     ChromeTraceWriter m_writer;
     std::unordered_map<std::string, std::string> m_demangled;
-    std::map<std::uint32_t, int> m_deviceIds; ///< From CUDA's ordinal to the machine's own numbering.
+    std::map<std::uint32_t, int> m_numbers; ///< By CUDA's ordinal.
+    std::set<std::uint32_t> m_describedDevices;
     std::set<std::pair<std::uint32_t, std::uint32_t>> m_streams;
     std::unordered_map<std::uint32_t, Range> m_ranges;
     std::map<std::uint32_t, std::int64_t> m_allocatedBytes;

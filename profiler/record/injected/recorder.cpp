@@ -2,10 +2,14 @@
 
 #include "model/core/json.h"
 #include "model/core/locations.h"
+#include "model/core/progress.h"
 #include "model/core/text.h"
-#include "profiler/cuda/driver.h"
-#include "profiler/record/injected/device_sampling.h"
+#include "model/core/threads.h"
+#include "profiler/record/idle_worker.h"
 #include "profiler/record/injected/part_writer.h"
+#include "profiler/record/injected/record_buffers.h"
+#include "profiler/record/injected/samplers.h"
+#include "profiler/record/launch_gate.h"
 #include "profiler/record/part_format.h"
 
 #include <pthread.h>
@@ -13,7 +17,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <fstream>
 #include <mutex>
 #include <thread>
@@ -25,14 +28,21 @@ namespace {
 constexpr CUpti_ActivityKind kKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                          CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
                                          CUPTI_ACTIVITY_KIND_MEMORY2,           CUPTI_ACTIVITY_KIND_MARKER};
-/// CUPTI withholds a buffer until all its work has run, so this, about a hundred launches, is what a kill loses.
-constexpr std::size_t kBufferBytes = 1 << 15;
-/// Past this many unwritten buffers, records are dropped and counted rather than the program's memory filled.
-constexpr std::size_t kMostBuffers = 16384;
 /// CUPTI's own periodic flush hands over only full buffers.
 constexpr std::chrono::milliseconds kFlushPeriod(20);
+/// Records are written in idle time. But a kill loses those that wait, so on a machine with none they wait no longer.
+constexpr std::int64_t kLongestBacklogNs = 500'000'000;
+/// Asking whether the kernels repeat costs a look at each of them.
+constexpr std::int64_t kConsideringPeriodNs = 15'000'000;
 
 std::int64_t nanosecondsIn(const char* variable) { return std::strtoll(environment(variable).c_str(), nullptr, 10); }
+
+std::vector<std::string> wantedMetrics() {
+    const std::string list = environment(part::kMetricsVariable);
+    if (list.empty()) return {};
+    const std::vector<std::string_view> names = split(list, ',');
+    return {names.begin(), names.end()};
+}
 
 class Recorder {
 public:
@@ -56,11 +66,9 @@ public:
             if (m_process != getpid()) becomeChild();
             if (m_cupti == nullptr || m_thread) return;
             finishSamplingWithMainThread();
-            sigset_t all, previous;
-            sigfillset(&all); // The program's signals must reach the program's threads.
-            pthread_sigmask(SIG_SETMASK, &all, &previous);
-            m_thread = std::make_unique<std::thread>([this] { reporting([this] { flushUntilStopped(); }); });
-            pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+            if (m_hasSubscribed && !environment(part::kLeaseVariable).empty()) m_gate = new LaunchGate(m_directory);
+            m_thread = std::make_unique<std::thread>(
+                threadWithoutSignals([this] { reporting([this] { flushUntilStopped(); }); }));
         });
     }
 
@@ -73,11 +81,6 @@ public:
     }
 
 private:
-    struct Filled {
-        std::uint8_t* data;
-        std::size_t size;
-    };
-
     explicit Recorder(const Path& directory)
         : m_directory(directory), m_writer(std::make_unique<PartWriter>(directory)) {
         instance = this;
@@ -118,14 +121,14 @@ private:
         std::construct_at(&m_mutex);
         std::construct_at(&m_wake);
         std::construct_at(&m_thread);
-        std::construct_at(&m_samplingMutex);
-        std::construct_at(&m_samplers);
-        std::construct_at(&m_free);
-        std::construct_at(&m_filled);
+        std::construct_at(&m_samplers, std::vector<std::string>(), 0, nullptr);
+        std::construct_at(&m_buffers);
+        m_gate = nullptr;
     }
 
     void becomeChild() {
         m_process = getpid();
+        std::construct_at(&m_samplers, wantedMetrics(), nanosecondsIn(part::kIntervalVariable), &finishSampling);
         m_writer = std::make_unique<PartWriter>(m_directory);
         m_writer->setOrigin(m_originNs);
     }
@@ -140,16 +143,21 @@ private:
     /// there.
     void watchLaunches() {
         CUpti_SubscriberHandle subscriber = nullptr;
-        const auto onLaunch = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {
+        const auto onLaunch = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* call) {
+            if (static_cast<const CUpti_CallbackData*>(call)->callbackSite != CUPTI_API_ENTER) return;
+            if (LaunchGate* gate = instance->m_gate) gate->pass();
             instance->m_hasLaunched.store(true, std::memory_order_relaxed);
             finishSamplingWithMainThread();
         };
         if (m_cupti->subscribe(&subscriber, onLaunch, nullptr) == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
             m_writer->addStatus(R"("rival":0)");
-        if (subscriber == nullptr) return;
+        m_hasSubscribed = subscriber != nullptr;
+        if (!m_hasSubscribed) return;
         for (const CUpti_CallbackId id :
              {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx,
-              CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch})
+              CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
+              CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
+              CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz})
             m_cupti->enableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
 
@@ -160,26 +168,8 @@ private:
                 fmt::format(R"("rival":{})", std::max<std::int64_t>(1, m_writer->lastCallNs() - m_originNs)));
     }
 
-    /// Getting the counters ready takes most of a second, so it begins as soon as a device has a context.
-    void prepareSamplers() {
-        if (!m_samples || !m_isEnabled) return;
-        static const Driver driver;
-        int count = 0;
-        driver.deviceCount(&count);
-        for (int device = 0; device < count; ++device) {
-            unsigned flags = 0;
-            if (int isActive = 0; !m_samplers.contains(device) &&
-                                  driver.contextState(device, &flags, &isActive) == CUDA_SUCCESS && isActive != 0)
-                samplerOf(device);
-        }
-    }
-
-    /// Before anything of CUDA's or CUPTI's is destroyed.
     static void finishSampling() {
-        if (instance->m_process != getpid()) return;
-        const std::lock_guard lock(instance->m_samplingMutex);
-        instance->m_samples = false;
-        for (auto& [device, sampler] : instance->m_samplers) sampler.finish();
+        if (instance->m_process == getpid()) instance->m_samplers.finish();
     }
 
     /// exit() destroys its own thread's objects before it runs any handler.
@@ -193,22 +183,12 @@ private:
         thread_local const Guard guard;
     }
 
-    DeviceSampling& samplerOf(int device) {
-        if (!m_samplers.contains(device)) {
-            const std::vector<std::string_view> names = split(m_metrics, ',');
-            m_samplers.try_emplace(device, device, std::vector<std::string>(names.begin(), names.end()),
-                                   nanosecondsIn(part::kIntervalVariable), &finishSampling);
-        }
-        return m_samplers.at(device);
-    }
-
     void noteKernel(const DeviceRecord& record) {
         const Geometry& geometry = record.activity.geometry;
         const std::uint64_t name = std::hash<std::string>()(record.activity.name);
         const auto config = static_cast<std::uint64_t>(geometry.registers) << 32 | geometry.block[0];
         m_repeats.addKernel(name, name ^ config, record.activity.onDevice.beginNs);
-        if (m_samples)
-            samplerOf(static_cast<int>(record.device)).addKernel(name, name ^ config, record.activity.onDevice.beginNs);
+        m_samplers.addKernel(static_cast<int>(record.device), name, name ^ config, record.activity.onDevice.beginNs);
     }
 
     void saySteadiness() {
@@ -257,49 +237,62 @@ private:
         }
     }
 
+    /// This thread does only what must be on time, and that takes microseconds.
     void flushUntilStopped() {
-        if (!m_metrics.empty() || m_recordsOperators)
+        if (!wantedMetrics().empty() || m_recordsOperators)
             m_writer->onKernel = [this](const DeviceRecord& record) { noteKernel(record); };
+        IdleWorker writing([this] { return writeInBackground(); });
         std::int64_t roundNs = nowNs();
         for (std::unique_lock lock(m_mutex); !m_wake.wait_for(lock, kFlushPeriod, [&] { return m_isStopping; });
              lock.lock()) {
-            lock.unlock(); // A flush calls receive(), which takes the lock.
+            lock.unlock();
             const std::int64_t sinceNs = std::exchange(roundNs, nowNs());
             if (m_hasLaunched.exchange(false) && m_isEnabled && sinceNs > m_enabledNs) m_launchedSinceNs = sinceNs;
             followSchedule();
-            m_cupti->flush(0);
-            const std::lock_guard sampling(m_samplingMutex);
-            prepareSamplers();
-            writeFilled();
-            for (auto& [device, sampler] : m_samplers) {
-                if (m_isEnabled) sampler.consider(nowNs());
-                sampler.drainInto(*m_writer);
-            }
-            m_writer->flush();
-            if (m_recordsOperators) saySteadiness();
-            if (!m_lease.empty() && access(m_lease.c_str(), F_OK) != 0) {
-                kill(getpid(), SIGTERM);
-                return;
-            }
+            collect(0);
+            if (m_isEnabled) m_samplers.prepare();
+            if (LaunchGate* gate = m_gate) gate->poll();
+            writing.wake([this] { return m_buffers.backlogNs() > kLongestBacklogNs; });
         }
     }
 
-    void writeFilled() {
-        std::unique_lock lock(m_mutex);
-        const std::vector<Filled> filled = std::exchange(m_filled, {});
-        lock.unlock();
-        for (const Filled& buffer : filled) {
+    void collect(std::uint32_t flushFlags) {
+        m_cupti->flush(flushFlags);
+        m_buffers.exchange();
+        if (std::size_t dropped = 0; m_cupti->droppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS)
+            m_dropped += dropped;
+    }
+
+    bool writeInBackground() noexcept {
+        if (m_cannotWrite) return false;
+        bool hasWritten = false;
+        m_cannotWrite = true;
+        reporting([&] {
+            hasWritten = writeSome();
+            if (const std::int64_t timeNs = steadyNowNs(); timeNs - m_consideredNs > kConsideringPeriodNs) {
+                m_consideredNs = timeNs;
+                if (m_isEnabled) m_samplers.consider(nowNs());
+                if (m_recordsOperators) saySteadiness();
+            }
+            m_cannotWrite = false;
+        });
+        return hasWritten;
+    }
+
+    /// One buffer, and some samples. False if there was neither.
+    bool writeSome() {
+        const std::optional<RecordBuffers::Filled> buffer = m_buffers.takeNext();
+        if (buffer) {
             for (CUpti_Activity* record = nullptr;
-                 m_cupti->nextRecord(buffer.data, buffer.size, &record) == CUPTI_SUCCESS;)
+                 m_cupti->nextRecord(buffer->data, buffer->size, &record) == CUPTI_SUCCESS;)
                 m_writer->add(*m_cupti, *record);
-            m_writer->flush();
-            const std::lock_guard returning(m_mutex);
-            m_free.push_back(buffer.data);
+            m_buffers.giveBack(buffer->data);
         }
-        std::size_t dropped = 0;
-        if (m_cupti->droppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0)
+        const bool hadSamples = m_samplers.writeSome(*m_writer);
+        if (const std::size_t dropped = m_dropped.exchange(0); dropped > 0)
             m_writer->addStatus(fmt::format("\"dropped\":{}", dropped));
         m_writer->flush();
+        return buffer || hadSamples;
     }
 
     void stop() noexcept {
@@ -314,10 +307,10 @@ private:
             if (m_thread) m_thread->join();
             m_writer->onKernel = nullptr;
             finishSampling();
-            for (auto& [device, sampler] : m_samplers) sampler.drainInto(*m_writer);
             if (m_cupti != nullptr) {
-                m_cupti->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-                writeFilled();
+                collect(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+                while (writeSome()) {
+                }
                 noteRival();
                 m_writer->closeRanges(m_stoppedNs.value_or(nowNs()));
             }
@@ -328,51 +321,39 @@ private:
 
     // These two run on the program's threads, inside its calls. They only hand buffers over.
     static void CUPTIAPI lend(std::uint8_t** buffer, std::size_t* size, std::size_t* maxRecords) {
-        Recorder& self = *instance;
-        const std::lock_guard lock(self.m_mutex);
-        *buffer = nullptr;
-        if (!self.m_free.empty()) {
-            *buffer = self.m_free.back();
-            self.m_free.pop_back();
-        } else if (self.m_buffers < kMostBuffers) {
-            ++self.m_buffers;
-            *buffer = static_cast<std::uint8_t*>(std::aligned_alloc(8, kBufferBytes));
-        }
-        *size = *buffer != nullptr ? kBufferBytes : 0;
+        *buffer = instance->m_buffers.lend();
+        *size = *buffer != nullptr ? RecordBuffers::kBytes : 0;
         *maxRecords = 0;
     }
 
     static void CUPTIAPI receive(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t validSize) {
-        const std::lock_guard lock(instance->m_mutex);
-        if (buffer != nullptr) instance->m_filled.push_back({buffer, validSize});
+        instance->m_buffers.receive(buffer, validSize);
     }
 
     static inline Recorder* instance = nullptr;
     const Path m_directory;
     const std::int64_t m_delayNs = nanosecondsIn(part::kDelayVariable),
                        m_durationNs = nanosecondsIn(part::kDurationVariable);
-    const std::string m_metrics = environment(part::kMetricsVariable), m_lease = environment(part::kLeaseVariable);
     const bool m_recordsOperators = !environment(part::kOperatorsVariable).empty();
     WindowSchedule m_repeats;
     bool m_wasSteady = false;
     pid_t m_process = getpid();
     std::unique_ptr<PartWriter> m_writer;
     const Cupti* m_cupti = nullptr;
-    std::int64_t m_originNs = 0, m_enabledNs = 0, m_launchedSinceNs = 0;
+    std::int64_t m_originNs = 0, m_enabledNs = 0, m_launchedSinceNs = 0, m_consideredNs = 0;
     std::atomic<bool> m_hasLaunched = false;
-    std::mutex m_samplingMutex; // For the next two.
-    bool m_samples = !m_metrics.empty();
-    std::map<int, DeviceSampling> m_samplers;
+    std::atomic<LaunchGate*> m_gate = nullptr;
+    RecordBuffers m_buffers;
+    std::atomic<std::size_t> m_dropped = 0;
+    Samplers m_samplers{wantedMetrics(), nanosecondsIn(part::kIntervalVariable), &finishSampling};
     std::optional<std::int64_t> m_stoppedNs;
-    bool m_isEnabled = false, m_startsLate = false;
+    std::atomic<bool> m_isEnabled = false;
+    bool m_startsLate = false, m_hasSubscribed = false, m_cannotWrite = false;
     std::unique_ptr<std::thread> m_thread;
 
     std::mutex m_mutex; // For what follows.
     std::condition_variable m_wake;
     bool m_isStopping = false;
-    std::vector<std::uint8_t*> m_free;
-    std::vector<Filled> m_filled;
-    std::size_t m_buffers = 0;
 };
 
 } // namespace

@@ -11,17 +11,13 @@ import unittest
 from pathlib import Path
 from types import SimpleNamespace
 
-PYTHON = Path(__file__).resolve().parents[2] / "profiler/python"
-sys.path.insert(0, str(PYTHON))
-
-from kernelscope_export import launchers, sensitivity  # noqa: E402
-from kernelscope_export.hooks import Hooks  # noqa: E402
-from kernelscope_export.launch import Launch  # noqa: E402
-from kernelscope_export.owners import CANDIDATES_KEY, Owner  # noqa: E402
-from kernelscope_export.settings import Settings  # noqa: E402
-from kernelscope_export.writer import Writer  # noqa: E402
-
-HAS_TORCH = all(importlib.util.find_spec(name) for name in ("torch", "triton"))
+from kernelscope_export import launchers, sensitivity
+from kernelscope_export.hooks import Hooks
+from kernelscope_export.launch import Launch
+from kernelscope_export.owners import CANDIDATES_KEY, Owner
+from kernelscope_export.settings import Settings
+from kernelscope_export.writer import Writer
+from without_a_device import HAS_TORCH, PYTHON
 
 
 class Wrappers(unittest.TestCase):
@@ -109,9 +105,5 @@ class Wrappers(unittest.TestCase):
             assert torch.compile(lambda x: (x * 2).sum())(torch.ones(4)) == 8"""
         settings = {"directory": str(self.directory), "name": "", "most_bytes": 1, "memory_snapshot": False}
         variables = {"KERNELSCOPE_EXPORT": json.dumps(settings | {"references": {}}), "PYTHONPATH": f"{PYTHON}/startup"}
-        subprocess.run([sys.executable, "-B", "-c", program], env=os.environ | variables, check=True)
+        subprocess.run([sys.executable, "-c", program], env=os.environ | variables, check=True)
         self.assertFalse((self.directory / "problems.txt").exists())
-
-
-if __name__ == "__main__":
-    unittest.main()

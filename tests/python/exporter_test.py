@@ -4,7 +4,6 @@ import sys
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "profiler/python"))
 
 from kernelscope_export.history import Place, Touch, preceded_by
 from kernelscope_export.period import repeating_tail
@@ -56,7 +55,3 @@ class Exporter(unittest.TestCase):
         for body in ("%p = tt.load %x\n%q = tt.int_to_ptr %p\ntt.store %q, %n", "tt.call @helper(%y) : () -> ()"):
             self.assertFalse(trace_pointers(HEADER + body).complete, body)
         self.assertFalse(trace_pointers("").complete)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -42,3 +42,19 @@ build() {
     [[ -f build/build.ninja && -z ${CI:-} ]] || cmake --preset release >&2
     cmake --build --preset release --parallel "$(nproc)" ${1:+--target "$@"} >&2
 }
+
+# Where the PyTorch and Triton that tests/python/NAME.txt pins are kept, for all checkouts. Another pin gets another place.
+torch_environment() {
+    echo "${XDG_CACHE_HOME:-$HOME/.cache}/kernelscope-tests/$1-$(sha256sum <"tests/python/$1.txt" | cut -c1-12)"
+}
+
+install_torch() {
+    local place
+    place=$(torch_environment "$1")
+    [[ -f $place/installed ]] && return
+    install_missing python3-venv python3-dev
+    echo "Installing with pip, into $place: $(xargs <"tests/python/$1.txt")" >&2
+    /usr/bin/python3 -m venv --clear "$place"
+    "$place/bin/pip" install --quiet --no-compile --no-cache-dir --requirement "tests/python/$1.txt"
+    touch "$place/installed"
+}

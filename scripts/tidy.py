@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,9 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "kerne
 # Clang's warnings are errors whatever the build's setting, so that a file that passes here passes in CI.
 # Deprecations are left to GCC: Clang reports one inside libstdc++ 12's own stable_sort.
 WARNINGS = ["-Werror", "-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
-TIDY = ["clang-tidy-22", "-p", str(BUILD), "--quiet", *(f"--extra-arg={flag}" for flag in WARNINGS)]
+TIDY = ["clang-tidy-22", "-p", str(BUILD / "tidy"), "--quiet", *(f"--extra-arg={flag}" for flag in WARNINGS)]
+# Clang cannot read GCC's precompiled headers. Without them it also sees whether the sources include what they use.
+PRECOMPILED = re.compile(r" -fpch-preprocess| -include \S*cmake_pch\.hxx")
 
 
 @cache
@@ -30,8 +33,20 @@ def inputs_by_source() -> dict[Path, list[Path]]:
     return {inputs[0]: inputs for inputs in blocks if inputs}
 
 
+def write_commands() -> list[Path]:
+    """Writes the build's commands as Clang can run them. Returns their sources, most of which are batches."""
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    generated = ("cmake_pch.hxx.cxx", "mocs_compilation.cpp")
+    entries = [entry for entry in entries if not entry["file"].endswith(generated)]
+    for entry in entries:
+        entry["command"] = PRECOMPILED.sub("", entry["command"])
+    (BUILD / "tidy").mkdir(exist_ok=True)
+    (BUILD / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
+    return sorted({Path(entry["file"]).resolve() for entry in entries})
+
+
 def passes(source: Path, inputs: list[Path]) -> bool:
-    # A moc file names the checkout's path, and holds nothing that its source does not.
+    # A batch or a moc file names the checkout's path, and holds nothing that its sources do not.
     settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
     read = [*filter(Path.exists, settings), *(path for path in inputs if BUILD not in path.parents)]
     stamp = PASSED / hashlib.sha256("".join([*WARNINGS, *map(digest, read)]).encode()).hexdigest()
@@ -48,8 +63,7 @@ def passes(source: Path, inputs: list[Path]) -> bool:
 def main() -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
     inputs = inputs_by_source()
-    compiled = {Path(entry["file"]).resolve() for entry in json.loads((BUILD / "compile_commands.json").read_text())}
-    sources = sorted(source for source in compiled if BUILD not in source.parents)
+    sources = write_commands()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda source: passes(source, inputs[source]), sources))
     print(f"clang-tidy: {results.count(False)} of {len(results)} files have findings")

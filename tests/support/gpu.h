@@ -4,5 +4,7 @@
 
 #include <QTest>
 
+/// CI lets no other skip pass, and knows this one by its first words.
 #define SKIP_WITHOUT_GPU()                                                                                             \
-    if (const std::string why = ks::EngineClient().listDevices().whyNoGpu; !why.empty()) QSKIP(why.c_str())
+    if (const std::string why = ks::EngineClient().listDevices().whyNoGpu; !why.empty())                               \
+    QSKIP(("needs a GPU: " + why).c_str())

@@ -45,9 +45,13 @@ bool registerSuite(SuiteFactory factory) noexcept {
 
 } // namespace ks::testing
 
-/// A first argument that names a class runs only that class; the rest go to Qt Test.
+/// A first argument that names a class runs only that class; the rest go to Qt Test. --list prints the classes.
 int main(int argc, char** argv) try {
     using namespace ks::testing;
+    if (argc == 2 && std::string_view(argv[1]) == "--list") {
+        for (const SuiteFactory factory : suites()) std::puts(factory()->metaObject()->className());
+        return 0;
+    }
     isolateFromTheUser();
     const QApplication application(argc, argv);
     QStringList arguments = QApplication::arguments();

@@ -18,7 +18,8 @@ namespace ks {
 namespace {
 
 /// CUPTI decodes a window at once, and drops what its image cannot hold. An image takes some 20 kB for each sample and
-/// the hardware under half of that, so these bound the memory that the program loses.
+/// the hardware under half of that, so these bound the memory that the program loses. The hardware gets as much as the
+/// image, so that a window survives being closed late on a busy machine.
 constexpr std::size_t kMostImageBytes = 160'000'000, kMostSamples = 10'000;
 constexpr std::int64_t kUsualIntervalNs = 5000;
 
@@ -131,9 +132,10 @@ public:
 
     const std::vector<std::string>& metrics() const override { return m_metrics; }
     std::size_t capacity() const override { return m_capacity; }
+    std::optional<std::int64_t> intervalNs() const override { return m_intervalNs; }
 
     void start(std::int64_t intervalNs) override {
-        if (m_sampler == nullptr || intervalNs != m_intervalNs) configure(intervalNs);
+        if (intervalNs != m_intervalNs) configure(intervalNs);
         auto starting = KS_PARAMETERS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = m_sampler);
         check(m_api.start(&starting), "start sampling");
     }
@@ -166,7 +168,7 @@ private:
         auto decoding = KS_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = m_sampler,
                                       .pCounterDataImage = m_image.data(), .counterDataImageSize = m_image.size());
         if (m_api.decode(&decoding) != CUPTI_SUCCESS || decoding.overflow != 0) {
-            disable(); // It samples no more until it is enabled again.
+            m_intervalNs.reset(); // It samples no more until it is set up again.
             m_capacity = std::max(kMostSamples / 10, m_capacity * 2 / 3);
             return false;
         }
@@ -229,7 +231,7 @@ private:
         m_sampler = enabling.pPmSamplingObject;
         auto setting = KS_PARAMETERS_UP_TO(triggerMode, CUpti_PmSampling_SetConfig_Params,
                                            .pPmSamplingObject = m_sampler, .configSize = m_config.size(),
-                                           .pConfig = m_config.data(), .hardwareBufferSize = kMostImageBytes / 2,
+                                           .pConfig = m_config.data(), .hardwareBufferSize = kMostImageBytes,
                                            .samplingInterval = static_cast<std::uint64_t>(intervalNs),
                                            .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
         if (m_api.setConfig(&setting) != CUPTI_SUCCESS) { // Turing and the A100 count only cycles, at about 1.3 GHz.
@@ -283,7 +285,7 @@ private:
     const double m_peakGbps = peakGbpsOf(m_device);
     CUpti_Profiler_Host_Object* m_host = nullptr;
     CUpti_PmSampling_Object* m_sampler = nullptr;
-    std::int64_t m_intervalNs = 0;
+    std::optional<std::int64_t> m_intervalNs;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ public:
     virtual const std::vector<std::string>& metrics() const = 0;
     /// The most samples that a window holds.
     virtual std::size_t capacity() const = 0;
+    /// What it is set up for; nothing after a lost window. To start with another takes a core for a tenth of a second.
+    virtual std::optional<std::int64_t> intervalNs() const = 0;
     virtual void start(std::int64_t intervalNs) = 0;
     virtual void stop() = 0;
     /// Adds a little more of the last window to `window`, and returns false once that is all. The whole takes about ten

@@ -13,6 +13,17 @@ constexpr double kTurnSeconds = 0.002;
 
 } // namespace
 
+bool hasCoreToSpare(double seconds) {
+    constexpr double kLeastShare = 0.8;
+    const Stopwatch watch;
+    timespec used = {};
+    threadWithoutSignals([&] {
+        runOnlyWhenIdle();
+        while (watch.seconds() < seconds) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    }).join();
+    return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec) >= kLeastShare * seconds;
+}
+
 IdleWorker::IdleWorker(std::function<bool()> doPiece)
     : m_doPiece(std::move(doPiece)), m_thread(threadWithoutSignals([this] { run(); })) {}
 

@@ -8,6 +8,9 @@
 
 namespace ks {
 
+/// Whether a thread that yields to all others could run for most of the next `seconds`.
+bool hasCoreToSpare(double seconds);
+
 /// Does work on a core that nothing else wants. Where there is none for long, the thread that owns this does it.
 class IdleWorker {
 public:

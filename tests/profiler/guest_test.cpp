@@ -23,6 +23,7 @@ private slots:
     void init();
     void workIsDoneOnlyInIdleTime();
     void overdueWorkIsDoneByItsOwner();
+    void aBusyMachineHasNoCoreToSpare();
     void anEarlyEndRunsNoHandlerOfAnyProcess();
     void anEarlyEndWaitsForACheckpoint();
     void anEarlyEndWaitsForALaunch();
@@ -79,6 +80,16 @@ void Guest::overdueWorkIsDoneByItsOwner() {
     });
     worker.wake([&] { return piecesLeft > 0; });
     QCOMPARE(doneHere, 100);
+}
+
+void Guest::aBusyMachineHasNoCoreToSpare() {
+    std::vector<std::jthread> busy(4 * std::thread::hardware_concurrency());
+    for (std::jthread& thread : busy)
+        thread = std::jthread([](const std::stop_token& stop) {
+            while (!stop.stop_requested()) {
+            }
+        });
+    QVERIFY(!hasCoreToSpare(0.2));
 }
 
 void Guest::anEarlyEndRunsNoHandlerOfAnyProcess() {

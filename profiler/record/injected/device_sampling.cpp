@@ -2,6 +2,7 @@
 
 #include "model/core/json.h"
 #include "model/core/threads.h"
+#include "profiler/record/idle_worker.h"
 #include "profiler/record/injected/part_writer.h"
 
 #include <algorithm>
@@ -19,6 +20,13 @@ std::int64_t intervalFor(std::int64_t loopNs, std::size_t capacity) {
     const auto neededNs =
         static_cast<std::int64_t>(kLoopsInWindow * static_cast<double>(loopNs) / static_cast<double>(capacity));
     return neededNs > kCoarsestNs ? kFinestNs : std::max(kFinestNs, (neededNs + 999) / 1000 * 1000);
+}
+
+/// Setting the sampler up holds the driver's locks, so it cannot wait for idle time half way. Where the program wants
+/// every core in a pass of its loop, the sampler stays as it is.
+std::optional<std::int64_t> affordableInterval(const PmSampler& sampler, std::int64_t wantedNs, std::int64_t loopNs) {
+    const double passSeconds = std::clamp(static_cast<double>(loopNs) / 1e9, 0.01, 0.2);
+    return sampler.intervalNs() == wantedNs || hasCoreToSpare(passSeconds) ? wantedNs : sampler.intervalNs();
 }
 
 } // namespace
@@ -46,13 +54,16 @@ void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)
         if (m_isFinishing) return;
         const std::int64_t loopNs = *std::exchange(m_askedLoopNs, std::nullopt);
         const bool isNewLoop = 2 * std::abs(loopNs - std::exchange(lastLoopNs, loopNs)) > loopNs;
-        const std::int64_t intervalNs = m_intervalNs > 0 ? m_intervalNs
-                                        : isNewLoop      ? intervalFor(loopNs, sampler->capacity())
-                                                         : kFinestNs;
+        const std::int64_t wantedNs = m_intervalNs > 0 ? m_intervalNs
+                                      : isNewLoop      ? intervalFor(loopNs, sampler->capacity())
+                                                       : kFinestNs;
         lock.unlock();
-        sampler->start(intervalNs);
+        const bool isUsersChoice = m_intervalNs > 0 && sampler->intervalNs();
+        const auto intervalNs = isUsersChoice ? wantedNs : affordableInterval(*sampler, wantedNs, loopNs);
+        if (intervalNs) sampler->start(*intervalNs);
         lock.lock();
-        m_wake.wait_for(lock, std::chrono::nanoseconds(intervalNs * sampler->capacity()),
+        if (!intervalNs) continue;
+        m_wake.wait_for(lock, std::chrono::nanoseconds(*intervalNs * sampler->capacity()),
                         [&] { return m_isFinishing.load(); });
         lock.unlock();
         sampler->stop();

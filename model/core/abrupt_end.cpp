@@ -8,6 +8,7 @@
 #include <atomic>
 #include <csignal>
 #include <mutex>
+#include <ranges>
 #include <vector>
 
 namespace ks {
@@ -59,7 +60,7 @@ OnAbruptEnd::~OnAbruptEnd() {
 void OnAbruptEnd::runAll() noexcept {
     PendingTidying& pending = pendingTidying();
     pending.mutex.lock();
-    for (auto one = pending.live.rbegin(); one != pending.live.rend(); ++one) (*one)->m_tidy();
+    for (const OnAbruptEnd* one : std::views::reverse(pending.live)) one->m_tidy();
 }
 
 void tidyUpOnSignals() {

@@ -6,16 +6,16 @@ namespace ks {
 
 std::vector<Column<MemoryProfile::Owner>> memoryOwnerColumns() {
     using Owner = MemoryProfile::Owner;
-    using Data = Heading::Data;
-    return {{{"Live at the peak, allocated by", "owner", Format::Text, "Hover over one for its stack", Data::OnlyCsv},
+    return {{{"Live at the peak, allocated by", "owner", Format::Text, "Hover over one for its stack",
+              Heading::Data::OnlyCsv},
              &Owner::name,
              {},
              &Owner::stack},
             {inJson("name"), &Owner::name},
             {{"Size", "bytes", Format::Bytes, "The sum of its blocks"}, &Owner::bytes},
-            {{"% of peak", "percent", Format::Percent, "Of the memory allocated at the peak", Data::OnlyCsv},
+            {{"% of peak", "percent", Format::Percent, "Of the memory allocated at the peak", Heading::Data::OnlyCsv},
              &Owner::percent},
-            {{"Blocks", "blocks", Format::Count, "Allocations", Data::OnlyCsv},
+            {{"Blocks", "blocks", Format::Count, "Allocations", Heading::Data::OnlyCsv},
              [](const Owner& owner) { return owner.blocks > 0 ? Cell(owner.blocks) : Cell(); }},
             {inJson("blocks"), &Owner::blocks},
             {{"", "stack"}, &Owner::stack}};

@@ -11,17 +11,39 @@ constexpr std::int64_t kTakeOverNs = 5'000'000'000;
 /// The owner spreads what is not overdue over several turns.
 constexpr double kTurnSeconds = 0.002;
 
+double secondsOn(clockid_t clock) {
+    timespec used = {};
+    clock_gettime(clock, &used);
+    return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+}
+
 } // namespace
+
+bool wantsEveryCore(double seconds) {
+    // A slice spans several of the kernel's ticks, and a burst seldom fills one.
+    constexpr std::chrono::milliseconds kSlice(20);
+    constexpr double kMostShare = 0.65;
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return false;
+    for (const Stopwatch watching; watching.seconds() < seconds;) {
+        const Stopwatch slice;
+        const double before = secondsOn(CLOCK_PROCESS_CPUTIME_ID);
+        std::this_thread::sleep_for(kSlice);
+        const double used = secondsOn(CLOCK_PROCESS_CPUTIME_ID) - before;
+        if (used > kMostShare * CPU_COUNT(&cores) * slice.seconds()) return true;
+    }
+    return false;
+}
 
 bool hasCoreToSpare(double seconds) {
     constexpr double kLeastShare = 0.8;
     const Stopwatch watch;
-    timespec used = {};
+    double used = 0;
     threadWithoutSignals([&] {
         runOnlyWhenIdle();
-        while (watch.seconds() < seconds) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+        while (watch.seconds() < seconds) used = secondsOn(CLOCK_THREAD_CPUTIME_ID);
     }).join();
-    return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec) >= kLeastShare * seconds;
+    return used >= kLeastShare * seconds;
 }
 
 IdleWorker::IdleWorker(std::function<bool()> doPiece)

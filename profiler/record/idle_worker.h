@@ -8,6 +8,9 @@
 
 namespace ks {
 
+/// Watches this process for `seconds`, at next to no cost, and says whether at times it ran on nearly all its cores.
+bool wantsEveryCore(double seconds);
+
 /// Whether a thread that yields to all others could run for most of the next `seconds`.
 bool hasCoreToSpare(double seconds);
 

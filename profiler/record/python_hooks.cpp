@@ -13,7 +13,7 @@ std::string withHooksBefore(std::string_view others) {
 } // namespace
 
 Path pythonDirectory() {
-    const Path installed = resourceDirectory() / "python";
+    Path installed = resourceDirectory() / "python";
     if (std::filesystem::exists(installed)) return installed;
     return std::filesystem::canonical(resourceDirectory()).parent_path() / "profiler/python";
 }

@@ -83,6 +83,7 @@ void Guest::overdueWorkIsDoneByItsOwner() {
 }
 
 void Guest::aBusyMachineHasNoCoreToSpare() {
+    QVERIFY(!wantsEveryCore(0.1));
     std::vector<std::jthread> busy(4 * std::thread::hardware_concurrency());
     for (std::jthread& thread : busy)
         thread = std::jthread([](const std::stop_token& stop) {

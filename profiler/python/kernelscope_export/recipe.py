@@ -128,7 +128,7 @@ def recipe(owner: Owner, launch: Launch, derives_constants: bool) -> Json:
     """`derives_constants` says that triton.heuristics may compute other constants from the block sizes."""
     own = owner.chosen(launch.kernel)
     space = _space_of(owner, launch, own, derives_constants)
-    tiles = []
+    tiles: list[Json] = []
     for blocks in space.tiles(own):
         with contextlib.suppress(Exception):  # A size that the program's grid function refuses.
             tiles.append({"blocks": blocks, "grid": [*map(int, space.grid(own | blocks)), 1, 1][:3]})

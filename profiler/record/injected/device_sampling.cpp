@@ -22,11 +22,18 @@ std::int64_t intervalFor(std::int64_t loopNs, std::size_t capacity) {
     return neededNs > kCoarsestNs ? kFinestNs : std::max(kFinestNs, (neededNs + 999) / 1000 * 1000);
 }
 
+/// Long enough to see a pass of the loop, if its length is known.
+double watchingSeconds(std::int64_t loopNs) {
+    constexpr double kShortest = 0.02, kLongest = 0.3;
+    return loopNs > 0 ? std::clamp(static_cast<double>(loopNs) / 1e9, kShortest, kLongest) : kLongest;
+}
+
 /// Setting the sampler up holds the driver's locks, so it cannot wait for idle time half way. Where the program wants
 /// every core in a pass of its loop, the sampler stays as it is.
 std::optional<std::int64_t> affordableInterval(const PmSampler& sampler, std::int64_t wantedNs, std::int64_t loopNs) {
-    const double passSeconds = std::clamp(static_cast<double>(loopNs) / 1e9, 0.01, 0.2);
-    return sampler.intervalNs() == wantedNs || hasCoreToSpare(passSeconds) ? wantedNs : sampler.intervalNs();
+    if (sampler.intervalNs() == wantedNs) return wantedNs;
+    const double seconds = watchingSeconds(loopNs);
+    return !wantsEveryCore(seconds) && hasCoreToSpare(seconds) ? wantedNs : sampler.intervalNs();
 }
 
 } // namespace
@@ -67,9 +74,21 @@ void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)
                         [&] { return m_isFinishing.load(); });
         lock.unlock();
         sampler->stop();
+        awaitSpareCores(loopNs);
         SampleWindow window = decode(*sampler);
         lock.lock();
         m_windows.push_back(std::move(window));
+    }
+}
+
+/// Threads that work in step on every core are upset even by one of idle priority. Beside those, the samples stay in
+/// the hardware's buffer, if need be until the program ends.
+void DeviceSampling::awaitSpareCores(std::int64_t loopNs) {
+    constexpr double kRecheckSeconds = 1; // A program that has once wanted them must be calm for longer.
+    double seconds = watchingSeconds(loopNs);
+    while (!m_isFinishing && wantsEveryCore(std::exchange(seconds, kRecheckSeconds))) {
+        std::unique_lock lock(m_mutex);
+        m_wake.wait_for(lock, std::chrono::duration<double>(kRecheckSeconds), [&] { return m_isFinishing.load(); });
     }
 }
 

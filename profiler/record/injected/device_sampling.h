@@ -32,6 +32,7 @@ public:
 
 private:
     void run(const std::vector<std::string>& metrics, void (*atExit)());
+    void awaitSpareCores(std::int64_t loopNs);
     SampleWindow decode(PmSampler& sampler);
 
     const int m_device;

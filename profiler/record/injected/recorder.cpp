@@ -66,7 +66,9 @@ public:
             if (m_process != getpid()) becomeChild();
             if (m_cupti == nullptr || m_thread) return;
             finishSamplingWithMainThread();
-            if (m_hasSubscribed && !environment(part::kLeaseVariable).empty()) m_gate = new LaunchGate(m_directory);
+            // It is never destroyed, since a launch may come at any moment of the exit.
+            if (m_hasSubscribed && !environment(part::kLeaseVariable).empty())
+                m_gate = std::make_unique<LaunchGate>(m_directory).release();
             m_thread = std::make_unique<std::thread>(
                 threadWithoutSignals([this] { reporting([this] { flushUntilStopped(); }); }));
         });

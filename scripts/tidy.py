@@ -33,11 +33,14 @@ def inputs_by_source() -> dict[Path, list[Path]]:
     return {inputs[0]: inputs for inputs in blocks if inputs}
 
 
+def is_ours(source: Path) -> bool:
+    return BUILD not in source.parents or source.parent.name == "Unity"
+
+
 def write_commands() -> list[Path]:
     """Writes the build's commands as Clang can run them. Returns their sources, most of which are batches."""
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    generated = ("cmake_pch.hxx.cxx", "mocs_compilation.cpp")
-    entries = [entry for entry in entries if not entry["file"].endswith(generated)]
+    entries = [entry for entry in entries if is_ours(Path(entry["file"]).resolve())]
     for entry in entries:
         entry["command"] = PRECOMPILED.sub("", entry["command"])
     (BUILD / "tidy").mkdir(exist_ok=True)

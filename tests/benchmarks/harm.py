@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Check on a GPU that winners change no result, and that the recorder disturbs no program. It needs ../shared/clinic."""
+"""Check on a GPU that winners change no result, and the recorder disturbs no program. It needs ../shared/clinic."""
 
 import itertools
 import json

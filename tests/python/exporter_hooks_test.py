@@ -1,6 +1,5 @@
 """The exporter's wrappers, on stand-ins for Triton, and on the PyTorch and Triton that are installed, if any are."""
 
-import importlib.util
 import json
 import os
 import subprocess

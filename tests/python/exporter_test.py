@@ -1,9 +1,6 @@
 """The parts of the exporter that need neither PyTorch nor a GPU."""
 
-import sys
 import unittest
-from pathlib import Path
-
 
 from kernelscope_export.history import Place, Touch, preceded_by
 from kernelscope_export.period import repeating_tail

@@ -48,7 +48,9 @@ class Recipes(WithoutADevice):
         self.assertEqual(instructions(compiled), instructions(own.kernel))
 
     def test_a_callers_own_block_sizes_stay(self):
-        self.assertEqual(self.users_recipe(self.load(USERS).scale, BLOCK=128)["tiles"], [{"blocks": {}, "grid": [16, 1, 1]}])
+        self.assertEqual(
+            self.users_recipe(self.load(USERS).scale, BLOCK=128)["tiles"], [{"blocks": {}, "grid": [16, 1, 1]}]
+        )
 
     def test_warps_that_a_kernel_reads_stay(self):
         scale = self.load(USERS.replace("BLOCK_OF_PAGE", "num_warps")).scale
@@ -62,7 +64,9 @@ class Recipes(WithoutADevice):
             self.users_recipe(self.autotuned(64, 128, pre_hook=len))
 
     def test_inductors_block_sizes_go_up_to_its_hint(self):
-        self.assertEqual(self.inductor_recipe(self.pointwise())["tiles"][-1], {"blocks": {"XBLOCK": 2048}, "grid": [1, 1, 1]})
+        self.assertEqual(
+            self.inductor_recipe(self.pointwise())["tiles"][-1], {"blocks": {"XBLOCK": 2048}, "grid": [1, 1, 1]}
+        )
 
     def test_a_split_reduction_keeps_its_split_and_varies_its_stages(self):
         tiles = self.inductor_recipe(self.split(4))["tiles"]

@@ -160,10 +160,14 @@ class WithoutADevice(unittest.TestCase):
     def autotuned(self, *sizes, **options):
         import triton
 
-        return triton.autotune([triton.Config({"BLOCK": one}, **options) for one in sizes], ["n"])(self.load(USERS).scale)
+        return triton.autotune([triton.Config({"BLOCK": one}, **options) for one in sizes], ["n"])(
+            self.load(USERS).scale
+        )
 
     def pointwise(self, name="triton_poi_fused_0", sizes="xnumel = 2000", more=""):
-        return getattr(self.load(HEAD + POINTWISE.replace("NAME", name).replace("SIZES", sizes).replace("MORE", more)), name)
+        return getattr(
+            self.load(HEAD + POINTWISE.replace("NAME", name).replace("SIZES", sizes).replace("MORE", more)), name
+        )
 
     def split(self, rows):
         return self.load(HEAD + SPLIT.replace("ROWS", str(rows))).split

@@ -1,4 +1,4 @@
-"""A user's autotuned kernel inside torch.compile. It loops; with `check`, it only holds the result against eager mode."""
+"""A user's autotuned kernel inside torch.compile. It loops, unless given `check`, and is held against eager mode."""
 
 import sys
 

@@ -14,7 +14,7 @@ if(TARGET kernelscope_record)
 endif()
 install(DIRECTORY resources/ DESTINATION ${data} COMPONENT command PATTERN desktop EXCLUDE)
 install(DIRECTORY profiler/python DESTINATION ${data} COMPONENT command PATTERN __pycache__ EXCLUDE)
-install(FILES README.md DESTINATION ${documents} COMPONENT command)
+install(FILES README.md CHANGELOG.md DESTINATION ${documents} COMPONENT command)
 install(DIRECTORY docs DESTINATION ${documents} COMPONENT command)
 
 # What is compiled in must travel with its notice.

@@ -11,7 +11,8 @@ if(KERNELSCOPE_WINDOW)
     kernelscope_library(ks_gui ${gui_sources})
     target_link_libraries(ks_gui PUBLIC ks_widgets ks_profiler Qt6::DBus)
     set_target_properties(ks_gui PROPERTIES AUTOMOC ON)
-    kernelscope_precompile(ks_gui <QtWidgets>)
+    target_compile_options(ks_gui PRIVATE -O1) # It only connects the pages; nothing in it is hot.
+    kernelscope_precompile(ks_gui ${WIDGET_HEADERS})
     kernelscope_batch(ks_gui)
 
     kernelscope_program(kernelscope-ui gui/main.cpp)

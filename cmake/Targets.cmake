@@ -14,7 +14,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 find_program(CCACHE ccache)
 if(CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
-        CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+        CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE}) # A miss then runs no preprocessor.
 endif()
 
 # The programs look for resources beside their own directory; a link lets edits take effect without a build.
@@ -35,6 +35,7 @@ endfunction()
 # therefore differ within a folder.
 set(STANDARD_HEADERS <algorithm> <array> <atomic> <chrono> <cmath> <filesystem> <functional> <map> <memory> <mutex>
     <optional> <ranges> <set> <stop_token> <string> <thread> <unordered_map> <vector> <fmt/core.h> <nlohmann/json.hpp>)
+set(WIDGET_HEADERS <QApplication> <QBoxLayout> <QLabel> <QMenu> <QMouseEvent> <QPainter> <QPushButton> <QTreeView>)
 
 function(kernelscope_precompile target)
     target_precompile_headers(${target} PRIVATE ${STANDARD_HEADERS} ${ARGN})

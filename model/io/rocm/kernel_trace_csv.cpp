@@ -7,6 +7,7 @@
 #include "model/io/native_tracks.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace ks {
@@ -33,33 +34,35 @@ public:
     }
 
 private:
-    std::optional<std::int64_t> whole(std::string_view column) const {
-        return parseScaled(m_csv.number(m_csv.column(column), true), 0);
+    using Column = std::optional<std::size_t>;
+
+    std::array<Column, 3> axesOf(const std::string& stem) const {
+        return {m_csv.column(stem + 'x'), m_csv.column(stem + 'y'), m_csv.column(stem + 'z')};
     }
+
+    std::optional<std::int64_t> whole(Column column) const { return parseScaled(m_csv.number(column, true), 0); }
 
     void readRow() {
         static const Pattern digits(R"((\d{1,4}))");
         if (m_csv.rowIsCut()) return m_builder.addFault(Fault::CutShort, m_csv.line());
-        const auto range = m_builder.timeOfRecord(whole("start_timestamp"), whole("end_timestamp"));
+        const auto range = m_builder.timeOfRecord(whole(m_start), whole(m_end));
         if (!range) return;
         if (m_csv.rowWasRepaired()) m_builder.addFault(Fault::InvalidUtf8, m_csv.line());
-        const int device = std::stoi('0' + digits.capture(m_csv.text(m_csv.column("agent_id")))); // "2" or "Agent 2".
+        const int device = std::stoi('0' + digits.capture(m_csv.text(m_agent))); // "2" or "Agent 2".
         if (m_devices.insert(device).second) m_builder.addDevice({device, "AMD GPU"});
 
         // Without HIP's calls every kernel is on stream 0, and only its queue orders it.
-        const std::int64_t stream = whole("stream_id").value_or(0), queue = whole("queue_id").value_or(0);
+        const std::int64_t stream = whole(m_stream).value_or(0), queue = whole(m_queue).value_or(0);
         const TrackId track = m_tracks.stream(0, device, stream != 0 ? stream : ~queue);
         if (stream == 0 && m_queues.insert(track).second) m_builder.nameThread(track, fmt::format("queue {}", queue));
-        m_builder.addKernel({track, *range, m_csv.text(m_csv.column("kernel_name"))},
-                            {.device = device, .geometry = readGeometry()});
+        m_builder.addKernel({track, *range, m_csv.text(m_name)}, {.device = device, .geometry = readGeometry()});
     }
 
     Geometry readGeometry() const {
-        Geometry geometry{.sharedBytes =
-                              extentOf(whole("lds_block_size").value_or(whole("group_segment_size").value_or(-1)))};
+        Geometry geometry{.sharedBytes = extentOf(whole(m_ldsBytes).value_or(whole(m_segmentBytes).value_or(-1)))};
         for (int axis = 0; axis < 3; ++axis) { // The grid counts threads.
-            const std::int64_t block = extentOf(whole(fmt::format("workgroup_size_{}", "xyz"[axis])).value_or(0));
-            const std::int64_t threads = extentOf(whole(fmt::format("grid_size_{}", "xyz"[axis])).value_or(0));
+            const std::int64_t block = extentOf(whole(m_block[axis]).value_or(0));
+            const std::int64_t threads = extentOf(whole(m_grid[axis]).value_or(0));
             geometry.block[axis] = extentOf(block);
             geometry.grid[axis] = block > 0 ? extentOf((threads + block - 1) / block) : 0;
         }
@@ -67,6 +70,11 @@ private:
     }
 
     CsvReader& m_csv;
+    const Column m_name = m_csv.column("kernel_name"), m_agent = m_csv.column("agent_id");
+    const Column m_start = m_csv.column("start_timestamp"), m_end = m_csv.column("end_timestamp");
+    const Column m_stream = m_csv.column("stream_id"), m_queue = m_csv.column("queue_id");
+    const Column m_ldsBytes = m_csv.column("lds_block_size"), m_segmentBytes = m_csv.column("group_segment_size");
+    const std::array<Column, 3> m_block = axesOf("workgroup_size_"), m_grid = axesOf("grid_size_");
     TraceBuilder m_builder{Origin{.name = "rocprofv3"}};
     NativeTracks m_tracks{m_builder};
     std::set<int> m_devices;

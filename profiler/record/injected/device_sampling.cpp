@@ -1,6 +1,7 @@
 #include "profiler/record/injected/device_sampling.h"
 
 #include "model/core/json.h"
+#include "model/core/progress.h"
 #include "model/core/threads.h"
 #include "profiler/record/idle_worker.h"
 #include "profiler/record/injected/part_writer.h"
@@ -67,7 +68,10 @@ void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)
         lock.unlock();
         const bool isUsersChoice = m_intervalNs > 0 && sampler->intervalNs();
         const auto intervalNs = isUsersChoice ? wantedNs : affordableInterval(*sampler, wantedNs, loopNs);
-        if (intervalNs) sampler->start(*intervalNs);
+        if (intervalNs) {
+            awaitLaunch(loopNs);
+            sampler->start(*intervalNs);
+        }
         lock.lock();
         if (!intervalNs) continue;
         m_wake.wait_for(lock, std::chrono::nanoseconds(*intervalNs * sampler->capacity()),
@@ -79,6 +83,15 @@ void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)
         lock.lock();
         m_windows.push_back(std::move(window));
     }
+}
+
+/// A window is shorter than the pauses of a program that waits for its data, so it opens when there is work to see.
+void DeviceSampling::awaitLaunch(std::int64_t loopNs) const {
+    constexpr std::chrono::microseconds kPollingPeriod(500);
+    const std::uint64_t before = launches;
+    const double seconds = 2 * watchingSeconds(loopNs);
+    for (const Stopwatch waiting; launches == before && !m_isFinishing && waiting.seconds() < seconds;)
+        std::this_thread::sleep_for(kPollingPeriod);
 }
 
 /// Threads that work in step on every core are upset even by one of idle priority. Beside those, the samples stay in

@@ -22,6 +22,9 @@ public:
     DeviceSampling& operator=(const DeviceSampling&) = delete;
     ~DeviceSampling() { finish(); }
 
+    /// For the program's threads, at each launch on any device.
+    static void noteLaunch() { launches.fetch_add(1, std::memory_order_relaxed); }
+
     void addKernel(std::uint64_t name, std::uint64_t variant, std::int64_t startNs);
     /// Opens a window, if one is due and kernels have come since the last call.
     void consider(std::int64_t nowNs);
@@ -32,9 +35,11 @@ public:
 
 private:
     void run(const std::vector<std::string>& metrics, void (*atExit)());
+    void awaitLaunch(std::int64_t loopNs) const;
     void awaitSpareCores(std::int64_t loopNs);
     SampleWindow decode(PmSampler& sampler);
 
+    static inline std::atomic<std::uint64_t> launches = 0;
     const int m_device;
     const std::int64_t m_intervalNs;
     WindowSchedule m_schedule;

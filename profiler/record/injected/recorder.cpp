@@ -149,6 +149,7 @@ private:
             if (static_cast<const CUpti_CallbackData*>(call)->callbackSite != CUPTI_API_ENTER) return;
             if (LaunchGate* gate = instance->m_gate) gate->pass();
             instance->m_hasLaunched.store(true, std::memory_order_relaxed);
+            DeviceSampling::noteLaunch();
             finishSamplingWithMainThread();
         };
         if (m_cupti->subscribe(&subscriber, onLaunch, nullptr) == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)

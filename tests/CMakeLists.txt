@@ -1,5 +1,5 @@
 kernelscope_library(ks_test_support support/test_main.cpp support/fixtures.cpp support/program.cpp
-    support/trace_fingerprint.cpp)
+    support/random_program.cpp    support/trace_fingerprint.cpp)
 target_link_libraries(ks_test_support PUBLIC ks_profiler Qt6::Test Qt6::Widgets)
 target_compile_definitions(ks_test_support PRIVATE KERNELSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

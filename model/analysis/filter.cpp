@@ -46,13 +46,18 @@ Phase judgedPhase(const Interpretation& meaning, const Filter& filter) {
 
 StepCounter::StepCounter(const Interpretation& meaning, const Filter& filter)
     : m_meaning(meaning), m_phase(judgedPhase(meaning, filter)) {
-    for (const Step& step : meaning.steps()) m_seen.push_back(step.phase == m_phase && !filter.step && !filter.range);
+    const bool isChosen = filter.step || filter.range;
+    const auto isSteady = [&](const Step& step) { return step.phase == m_phase && step.mark != StepMark::WarmUp; };
+    m_countsWarmUp = isChosen || std::ranges::none_of(meaning.steps(), isSteady);
+    for (const Step& step : meaning.steps()) m_seen.push_back(isSteady(step) && !isChosen);
 }
 
 bool StepCounter::add(const GpuEvent& gpu) {
     if (!isInPhase(m_meaning, gpu, m_phase))
         return !m_meaning.trace().hasLaunches && m_meaning.loop().source == StepSource::Markers;
-    m_seen[m_meaning.stepOf(gpu)] = true;
+    const std::int32_t step = m_meaning.stepOf(gpu);
+    if (!m_countsWarmUp && m_meaning.steps()[step].mark == StepMark::WarmUp) return false;
+    m_seen[step] = true;
     return true;
 }
 

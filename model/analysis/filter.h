@@ -40,12 +40,13 @@ public:
     StepCounter(const Interpretation& meaning, const Filter& filter);
     /// Returns whether it counts.
     bool add(const GpuEvent& gpu);
-    /// A kernel that some steps lack is still spread over all; only a step or a range leaves steps out.
+    /// A kernel that some steps lack is still spread over all; only warm-up, a step or a range leaves steps out.
     double count() const;
 
 private:
     const Interpretation& m_meaning;
     Phase m_phase;
+    bool m_countsWarmUp = false;
     std::vector<bool> m_seen;
 };
 

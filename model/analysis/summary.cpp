@@ -72,17 +72,14 @@ Summary summarise(const Interpretation& meaning, const Filter& filter, const Pro
                     .hasTimeline = !trace.hasRoundedTimes,
                     .busyPercent = busyPercentInWindow(meaning, filter, progress)};
     std::vector<GpuTotal> byCategory(meaning.categories().size());
-    // One step or phase is chosen among the loop's steps, so it is listed by those.
-    const Interpretation listed = filter.step || filter.phase ? meaning : meaning.forTotals();
-    summary.listsSteps = listed.hasSteps();
-    std::vector<GpuTotal> byStep(listed.steps().size());
+    std::vector<GpuTotal> byStep(meaning.steps().size());
     GpuTotal outsideSteps;
     BusyTime busy(trace.devices.size());
     forEachGpuEvent(meaning, filter, progress, [&](const GpuEvent& gpu) {
         TimeRange range = trace.events.range(gpu.event);
         summary.gpu.add(range.lengthNs());
         byCategory[meaning.categoryIdOf(gpu)].add(range.lengthNs());
-        (listed.stepOf(gpu) == kOutsideSteps ? outsideSteps : byStep[listed.stepOf(gpu)]).add(range.lengthNs());
+        (meaning.stepOf(gpu) == kOutsideSteps ? outsideSteps : byStep[meaning.stepOf(gpu)]).add(range.lengthNs());
         if (filter.range)
             range = {std::max(range.beginNs, filter.range->beginNs), std::min(range.endNs, filter.range->endNs)};
         busy.add(gpu.device, range);
@@ -96,27 +93,15 @@ Summary summarise(const Interpretation& meaning, const Filter& filter, const Pro
     }
     std::ranges::stable_sort(summary.categories, std::greater(), &CategoryTotal::timeNs);
     for (std::size_t index = 0; index < byStep.size(); ++index) {
-        const Step& step = listed.steps()[index];
+        const Step& step = meaning.steps()[index];
         const bool inRange =
             !filter.range || byStep[index].count > 0 || filter.range->overlaps(step.range.beginNs, step.range.endNs);
         if (inRange && filter.phase.value_or(step.phase) == step.phase && filter.step.value_or(index) == index)
             summary.steps.push_back({byStep[index], step.name, index,
-                                     summary.hasTimeline ? std::optional(step.range.lengthNs()) : std::nullopt});
+                                     summary.hasTimeline ? std::optional(step.period.lengthNs()) : std::nullopt});
     }
     if (outsideSteps.count > 0) summary.steps.push_back({outsideSteps, "outside steps"});
     return summary;
-}
-
-std::optional<double> busyPercentOfStep(const Interpretation& meaning, const Filter& filter, double unprofiledNs) {
-    const Trace& trace = meaning.trace();
-    BusyTime busy(trace.devices.size());
-    StepCounter steps(meaning, filter);
-    forEachGpuEvent(meaning, filter, {}, [&](const GpuEvent& gpu) {
-        if (steps.add(gpu)) busy.add(gpu.device, trace.events.range(gpu.event));
-    });
-    if (busy.activeDevices() == 0 || trace.hasRoundedTimes) return std::nullopt;
-
-    return 100 * static_cast<double>(busy.totalNs()) / (devicesIn(meaning, filter) * steps.count()) / unprofiledNs;
 }
 
 std::string describeSource(const Trace& trace) {

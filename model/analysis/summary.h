@@ -24,7 +24,7 @@ struct CategoryTotal : GpuTotal {
 struct StepTotal : GpuTotal {
     std::string name;
     std::optional<std::size_t> index;   ///< Nothing for the "outside steps" row.
-    std::optional<std::int64_t> wallNs; ///< Likewise.
+    std::optional<std::int64_t> wallNs; ///< Its period; likewise.
 };
 
 struct Summary {
@@ -36,16 +36,12 @@ struct Summary {
     /// Of the wall time on each device that did any work. For a step or a range, whatever ran in its window counts.
     std::optional<double> busyPercent;
     std::vector<CategoryTotal> categories; ///< Most time first.
-    std::vector<StepTotal> steps;          ///< Those of Interpretation::forTotals().
-    bool listsSteps = false;               ///< And not the whole trace as one.
+    std::vector<StepTotal> steps;
 
     std::size_t stepCount() const { return steps.size() - (!steps.empty() && !steps.back().index ? 1 : 0); }
 };
 
 Summary summarise(const Interpretation& meaning, const Filter& filter, const Progress& progress = {});
-
-/// The busy time of the work that an average step launches, against a step's time as measured without the profiler.
-std::optional<double> busyPercentOfStep(const Interpretation& meaning, const Filter& filter, double unprofiledNs);
 
 /// "PyTorch trace, 6,416 events, NVIDIA H200".
 std::string describeSource(const Trace& trace);

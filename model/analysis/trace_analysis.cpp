@@ -29,7 +29,7 @@ TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter, const
     sideBySide([&] { analysis.steps = breakDownSteps(meaning, filter, progress); },
                [&] { analysis.kernels = rankKernels(meaning, filter, progress); },
                [&] { faults = findKernelFaults(meaning, filter, progress); }, total);
-    analysis.diagnosis = diagnose(meaning, analysis.steps, faults);
+    analysis.diagnosis = diagnose(meaning, filter, analysis.steps, faults);
     return analysis;
 }
 

@@ -28,6 +28,9 @@ public:
     /// An expression that matches just `text`.
     static std::string exactly(std::string_view text);
 
+    /// An expression that matches `text` with any numbers in the place of its own.
+    static std::string withAnyNumbers(std::string_view text);
+
     bool foundIn(std::string_view text) const;
     bool matchesWhole(std::string_view text) const;
 

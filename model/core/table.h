@@ -72,7 +72,7 @@ struct CellStyle {
     std::optional<double> barFraction;
     std::optional<std::uint32_t> barRgb;
     std::optional<Grade> grade; ///< Colours the text, and makes a meter of the bar.
-    bool strong = false, muted = false, trouble = false, isCode = false, isEstimate = false;
+    bool strong = false, muted = false, trouble = false, isCode = false, isEstimate = false, isLowerBound = false;
 };
 
 template <class Row>

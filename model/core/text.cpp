@@ -103,8 +103,35 @@ std::string elided(std::string_view text, std::size_t limit) {
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
-    const char* plural = noun.ends_with("ch") || noun.ends_with('s') ? "es" : "s";
-    return fmt::format("{} {}{}", formatCount(static_cast<std::int64_t>(count)), noun, count == 1 ? "" : plural);
+    const std::string number = formatCount(static_cast<std::int64_t>(count));
+    if (count == 1) return fmt::format("{} {}", number, noun);
+    const bool endsInConsonantAndY =
+        noun.size() > 1 && noun.ends_with('y') && !contains("aeiou", noun.substr(noun.size() - 2, 1));
+    if (endsInConsonantAndY) return fmt::format("{} {}ies", number, noun.substr(0, noun.size() - 1));
+    return fmt::format("{} {}{}", number, noun, noun.ends_with("ch") || noun.ends_with('s') ? "es" : "s");
+}
+
+std::string withQuotes(std::string_view sentence) {
+    std::string text;
+    bool isOpen = false;
+    for (const char letter : sentence) {
+        if (letter != '`')
+            text += letter;
+        else
+            text += std::exchange(isOpen, !isOpen) ? "”" : "“";
+    }
+    return text;
+}
+
+std::string withoutNumbers(std::string_view name) {
+    std::string stem;
+    bool wasDigit = false;
+    for (const char letter : name) {
+        const bool isDigit = letter >= '0' && letter <= '9';
+        if (!isDigit || !wasDigit) stem += isDigit ? 'N' : letter;
+        wasDigit = isDigit;
+    }
+    return stem;
 }
 
 std::string demangled(const std::string& symbol) {

@@ -42,6 +42,12 @@ std::string elided(std::string_view text, std::size_t limit);
 /// "1 kernel", "1,200 kernels".
 std::string counted(std::size_t count, std::string_view noun);
 
+/// The analysis sets names in backticks, which suit a terminal and Markdown; this gives them quotation marks.
+std::string withQuotes(std::string_view sentence);
+
+/// "load_N" for "load_17".
+std::string withoutNumbers(std::string_view name);
+
 /// A C++ symbol as it was written; any other text as it is.
 std::string demangled(const std::string& symbol);
 

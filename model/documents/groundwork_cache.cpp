@@ -10,8 +10,8 @@ namespace {
 
 template <class Archive>
 void transfer(Archive& archive, Dependencies& dependencies) {
-    auto& [calls, work, previous, earlierEndsNs, queuedSince, streamWaits, hostWaits, isWorking] = dependencies;
-    archive(calls, work, previous, queuedSince, streamWaits, hostWaits);
+    auto& [calls, work, previous, earlierEndsNs, queuedSince, streamWaits, hostWaits, spins, isWorking] = dependencies;
+    archive(calls, work, previous, queuedSince, streamWaits, hostWaits, spins);
 
     std::vector<std::pair<GpuIndex, std::int64_t>> ends(earlierEndsNs.begin(), earlierEndsNs.end());
     archive.resize(ends);
@@ -43,14 +43,27 @@ void transfer(Archive& archive, CreditedWork& credited) {
 }
 
 template <class Archive>
+void transfer(Archive& archive, Account& account) {
+    auto& [startupNs, shutdownNs, loop, firstStep, endStep, stepCount, interruptedNs, interruptions, groups] = account;
+    archive(startupNs, shutdownNs, loop, firstStep, endStep, stepCount, interruptedNs);
+    archive.resize(interruptions);
+    for (Interruption& interruption : interruptions) archive(interruption);
+    archive.resize(groups);
+    for (InterruptionGroup& group : groups) archive(group);
+}
+
+template <class Archive>
 void transfer(Archive& archive, Steps& steps) {
-    auto& [all, source, method, ofGpuEvent, phases, startupNs] = steps;
-    archive(source, method, ofGpuEvent, startupNs);
+    auto& [all, source, method, candidate, ofGpuEvent, phases, account] = steps;
+    archive(source, method, candidate, ofGpuEvent);
     archive.resize(phases);
     for (Phase& phase : phases) archive(phase);
     archive.resize(all);
-    for (auto& [name, range, phase, thread, batch, tokens, period, followsPrevious, gpuTimeNs] : all)
-        archive(name, range, phase, thread, batch, tokens, period, followsPrevious, gpuTimeNs);
+    for (auto& [name, range, phase, thread, batch, tokens, generating, drafts, period, followsPrevious, gpuTimeNs, mark,
+                interruptedNs, isJudged] : all)
+        archive(name, range, phase, thread, batch, tokens, generating, drafts, period, followsPrevious, gpuTimeNs, mark,
+                interruptedNs, isJudged);
+    transfer(archive, account);
 }
 
 MappedColumns columnsOf(const Groundwork& groundwork) {
@@ -58,11 +71,10 @@ MappedColumns columnsOf(const Groundwork& groundwork) {
     const auto write = [&]<class Part>(const std::shared_ptr<const Part>& part) {
         transfer(held->first, const_cast<Part&>(*part)); // It only reads.
     };
-    const auto& [dependencies, work, steps, stepsOfTotals] = groundwork;
+    const auto& [dependencies, work, steps] = groundwork;
     write(dependencies);
     write(work);
     write(steps);
-    write(stepsOfTotals);
     return {held, held->first.columns()};
 }
 
@@ -77,7 +89,6 @@ Groundwork groundworkOf(const MappedColumns& mapped) {
     read(groundwork.dependencies);
     read(groundwork.work);
     read(groundwork.steps);
-    read(groundwork.stepsOfTotals);
     return groundwork;
 }
 

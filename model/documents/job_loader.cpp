@@ -40,6 +40,10 @@ JobAnalysis loadJob(const Path& directory, Assumptions assumptions, const Progre
                     const JobQuestion& question) {
     if (std::error_code ignored; !std::filesystem::is_directory(directory, ignored))
         return jobOf(*loadTrace(directory, progress), assumptions, {progress.stop}, question);
+    if (std::error_code ignored; std::filesystem::exists(directory / kOptimizeStateFile, ignored))
+        throw Error("{0}: holds the work of `kernelscope optimize`, and no job. To compare its two recordings, run "
+                    "`kernelscope diff {0}/before.json.zst {0}/after.json.zst`",
+                    directory.string());
     const std::vector<Path> paths = tracesIn(directory);
     if (!assumptions.categories) assumptions.categories = std::make_shared<const CategoryRules>(CategoryRules::load());
     std::vector<std::optional<RankSummary>> loaded(paths.size());

@@ -6,6 +6,9 @@
 
 namespace ks {
 
+/// It marks a directory that `optimize` wrote, whose two traces are no ranks.
+constexpr const char* kOptimizeStateFile = "optimize.json";
+
 /// Reads a directory's traces, a few at a time, or one file's ranks, and keeps only their summaries. Throws Error if it
 /// has none.
 JobAnalysis loadJob(const Path& directory, Assumptions assumptions = {}, const Progress& progress = {},

@@ -160,14 +160,16 @@ void AttachedWork::attachCounters(const Interpretation& meaning, const CountedLa
         if (launch.metrics.value(kDramBytes))
             measured[{bareName(launch.name), launch.geometry.grid}].push_back(&launch);
     }
-    const Interpretation totals = meaning.forTotals();
+    // A loop that was detected may be cut elsewhere than where ncu began, so its order is that of the whole trace.
+    const bool goesByStep = meaning.loop().source != StepSource::Detected;
     std::map<StringId, std::string> names;
     std::map<Family, std::map<std::int32_t, std::vector<Key>>> byStep;
     for (const GpuEvent& gpu : trace.gpuEvents) {
         const auto [name, isNew] = names.try_emplace(trace.events.name[gpu.event]);
         if (isNew) name->second = bareName(trace.nameOf(gpu.event));
         const Family family{name->second, trace.geometries[gpu.geometry].grid};
-        if (measured.contains(family)) byStep[family][totals.stepOf(gpu)].push_back(keyOf(meaning, gpu));
+        if (measured.contains(family))
+            byStep[family][goesByStep ? meaning.stepOf(gpu) : 0].push_back(keyOf(meaning, gpu));
     }
     std::size_t matched = 0;
     for (const auto& [family, steps] : byStep) {

@@ -3,6 +3,8 @@
 #include "model/core/block_sort.h"
 #include "model/core/nearby_search.h"
 #include "model/core/parallel.h"
+#include "model/interpretation/spins.h"
+#include "model/interpretation/stated_waits.h"
 
 #include <algorithm>
 #include <numeric>
@@ -11,8 +13,6 @@
 namespace ks {
 namespace {
 
-/// The clocks of a host and its device can differ by this much.
-constexpr std::int64_t kClockSlackNs = 20'000;
 /// Drivers hold about a thousand launches; a slow call with far fewer waiting has another cause.
 constexpr std::size_t kFewestInFullQueue = 128;
 /// Keeps each search for what was awaited constant in cost.
@@ -89,8 +89,8 @@ std::vector<bool> findWorkingDevices(const Trace& trace) {
     return isWorking;
 }
 
-/// Follows the calls in order. Traces seldom say what a wait was for, so that is taken from what had been launched, and
-/// from what ended just before the waiter went on.
+/// Follows the calls in order. Where the trace does not say what a wait was for, that is taken from what had been
+/// launched, and from what ended just before the waiter went on.
 class WaitFinder {
 public:
     WaitFinder(const Trace& trace, Dependencies& result, const Progress& progress)
@@ -110,8 +110,11 @@ public:
         HostCall& call = m_result.calls[index];
         const Kind kind = m_trace.events.kind[call.event];
         Process& process = m_processes[m_trace.tracks[m_trace.events.track[call.event]].processId];
-        if (kind == Kind::RecordsEvent) process.recorded = process.latest;
-        if (kind == Kind::MakesStreamWait) ++process.pendingWaits;
+        if (kind == Kind::RecordsEvent) {
+            process.recorded = process.latest;
+            m_stated.recordEvent(call.event);
+        }
+        if (kind == Kind::MakesStreamWait && !m_stated.makeStreamWait(call.event)) ++process.pendingWaits;
         if (call.workCount > 0)
             addWork(index, process);
         else if (waitsForDevice(kind))
@@ -159,7 +162,11 @@ private:
         }
         if (process.pendingWaits > 0) linkRecordedWaits(first, process);
         for (const GpuIndex work : m_result.workOf(call)) {
-            linkLateStart(work, range.endNs);
+            const std::vector<GpuIndex> stated = m_stated.launch(call.event, work);
+            for (const GpuIndex other : stated) {
+                if (m_endsNs[other] <= startOf(work) + kClockSlackNs) m_result.streamWaits.push_back({work, other});
+            }
+            if (stated.empty()) linkLateStart(work, range.endNs);
             m_isLaunched[work] = true;
             ++m_launched;
             if (!process.latest.empty() && streamOf(process.latest.front()) == streamOf(work)) {
@@ -222,6 +229,12 @@ private:
             }
             return;
         }
+        if (const std::vector<GpuIndex> stated = m_stated.awaitedBy(call.event); !stated.empty()) {
+            for (const GpuIndex work : stated) {
+                if (hasEnded(work)) m_result.hostWaits.push_back({index, work});
+            }
+            return;
+        }
         const GpuIndex latest =
             !process.latest.empty() && hasEnded(process.latest.front()) ? process.latest.front() : kNoWork;
         const GpuIndex ended = lastEndedBy(returnedNs);
@@ -235,6 +248,7 @@ private:
 
     const Trace& m_trace;
     Dependencies& m_result;
+    StatedWaits m_stated{m_trace};
     std::vector<GpuIndex> m_byEnd;
     std::vector<std::int64_t> m_endsNs;
     std::vector<bool> m_isLaunched;
@@ -250,6 +264,21 @@ std::span<const Dependencies::Link> Dependencies::linksOf(const Flat<Link>& link
     return {found.begin(), found.end()};
 }
 
+TimeRange Dependencies::workingRangeOf(const Trace& trace, const GpuEvent& gpu) const {
+    TimeRange range = rangeOf(trace, gpu);
+    const GpuIndex before = previous[trace.indexOf(gpu)];
+    if (before == kNoWork || trace.vendor == Vendor::Amd || trace.vendor == Vendor::Huawei) return range;
+    const std::int64_t freeNs = trace.events.endNs(trace.gpuEvents[before].event);
+    if (freeNs > range.beginNs && freeNs < range.endNs) range.beginNs = freeNs;
+    return range;
+}
+
+const Spin* Dependencies::spinAfter(const HostCall& call) const {
+    const auto index = static_cast<std::uint32_t>(&call - calls.data());
+    const auto found = std::ranges::lower_bound(spins, index, {}, &Spin::call);
+    return found != spins.end() && found->call == index ? &*found : nullptr;
+}
+
 Dependencies findDependencies(const Trace& trace, const Progress& progress) {
     Dependencies result{.isWorking = findWorkingDevices(trace)};
     sideBySide([&] { listCalls(trace, result, progress); }, [&] { orderStreams(trace, result); });
@@ -259,6 +288,7 @@ Dependencies findDependencies(const Trace& trace, const Progress& progress) {
         finder.add(index);
     }
     std::ranges::stable_sort(result.streamWaits, {}, &Dependencies::Link::waiter);
+    result.spins = findSpins(trace, result, progress);
     return result;
 }
 

@@ -7,7 +7,7 @@ namespace ks {
 Interpretation::Interpretation(std::shared_ptr<const Trace> trace, Assumptions assumptions, const Progress& progress,
                                Groundwork known)
     : m_trace(std::move(trace)), m_assumptions(std::move(assumptions)), m_dependencies(std::move(known.dependencies)),
-      m_steps(std::move(known.steps)), m_stepsOfTotals(std::move(known.stepsOfTotals)), m_work(std::move(known.work)) {
+      m_stepsOfRule(std::move(known.steps)), m_work(std::move(known.work)) {
     fillGaps(progress);
 }
 
@@ -21,11 +21,12 @@ Interpretation Interpretation::with(Assumptions assumptions, const Progress& pro
         assumptions.attachments == m_assumptions.attachments && assumptions.unprofiledNs == m_assumptions.unprofiledNs)
         return changed;
     if (!keepsGraphs) changed.m_graphs = nullptr;
-    if (!keepsSteps) changed.m_steps = nullptr;
+    if (!keepsSteps) changed.m_stepsOfRule = nullptr;
+    if (!keepsSteps || assumptions.unprofiledNs != m_assumptions.unprofiledNs) changed.m_steps = nullptr;
     if (!keepsCategories) changed.m_classification = nullptr;
     if (!keepsCategories) changed.m_work = nullptr;
     if (assumptions.peaks != m_assumptions.peaks) changed.m_basis = nullptr;
-    if (!keepsSteps || assumptions.attachments != m_assumptions.attachments) changed.m_attached = nullptr;
+    if (!changed.m_steps || assumptions.attachments != m_assumptions.attachments) changed.m_attached = nullptr;
     changed.m_assumptions = std::move(assumptions);
     changed.fillGaps(progress);
     return changed;
@@ -50,10 +51,11 @@ void Interpretation::fillGaps(const Progress& progress) {
     const auto ensureSteps = [&] {
         if (m_steps) return;
         const StepEvidence evidence{trace, *m_classification, *m_dependencies, progress};
-        m_steps = std::make_shared<const Steps>(findSteps(evidence, m_assumptions.steps));
-        m_stepsOfTotals = m_assumptions.steps.isChosen
-                              ? m_steps
-                              : std::make_shared<const Steps>(findSteps(evidence, {StepRule::Mode::MarkersAsDrawn}));
+        if (!m_stepsOfRule) m_stepsOfRule = std::make_shared<const Steps>(findSteps(evidence, m_assumptions.steps));
+        m_steps = m_stepsOfRule;
+        if (!m_assumptions.unprofiledNs) return;
+        if (const auto rule = ruleThatFits(evidence, m_assumptions.steps, *m_steps, *m_assumptions.unprofiledNs))
+            m_steps = std::make_shared<const Steps>(findSteps(evidence, *rule));
     };
     sideBySide(ensureWork, ensureSteps);
     if (!m_sampled) m_sampled = std::make_shared<const SampledWork>(trace, progress);
@@ -62,11 +64,8 @@ void Interpretation::fillGaps(const Progress& progress) {
         m_attached = std::make_shared<const AttachedWork>(*this, m_assumptions.attachments, progress);
 }
 
-Interpretation Interpretation::forTotals() const {
-    Interpretation totals = *this;
-    totals.m_steps = m_stepsOfTotals;
-    totals.m_memory = std::make_shared<Memory>();
-    return totals;
+std::vector<StepChoice> Interpretation::stepChoices(const Progress& progress) const {
+    return listStepChoices({*m_trace, *m_classification, *m_dependencies, progress});
 }
 
 CategoryId Interpretation::categoryNamed(std::string_view name) const {

@@ -3,6 +3,7 @@
 #include "model/interpretation/attachments.h"
 #include "model/interpretation/rate_basis.h"
 #include "model/interpretation/sampled_work.h"
+#include "model/interpretation/steps/step_choices.h"
 #include "model/interpretation/steps/steps.h"
 #include "model/interpretation/work/work_crediting.h"
 
@@ -25,7 +26,7 @@ struct Assumptions {
 struct Groundwork {
     std::shared_ptr<const Dependencies> dependencies;
     std::shared_ptr<const CreditedWork> work;
-    std::shared_ptr<const Steps> steps, stepsOfTotals;
+    std::shared_ptr<const Steps> steps; ///< As the rule alone gives them.
 };
 
 /// What we make of a trace: its steps, and each GPU event's category, work and rate. It is immutable and cheap to
@@ -42,7 +43,7 @@ public:
     const Trace& trace() const { return *m_trace; }
     const std::shared_ptr<const Trace>& sharedTrace() const { return m_trace; }
     const Assumptions& assumptions() const { return m_assumptions; }
-    Groundwork groundwork() const { return {m_dependencies, m_work, m_steps, m_stepsOfTotals}; }
+    Groundwork groundwork() const { return {m_dependencies, m_work, m_stepsOfRule}; }
 
     const std::vector<Step>& steps() const { return m_steps->all; }
     /// If not, all of the trace is its one step.
@@ -50,9 +51,9 @@ public:
     const Steps& loop() const { return *m_steps; }
     /// The one that takes most time.
     Phase mainPhase() const { return m_steps->phases.front(); }
-    /// With the steps that totals and diffs go by: those that the user chose, or else the profiler's markers as they
-    /// are drawn.
-    Interpretation forTotals() const;
+    const Account& account() const { return m_steps->account; }
+    /// What else could be the step, the likeliest first. It takes as long as finding the steps several times.
+    std::vector<StepChoice> stepChoices(const Progress& progress = {}) const;
     const Dependencies& dependencies() const { return *m_dependencies; }
     const GraphReplays& graphs() const { return *m_graphs; }
     LaunchSite siteOf(const GpuEvent& gpu) const { return m_graphs->siteOf(*m_trace, gpu); }
@@ -62,6 +63,10 @@ public:
     CategoryId categoryIdOf(const GpuEvent& gpu) const { return m_classification->ofGpuEvent[m_trace->indexOf(gpu)]; }
     const Category& categoryOf(const GpuEvent& gpu) const { return categories()[categoryIdOf(gpu)]; }
     std::optional<CategoryId> categoryOfOperator(StringId name) const { return m_classification->ofOperatorName[name]; }
+    const KernelTraits& traitsOf(const GpuEvent& gpu) const {
+        return m_classification->traitsOfName[m_trace->events.name[gpu.event]];
+    }
+    Framework framework() const { return m_classification->framework; }
     /// One that categories.json always has.
     CategoryId categoryNamed(std::string_view name) const;
 
@@ -76,6 +81,8 @@ public:
     /// Null where nothing is attached.
     const AttachedWork* attached() const { return m_attached.get(); }
     LaunchRate rateOf(const GpuEvent& gpu) const;
+    bool multipliesInFp32(const GpuEvent& gpu) const;
+    bool convolvesInFp32(const GpuEvent& gpu) const;
     /// The trace's own, or else an attachment's.
     Metrics metricsOf(const GpuEvent& gpu) const;
 
@@ -102,7 +109,8 @@ private:
     std::shared_ptr<Memory> m_memory;
     std::shared_ptr<const Dependencies> m_dependencies;
     std::shared_ptr<const GraphReplays> m_graphs;
-    std::shared_ptr<const Steps> m_steps, m_stepsOfTotals;
+    std::shared_ptr<const Steps> m_stepsOfRule;
+    std::shared_ptr<const Steps> m_steps; ///< Those, unless the step's time that the user gave fits others.
     std::shared_ptr<const Classification> m_classification;
     std::shared_ptr<const CreditedWork> m_work;
     std::shared_ptr<const SampledWork> m_sampled;

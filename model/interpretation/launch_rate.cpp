@@ -13,6 +13,8 @@ constexpr double kCacheNs = 8000;
 constexpr double kAttainableActivity = 0.9;
 /// Under this percent of every peak, a kernel is waiting, and no rate binds it.
 constexpr double kWaitingPercent = 25;
+/// Starting and ending explain no kernel that lasts longer than this. What else it waits for, its rates do not show.
+constexpr double kLongestLatencyNs = 50'000;
 
 void takeSampled(const SampledWork::Launch& sampled, LaunchRate& rate) {
     if (rate.source >= WorkSource::Estimate) rate.neededBytes = rate.bytes;
@@ -36,7 +38,23 @@ std::optional<double> activeNsOf(const SampledWork::Launch& sampled, double dura
     return percent ? std::optional(*percent / 100 * durationNs) : std::nullopt;
 }
 
+bool wastesItsUnits(const Interpretation& meaning, const GpuEvent& gpu, const LaunchRate& rate) {
+    const bool movesTooMuch = rate.neededBytes > 0 && rate.bytes > kExcessFactor * *rate.neededBytes;
+    return movesTooMuch || meaning.workOf(gpu).hasDenseMask || meaning.multipliesInFp32(gpu) ||
+           meaning.convolvesInFp32(gpu);
+}
+
 } // namespace
+
+bool Interpretation::multipliesInFp32(const GpuEvent& gpu) const {
+    return traitsOf(gpu).isPlainFp32 && categoryOf(gpu).name == "gemm";
+}
+
+bool Interpretation::convolvesInFp32(const GpuEvent& gpu) const {
+    const Work& work = workOf(gpu);
+    return (work.flops ? work.precision == Precision::Fp32 : traitsOf(gpu).saysFp32) &&
+           categoryOf(gpu).name == "convolution";
+}
 
 LaunchRate Interpretation::rateOf(const GpuEvent& gpu) const {
     const Trace& trace = *m_trace;
@@ -52,35 +70,50 @@ LaunchRate Interpretation::rateOf(const GpuEvent& gpu) const {
     const SampledWork::Launch sampled = m_sampled->of(trace.indexOf(gpu));
     const bool isSampled = sampled[kDramBytes] && rate.source != WorkSource::Copy && rate.source < WorkSource::Sampled;
     if (isSampled) takeSampled(sampled, rate);
-    const auto durationNs = static_cast<double>(trace.events.durationNs[gpu.event]);
-    if (!rate.bytes || durationNs == 0) return rate;
+    rate.workingNs = static_cast<double>(m_dependencies->workingRangeOf(trace, gpu).lengthNs());
+    if (!rate.bytes || rate.workingNs == 0) return rate;
 
     const DevicePeaks& peaks = m_basis->peaks[gpu.device];
+    // A kernel that could not have done its work in what is left ran beside the one before it, and did not wait.
+    const auto wholeNs = static_cast<double>(trace.events.durationNs[gpu.event]);
+    const auto fitsIn = [&](double ns) {
+        return *rate.bytes / peaks.gbps.value_or(HUGE_VAL) <= ns &&
+               computeNsOf(rate, credit.precision, peaks, ns) <= ns;
+    };
+    if (rate.workingNs < wholeNs && !fitsIn(rate.workingNs)) rate.workingNs = wholeNs;
+    const double durationNs = rate.workingNs;
     const bool isModelled = rate.source == WorkSource::Estimate || rate.source == WorkSource::LowerBound;
     if (isModelled && peaks.gbps && *rate.bytes / durationNs > *peaks.gbps && m_work->works[credit.work].mayOverstate) {
-        rate = {.flops = rate.flops, .attached = rate.attached}; // The launch disproves the model's assumption.
-        return rate;
+        // The launch disproves the model's assumption.
+        return {.flops = rate.flops, .workingNs = durationNs, .attached = rate.attached};
     }
     rate.gbps = *rate.bytes / durationNs;
-    if (rate.source == WorkSource::LowerBound || !peaks.gbps) return rate;
+    // A link binds what leaves the device, and its rate is unknown.
+    const bool isCopy = trace.events.role[gpu.event] == Role::Memcpy;
+    const bool leavesDevice = isCopy && gpu.route != CopyRoute::WithinDevice;
+    if (rate.source == WorkSource::LowerBound || !peaks.gbps || leavesDevice) return rate;
 
     rate.memoryNs = *rate.bytes / *peaks.gbps;
     rate.computeNs = computeNsOf(rate, credit.precision, peaks, durationNs);
-    const bool goesByActivity = isSampled && !rate.computeNs;
+    // What a kernel that only moves data issues is the arithmetic of its addresses.
+    const bool goesByActivity = isSampled && !rate.computeNs && !traitsOf(gpu).onlyMoves;
     if (goesByActivity) rate.computeNs = activeNsOf(sampled, durationNs);
     rate.percentOfPeak = 100 * std::max(*rate.memoryNs, rate.computeNs.value_or(0)) / durationNs;
+    const bool onlyIssues =
+        goesByActivity && rate.computeNs > rate.memoryNs && sampled[kIssuePercent] > sampled[kTensorPercent];
+    rate.isWasteful = onlyIssues || wastesItsUnits(*this, gpu, rate);
 
-    // Bytes alone say nothing of a kernel that computes, and a link binds what leaves the device.
-    const bool isCopy = trace.events.role[gpu.event] == Role::Memcpy;
+    // Bytes alone say nothing of a kernel that computes.
     if (!rate.computeNs && (rate.flops || categoryOf(gpu).computes)) return rate;
-    if ((isCopy && gpu.route != CopyRoute::WithinDevice) ||
-        (isSampled && (categoryOf(gpu).name == "communication" || categoryOf(gpu).name == "graph")))
-        return rate;
+    if (isSampled && (categoryOf(gpu).name == "communication" || categoryOf(gpu).name == "graph")) return rate;
     const double memoryNs = (isCopy ? 2 : 1) * *rate.memoryNs / kAttainableBandwidth;
     const double computeNs = rate.computeNs.value_or(0) / (goesByActivity ? kAttainableActivity : kAttainableCompute);
     const double leastNs = std::max({memoryNs, computeNs, kShortestKernelNs});
     const bool waits = leastNs == kShortestKernelNs || (goesByActivity && rate.percentOfPeak < kWaitingPercent);
-    rate.bound = waits ? Bound::Latency : leastNs == computeNs ? Bound::Compute : Bound::Memory;
+    if (waits)
+        rate.bound = durationNs < kLongestLatencyNs ? Bound::Latency : Bound::Unknown;
+    else
+        rate.bound = leastNs == computeNs ? Bound::Compute : Bound::Memory;
     rate.recoverableNs = std::max(0.0, durationNs - std::max(leastNs, isSampled ? memoryNs + kCacheNs : 0));
     return rate;
 }

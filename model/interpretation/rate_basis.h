@@ -29,6 +29,11 @@ constexpr double kAttainableBandwidth = 0.9, kAttainableCompute = 0.8;
 /// About the shortest that a kernel which touches memory runs.
 constexpr double kShortestKernelNs = 2000;
 
+/// Tuned kernels reach 70 to 90% of a data sheet's peak. Under half of that, a kernel could run twice as fast.
+constexpr double kGoodPercent = 70, kPoorPercent = 35;
+/// Caches and padding explain a little more traffic than shapes need; this much is a second pass or a bad stride.
+constexpr double kExcessFactor = 1.5;
+
 enum class Bound : std::uint8_t { Unknown, Memory, Compute, Latency };
 const char* nameOf(Bound bound);
 /// As JSON has it.
@@ -38,6 +43,7 @@ const char* nameOf(WorkSource source);
 struct LaunchRate {
     std::optional<double> bytes, flops;
     WorkSource source = WorkSource::None;
+    double workingNs = 0; ///< Its duration, without any wait for the kernel before it.
     std::optional<double> gbps;
     /// What it would take at the data sheet's rates. Unknown where its work is only a lower bound.
     std::optional<double> memoryNs, computeNs;
@@ -48,6 +54,11 @@ struct LaunchRate {
     /// For a sampled one: what its shapes or its compiler say that it must move.
     std::optional<double> neededBytes;
     bool isBorrowed = false; ///< It was not sampled, and is judged by its like that was.
+    /// It may be near its peak and still be slow: it uses the slow units, moves more than it must, or only keeps the
+    /// multiprocessors issuing instructions.
+    bool isWasteful = false;
+
+    bool isGood() const { return percentOfPeak >= kGoodPercent && percentOfPeak <= 100 && !isWasteful; }
 };
 
 } // namespace ks

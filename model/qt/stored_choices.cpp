@@ -1,5 +1,6 @@
 #include "model/qt/stored_choices.h"
 
+#include "model/core/error.h"
 #include "model/qt/strings.h"
 
 #include <QJsonArray>
@@ -20,7 +21,7 @@ QJsonObject storedChoices(const TraceDocument& document) {
     if (filter.selection) stored["finding"] = qs(filter.selection->label);
     if (const qint64 originNs = meaning.trace().extent.beginNs; filter.range)
         stored["rangeNs"] = QJsonArray{filter.range->beginNs - originNs, filter.range->endNs - originNs};
-    if (assumed.steps.mode == StepRule::Mode::Ranges) stored["steps"] = qs(assumed.steps.ranges);
+    if (assumed.steps.mode != StepRule::Mode::Auto) stored["steps"] = qs(assumed.steps.text());
     if (assumed.unprofiledNs) stored["unprofiledNs"] = *assumed.unprofiledNs;
     if (assumed.peaks.gbps) stored["peakGbps"] = *assumed.peaks.gbps;
     if (assumed.peaks.tflops) stored["peakTflops"] = *assumed.peaks.tflops;
@@ -35,9 +36,11 @@ void recallAssumptions(const QJsonObject& choices, Assumptions& assumptions) {
     };
     assumptions.unprofiledNs = positive("unprofiledNs");
     assumptions.peaks = {positive("peakGbps"), positive("peakTflops")};
-    if (choices.contains("steps"))
-        assumptions.steps = {
-            .mode = StepRule::Mode::Ranges, .ranges = choices["steps"].toString().toStdString(), .isChosen = true};
+    try {
+        assumptions.steps = StepRule::parse(choices["steps"].toString().toStdString());
+    } catch (const Error&) {
+        assumptions.steps = {}; // The settings file was edited by hand.
+    }
 }
 
 QStringList recallAttachments(const QJsonObject& choices) { return choices["attachments"].toVariant().toStringList(); }

@@ -23,16 +23,4 @@ QString plainToolTip(std::string_view text) {
     return "<p style='white-space:pre'>" + html.trimmed() + "</p>";
 }
 
-std::string withQuotes(std::string_view sentence) {
-    std::string text;
-    bool isOpen = false;
-    for (const char letter : sentence) {
-        if (letter != '`')
-            text += letter;
-        else
-            text += std::exchange(isOpen, !isOpen) ? "”" : "“";
-    }
-    return text;
-}
-
 } // namespace ks

@@ -25,9 +25,6 @@ inline QString escaped(std::string_view text) {
     return qs(printable(text, "\n")).toHtmlEscaped().replace('\n', "<br>");
 }
 
-/// The analysis sets names in backticks, which suit a terminal and Markdown; this gives them quotation marks.
-std::string withQuotes(std::string_view sentence);
-
 /// A tooltip that shows `text` as it is, wrapped. Qt would otherwise take anything like a tag for markup.
 QString plainToolTip(std::string_view text);
 

@@ -62,7 +62,9 @@ std::vector<Column<PieceChange>> pieceColumns() {
         {inJson("shapes"), [](const Row& row) { return row.either().shapes; }},
         {inJson("category"), [](const Row& row) { return row.either().category.name; }},
         {{"Status", "status", Format::Text,
-          "Same is within 10% or a microsecond; unclear is within the noise between steps", Data::OnlyCsv},
+          "Same is within a microsecond, or the 5% to 10% by which kernels drift between recordings; unclear is within "
+          "the noise between steps",
+          Data::OnlyCsv},
          [](const Row& row) { return nameOf(row.verdict); }},
         {{"Before", "before_us", Format::Time, "For each step", Data::OnlyCsv}, ofSide(&Row::before, &Piece::timeNs)},
         {{"After", "after_us", Format::Time, "For each step", Data::OnlyCsv}, ofSide(&Row::after, &Piece::timeNs)},
@@ -78,7 +80,7 @@ std::vector<Column<PieceChange>> pieceColumns() {
 Report diffReport(const std::shared_ptr<const TraceDiff>& diff) {
     constexpr std::size_t kPrintedRows = 40; // About a terminal's height.
     Report report{titleOf(diff->before->source) + " → " + titleOf(diff->after->source), "What changed in each step"};
-    report.addValue("verdict", nameOf(diff->gpu.verdict));
+    report.addValue("verdict", nameOf(diff->verdict()));
     report.add(Report::Figures{{std::vector{diff->gpu}, changeColumns()}}).named("gpu").only(kJson);
     report.add(Report::Figures{{std::vector{diff->wall}, changeColumns()}}).named("wall").only(kJson);
     report

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/report/findings_report.h"
+#include "model/report/steps_report.h"
 #include "model/report/summary_report.h"
 #include "model/report/tables/kernel_tables.h"
 #include "model/report/tables/rank_tables.h"
@@ -26,6 +27,11 @@ Report jobReport(const JobAnalysis& job) {
     const RankSummary& typical = *std::ranges::find_if(
         job.ranks, [&](const RankSummary& rank) { return !job.straggler || rank.rank != job.straggler; });
     report.addValue("limit", nameOf(typical.diagnosis.limit));
+    report.addFigures(accountFigures(typical.account, typical.loop, typical.summary.hasTimeline)).only(kJson);
+    std::vector<std::string> violations;
+    for (const RankSummary& rank : job.ranks)
+        std::ranges::copy(rank.diagnosis.violations, std::back_inserter(violations));
+    report.addSentences(std::move(violations)).named("violations").only(kJson);
     report.addRows({typical.phases, phaseColumns()}).named("phases").only(kJson);
     report.append(findingsReport(job.findings, true));
     report.addTitle("Ranks, for each step");

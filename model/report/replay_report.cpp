@@ -66,6 +66,16 @@ std::string describePrediction(const Prediction& prediction) {
                        change, kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
 }
 
+std::string describeMeanPrediction(const Prediction& prediction) {
+    constexpr double kNoticeableShare = 0.1;
+    if (!prediction.meanPredictedNs ||
+        std::abs(*prediction.meanMeasuredNs / *prediction.measuredNs - 1) < kNoticeableShare)
+        return {};
+    return fmt::format(
+        "That is the typical step. The mean step, with its interruptions, would take {}; it was measured at {}.",
+        formatTime(*prediction.meanPredictedNs), formatTime(*prediction.meanMeasuredNs));
+}
+
 std::string describeFit(const Prediction& prediction) {
     if (!prediction.misfit) return {};
     return fmt::format("Unchanged, the replay of {} is within {:.1f}% of the measured {}.",
@@ -101,9 +111,12 @@ Report pathReport(const Prediction& prediction) {
 Report predictionReport(const Prediction& prediction) {
     Report report;
     report.addLead(describePrediction(prediction)).named("headline");
+    report.addSentence(describeMeanPrediction(prediction));
     if (prediction.predictedNs)
         report.addSentence(fmt::format("Its critical path would be: {}.", describePath(prediction.path)));
     report.addValue("predicted_us", prediction.predictedNs, Format::Time);
+    report.addValue("mean_measured_us", prediction.meanMeasuredNs, Format::Time);
+    report.addValue("mean_predicted_us", prediction.meanPredictedNs, Format::Time);
     report.addValue("limit", prediction.predictedNs ? Cell(nameOf(prediction.path.limit())) : Cell());
     addFit(report, prediction);
     std::vector<std::string> warnings;

@@ -26,7 +26,7 @@ std::uint32_t rgbOf(PathKind kind) {
 }
 
 std::uint32_t rgbOf(IdleCause cause) {
-    constexpr std::uint32_t kRgb[kIdleCauses] = {kHostRgb, kSlowerRgb, 0x9f7ff0, 0x45c4c0, kNeutralRgb};
+    constexpr std::uint32_t kRgb[kIdleCauses] = {kHostRgb, kSlowerRgb, 0x9f7ff0, 0x45c4c0, kNeutralRgb, 0x6fa3a0};
     return kRgb[static_cast<std::size_t>(cause)];
 }
 

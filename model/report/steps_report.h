@@ -5,8 +5,10 @@
 
 namespace ks {
 
-/// How the steps were found, and how long start-up took.
-std::string describeLoop(const Interpretation& meaning);
+/// How long the loop and its steps take, and what lies outside it. Empty where there is no loop.
+std::string describeAccount(const Interpretation& meaning);
+/// The same for JSON. `loop` is the part of it that is in view.
+std::vector<std::pair<Heading, Cell>> accountFigures(const Account& account, const TimeSplit& loop, bool hasTimeline);
 /// Time to first token and the like; none unless the program infers. Their keys begin with "inference.".
 std::vector<std::pair<Heading, Cell>> inferenceFigures(const Interpretation& meaning);
 

@@ -61,8 +61,12 @@ void addVerdict(Report& report, const TraceAnalysis& analysis) {
     report.addValue("limit", nameOf(analysis.diagnosis.limit));
     report.addSentence(analysis.diagnosis.caveat).named("caveat");
     report.addSentence(analysis.diagnosis.advice).named("advice");
-    const auto unprofiledNs = analysis.meaning.assumptions().unprofiledNs;
-    const auto busy = unprofiledNs ? busyPercentOfStep(analysis.meaning, analysis.filter, *unprofiledNs) : std::nullopt;
+    report.addSentences(analysis.diagnosis.violations).named("violations").only(kJson);
+    std::optional<double> busy;
+    if (analysis.steps.judgement.isUnprofiled) {
+        const double givenNs = analysis.meaning.loop().typicalPartOf(*analysis.meaning.assumptions().unprofiledNs);
+        busy = std::min(100.0, 100 * analysis.steps.typical.busyNs() / givenNs);
+    }
     auto figures = headlineFigures(
         analysis.summary, analysis.meaning.hasSteps() ? std::optional(analysis.steps.stepCount) : std::nullopt);
     figures.emplace_back(inJson("gpu.unprofiled_busy_percent"), busy);
@@ -147,7 +151,7 @@ Report reportOf(const TraceAnalysis& analysis, Report more, const Progress& prog
         report.addPart(kernelRowsReport(meaning, analysis.kernels, kGlance));
     }
     report.append(std::move(more));
-    report.append(notesReport(meaning.trace().notes));
+    report.append(notesReport(notesOf(analysis)));
     report.addValue("straggler", {});
     return report;
 }
@@ -170,15 +174,21 @@ std::vector<std::pair<Heading, Cell>> headlineFigures(const Summary& summary, st
             {{"Steps", "", Format::Count, "Passes of the program's loop"}, steps ? Cell(steps) : "no loop"}};
 }
 
+std::vector<Note> notesOf(const TraceAnalysis& analysis) {
+    std::vector<Note> notes = analysis.diagnosis.notes;
+    std::ranges::copy(analysis.trace().notes, std::back_inserter(notes));
+    return notes;
+}
+
 std::string describeSampling(const TraceAnalysis& analysis) {
     const std::optional<SamplingCoverage>& sampling = analysis.sampling;
     if (!sampling) return {};
     if (sampling->percent == 0) return "No bandwidth was sampled in these steps.";
     const std::string measured = fmt::format("Bandwidth is measured for {:.0f}% of GPU time", sampling->percent);
     if (sampling->judgedPercent < sampling->percent + 1) return measured + '.';
-    return fmt::format(
-        "Bandwidth is measured for {:.0f}% of {} and {} of all; the other launches are judged by their likes there.",
-        sampling->bestStepPercent, sampling->bestStep, formatPercent(sampling->percent));
+    return fmt::format("Bandwidth is measured for {:.0f}% of {} and {} of all; the other launches take the figures of "
+                       "the same kernels there.",
+                       sampling->bestStepPercent, sampling->bestStep, formatPercent(sampling->percent));
 }
 
 std::string describeScope(const TraceAnalysis& analysis) {

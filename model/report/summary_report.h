@@ -21,4 +21,7 @@ Report traceReport(const TraceAnalysis& analysis, const Progress& progress = {})
 /// What totals are of: "in the whole trace", "in 3 prefills".
 std::string describeScope(const TraceAnalysis& analysis);
 
+/// Those of the analysis, and then those of the file.
+std::vector<Note> notesOf(const TraceAnalysis& analysis);
+
 } // namespace ks

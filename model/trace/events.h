@@ -41,6 +41,8 @@ enum class Kind : std::uint8_t {
     LaunchesGraph,
     Waits, ///< For a stream or an event.
     WaitsForDevice,
+    Polls,     ///< Asks whether a stream or an event is done.
+    CallsBack, ///< Has a stream call the host once its work is done.
     CopiesAndWaits,
     Frees,         ///< Which waits for the device too.
     BeginsCapture, ///< From here, the thread's launches go into a graph and do not run.
@@ -56,7 +58,9 @@ enum class Kind : std::uint8_t {
     Primitive,    ///< One of the framework's own operators, as a user would call it.
     // Python frames.
     Module,
-    FrameworkFrame
+    FrameworkFrame,
+    // The profiler's own spans.
+    ProfilerPause ///< It holds the program up, to get or empty a buffer.
 };
 
 constexpr bool waitsForDevice(Kind kind) {

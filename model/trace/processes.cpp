@@ -18,6 +18,7 @@ class Extractor {
 public:
     Extractor(const Trace& trace, StringId process)
         : m_trace(trace), m_builder(Origin(trace.origin)), m_tracks(trace.tracks.size()) {
+        for (const StatedWait& wait : trace.statedWaits) m_waits[wait.call] = wait;
         std::set<StringId> groups{process};
         for (const GpuEvent& gpu : trace.gpuEvents) {
             if (gpu.launch == kNoEvent || launcherOf(trace, gpu) != process) continue;
@@ -69,7 +70,9 @@ private:
                                   m_trace.geometries[gpu->geometry],
                                   stated != nullptr ? std::optional(stated->bytes) : std::nullopt});
         } else if (role == Role::Launch) {
-            m_builder.addCall(slice, id);
+            const EventId call = m_builder.addCall(slice, id);
+            if (const auto wait = m_waits.find(id); wait != m_waits.end())
+                m_builder.addWait({wait->second.record, wait->second.stream, wait->second.awaitedStream, call});
         } else if (role == Role::Operator) {
             m_builder.addOperator(slice, m_trace.operands[m_trace.operandsOf(id)]);
         } else {
@@ -81,6 +84,7 @@ private:
     TraceBuilder m_builder;
     std::vector<TrackId> m_tracks; ///< 0 for one that is left out.
     std::set<std::uint16_t> m_devices;
+    std::map<EventId, StatedWait> m_waits; ///< By call.
 };
 
 } // namespace

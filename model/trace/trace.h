@@ -100,6 +100,14 @@ struct Flow {
     EventId to;
 };
 
+/// A call that waits for an event, or makes a stream wait for one, where the file says which event.
+struct StatedWait {
+    EventId call = kNoEvent;
+    EventId record = kNoEvent; ///< The call that recorded the event.
+    /// By their numbers in the file. A call that blocks the host has no stream of its own.
+    std::int64_t stream = -1, awaitedStream = -1;
+};
+
 /// What wrote a trace, and what follows from that.
 struct Origin {
     std::string name;
@@ -148,6 +156,7 @@ struct Trace {
     Flat<EventId> trackEvents;
     Flat<CounterSample> samples;
     Flat<Flow> flows;
+    Flat<StatedWait> statedWaits;
 
     std::vector<Device> devices;
     Flat<GpuEvent> gpuEvents;                       ///< By start.

@@ -14,6 +14,14 @@ Kind kindOf(Role role, std::string_view name);
 /// By the name of a device, or of a call into its runtime.
 Vendor vendorOf(std::string_view name);
 
+/// What a program is written in, as far as advice depends on that.
+enum class Framework : std::uint8_t { Unknown, PyTorch, Jax, CuPy, Numba, Cuda };
+/// Unknown unless it is one of a framework's own kernels.
+Framework frameworkOfKernel(std::string_view name);
+
+/// ROCm and ONNX Runtime file their copies as kernels.
+Role roleOfFiledKernel(std::string_view name);
+
 CopyRoute routeOf(std::string_view copyName);
 bool isPageable(std::string_view copyName);
 

@@ -31,6 +31,7 @@ struct Cupti {
     KS_IMPORT(nextRecord, cuptiActivityGetNextRecord);
     KS_IMPORT(droppedRecords, cuptiActivityGetNumDroppedRecords);
     KS_IMPORT(callName, cuptiGetCallbackName);
+    KS_IMPORT(streamId, cuptiGetStreamIdEx);
     KS_IMPORT(setThreadIdType, cuptiSetThreadIdType);
 };
 

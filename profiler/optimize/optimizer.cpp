@@ -3,6 +3,7 @@
 #include "model/core/json.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/documents/job_loader.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/workloads/workload_reader.h"
 #include "profiler/optimize/winners_module.h"
@@ -16,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char *kStateFile = "optimize.json", *kStateFormat = "kernelscope-optimize";
+constexpr const char* kStateFormat = "kernelscope-optimize";
 constexpr int kStateVersion = 2;
 constexpr const char *kWorkloadDirectory = "workload", *kRunFile = "search.json";
 
@@ -24,8 +25,8 @@ void claimDirectory(const OptimizeRequest& request) {
     createDirectories(request.directory);
     OutputGuard guard;
     guard.protectNamedIn(request.command, request.workingDirectory);
-    const bool isOurs = fs::exists(request.directory / kStateFile);
-    if (isOurs) JsonNode::read(request.directory / kStateFile).requireFormat(kStateFormat, kStateVersion);
+    const bool isOurs = fs::exists(request.directory / kOptimizeStateFile);
+    if (isOurs) JsonNode::read(request.directory / kOptimizeStateFile).requireFormat(kStateFormat, kStateVersion);
     for (const char* entry : {kBeforeFile, kAfterFile, kWorkloadDirectory, kRunFile, kWinnersFile}) {
         guard.check(request.directory / entry);
         if (!isOurs && fs::exists(request.directory / entry))
@@ -43,8 +44,9 @@ public:
 
     Optimization run(Engine& engine, const std::stop_token& stop) {
         claimDirectory(m_request);
-        const bool isResumed = fs::exists(path(kStateFile)) && readFile(path(kStateFile)) == state(true);
-        if (!isResumed) writeAtomically(path(kStateFile), state(false));
+        const bool isResumed =
+            fs::exists(path(kOptimizeStateFile)) && readFile(path(kOptimizeStateFile)) == state(true);
+        if (!isResumed) writeAtomically(path(kOptimizeStateFile), state(false));
         report("Recording the program as it is", 0);
         const Stopwatch recording;
         const Interpretation before(m_program.record(path(kBeforeFile), {}));
@@ -69,7 +71,7 @@ public:
         }
         if (!shares.empty()) m_result.predictedStepSavingNs = stepSavingNs(before, shares);
         writeWinners();
-        writeAtomically(path(kStateFile), state(m_result.kernelsLeft > 0));
+        writeAtomically(path(kOptimizeStateFile), state(m_result.kernelsLeft > 0));
         return std::move(m_result);
     }
 
@@ -115,7 +117,7 @@ private:
         const ExportOutcome outcome = m_program.exportKernels(path(kWorkloadDirectory), plan);
         m_result.warnings = outcome.complaints;
         m_result.seconds.exporting = exporting.seconds();
-        writeAtomically(path(kStateFile), state(outcome.isWritten));
+        writeAtomically(path(kOptimizeStateFile), state(outcome.isWritten));
         return outcome.isWritten;
     }
 

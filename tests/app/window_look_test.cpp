@@ -87,7 +87,7 @@ void WindowLook::theOverviewIsOfOneStep() {
     }
     const WindowDriver ui;
     ui.drop({scratchFile("steps.json", '[' + joined(events, ",") + ']')});
-    QCOMPARE(ui.text("Each step"), "1.00 ms");
+    QCOMPARE(ui.text("Mean step"), "1.00 ms");
     QCOMPARE(ui.text("GPU time"), "2.40 ms"); // Without the weights, which took over a fifth.
     const DataTable& kernels = ui.table("Top kernels");
     QCOMPARE(kernels.model()->rowCount(), 1);

@@ -17,6 +17,7 @@ class WindowSteps : public QObject {
 private slots:
     void aPhaseFiltersEveryPage();
     void aRangeIsMadeTheStep();
+    void theRunIsDrawnAndItsStepChosen();
     void changesAreTried();
     void aGraphNodeIsFollowed();
     void countersLieAboveTheStreams();
@@ -71,6 +72,37 @@ void WindowSteps::aRangeIsMadeTheStep() {
     QVERIFY(!document.filter().step);
     ui.click("Clear step rule");
     QVERIFY(document.meaning().loop().source == StepSource::Markers);
+}
+
+void WindowSteps::theRunIsDrawnAndItsStepChosen() {
+    SKIP_WITHOUT(sharedFile("clinic"));
+    const WindowDriver ui;
+    const Path garbage = sharedFile("clinic/garbage.json.zst");
+    ui.drop({garbage});
+    const JsonNode summary = runKernelscope({"summary", garbage, "--json"}).json();
+    QCOMPARE(ui.text("Headline"), summary["headline"].text());
+    QCOMPARE(ui.text("Mean step"), formatTime(1e3 * summary["loop"]["mean_step_us"].number()));
+    auto& strip = ui.find<QWidget>("The whole run");
+    QTest::keyClick(&strip, Qt::Key_Right);
+    VERIFY_CONTAINS(strip.accessibleDescription().toStdString(), "every 10 steps");
+    QTest::keyClick(&strip, Qt::Key_Return);
+    ui.settle();
+    const std::int64_t shownNs = ui.find<TimelineView>("Timeline").scene().window.range().lengthNs();
+    QVERIFY(shownNs > 400'000'000 && shownNs < 700'000'000); // One collection.
+
+    ui.drop({sharedFile("clinic/trainer_lora.json.zst")});
+    ui.goTo("Overview");
+    ui.click("Choose the step");
+    const QList<QAction*> choices = ui.find<QMenu>("Candidates for the step").actions();
+    QVERIFY(choices.at(0)->isChecked());
+    const auto microBatch =
+        std::ranges::find_if(choices, [](const QAction* one) { return one->text().contains(": 63 steps"); });
+    QVERIFY(microBatch != choices.end());
+    (*microBatch)->trigger();
+    ui.find<QMenu>("Candidates for the step").close();
+    ui.settle();
+    QCOMPARE(documentOf(ui).meaning().account().stepCount, 63U);
+    QVERIFY(ui.shows("Clear step rule"));
 }
 
 void WindowSteps::changesAreTried() {

@@ -184,10 +184,9 @@ void Analysis::timelinesEqualThePublished() {
             std::erase_if(trace.gpuEvents, [](const GpuEvent& gpu) { return gpu.launch == kNoEvent; });
         TimeRange span = trace.events.range(trace.gpuEvents.at(0).event);
         for (const GpuEvent& gpu : trace.gpuEvents) span.endNs = std::max(span.endNs, trace.events.endNs(gpu.event));
-        trace.activity = span;
         std::ranges::replace(trace.events.role, Role::Step, Role::Annotation);
         const TimeSplit split =
-            breakDownSteps(Interpretation(loaded, {.steps = {StepRule::Mode::MarkersAsDrawn}}), {}).mean;
+            breakDownSteps(Interpretation(loaded, {.steps = {StepRule::Mode::Markers}}), {.range = span}).mean;
         for (const auto& [ns, us] : {std::pair{split.computeNs, expected.computeUs},
                                      {split.communicationNs, expected.communicationUs},
                                      {split.copyNs, expected.copyUs},

@@ -11,6 +11,10 @@ class Findings : public QObject {
 private slots:
     void firesOnlyOnItsFault_data();
     void firesOnlyOnItsFault();
+    void adviceFitsTheProgram();
+    void manyWaitsRuleOutAGraph();
+    void aWaitBeforeOwnWorkIsInnocent();
+    void whatIsAlwaysShownIsNotCut();
 };
 const bool isFindingsRegistered = registerSuite<Findings>();
 
@@ -129,6 +133,19 @@ const std::map<std::string, StepBody>& bodies() {
              program.range("checkpoint", [&] { program.pause(program.step() == 5 && isFaulty ? 9000 : 1); });
              healthyWork(program);
          }},
+        {"other_work",
+         [](Program& program, bool isFaulty) {
+             for (int i = 0; i < (isFaulty && program.step() % 4 == 2 ? 20 : 1); ++i) healthyWork(program);
+             program.synchronise();
+         }},
+        {"unfused_passes",
+         [](Program& program, bool isFaulty) {
+             for (int i = 0; i < 3; ++i) {
+                 if (!isFaulty) healthyWork(program);
+                 program.launch("vectorized_elementwise_kernel<AddFunctor>", 100);
+             }
+             program.synchronise();
+         }},
         {"under_roof", [](Program& program, bool isFaulty) {
              // It moves 201 MB, which takes 60 us at 3350 GB/s.
              program.call("aten::add", operandsOf({tensorOf({8192, 4096}), tensorOf({8192, 4096})}),
@@ -159,6 +176,75 @@ void Findings::firesOnlyOnItsFault() {
     VERIFY_CONTAINS(kindsFoundIn(bodies().at(kind), true), kind);
     const std::string mended = kindsFoundIn(bodies().at(kind), false);
     QVERIFY2(!contains(mended, kind), mended.c_str());
+}
+
+void Findings::adviceFitsTheProgram() {
+    const auto adviceFor = [](const std::string& kernel) {
+        Program program;
+        program.steps(4, [&] {
+            program.copy("Memcpy HtoD (Pageable -> Device)", 2000);
+            for (int i = 0; i < 200; ++i) {
+                program.launch(kernel, 4);
+                program.pause(10);
+            }
+            program.synchronise();
+        });
+        std::string advice;
+        for (const Finding& finding : analyse(program.meaning()).diagnosis.findings) advice += finding.action + '\n';
+        return advice;
+    };
+    const Pattern torch("torch|pin_memory|item\\(\\)"), jax("jax"), cupy("cupy");
+    for (const auto& [kernel, own] : {std::pair<std::string, const Pattern*>{"at::native::elementwise_kernel", &torch},
+                                      {"loop_add_fusion", &jax},
+                                      {"cupy_add__float32_float32", &cupy},
+                                      {"advect(float*)", nullptr}}) {
+        const std::string advice = adviceFor(kernel);
+        QVERIFY2(std::ranges::count(advice, '\n') >= 3, advice.c_str());
+        for (const Pattern* words : {&torch, &jax, &cupy})
+            QVERIFY2(words->foundIn(advice) == (words == own), advice.c_str());
+    }
+}
+
+void Findings::manyWaitsRuleOutAGraph() {
+    const auto findingsWith = [](bool waits) {
+        Program program;
+        program.steps(4, [&] {
+            for (int i = 0; i < 330; ++i) {
+                program.launch("at::native::elementwise_kernel", 6);
+                program.pause(20);
+                if (waits && i % 10 == 9) program.copy("Memcpy DtoH (Device -> Pageable)", 2);
+            }
+        });
+        std::string text;
+        for (const Finding& finding : analyse(program.meaning()).diagnosis.findings)
+            text += finding.message + finding.action;
+        return text;
+    };
+    VERIFY_CONTAINS(findingsWith(false), "use CUDA graphs");
+    VERIFY_CONTAINS(findingsWith(true), "The host waits for the GPU 32 times a step."); // The 33rd closes it.
+    QVERIFY(!contains(findingsWith(true), "use CUDA graphs"));
+}
+
+void Findings::aWaitBeforeOwnWorkIsInnocent() {
+    Program program;
+    program.steps(6, [&] {
+        program.launch("assign_points", 1500);
+        program.copy("Memcpy DtoH (Device -> Pageable)", 2);
+        program.pause(27'000);
+    });
+    const std::vector<Finding> findings = analyse(program.meaning()).diagnosis.findings;
+    QCOMPARE(findings.size(), 1U);
+    QCOMPARE(findings[0].kind, "host_bound");
+    QVERIFY(std::abs(findings[0].recoverableNs - 27e6) < 2e4);
+    VERIFY_CONTAINS(findings[0].evidence, "is not to blame");
+}
+
+void Findings::whatIsAlwaysShownIsNotCut() {
+    std::vector<Finding> findings(8, {.kind = "large", .recoverableNs = 100});
+    findings.push_back({.kind = "small", .recoverableNs = 1, .isAlwaysShown = true});
+    const std::vector<Finding> ranked = rankFindings(findings, 1000, 1000);
+    QCOMPARE(ranked.size(), 7U);
+    QCOMPARE(ranked.back().kind, "small");
 }
 
 #include "findings_test.moc"

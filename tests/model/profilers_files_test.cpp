@@ -17,6 +17,7 @@ private slots:
     void nsightsOrdinalsAreMappedToGpus();
     void twoRecordedRanksOnOneGpuShowOne();
     void nsightsDiagnosticsAreNotes();
+    void nsightSaysWhichEventAStreamWaitsFor();
     void aDatabaseWithoutItsStringsSaysSo();
     void xspacesErrorsAndWarningsAreNotes();
     void perfettosLostPacketsAreANote();
@@ -88,6 +89,26 @@ void ProfilersFiles::nsightsDiagnosticsAreNotes() {
             "CREATE TABLE DIAGNOSTIC_EVENT(severity, text); INSERT INTO DIAGNOSTIC_EVENT VALUES (1, 'Started.'),"
             "(2, 'No NVTX events collected.'), (2, 'Events were dropped.'), (3, 'Events were dropped.');"));
     QCOMPARE(notesOf(*trace, "reported_loss"), "Nsight Systems says of this recording: Events were dropped. x2");
+}
+
+void ProfilersFiles::nsightSaysWhichEventAStreamWaitsFor() {
+    const auto trace = loadTrace(
+        databaseOf("events.sqlite",
+                   "CREATE TABLE StringIds(id, value); INSERT INTO StringIds VALUES (1, 'cudaEventRecord_v3020'),"
+                   "(2, 'cudaStreamWaitEvent_v3020');"
+                   "CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME(start, end, globalTid, correlationId, nameId);"
+                   "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (10, 11, 1 << 24, 5, 1), (20, 21, 1 << 24, 6, 1),"
+                   "(30, 31, 1 << 24, 7, 2), (40, 41, 1 << 24, 8, 1);"
+                   "CREATE TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT(globalPid, eventId, correlationId, streamId);"
+                   "INSERT INTO CUPTI_ACTIVITY_KIND_CUDA_EVENT VALUES (1 << 24, 1, 5, 20), (1 << 24, 2, 6, 28), (1 << "
+                   "24, 1, 8, 28);"
+                   "CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION(start, end, globalPid, eventId, correlationId, "
+                   "streamId, syncType);"
+                   "INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (30, 31, 1 << 24, 1, 7, 24, 2);"));
+    QCOMPARE(trace->statedWaits.size(), 1U);
+    const StatedWait wait = trace->statedWaits[0];
+    QCOMPARE(trace->events.startNs[wait.record], 10);
+    QVERIFY(wait.stream == 24 && wait.awaitedStream == 20);
 }
 
 void ProfilersFiles::aDatabaseWithoutItsStringsSaysSo() {

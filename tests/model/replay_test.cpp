@@ -17,6 +17,13 @@ private slots:
     void aKernelOffThePathHasSlack();
     void savingsDoNotChangeWithTheRange();
     void aMisfitWithholdsThePrediction();
+    void aGraphKeepsCopiesAndOwnWork();
+    void aStreamWaitsForTheEventThatIsNamed();
+    void pollingIsWaiting();
+    void aSteadySleepIsNoWait();
+    void theMeanStepGainsFromALateInterruption();
+    void aTraceWithNoClosingWaitIsAllGpu();
+    void aKernelThatStartsEarlyIsJudgedWithoutItsWait();
     void realPairsArePredicted();
     void ranksWaitForOneAnother();
 };
@@ -47,6 +54,13 @@ Interpretation programOf(const Variant& variant) {
 double measuredNs(const Variant& variant) {
     return StepModel(programOf(variant), Phase::Step).unchanged().measuredNs.value_or(0);
 }
+
+double predictedUs(Program& program, const Changes& changes) {
+    const Interpretation meaning = program.meaning();
+    return StepModel(meaning, Phase::Step).predict(meaning, changes).predictedNs.value_or(0) / 1e3;
+}
+
+bool isWithin(double share, double value, double expected) { return std::abs(value / expected - 1) <= share; }
 
 } // namespace
 
@@ -110,6 +124,91 @@ void Replaying::aMisfitWithholdsThePrediction() {
     QVERIFY(!prediction.predictedNs);
     VERIFY_CONTAINS(prediction.doubt, "lacks");
     QCOMPARE(analyse(meaning).steps.typical.hostNs() < 100e3, true);
+}
+
+void Replaying::aGraphKeepsCopiesAndOwnWork() {
+    Program program;
+    program.steps(5, [&] {
+        program.copy("Memcpy HtoD (Pageable -> Device)", 3000);
+        program.launch("solve", 1000);
+        program.copy("Memcpy DtoH (Device -> Pageable)", 2000);
+        program.pause(4000);
+        program.launch("update", 500);
+        program.synchronise();
+    });
+    QVERIFY(isWithin(0.01, predictedUs(program, {.replaysGraph = true}), 10'500));
+}
+
+void Replaying::aStreamWaitsForTheEventThatIsNamed() {
+    Program program;
+    program.steps(4, [&] {
+        program.launch("first", 4000, 20);
+        program.launch("side", 3000, 28);
+        program.waitForStream(24, 20);
+        program.launch("last", 2000, 24);
+        program.synchronise();
+    });
+    // A guess would take the last to wait for the kernel that was launched just before it, and give 5000.
+    QVERIFY(isWithin(0.01, predictedUs(program, {.speedups = {{false, "first", 4}}}), 3015));
+}
+
+void Replaying::pollingIsWaiting() {
+    for (const bool isSeen : {true, false}) {
+        Program program;
+        program.steps(9, [&] {
+            program.launch("update", 2000 + 300 * (program.step() % 3));
+            if (isSeen)
+                program.poll();
+            else
+                program.pollUnseen(300);
+        });
+        QVERIFY(isWithin(0.02, predictedUs(program, {.computeFactor = 2}), 1150 + (isSeen ? 10 : 305)));
+    }
+}
+
+void Replaying::aSteadySleepIsNoWait() {
+    Program program;
+    program.steps(9, [&] {
+        program.launch("update", 2700 + 100 * (program.step() % 3));
+        program.pause(3000);
+    });
+    QVERIFY(isWithin(0.01, predictedUs(program, {.computeFactor = 2}), 3004));
+}
+
+void Replaying::theMeanStepGainsFromALateInterruption() {
+    Program program;
+    // Too many launches for the replay to reach the first checkpoint by itself.
+    program.steps(100, [&] {
+        if (program.step() % 45 == 44) program.range("checkpoint", [&] { program.pause(1e6); });
+        for (int i = 0; i < 1000; ++i) program.launch("k", 10);
+        program.synchronise();
+    });
+    const Interpretation meaning = program.meaning();
+    const Prediction prediction = StepModel(meaning, Phase::Step).predict(meaning, {.removedRanges = {"checkpoint"}});
+    QVERIFY(prediction.steps < 44);
+    QVERIFY(isWithin(0.01, prediction.meanMeasuredNs.value_or(0), 30e6));
+    QVERIFY(isWithin(0.01, prediction.meanPredictedNs.value_or(0), 10e6));
+    QVERIFY(isWithin(0.01, prediction.predictedNs.value_or(0), 10e6));
+}
+
+void Replaying::aTraceWithNoClosingWaitIsAllGpu() {
+    Program program;
+    for (int i = 0; i < 50; ++i) program.launch("k" + std::to_string(i), 100);
+    const CriticalPath path = StepModel(program.meaning(), Phase::Step).unchanged().path;
+    QCOMPARE(path.timeOf(PathKind::Gpu), 5e6);
+}
+
+void Replaying::aKernelThatStartsEarlyIsJudgedWithoutItsWait() {
+    TraceBuilder builder(Origin{.name = "Test"});
+    builder.addDevice({0, "NVIDIA H100 80GB HBM3"});
+    const TrackId stream = builder.track("0", "7");
+    // Each moves 300 MB, which takes 100 µs; the second starts 90 µs before the first ends.
+    builder.addKernel({stream, {1'000'000, 1'100'000}, "first"}, {.bytes = 300'000'000});
+    builder.addKernel({stream, {1'010'000, 1'200'000}, "second"}, {.bytes = 300'000'000});
+    const KernelRow second =
+        rankKernels(Interpretation(std::make_shared<const Trace>(std::move(builder).finish())), {}).at(0);
+    QCOMPARE(second.timeNs, 190'000);
+    QCOMPARE(second.gbps.value_or(0), 3000);
 }
 
 void Replaying::realPairsArePredicted() {

@@ -62,7 +62,9 @@ std::string kindsWith(double gbps, double smPercent, double mhz) {
             program.builder().addSample(track, {1000 * us, metric == kClockMhz && us < 2010 ? 1980 : value});
     }
     std::string kinds;
-    for (const Finding& finding : analyse(program.meaning()).diagnosis.findings) kinds += finding.kind;
+    const Diagnosis diagnosis = analyse(program.meaning()).diagnosis;
+    for (const Finding& finding : diagnosis.findings) kinds += finding.kind;
+    for (const Note& note : diagnosis.notes) kinds += "note of " + note.kind;
     return kinds;
 }
 
@@ -128,7 +130,7 @@ void SampledCounters::findingsFireOnlyOnTheirFaults() {
     QCOMPARE(kindsWith(201, 100, 1980), "under_roof");
     QCOMPARE(kindsWith(2000, 100, 1980), "excess_traffic");
     QCOMPARE(kindsWith(201, 10, 1980), "empty_sms");
-    VERIFY_CONTAINS(kindsWith(201, 100, 1200), "clock_drops");
+    QCOMPARE(kindsWith(201, 100, 1200), "under_roof" + std::string("note of clock_drops"));
 }
 
 void SampledCounters::operatorsTakeTheTypesOfTheirPlace() {

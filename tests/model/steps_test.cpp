@@ -107,6 +107,48 @@ const std::map<std::string, Shape>& shapes() {
           }}},
         {"shapes that change",
          {"step 12", [](Program& p) { times(12, [&](int i) { trainingStep(p, 1, std::to_string(i * i % 7)); }); }}},
+        {"experts that each wait",
+         {"step 12",
+          [](Program& p) {
+              times(12, [&](int) {
+                  p.launch("random_fill", 30);
+                  times(6, [&](int) {
+                      p.launch("gemm_router", 20);
+                      times(8, [&](int) {
+                          p.launch("count_rows", 3);
+                          p.copy(kReadback, 2);
+                          for (const char* name : {"gather", "gemm_up", "gelu", "gemm_down"}) p.launch(name, 20);
+                      });
+                  });
+                  p.launch("reduce_sum", 5);
+                  p.copy(kReadback, 2);
+              });
+          }}},
+        {"sequences of very different lengths",
+         {"step 15",
+          [](Program& p) {
+              times(16, [&](int i) {
+                  const int length = 4 + i * i % 29;
+                  times(length, [&](int) {
+                      p.launch("gemm_cell", 20);
+                      p.launch("lstm_cell", 5);
+                  });
+                  times(length, [&](int) {
+                      p.launch("lstm_cell_backward", 5);
+                      p.launch("gemm_dx", 20);
+                  });
+                  p.launch("fused_adam", 50);
+              });
+          }}},
+        {"a simulation that saves every twentieth step",
+         {"step 100",
+          [](Program& p) {
+              times(100, [&](int i) {
+                  p.launch("forces", 90);
+                  p.launch("integrate", 10);
+                  if (i % 20 == 19) p.copy(kReadback, 5);
+              });
+          }}},
         {"one pass of a model", {"none", [](Program& p) { forward(p); }}},
         {"one training step", {"none", [](Program& p) { trainingStep(p); }}},
         {"no repeats",
@@ -219,7 +261,7 @@ void StepFinding::startUpIsSetApart() {
     times(8, [&](int) { trainingStep(program); });
     const TraceAnalysis analysis = analyse(program.meaning());
     QCOMPARE(phasesOf(analysis.meaning), "step 8");
-    QVERIFY(isNear(static_cast<double>(analysis.meaning.loop().startupNs), 11 * 100e6 + 12 * 8e6));
+    QVERIFY(isNear(static_cast<double>(analysis.meaning.account().startupNs), 11 * 100e6 + 12 * 8e6));
     QCOMPARE(analysis.diagnosis.limit, Limit::Gpu);
     QVERIFY(isNear(analysis.steps.phases.at(0).gpuTimeNs, 1e3 * (5 + 61 * 20 + 5 + 30 * 30 + 50)));
 }
@@ -286,18 +328,23 @@ void StepFinding::queuedWorkIsNotTheHostsFault() {
 }
 
 void StepFinding::aLongWaitForTheHostSharesTheVerdict() {
-    const auto headlineWith = [](double kernelUs) {
+    const auto headlineWith = [](double kernelUs, bool waits) {
         Program program;
         program.steps(20, [&] {
             program.launch("gemm", kernelUs);
-            program.pause(1000 - Program::kCallUs);
+            if (waits) program.synchronise();
+            program.range("prepare", [&] { program.pause(1000 - (waits ? kernelUs + 2 : 0) - Program::kCallUs); });
         });
         return analyse(program.meaning()).diagnosis.headline;
     };
-    VERIFY_CONTAINS(headlineWith(800), "The GPU is the limit");
-    QCOMPARE(headlineWith(600), "The GPU and the host share the limit: the GPU computes for 60% of each step, and "
-                                "waits for the host for 40%.");
-    VERIFY_CONTAINS(headlineWith(400), "The host is the limit");
+    VERIFY_CONTAINS(headlineWith(800, true), "The GPU is the limit");
+    QCOMPARE(headlineWith(600, true),
+             "The GPU and the host share the limit: the GPU computes for 60% of each step, and "
+             "waits for the host for 40%.");
+    VERIFY_CONTAINS(headlineWith(400, true), "The host is the limit");
+    // With no wait, the host takes its millisecond whatever the GPU does.
+    QCOMPARE(headlineWith(800, false),
+             "The host is the limit: the GPU computes for 80% of each step, but faster kernels would gain nothing.");
 }
 
 void StepFinding::oneLongPauseAmongShortOnesIsSetAside() {
@@ -321,7 +368,7 @@ void StepFinding::recordingsHaveTheirSteps() {
             std::ranges::find(steps.phases, row.at("kind"), [](const PhaseSummary& one) { return nameOf(one.phase); });
         QVERIFY(phase != steps.phases.end());
         QVERIFY(phase->count >= std::stoul(row.at("least")) && phase->count <= std::stoul(row.at("most")));
-        QVERIFY(row.at("limit") == "any" || row.at("limit") == nameOf(phase->typical.limit()));
+        QVERIFY(row.at("limit") == "any" || row.at("limit") == nameOf(phase->judgement.limit));
         if (row.at("wall_us").empty()) continue;
         QVERIFY(isNear(phase->wallNs, 1e3 * std::stod(row.at("wall_us"))) &&
                 isNear(phase->gpuTimeNs, 1e3 * std::stod(row.at("gpu_time_us"))));

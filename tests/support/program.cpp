@@ -44,10 +44,10 @@ void Program::call(const std::string& operatorName, const Operands& operands, co
     operation(operatorName, operands, [&] { launch(kernel, us); });
 }
 
-void Program::copy(const std::string& name, double us) {
+void Program::copy(const std::string& name, double us, int stream) {
     const double beginUs = std::exchange(m_hostUs, m_hostUs + kCallUs);
     ++m_launches;
-    const double endUs = enqueue(Role::Memcpy, name, us, 7);
+    const double endUs = enqueue(Role::Memcpy, name, us, stream);
     if (contains(name, "Pageable")) m_hostUs = endUs + kLatencyUs;
     m_builder.addCall(since(beginUs, "cudaMemcpyAsync"), m_launches);
 }
@@ -62,6 +62,44 @@ void Program::synchronise(const std::string& callName) {
     for (const auto& [stream, freeUs] : m_freeUs) endUs = std::max(endUs, freeUs + kLatencyUs);
     hostCall(callName, endUs - m_hostUs);
 }
+
+double Program::doneUs() const {
+    double endUs = m_hostUs;
+    for (const auto& [stream, freeUs] : m_freeUs) endUs = std::max(endUs, freeUs);
+    return endUs;
+}
+
+void Program::poll() {
+    const double endUs = doneUs();
+    for (bool isDone = false; !isDone;) {
+        pause(8);
+        isDone = m_hostUs >= endUs;
+        hostCall("cuStreamQuery", 2);
+    }
+}
+
+void Program::waitForStream(int stream, int awaited) {
+    hostCall("cudaEventRecord", 1);
+    const std::int64_t record = m_launches;
+    const double beginUs = std::exchange(m_hostUs, m_hostUs + 1);
+    const EventId call = m_builder.addCall(since(beginUs, "cudaStreamWaitEvent"), ++m_launches);
+    m_builder.addWait({.recordId = record, .stream = stream, .awaitedStream = awaited, .event = call});
+    m_freeUs[stream] = std::max(m_freeUs[stream], m_freeUs[awaited] + kLatencyUs);
+}
+
+void Program::onThread(int thread, const std::function<void()>& body) {
+    const TrackId first = std::exchange(m_thread, m_builder.track("100", std::to_string(thread)));
+    body();
+    m_thread = first;
+}
+
+void Program::communicate(const std::string& kernel, const Collective& collective, double endUs) {
+    const auto body = [&] { launch(kernel, endUs - readyUs()); };
+    if (collective.name.empty()) return body();
+    operation("record_param_comms", {.collective = collective}, body);
+}
+
+void Program::endStep(int number, double beginUs) { m_builder.addStep(since(beginUs, fmt::format("Step#{}", number))); }
 
 void Program::range(const std::string& name, const std::function<void()>& body) {
     const double beginUs = m_hostUs;
@@ -79,7 +117,7 @@ void Program::steps(int count, const std::function<void()>& body) {
     for (m_step = 0; m_step < count; ++m_step) {
         const double beginUs = m_hostUs;
         body();
-        m_builder.addStep(since(beginUs, fmt::format("Step#{}", m_step)));
+        endStep(m_step, beginUs);
     }
 }
 

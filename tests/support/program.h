@@ -23,10 +23,21 @@ public:
     /// Inside an operator.
     void call(const std::string& operatorName, const Operands& operands, const std::string& kernel, double us);
     /// A copy from pageable memory or to it blocks the host, as the real one does.
-    void copy(const std::string& name, double us);
+    void copy(const std::string& name, double us, int stream = 7);
     /// One call launches them all.
     void replay(const std::vector<std::pair<std::string, double>>& kernels);
     void synchronise(const std::string& callName = "cudaDeviceSynchronize");
+    /// The host asks every 10 µs whether all work has ended.
+    void poll();
+    /// The same, unseen by the profiler; it goes on `lagUs` after that.
+    void pollUnseen(double lagUs) { m_hostUs = doneUs() + lagUs; }
+    /// `stream` waits for what has been queued on `awaited`, and the trace says so.
+    void waitForStream(int stream, int awaited);
+    /// Another thread takes over, and the first waits for it.
+    void onThread(int thread, const std::function<void()>& body);
+    /// A kernel that ends at `endUs`, however early it starts, as a collective does. Its operator says which it is,
+    /// unless that has no name.
+    void communicate(const std::string& kernel, const Collective& collective, double endUs);
     /// Work that the trace does not show takes a stream, after what is queued there.
     void occupy(int stream, double us) { m_freeUs[stream] = std::max(m_freeUs[stream], m_hostUs) + us; }
     /// The host does something else.
@@ -36,6 +47,14 @@ public:
     void range(const std::string& name, const std::function<void()>& body);
     void operation(const std::string& name, const Operands& operands, const std::function<void()>& body);
     void steps(int count, const std::function<void()>& body);
+
+    /// When a kernel that was launched now would start.
+    double readyUs(int stream = 7) { return std::max(m_freeUs[stream], m_hostUs + kCallUs + kLatencyUs); }
+    /// When the host and all that it has queued are done.
+    double doneUs() const;
+    double hostUs() const { return m_hostUs; }
+    /// Marks the time since `beginUs` as a step.
+    void endStep(int number, double beginUs);
 
     /// For what no program does itself, such as counters.
     TraceBuilder& builder() { return m_builder; }

@@ -27,7 +27,7 @@ std::pair<std::string, std::string> describeGain(const Finding& finding) {
     if (*finding.stepSavingNs == 0) return {"No gain yet", "costs " + cost + ", but is not the limit"};
     return {"−" + formatTime(*finding.stepSavingNs), *finding.stepSavingNs < finding.recoverableNs
                                                          ? "a step, of the " + cost + " it costs"
-                                                         : "a step, if mended"};
+                                                         : "a step, if fixed"};
 }
 
 } // namespace
@@ -87,7 +87,7 @@ QWidget* FindingList::makeCard(const Finding& finding) {
     if (finding.stepSavingNs && onTried) {
         auto* box = named(new QCheckBox("What if"), "What if " + qs(finding.kind));
         const std::string key = "finding " + finding.kind + joined(finding.change.removedRanges, " ");
-        box->setToolTip("Predict the step with this mended");
+        box->setToolTip("Predict the step with this fixed");
         connect(box, &QCheckBox::clicked, this,
                 [this, key, change = finding.change](bool on) { onTried(key, on ? change : Changes()); });
         m_boxes.emplace_back(key, box);

@@ -21,6 +21,7 @@ QFont fontFor(const CellStyle& style) {
 }
 
 QString textOf(const QModelIndex& index, const CellStyle& style) {
+    if (style.isLowerBound) return "≥" + index.data().toString();
     return (style.isEstimate ? "≈" : "") + index.data().toString();
 }
 

@@ -84,17 +84,18 @@ CellStyle styleOf(const KernelGroups& shown, RowRef row, const Heading& heading,
     const bool grades = scale == BandwidthScale::PercentOfPeak && !kernel.isAbovePeak();
     CellStyle style;
     if (heading.title == kMemoryMeter)
-        style = meterOf(kernel.percentOfBandwidth, grades && kernel.bound == Bound::Memory);
+        style = meterOf(kernel.percentOfBandwidth, grades && kernel.bound == Bound::Memory, kernel.isWasteful);
     if (heading.title == kComputeMeter)
-        style = meterOf(kernel.percentOfCompute, grades && kernel.bound == Bound::Compute);
+        style = meterOf(kernel.percentOfCompute, grades && kernel.bound == Bound::Compute, kernel.isWasteful);
     if (heading.key == "gbps" && kernel.gbps && scale == BandwidthScale::InductorRule)
         style.grade =
             gradeOf(scale, static_cast<double>(kernel.withBytes.timeNs) / static_cast<double>(kernel.withBytes.count),
                     kernel.gbps, {});
     style.muted =
         heading.format == Format::Text || kernel.source == WorkSource::LowerBound || kernel.coveragePercent() < 100;
-    style.isEstimate =
-        kernel.gbps && kernel.source <= WorkSource::Estimate && (heading.key == "gbps" || heading.title == "Bytes");
+    const bool isOfBytes = kernel.gbps && (heading.key == "gbps" || heading.title == "Bytes");
+    style.isEstimate = isOfBytes && kernel.source == WorkSource::Estimate;
+    style.isLowerBound = isOfBytes && kernel.source == WorkSource::LowerBound;
     return style;
 }
 

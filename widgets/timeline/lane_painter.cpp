@@ -59,7 +59,7 @@ QRgb LanePainter::baseColourOf(const Lane& lane, std::uint32_t position, StringI
     const LaunchRate rate = meaning.rateOf(gpu);
     return Theme::current()
         .of(gradeOf(m_document.scale(), static_cast<double>(trace.events.durationNs[gpu.event]), rate.gbps,
-                    rate.percentOfPeak > 100 ? std::nullopt : rate.percentOfPeak))
+                    rate.percentOfPeak > 100 ? std::nullopt : rate.percentOfPeak, rate.isWasteful))
         .rgb();
 }
 

@@ -5,21 +5,6 @@
 #include <QMenu>
 
 namespace ks {
-namespace {
-
-/// "step 7" stands for every "step N".
-std::string anyLike(std::string_view name) {
-    std::string expression = "^";
-    while (!name.empty()) {
-        const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
-        const std::string exact = Pattern::exactly(name.substr(0, digits));
-        expression += exact.substr(1, exact.size() - 2) + (digits < name.size() ? "\\d+" : "");
-        name.remove_prefix(std::min(name.find_first_not_of("0123456789", digits), name.size()));
-    }
-    return expression + '$';
-}
-
-} // namespace
 
 void addSliceActions(QMenu& menu, TimelineView& view, TraceDocument& document, EventId event) {
     const Trace& trace = document.trace();
@@ -38,6 +23,9 @@ void addSliceActions(QMenu& menu, TimelineView& view, TraceDocument& document, E
         menu.addAction("What if it were twice as fast", &view, [&document, kernel = Pattern::exactly(name)] {
             document.setTrial(kernel, {.speedups = {{false, kernel, 2}}});
         });
+        menu.addAction("Begin each step with it", &view, [&document, name] {
+            document.setStepRule({.mode = StepRule::Mode::Kernel, .expression = Pattern::exactly(name)});
+        });
         return;
     }
     const std::vector<Flow> arrows = document.zoom().arrowsThrough(event, 8);
@@ -49,7 +37,7 @@ void addSliceActions(QMenu& menu, TimelineView& view, TraceDocument& document, E
         trace.tracks[trace.events.track[event]].kind == TrackKind::StreamMarkers)
         return;
     menu.addAction("Make it the step", &view,
-                   [&document, name] { document.setStepRule(StepRule::parse(anyLike(name))); });
+                   [&document, name] { document.setStepRule(StepRule::parse(Pattern::withAnyNumbers(name))); });
     menu.addAction("What if it were gone", &view, [&document, name] {
         document.setTrial("range " + name, {.removedRanges = {Pattern::exactly(name)}});
     });

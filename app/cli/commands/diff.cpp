@@ -11,7 +11,7 @@ namespace {
 
 struct DiffOptions : GateOptions {
     TraceOptions before, after;
-    std::string gate = "gpu";
+    std::string gate; ///< Empty for both.
 };
 
 TraceDiff diffOf(const DiffOptions& options) {
@@ -29,12 +29,16 @@ TraceDiff diffOf(const DiffOptions& options) {
 ExitCode run(const DiffOptions& options) {
     const auto diff = std::make_shared<const TraceDiff>(diffOf(options));
     printReport(diffReport(diff), options.medium());
-    const bool byWall = options.gate == "wall";
     if (!options.failAbove) return kDone;
-    if ((byWall ? diff->wall : diff->gpu).exceeds(*options.failAbove))
-        return GateOptions::conclude({diff->sentences[byWall ? 1 : 0]});
-    return byWall || diff->doubt.empty() ? kDone
-                                         : GateOptions::conclude({"a slowdown cannot be ruled out. " + diff->doubt});
+    const bool byGpu = options.gate != "wall", byWall = options.gate != "gpu";
+    std::vector<std::string> regressions;
+    if (byGpu && diff->gpu.exceeds(*options.failAbove))
+        regressions.push_back(describeChange("GPU busy time", diff->gpu));
+    if (byWall && diff->judgedWall.exceeds(*options.failAbove))
+        regressions.push_back(describeChange("Wall time", diff->judgedWall));
+    if (byGpu && regressions.empty() && !diff->doubt.empty())
+        regressions.push_back("a slowdown cannot be ruled out. " + diff->doubt);
+    return GateOptions::conclude(regressions);
 }
 
 } // namespace
@@ -45,8 +49,7 @@ Action defineDiff(CLI::App& command) {
     command.add_option("AFTER", options->after.path, "Another, of any length")->required();
     options->addTo(command);
     options->before.addStepOptionsTo(command);
-    command
-        .add_option("--gate", options->gate, "What --fail-above judges: the GPU's busy time, by default, or wall time")
+    command.add_option("--gate", options->gate, "Let --fail-above judge only the GPU's busy time, or only wall time")
         ->check(CLI::IsMember({"gpu", "wall"}));
     return [options] { return run(*options); };
 }

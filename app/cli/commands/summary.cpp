@@ -28,14 +28,10 @@ ExitCode runOnJob(const SummaryOptions& options) {
 ExitCode run(const SummaryOptions& options) {
     if ((!options.inductor || kindOf(options.path) == FileKind::Job) && options.isJob()) return runOnJob(options);
     Interpretation meaning = options.interpret();
-
+    // Runs that are not the trace's steps make up all of it.
     if (Assumptions assumed = meaning.assumptions();
-        assumed.unprofiledNs && !options.inductor && !meaning.forTotals().hasSteps()) {
-        // With no markers, the time given may be that of all the trace, or of one of several runs in it.
-        const auto count = static_cast<double>(std::ranges::count(meaning.steps(), meaning.mainPhase(), &Step::phase));
-        const auto stepNs = static_cast<double>(meaning.steps()[meaning.steps().size() / 2].period.lengthNs());
-        if (options.runs > 1 || *assumed.unprofiledNs > stepNs * std::max(1.5, std::sqrt(count) / 2))
-            *assumed.unprofiledNs *= options.runs / count;
+        assumed.unprofiledNs && !options.inductor && options.runs > 1 && !meaning.hasSteps()) {
+        *assumed.unprofiledNs *= options.runs;
         meaning = meaning.with(std::move(assumed));
     }
     const TraceAnalysis analysis = analyse(meaning, options.filterFor(meaning));

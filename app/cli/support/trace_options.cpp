@@ -40,7 +40,8 @@ void TraceOptions::addAnalysisOptionsTo(CLI::App& command) {
 
 void TraceOptions::addStepOptionsTo(CLI::App& command) {
     command.add_option("--steps", steps,
-                       "What a step is: auto, markers, or each host range that an expression is found in");
+                       "What a step is: auto, markers, candidate:N as `steps` lists them, kernel:REGEX for the kernel "
+                       "that begins it, or a REGEX for host ranges");
     command.add_option("--phase", phase, "Only the steps of this kind")
         ->check(CLI::IsMember(std::vector<std::string>(std::begin(kPhases), std::end(kPhases))));
 }
@@ -60,7 +61,6 @@ bool TraceOptions::isJob() const {
 Interpretation TraceOptions::interpretPhase() const {
     Assumptions assumed = assumptions();
     assumed.steps.mainPhase = chosenPhase();
-    assumed.steps.isChosen = assumed.steps.isChosen || !phase.empty();
     Interpretation meaning = interpretWithCache(load(), std::move(assumed));
     filterFor(meaning); // Refuses a phase that it lacks.
     return meaning;

@@ -71,7 +71,7 @@ SinglePageTab* SinglePageTab::forDiff(const QString& before, const QString& afte
             };
             LoadedDiff both{load(first, 0), load(second, 0.5)};
             both.diff = std::make_shared<const TraceDiff>(
-                diffByFoundSteps(both.before.analysis->meaning, both.after.analysis->meaning, {progress.stop}));
+                diffTraces(both.before.analysis->meaning, both.after.analysis->meaning, {progress.stop}));
             return both;
         },
         [tab](LoadedDiff both) {

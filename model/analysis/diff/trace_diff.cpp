@@ -14,11 +14,18 @@
 namespace ks {
 namespace {
 
-/// Between two recordings of one program, clocks and memory placement move a single kernel by several percent, and
-/// no number of steps shows that. Their sum moves much less.
-constexpr double kLeastKernelChange = 0.10, kLeastTotalChange = 0.02, kLeastChangeNs = 1000;
+/// Between two recordings of one program, clocks and memory placement move a single kernel by up to several percent,
+/// and no number of steps shows that. Their sum moves much less.
+constexpr double kMostKernelDrift = 0.10, kLeastTotalChange = 0.02, kLeastChangeNs = 1000;
 /// Assumed where there is only one step to go by.
 constexpr double kBlindNoise = 0.10;
+
+Verdict verdictOf(const Change& change, double leastNs) {
+    const double size = std::abs(change.deltaNs());
+    if (size <= leastNs) return Verdict::Same;
+    if (size <= change.marginNs.value_or(kBlindNoise * change.beforeNs)) return Verdict::Unclear;
+    return change.deltaNs() > 0 ? Verdict::Slower : Verdict::Faster;
+}
 
 /// Welch's interval.
 Change changeBetween(const Moments& before, const Moments& after, double leastShare, double leastNs) {
@@ -31,11 +38,7 @@ Change changeBetween(const Moments& before, const Moments& after, double leastSh
                               std::pow(secondVariance, 2) / static_cast<double>(after.count - 1);
         change.marginNs = variance > 0 ? studentT(variance * variance / spread) * std::sqrt(variance) : 0;
     }
-    const double size = std::abs(change.deltaNs());
-    change.verdict = size <= std::max(leastShare * first, leastNs)           ? Verdict::Same
-                     : size <= change.marginNs.value_or(kBlindNoise * first) ? Verdict::Unclear
-                     : change.deltaNs() > 0                                  ? Verdict::Slower
-                                                                             : Verdict::Faster;
+    change.verdict = verdictOf(change, std::max(leastShare * first, leastNs));
     return change;
 }
 
@@ -77,22 +80,62 @@ std::string explain(const Piece& before, const Piece& after, Verdict verdict) {
     return joined(parts, "; ");
 }
 
-/// One kernel can carry a clear change of the whole, though it is a small share of that kernel.
-double leastShareFor(const Piece& before, const Piece& after, const Change& total) {
-    const double deltaNs = after.timesNs.mean - before.timesNs.mean;
-    const bool carriesTotal = total.verdict == (deltaNs > 0 ? Verdict::Slower : Verdict::Faster) &&
-                              std::abs(deltaNs) > kLeastTotalChange * total.beforeNs;
-    return carriesTotal ? 0 : kLeastKernelChange;
+/// How far a kernel moves between these two recordings by itself, as the other kernels show it.
+double kernelDriftOf(const TraceDiff& diff, const PiecePairs& pairs) {
+    constexpr std::size_t kFewestControls = 5;
+    constexpr double kUsualDrift = 0.05, kShortestNs = 10'000; // Shorter launches move by a tick of the clock.
+    if (!diff.gpu.marginNs) return kMostKernelDrift;
+    std::vector<double> changes;
+    for (const auto& [left, right] : pairs) {
+        if (!left || !right) continue;
+        const Piece &before = diff.before->pieces[*left], &after = diff.after->pieces[*right];
+        if (before.timeNs >= kShortestNs * before.count) changes.push_back(after.timeNs / before.timeNs - 1);
+    }
+    if (changes.size() < kFewestControls) return kUsualDrift;
+    return std::clamp(std::abs(median(changes)) + 4 * robustDeviation(changes), kUsualDrift, kMostKernelDrift);
 }
 
-PieceChange comparePieces(const Piece* before, const Piece* after, const Change& total) {
+/// One kernel can carry a clear change of the whole, though it is a small share of that kernel.
+bool carriesTotal(const Piece& before, const Piece& after, const Change& total) {
+    const double deltaNs = after.timesNs.mean - before.timesNs.mean;
+    return total.verdict == (deltaNs > 0 ? Verdict::Slower : Verdict::Faster) &&
+           std::abs(deltaNs) > kLeastTotalChange * total.beforeNs;
+}
+
+PieceChange comparePieces(const Piece* before, const Piece* after, const Change& total, double drift) {
     if (before == nullptr) return {{0, after->timeNs, {}, Verdict::Added}, nullptr, after};
     if (after == nullptr) return {{before->timeNs, 0, {}, Verdict::Removed}, before};
-    PieceChange change{changeBetween(before->timesNs, after->timesNs, leastShareFor(*before, *after, total),
+    PieceChange change{changeBetween(before->timesNs, after->timesNs, carriesTotal(*before, *after, total) ? 0 : drift,
                                      kLeastChangeNs * std::max(1.0, before->count / 4)),
                        before, after};
     change.explanation = explain(*before, *after, change.verdict);
     return change;
+}
+
+/// The typical steps give the margin, with the host's drift and what one more interruption would add.
+void compareWallTimes(TraceDiff& diff) {
+    const StepProfile &before = *diff.before, &after = *diff.after;
+    const Change typical = totalChange(before.wallNs, after.wallNs);
+    const double hostNs = std::min(before.mean.idleTotalNs(), after.mean.idleTotalNs());
+    const double pausedNs =
+        std::min(before.interruptionsNs - before.unjudgedNs, after.interruptionsNs - after.unjudgedNs);
+    const double marginNs = typical.marginNs.value_or(kBlindNoise * typical.beforeNs) +
+                            2 * kHostDrift * (hostNs + std::max(0.0, pausedNs)) +
+                            std::max(before.interruptionMarginNs, after.interruptionMarginNs);
+    const auto changeOf = [&](double beforeNs, double afterNs) {
+        Change change{.beforeNs = beforeNs, .afterNs = afterNs, .marginNs = marginNs};
+        change.verdict = verdictOf(change, kLeastTotalChange * beforeNs);
+        return change;
+    };
+    diff.wall = changeOf(typical.beforeNs + before.interruptionsNs, typical.afterNs + after.interruptionsNs);
+    diff.judgedWall = changeOf(diff.wall.beforeNs - before.unjudgedNs, diff.wall.afterNs - after.unjudgedNs);
+    if (diff.wall.verdict == diff.judgedWall.verdict) return;
+    diff.wall.verdict = Verdict::Unclear;
+    diff.warnings.push_back(fmt::format(
+        "Interruptions that do not recur add {} a step before and {} after. Without them, wall time goes from {} to "
+        "{}: {}.",
+        formatTime(std::max(0.0, before.unjudgedNs)), formatTime(std::max(0.0, after.unjudgedNs)),
+        formatTime(diff.judgedWall.beforeNs), formatTime(diff.judgedWall.afterNs), nameOf(diff.judgedWall.verdict)));
 }
 
 /// Wall time is compute, copies, exposed communication and idle. Kernels' durations add up to more than the first two
@@ -115,18 +158,10 @@ std::vector<TraceDiff::Term> waterfallOf(const TraceDiff& diff) {
     terms.push_back({"overlap", "Overlap", workingNs - kernelsNs});
     terms.push_back({"communication", "Exposed communication", after.communicationNs - before.communicationNs});
     terms.push_back({"idle", "Idle", after.idleTotalNs() - before.idleTotalNs()});
+    terms.push_back({"interruptions", "Interruptions", diff.after->interruptionsNs - diff.before->interruptionsNs});
     terms.push_back({"other_steps", "Work of other steps",
                      after.computeNs + after.copyNs - before.computeNs - before.copyNs - workingNs});
     return terms;
-}
-
-std::string describeChange(const char* what, const Change& change) {
-    return fmt::format("{} for each step: {} → {} ({:+.1f}%{}), {}.", what, formatTime(change.beforeNs),
-                       formatTime(change.afterNs), change.percent().value_or(0),
-                       change.marginNs && change.beforeNs > 0
-                           ? fmt::format(" ± {:.1f}%", std::max(0.1, 100 * *change.marginNs / change.beforeNs))
-                           : "",
-                       nameOf(change.verdict));
 }
 
 std::string describeIdle(const TraceDiff& diff) {
@@ -147,8 +182,18 @@ std::string describeIdle(const TraceDiff& diff) {
                        signedTime(deltaNs));
 }
 
+/// Empty where they change the step by little.
+std::string describeInterruptions(const TraceDiff& diff) {
+    const double deltaNs = diff.after->interruptionsNs - diff.before->interruptionsNs;
+    if (std::abs(deltaNs) <= kLeastTotalChange * diff.wall.beforeNs) return {};
+    const StepProfile& larger = deltaNs > 0 ? *diff.after : *diff.before;
+    return fmt::format("Interruptions: {}. The trace {} has {}.", signedTime(deltaNs), deltaNs > 0 ? "after" : "before",
+                       larger.largestInterruption);
+}
+
 /// Missing kernels make a side look faster by an amount that nothing shows.
 void doubtLostKernels(TraceDiff& diff) {
+    const std::size_t earlierWarnings = diff.warnings.size();
     for (const StepProfile* side : {diff.before.get(), diff.after.get()}) {
         const std::string name = Path(side->source).filename();
         if (side->lostAndLeftOut > 0)
@@ -160,7 +205,7 @@ void doubtLostKernels(TraceDiff& diff) {
         if (side->droppedRecords)
             diff.warnings.push_back(fmt::format("The recorder of {} dropped records, so its time is too low.", name));
     }
-    if (diff.warnings.empty()) return;
+    if (diff.warnings.size() == earlierWarnings) return;
     const auto isTooLow = [](const StepProfile& side, const StepProfile& other) {
         return side.droppedRecords || side.lostPerStep > other.lostPerStep;
     };
@@ -174,13 +219,14 @@ void doubtLostKernels(TraceDiff& diff) {
 
 /// A collective ends on two ranks of one job together, so the longer one waited for the difference.
 void findWaitsOfSiblings(DiffSide& first, DiffSide& second) {
-    const auto collectivesOf = [](const Interpretation& side) {
-        const Interpretation meaning = side.forTotals();
+    const auto collectivesOf = [](const Interpretation& meaning) {
+        // Only the profiler's markers are sure to be the same on both ranks.
+        const bool hasMarkers = meaning.loop().source == StepSource::Markers;
         std::map<std::string, std::vector<std::pair<GpuIndex, double>>> byStep;
         const CategoryId communication = meaning.categoryNamed("communication");
         for (const GpuEvent& gpu : meaning.trace().gpuEvents) {
-            if (meaning.categoryIdOf(gpu) == communication && meaning.stepOf(gpu) != kOutsideSteps)
-                byStep[meaning.steps()[meaning.stepOf(gpu)].name +
+            if (meaning.categoryIdOf(gpu) == communication && (!hasMarkers || meaning.stepOf(gpu) != kOutsideSteps))
+                byStep[(hasMarkers ? meaning.steps()[meaning.stepOf(gpu)].name : "") +
                        meaning.workOf(gpu).collective.value_or(Collective()).name]
                     .emplace_back(meaning.trace().indexOf(gpu), meaning.trace().events.durationNs[gpu.event]);
         }
@@ -208,30 +254,38 @@ void doubtHiddenWaiting(TraceDiff& diff) {
     if (working.verdict == Verdict::Slower) diff.doubt = diff.warnings.back();
 }
 
-void doubtUnusedLoops(const Interpretation& before, const Interpretation& after, TraceDiff& diff) {
-    const auto passesOf = [](const Interpretation& meaning) -> std::size_t {
-        return meaning.forTotals().hasSteps() ? 0
-                                              : std::ranges::count(meaning.steps(), meaning.mainPhase(), &Step::phase);
-    };
-    const auto isUnused = [](const Interpretation& meaning) {
-        return meaning.hasSteps() && !meaning.forTotals().hasSteps();
-    };
-    if (!isUnused(before) && !isUnused(after)) return;
-    diff.warnings.push_back(
-        fmt::format("There is a loop that the profiler did not mark, and all of such a trace counts as one step. Give "
-                    "--steps auto to compare pass with pass.{}",
-                    passesOf(before) != passesOf(after) && passesOf(before) * passesOf(after) > 0
-                        ? fmt::format(" The traces hold {} and {} passes.", passesOf(before), passesOf(after))
-                        : ""));
-    if (passesOf(before) == passesOf(after)) return;
-    diff.gpu.verdict = diff.wall.verdict = Verdict::Unclear;
-    diff.doubt = diff.warnings.back();
+/// A server's main phase may differ from one recording to the next.
+Interpretation inPhaseOf(const Interpretation& before, const Interpretation& after, const Progress& progress) {
+    if (after.mainPhase() == before.mainPhase() || std::ranges::count(after.loop().phases, before.mainPhase()) == 0)
+        return after;
+    Assumptions assumptions = after.assumptions();
+    assumptions.steps.mainPhase = before.mainPhase();
+    return after.with(std::move(assumptions), progress);
 }
 
 } // namespace
 
+std::string describeChange(const char* what, const Change& change) {
+    return fmt::format("{} for each step: {} → {} ({:+.1f}%{}), {}.", what, formatTime(change.beforeNs),
+                       formatTime(change.afterNs), change.percent().value_or(0),
+                       change.marginNs && change.beforeNs > 0
+                           ? fmt::format(" ± {:.1f}%", std::max(0.1, 100 * *change.marginNs / change.beforeNs))
+                           : "",
+                       nameOf(change.verdict));
+}
+
 bool Change::exceeds(double limit) const {
     return percent() > limit && deltaNs() > marginNs.value_or(kBlindNoise * beforeNs);
+}
+
+Verdict TraceDiff::verdict() const {
+    for (const Verdict clear : {Verdict::Slower, Verdict::Faster}) {
+        if (gpu.verdict == clear || (judgedWall.verdict == clear && (clear == Verdict::Slower || doubt.empty())))
+            return clear;
+    }
+    // The host's noise leaves the GPU's verdict standing, but a large pause that may or may not recur does not.
+    const bool hasLonePause = std::abs(after->unjudgedNs - before->unjudgedNs) > kBlindNoise * wall.beforeNs;
+    return hasLonePause ? Verdict::Unclear : gpu.verdict;
 }
 
 TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress) {
@@ -241,19 +295,9 @@ TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, 
     return diffSides(first, second, progress);
 }
 
-TraceDiff diffByFoundSteps(const Interpretation& before, const Interpretation& after, const Progress& progress) {
-    const bool areMarked = before.forTotals().hasSteps() && after.forTotals().hasSteps();
-    if (areMarked || !before.hasSteps() || !after.hasSteps()) return diffTraces(before, after, progress);
-    const auto chosen = [&](const Interpretation& meaning) {
-        Assumptions assumptions = meaning.assumptions();
-        assumptions.steps.isChosen = true;
-        return meaning.with(std::move(assumptions), progress);
-    };
-    return diffTraces(chosen(before), chosen(after), progress);
-}
-
 TraceDiff diffSides(const DiffSide& first, const DiffSide& second, const Progress& progress) {
-    const Interpretation before = first.meaning.forTotals(), after = second.meaning.forTotals();
+    const Interpretation& before = first.meaning;
+    const Interpretation after = inPhaseOf(before, second.meaning, progress);
     const auto profileOf = [&](const Interpretation& meaning, const CollectiveWaits& waitsNs) {
         if (meaning.trace().hasRoundedTimes)
             throw Error("{}: its start times were rounded, so its busy time is unknown and cannot be compared",
@@ -265,24 +309,26 @@ TraceDiff diffSides(const DiffSide& first, const DiffSide& second, const Progres
     };
     TraceDiff diff{profileOf(before, first.waitsNs), profileOf(after, second.waitsNs)};
     diff.gpu = totalChange(diff.before->busyNs, diff.after->busyNs);
-    diff.wall = totalChange(diff.before->wallNs, diff.after->wallNs);
-    const double hostNs = std::min(diff.before->mean.idleTotalNs(), diff.after->mean.idleTotalNs());
-    diff.wall.marginNs = diff.wall.marginNs.value_or(kBlindNoise * diff.wall.beforeNs) + 2 * kHostDrift * hostNs;
-    if (diff.wall.verdict != Verdict::Same && std::abs(diff.wall.deltaNs()) <= *diff.wall.marginNs)
-        diff.wall.verdict = Verdict::Unclear;
+    compareWallTimes(diff);
 
-    for (const auto& [left, right] : matchPieces(diff.before->pieces, diff.after->pieces, progress))
+    const PiecePairs pairs = matchPieces(diff.before->pieces, diff.after->pieces, progress);
+    const double drift = kernelDriftOf(diff, pairs);
+    for (const auto& [left, right] : pairs)
         diff.pieces.push_back(comparePieces(left ? &diff.before->pieces[*left] : nullptr,
-                                            right ? &diff.after->pieces[*right] : nullptr, diff.gpu));
+                                            right ? &diff.after->pieces[*right] : nullptr, diff.gpu, drift));
     std::ranges::stable_sort(diff.pieces, std::greater(), [](const PieceChange& change) {
         return std::pair(change.verdict != Verdict::Same, std::abs(change.deltaNs()));
     });
     diff.waterfall = waterfallOf(diff);
     doubtLostKernels(diff);
-    doubtUnusedLoops(first.meaning, second.meaning, diff);
     if (first.waitsNs.empty()) doubtHiddenWaiting(diff);
     diff.sentences = {describeChange("GPU busy time", diff.gpu), describeChange("Wall time", diff.wall),
                       describeIdle(diff)};
+    if (std::string sentence = describeInterruptions(diff); !sentence.empty())
+        diff.sentences.push_back(std::move(sentence));
+    // The time that decides the verdict leads.
+    if (diff.gpu.verdict != diff.verdict() && diff.wall.verdict == diff.verdict())
+        std::swap(diff.sentences[0], diff.sentences[1]);
     if (diff.before->waitingNs + diff.after->waitingNs > 0)
         diff.sentences.push_back(
             fmt::format("Waiting in collectives for later ranks: {} → {}. That is not counted as busy time.",
@@ -291,7 +337,7 @@ TraceDiff diffSides(const DiffSide& first, const DiffSide& second, const Progres
         diff.warnings.push_back(
             fmt::format("The traces are from different devices ({} and {}).", diff.before->device, diff.after->device));
     if (before.hasSteps() != after.hasSteps())
-        diff.warnings.emplace_back("Only one trace marks its steps; all of the other counts as one step.");
+        diff.warnings.emplace_back("Only one trace has a loop; all of the other counts as one step.");
     if (!diff.gpu.marginNs)
         diff.warnings.emplace_back("With a single step, noise cannot be measured; changes under 10% are not trusted.");
     return diff;

@@ -19,6 +19,9 @@ struct Change {
     bool exceeds(double limit) const;
 };
 
+/// "Wall time for each step: 1 ms → 2 ms (+100.0% ± 3.0%), slower."
+std::string describeChange(const char* what, const Change& change);
+
 struct PieceChange : Change {
     const Piece* before = nullptr;
     const Piece* after = nullptr;
@@ -35,17 +38,19 @@ struct TraceDiff {
     };
     std::shared_ptr<const StepProfile> before, after;
     Change gpu;                      ///< Busy time.
-    Change wall;                     ///< With the host's noise, and the profiler's.
+    Change wall;                     ///< The mean step, with the host's noise and the profiler's.
+    Change judgedWall;               ///< The same without interruptions that do not recur. A gate goes by this.
     std::vector<PieceChange> pieces; ///< The largest change first.
     std::vector<Term> waterfall;     ///< From the wall time before to the wall time after.
     std::vector<std::string> sentences, warnings;
     std::string doubt; ///< Why a slowdown of any size could have gone unseen; a gate must then not pass.
+
+    /// Slower if either time is; else faster if either is; else that of the GPU's time.
+    Verdict verdict() const;
 };
 
-/// Per step, so that recordings of different lengths compare. Throws Error if either has no GPU work.
+/// Pass with pass, so that recordings of different lengths compare. Throws Error if either has no GPU work.
 TraceDiff diffTraces(const Interpretation& before, const Interpretation& after, const Progress& progress = {});
-/// Pass with pass where both have a loop, also if the profiler marked none.
-TraceDiff diffByFoundSteps(const Interpretation& before, const Interpretation& after, const Progress& progress);
 
 struct DiffSide {
     Interpretation meaning;

@@ -1,5 +1,6 @@
 #include "model/analysis/diff/trace_pieces.h"
 
+#include "model/analysis/steps/interruption_words.h"
 #include "model/core/text.h"
 #include "model/trace/short_name.h"
 
@@ -15,23 +16,27 @@
 namespace ks {
 namespace {
 
-std::vector<std::size_t> usualSteps(const Interpretation& meaning, const StepBreakdown& breakdown) {
-    const Trace& trace = meaning.trace();
-    std::vector<bool> isUsed(meaning.steps().size());
-    for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (meaning.stepOf(gpu) != kOutsideSteps) isUsed[meaning.stepOf(gpu)] = true;
-    }
-    const auto used = std::ranges::count(isUsed, true);
+std::vector<std::size_t> typicalSteps(const StepBreakdown& breakdown) {
     std::vector<std::size_t> steps;
     for (const StepSplit& split : breakdown.steps) {
-        const bool isWarmUp = split.mark == StepSplit::Mark::WarmUp &&
-                              std::ssize(meaning.steps()) - static_cast<std::ptrdiff_t>(split.step) > 2;
-        if (split.phase == breakdown.phase &&
-            (used == 0 || (isUsed[split.step] && (!isWarmUp || used < std::ssize(meaning.steps())))) &&
+        if (split.phase == breakdown.phase && breakdown.isTypical[split.step] &&
             (steps.empty() || steps.back() != split.step))
             steps.push_back(split.step);
     }
     return steps;
+}
+
+void addInterruptions(const Interpretation& meaning, const StepBreakdown& breakdown, StepProfile& profile) {
+    const std::vector<InterruptionGroup>& groups = meaning.account().groups;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+        const double ns = breakdown.interruptionsNs[i];
+        if (ns == 0) continue;
+        if (profile.largestInterruption.empty()) profile.largestInterruption = describeGroup(groups[i]);
+        if (groups[i].isJudged()) profile.interruptionMarginNs += ns / static_cast<double>(groups[i].count);
+    }
+    if (profile.largestInterruption.empty()) return;
+    profile.interruptionsNs = breakdown.mean.wallNs - breakdown.typical.wallNs;
+    profile.unjudgedNs = breakdown.mean.wallNs - breakdown.judged.wallNs;
 }
 
 /// A step that lost kernels looks faster than it was, so it is left out unless all have.
@@ -178,9 +183,9 @@ private:
 StepProfile profileSteps(const Interpretation& meaning, const CollectiveWaits& waitsNs, const Progress& progress) {
     const Trace& trace = meaning.trace();
     const StepBreakdown breakdown = breakDownSteps(meaning, {}, progress);
-    StepProfile profile{trace.source, trace.devices.empty() ? "" : trace.devices.front().name,
-                        usualSteps(meaning, breakdown)};
+    StepProfile profile{trace.source, trace.devices.empty() ? "" : trace.devices.front().name, typicalSteps(breakdown)};
     profile.idleOwners = breakdown.owners;
+    addInterruptions(meaning, breakdown, profile);
     leaveOutLossySteps(meaning, profile);
     const std::size_t steps = profile.steps.size();
     const double perDevice = 1 / static_cast<double>(std::max<std::size_t>(1, breakdown.deviceCount)),

@@ -27,7 +27,7 @@ struct Piece {
     bool isTriton() const { return name.starts_with("triton_"); }
 };
 
-/// A trace reduced to what a diff needs. Steps that launched nothing, and warm-up steps, are left out.
+/// A trace reduced to what a diff needs. Its steps are the typical ones.
 struct StepProfile {
     std::string source, device;
     std::vector<std::size_t> steps;
@@ -37,6 +37,10 @@ struct StepProfile {
     double waitingNs = 0;                ///< The mean in collectives, where it is known.
     double workingNs = 0;                ///< The mean without communication.
     TimeSplit mean;
+    /// What the interruptions add to the mean step: all, and those that do not recur or are not the program's doing.
+    double interruptionsNs = 0, unjudgedNs = 0;
+    double interruptionMarginNs = 0; ///< A recording a little longer would hold one more of each that recurs.
+    std::string largestInterruption; ///< For people.
     /// Launches whose kernels are missing: in steps that were left out for it, and for each step that was used even so.
     std::size_t lostAndLeftOut = 0;
     double lostPerStep = 0;

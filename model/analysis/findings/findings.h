@@ -10,41 +10,41 @@ struct Finding {
     std::string message;  ///< What is wrong.
     std::string evidence; ///< The figures that show it.
     std::string action;
-    double recoverableNs = 0; ///< For each step. Together, the findings never have more than the step.
-    /// By how much the step would shorten, in the replay of `change`.
+    double recoverableNs = 0; ///< For each step. Together, the findings never have more than the mean step.
+    /// By how much the mean step would shorten, in the replay of `change`.
     std::optional<double> stepSavingNs;
     std::shared_ptr<const EventSelection> kernels; ///< Null for a finding about idle time.
     EventId event = kNoEvent;                      ///< The worst case.
     Changes change;                                ///< What mends it; empty where the replay cannot say.
     bool isAlwaysShown = false;                    ///< It may cost little now, and will once the GPU's work shrinks.
+    bool happensOnce = false;                      ///< So it costs a longer run less, and is listed after the rest.
+    bool isAboutSpeed = false; ///< It says that its kernels are slow, and not that they are needless.
 };
 
 struct Diagnosis {
     Limit limit = Limit::Unknown;
-    std::string headline;          ///< What bounds the step, in one sentence.
-    std::string caveat;            ///< What the profiler itself may have done to that.
-    std::string advice;            ///< What to record for more.
-    std::vector<Finding> findings; ///< Most recoverable time first.
+    std::string headline;                ///< What bounds the loop, in a sentence or two.
+    std::string caveat;                  ///< What the profiler itself may have done to that.
+    std::string advice;                  ///< What to record for more.
+    std::vector<Finding> findings;       ///< Most recoverable time first.
+    std::vector<Note> notes;             ///< What no change of code can gain, and what was withheld.
+    std::vector<std::string> violations; ///< The laws that it broke, before anything was withheld.
 };
 
-/// Gives the findings about GPU work, once. An event counts toward one at most.
-using KernelFaults = std::function<std::vector<Finding>(const StepBreakdown& steps)>;
+/// Gives the findings and the notes about GPU work, once. An event counts toward one at most.
+using KernelFaults = std::function<void(const StepBreakdown& steps, Diagnosis& diagnosis)>;
 
 /// Its pass over the events needs no steps, so it can run beside breakDownSteps(). `meaning` must outlive the result.
 KernelFaults findKernelFaults(const Interpretation& meaning, const Filter& filter, const Progress& progress);
 
-Diagnosis diagnose(const Interpretation& meaning, const StepBreakdown& steps, const KernelFaults& kernelFaults);
+/// Runs every rule, and withholds what breaks a law.
+Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const StepBreakdown& steps,
+                   const KernelFaults& kernelFaults);
 
 /// A sentence on how much the step would gain; empty where that is unknown.
 std::string describeStepSaving(const Finding& finding);
 
-/// The findings about what interrupts the loop: compiling, capturing, a few slow steps, and small copies that block.
-std::vector<Finding> findInterruptions(const Interpretation& meaning, const StepBreakdown& steps);
-
-/// " at train.py(31): step", from the innermost of the user's own frames round a host event; empty with no stacks.
-std::string sourceLineOf(const Trace& trace, EventId event);
-
-/// Keeps those that matter, ranked, and trims their savings to the step.
-std::vector<Finding> rankFindings(std::vector<Finding> findings, double stepNs);
+/// Keeps those that matter to a step of `judgedNs`, ranked, and trims their costs to a mean step of `meanNs`.
+std::vector<Finding> rankFindings(std::vector<Finding> findings, double judgedNs, double meanNs);
 
 } // namespace ks

@@ -1,6 +1,6 @@
 #include "model/analysis/host/idle_causes.h"
 
-#include "model/core/text.h"
+#include "model/interpretation/time_ranges.h"
 
 #include <algorithm>
 
@@ -11,15 +11,39 @@ namespace {
 /// device.
 constexpr std::int64_t kLongestReturnNs = 300'000;
 
+/// A framework spends up to a millisecond between two operators. Elsewhere the program's own quickest calls say what
+/// a launch costs it.
+std::int64_t ownWorkThresholdNs(const Trace& trace, const Dependencies& dependencies) {
+    constexpr std::int64_t kShortestNs = 150'000, kLongestNs = 1'000'000, kManyTimes = 20;
+    constexpr std::size_t kMostSamples = 1001;
+    const Flat<HostCall>& calls = dependencies.calls;
+    if (trace.hasOperators || calls.size() < 2) return kLongestNs;
+    std::vector<std::int64_t> gapsNs;
+    // Spread by a prime, so that they do not all fall on one place in the loop.
+    for (std::size_t i = 0; i < std::min(kMostSamples, calls.size() - 1); ++i) {
+        const std::size_t at = calls.size() - 1 <= kMostSamples ? i : i * 1'000'003 % (calls.size() - 1);
+        gapsNs.push_back(trace.events.startNs[calls[at + 1].event] - trace.events.endNs(calls[at].event));
+    }
+    const auto quartile = gapsNs.begin() + std::ssize(gapsNs) / 4;
+    std::ranges::nth_element(gapsNs, quartile);
+    return std::max(kShortestNs, kManyTimes * std::clamp<std::int64_t>(*quartile, 0, kLongestNs / kManyTimes));
+}
+
 } // namespace
 
 IdleExplainer::IdleExplainer(const Interpretation& meaning)
-    : m_trace(meaning.trace()), m_dependencies(meaning.dependencies()), m_steps(meaning.loop()) {
+    : m_trace(meaning.trace()), m_dependencies(meaning.dependencies()), m_steps(meaning.loop()),
+      m_ownWorkNs(ownWorkThresholdNs(m_trace, m_dependencies)),
+      m_profilersPauses(timesOfKind(m_trace, Kind::ProfilerPause)) {
     for (const HostCall& call : m_dependencies.calls) {
         if (call.blocks == HostCall::Blocks::InWait || call.blocks == HostCall::Blocks::InCopy)
-            m_synchronisations.emplace_back(m_trace.events.endNs(call.event), call.event);
+            m_synchronisations.push_back({m_trace.events.range(call.event), call.event});
     }
-    std::ranges::sort(m_synchronisations);
+    for (const Spin& spin : m_dependencies.spins) {
+        if (spin.poll != kNoEvent) m_synchronisations.push_back({spin.range, spin.poll});
+    }
+    std::ranges::sort(m_synchronisations, {},
+                      [](const Synchronisation& one) { return std::pair(one.range.endNs, one.call); });
     for (const EventId launch : m_trace.lostLaunches) m_lostNs.push_back(m_trace.events.startNs[launch]);
     std::ranges::sort(m_lostNs);
 }
@@ -50,9 +74,30 @@ EventId IdleExplainer::outermostOperator(EventId event) const {
 
 const std::vector<IdlePiece>& IdleExplainer::explain(TimeRange gap, const GpuEvent* before, const GpuEvent* after) {
     m_pieces.clear();
+    explainGap(gap, before, after);
+    const auto pause = std::ranges::upper_bound(m_profilersPauses, gap.beginNs, {}, &TimeRange::endNs);
+    if (pause != m_profilersPauses.end() && pause->beginNs < gap.endNs) setAsideProfilersPauses();
+    return m_pieces;
+}
+
+void IdleExplainer::setAsideProfilersPauses() {
+    for (IdlePiece piece : std::exchange(m_pieces, {})) {
+        auto pause = std::ranges::upper_bound(m_profilersPauses, piece.range.beginNs, {}, &TimeRange::endNs);
+        for (; pause != m_profilersPauses.end() && pause->beginNs < piece.range.endNs; ++pause) {
+            const TimeRange paused{std::max(pause->beginNs, piece.range.beginNs),
+                                   std::min(pause->endNs, piece.range.endNs)};
+            if (paused.beginNs > piece.range.beginNs) m_pieces.emplace_back(piece).range.endNs = paused.beginNs;
+            m_pieces.push_back({.range = paused, .cause = IdleCause::Profiler});
+            piece.range.beginNs = paused.endNs;
+        }
+        if (piece.range.lengthNs() > 0) m_pieces.push_back(piece);
+    }
+}
+
+void IdleExplainer::explainGap(TimeRange gap, const GpuEvent* before, const GpuEvent* after) {
     const EventColumns& events = m_trace.events;
     const GpuEvent* neighbour = after != nullptr ? after : before;
-    if (neighbour == nullptr || neighbour->launch == kNoEvent) return m_pieces = {{gap}};
+    if (neighbour == nullptr || neighbour->launch == kNoEvent) return m_pieces.push_back({gap});
     const EventId launch = after != nullptr ? after->launch : kNoEvent;
     std::int64_t calledNs =
         after != nullptr ? std::clamp(m_trace.events.startNs[m_dependencies.queuedSince[m_trace.indexOf(*after)]],
@@ -67,7 +112,6 @@ const std::vector<IdlePiece>& IdleExplainer::explain(TimeRange gap, const GpuEve
         m_pieces.push_back({{calledNs, gap.endNs}});
     else if (calledNs < gap.endNs)
         explainQueued({calledNs, gap.endNs}, calledNs == gap.beginNs ? before : nullptr, *after);
-    return m_pieces;
 }
 
 /// `before` is null unless the work was already queued when that ended.
@@ -84,11 +128,15 @@ void IdleExplainer::explainQueued(TimeRange wait, const GpuEvent* before, const 
     const bool isCopy = events.role[after.event] == Role::Memcpy;
     const std::int64_t readyNs =
         isCopy ? std::min(call.endNs, call.beginNs + kLongestReturnNs + events.durationNs[after.event]) : call.endNs;
-    if (wait.endNs - std::max(wait.beginNs, wasQueued ? INT64_MIN : readyNs) <= (wasQueued ? 1 : 4) * kLongestLaunchNs)
-        return m_pieces.push_back(
-            {.range = wait,
-             .cause = IdleCause::LaunchOverhead,
-             .isQueued = wasQueued || (before != nullptr && wait.lengthNs() <= kLongestLaunchNs)});
+    if (wait.endNs - std::max(wait.beginNs, wasQueued ? INT64_MIN : readyNs) <=
+        (wasQueued ? 1 : 4) * kLongestLaunchNs) {
+        // A kernel that starts just after its own call was held up by that call, and not by the kernel before.
+        constexpr std::int64_t kQueuedGapNs = 2'500;
+        const bool stoodInQueue =
+            (wasQueued && wait.endNs - call.endNs > kLongestLaunchNs) ||
+            (before != nullptr && (before->launch == after.launch || wait.lengthNs() <= kQueuedGapNs));
+        return m_pieces.push_back({.range = wait, .cause = IdleCause::LaunchOverhead, .isQueued = stoodInQueue});
+    }
     const std::int64_t splitNs = wasQueued || isCopy ? wait.beginNs : std::clamp(call.endNs, wait.beginNs, wait.endNs);
     if (splitNs > wait.beginNs) m_pieces.push_back({{wait.beginNs, splitNs}, IdleCause::LaunchOverhead});
     m_pieces.push_back({.range = {splitNs, wait.endNs}, .isQueued = true});
@@ -97,16 +145,18 @@ void IdleExplainer::explainQueued(TimeRange wait, const GpuEvent* before, const 
 void IdleExplainer::explainLateHost(TimeRange window, TrackId thread, EventId launch) {
     const EventColumns& events = m_trace.events;
     // A wait that began before the device ran dry, and returned after: the queue was emptied on purpose.
-    auto wait = m_waitSearch.firstFrom(m_synchronisations, window.beginNs, [](const auto& one) { return one.first; });
-    const auto isInWindow = [&] { return wait != m_synchronisations.end() && wait->first <= window.endNs; };
-    const bool drained = isInWindow() && events.startNs[wait->second] <= window.beginNs + kLongestLaunchNs;
-    m_synchronisation = drained ? outermostOperator(wait->second) : kNoEvent;
+    auto wait = m_waitSearch.firstFrom(m_synchronisations, window.beginNs,
+                                       [](const Synchronisation& one) { return one.range.endNs; });
+    const auto isInWindow = [&] { return wait != m_synchronisations.end() && wait->range.endNs <= window.endNs; };
+    const bool drained = isInWindow() && wait->range.beginNs <= window.beginNs + kLongestLaunchNs;
+    m_synchronisation = drained ? outermostOperator(wait->call) : kNoEvent;
+    m_blockedNs = drained ? wait->range.lengthNs() : 0;
     for (; isInWindow(); ++wait) {
-        const TimeRange blocked{std::max(window.beginNs, events.startNs[wait->second]), wait->first};
-        if (events.track[wait->second] != thread || events.kind[wait->second] == Kind::Frees ||
+        const TimeRange blocked{std::max(window.beginNs, wait->range.beginNs), wait->range.endNs};
+        if (events.track[wait->call] != thread || events.kind[wait->call] == Kind::Frees ||
             blocked.lengthNs() <= kLongestReturnNs)
             continue;
-        if (blocked.beginNs > window.beginNs) explainHost({window.beginNs, blocked.beginNs}, thread, wait->second);
+        if (blocked.beginNs > window.beginNs) explainHost({window.beginNs, blocked.beginNs}, thread, wait->call);
         m_pieces.push_back({blocked});
         window.beginNs = blocked.endNs;
     }
@@ -137,14 +187,14 @@ void IdleExplainer::explainHost(TimeRange window, TrackId thread, EventId launch
     const auto fillUntil = [&](std::int64_t timeNs) {
         const std::int64_t enteredNs =
             surrounding != kNoEvent ? std::clamp(events.startNs[surrounding], doneNs, timeNs) : timeNs;
-        addPiece({doneNs, enteredNs}, kNoEvent, false);
-        addPiece({enteredNs, timeNs}, surrounding, false);
+        addPiece({doneNs, enteredNs}, kNoEvent, false, true);
+        addPiece({enteredNs, timeNs}, surrounding, false, true);
         doneNs = timeNs;
     };
     const auto own = [&](EventId id) {
         fillUntil(std::clamp(events.startNs[id], doneNs, launcherNs));
         const std::int64_t endNs = std::clamp(events.endNs(id), doneNs, launcherNs);
-        addPiece({doneNs, endNs}, id, isUsersRange(id));
+        addPiece({doneNs, endNs}, id, isUsersRange(id), true);
         doneNs = endNs;
     };
 
@@ -160,21 +210,26 @@ void IdleExplainer::explainHost(TimeRange window, TrackId thread, EventId launch
         if (events.startNs[*at] >= doneNs && mayOwn(*at)) own(*at);
     }
     fillUntil(launcherNs);
-    addPiece({launcherNs, window.endNs}, launcher, false);
+    addPiece({launcherNs, window.endNs}, launcher, false, false);
 }
 
 /// After a synchronisation the host's usual work no longer hides behind the device, so it counts as the wait's cost.
-/// A range of the user's own would have been late anyway.
-void IdleExplainer::addPiece(TimeRange range, EventId owner, bool isRange) {
+/// A range of the user's own would have been late anyway, and so would work that takes longer than the wait did.
+void IdleExplainer::addPiece(TimeRange range, EventId owner, bool isRange, bool launchesNothing) {
     if (range.lengthNs() <= 0) return;
-    const bool holdsWait = isRange && m_synchronisation != kNoEvent &&
-                           m_trace.events.startNs[owner] <= m_trace.events.startNs[m_synchronisation];
-    const bool blamesWait = m_synchronisation != kNoEvent && (!isRange || holdsWait);
-    IdlePiece& piece = m_pieces.emplace_back();
-    piece.range = range;
-    piece.cause = blamesWait ? IdleCause::Synchronisation : IdleCause::HostLate;
-    piece.owner = blamesWait ? m_synchronisation : owner;
-    piece.isRange = isRange && !blamesWait;
+    const bool isAfterWait = m_synchronisation != kNoEvent;
+    const bool holdsWait =
+        isRange && isAfterWait && m_trace.events.startNs[owner] <= m_trace.events.startNs[m_synchronisation];
+    const bool isLong = launchesNothing && range.lengthNs() > m_ownWorkNs;
+    const bool outlastsWait = isLong && range.lengthNs() > m_blockedNs;
+    if (isAfterWait && (!isRange || holdsWait) && !outlastsWait)
+        return m_pieces.push_back({.range = range, .cause = IdleCause::Synchronisation, .owner = m_synchronisation});
+    m_pieces.push_back({.range = range,
+                        .cause = IdleCause::HostLate,
+                        .owner = owner,
+                        .isRange = isRange,
+                        .isOwnWork = isRange || isLong,
+                        .followsWait = isAfterWait});
 }
 
 } // namespace ks

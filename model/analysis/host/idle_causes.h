@@ -10,7 +10,9 @@ struct IdlePiece {
     IdleCause cause = IdleCause::Unknown;
     EventId owner = kNoEvent; ///< On the host.
     bool isRange = false;
-    bool isQueued = false; ///< Work was waiting, so the host has no part in it.
+    bool isOwnWork = false;   ///< A range of the user's, or a long stretch, in which the host launches nothing.
+    bool followsWait = false; ///< A wait emptied the queue first, but is not to blame.
+    bool isQueued = false;    ///< Work was waiting, so the host has no part in it.
 };
 
 /// Says why a device was idle, from what the host was doing.
@@ -26,10 +28,12 @@ public:
     EventId outermostOperator(EventId event) const;
 
 private:
+    void explainGap(TimeRange gap, const GpuEvent* before, const GpuEvent* after);
+    void setAsideProfilersPauses();
     void explainLateHost(TimeRange window, TrackId thread, EventId launch);
     void explainQueued(TimeRange wait, const GpuEvent* before, const GpuEvent& after);
     void explainHost(TimeRange window, TrackId thread, EventId launch);
-    void addPiece(TimeRange range, EventId owner, bool isRange);
+    void addPiece(TimeRange range, EventId owner, bool isRange, bool launchesNothing);
     bool isUsersRange(EventId event) const;
     /// Such a range holds everything, so it explains nothing.
     bool marksStep(EventId event) const;
@@ -38,9 +42,16 @@ private:
     const Dependencies& m_dependencies;
     const Steps& m_steps;
     Enclosing m_rangeRound{m_trace, Role::Annotation};
-    std::vector<std::pair<std::int64_t, EventId>> m_synchronisations; ///< By the time that they returned.
-    EventId m_synchronisation = kNoEvent;                             ///< The one that began the present gap.
-    std::vector<std::int64_t> m_lostNs; ///< When the calls were made whose kernels are missing.
+    struct Synchronisation {
+        TimeRange range;
+        EventId call = kNoEvent;
+    };
+    std::vector<Synchronisation> m_synchronisations; ///< By the time that they returned.
+    EventId m_synchronisation = kNoEvent;            ///< The one that began the present gap.
+    std::int64_t m_blockedNs = 0;                    ///< In that one.
+    std::int64_t m_ownWorkNs = 0; ///< A longer stretch with no call is more than the cost of making the next.
+    std::vector<TimeRange> m_profilersPauses; ///< In order, and apart.
+    std::vector<std::int64_t> m_lostNs;       ///< When the calls were made whose kernels are missing.
     std::vector<IdlePiece> m_pieces;
     NearbySearch m_waitSearch, m_hostSearch;
 };

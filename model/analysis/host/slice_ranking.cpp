@@ -2,33 +2,41 @@
 
 #include "model/analysis/summary.h"
 #include "model/core/block_sort.h"
+#include "model/interpretation/time_ranges.h"
 
 namespace ks {
 namespace {
 
-TimeRange sliceWindow(const Interpretation& meaning, const Filter& filter) {
+/// In order, and apart.
+std::vector<TimeRange> sliceWindows(const Interpretation& meaning, const Filter& filter) {
     const TimeRange extent = meaning.trace().extent;
-    return filter.range || filter.step ? windowOf(meaning, filter) : TimeRange{extent.beginNs, extent.endNs + 1};
+    if (filter.step) return {windowOf(meaning, filter)};
+    const TimeRange view = filter.range.value_or(TimeRange{extent.beginNs, extent.endNs + 1});
+    if (!filter.phase) return {view};
+    std::vector<TimeRange> windows;
+    for (const Step& step : meaning.steps()) {
+        const TimeRange range{std::max(view.beginNs, step.range.beginNs), std::min(view.endNs, step.range.endNs)};
+        if (step.phase == filter.phase && range.lengthNs() > 0) addToUnion(windows, range);
+    }
+    return windows;
 }
 
-bool countsIn(const EventColumns& events, EventId id, TimeRange window) {
-    return events.role[id] != Role::Instant && events.role[id] != Role::Overhead &&
-           window.overlaps(events.startNs[id], events.endNs(id));
+bool countsIn(const EventColumns& events, EventId id, const WindowClock& clock) {
+    return events.role[id] != Role::Instant && events.role[id] != Role::Overhead && clock.overlaps(events.range(id));
 }
 
 class SliceAccumulator {
 public:
-    SliceAccumulator(const Trace& trace, TimeRange window)
-        : m_trace(trace), m_window(window), m_rowOf(trace.strings.size(), kNoRow) {}
+    SliceAccumulator(const Trace& trace, WindowClock clock)
+        : m_trace(trace), m_clock(std::move(clock)), m_rowOf(trace.strings.size(), kNoRow) {}
 
     void addTrack(const Track& track, const Progress& progress) {
         const EventColumns& events = m_trace.events;
         std::size_t seen = 0;
         for (const EventId id : track.events) {
             progress.checkCancelAt(seen++);
-            if (!countsIn(events, id, m_window)) continue;
-            const TimeRange range{std::max(events.startNs[id], m_window.beginNs),
-                                  std::min(events.endNs(id), m_window.endNs)};
+            if (!countsIn(events, id, m_clock)) continue;
+            const TimeRange range{m_clock.at(events.startNs[id]), m_clock.at(events.endNs(id))};
             advanceTo(range.beginNs);
             open(id, range, &track);
         }
@@ -77,7 +85,7 @@ private:
     };
 
     const Trace& m_trace;
-    TimeRange m_window;
+    WindowClock m_clock;
     std::vector<std::uint32_t> m_rowOf;
     std::vector<Covered> m_covered;
     std::vector<std::pair<std::uint32_t, std::int64_t>> m_open;
@@ -88,7 +96,7 @@ private:
 
 std::vector<SliceRow> rankSlices(const Interpretation& meaning, const Filter& filter, const Progress& progress) {
     const Trace& trace = meaning.trace();
-    SliceAccumulator accumulator(trace, sliceWindow(meaning, filter));
+    SliceAccumulator accumulator(trace, WindowClock(sliceWindows(meaning, filter)));
     for (const Track& track : trace.tracks) {
         if (track.kind == TrackKind::Thread) accumulator.addTrack(track, progress);
     }
@@ -110,13 +118,13 @@ std::vector<SliceRow> rankSlices(const Interpretation& meaning, const Filter& fi
 std::optional<Durations> sliceDurations(const Interpretation& meaning, const Filter& filter, StringId name,
                                         const Progress& progress) {
     const EventColumns& events = meaning.trace().events;
-    const TimeRange window = sliceWindow(meaning, filter);
+    const WindowClock clock(sliceWindows(meaning, filter));
     std::vector<double> durationsNs;
     for (const Track& track : meaning.trace().tracks) {
         progress.checkCancel();
         if (track.kind != TrackKind::Thread) continue;
         for (const EventId id : track.events) {
-            if (events.name[id] == name && countsIn(events, id, window))
+            if (events.name[id] == name && countsIn(events, id, clock))
                 durationsNs.push_back(static_cast<double>(events.durationNs[id]));
         }
     }

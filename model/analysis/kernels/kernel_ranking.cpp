@@ -29,7 +29,10 @@ public:
         m_row.longestNs = std::max(m_row.longestNs, durationNs);
         m_timeByCategory[meaning.categoryIdOf(gpu)] += durationNs;
         addTo(m_row.flops, rate.flops);
-        if (rate.flops) m_flopsNs += durationNs;
+        if (rate.flops) {
+            m_flopsNs += durationNs;
+            m_flopsWorkingNs += rate.workingNs;
+        }
         if (rate.attached != nullptr && rate.attached->bestNs) addBenchmark(*rate.attached);
         if (countsForStep) addTo(m_row.tuningSavingNs, tuningGainNs(rate, static_cast<double>(durationNs)));
         if (countsForStep) addTo(m_row.recoverableNs, rate.recoverableNs);
@@ -38,9 +41,11 @@ public:
         addTo(m_row.neededBytes, rate.neededBytes);
         m_row.source = m_row.withBytes.count == 0 ? rate.source : std::min(m_row.source, rate.source);
         m_row.withBytes.add(durationNs);
+        m_bytesWorkingNs += rate.workingNs;
         addTo(m_row.bytes, rate.bytes);
         if (!rate.memoryNs) return;
-        m_judgedNs += durationNs;
+        m_judgedNs += rate.workingNs;
+        if (rate.isWasteful) m_wastefulNs += rate.workingNs;
         m_memoryNs += *rate.memoryNs;
         addTo(m_computeNs, rate.computeNs);
         m_roofNs += std::max(*rate.memoryNs, rate.computeNs.value_or(0));
@@ -54,14 +59,15 @@ public:
             std::ranges::max_element(m_timeByCategory, {}, [](const auto& entry) { return entry.second; })->first;
         row.category = meaning.categories()[row.categoryId];
         row.percent = percentOf(row.timeNs, totalNs);
-        if (row.withBytes.timeNs > 0) row.gbps = *row.bytes / static_cast<double>(row.withBytes.timeNs);
+        if (m_bytesWorkingNs > 0) row.gbps = *row.bytes / m_bytesWorkingNs;
         if (row.neededBytes > 0) row.excess = m_comparedBytes / *row.neededBytes;
         row.flopsPercent = percentOf(m_flopsNs, row.timeNs);
-        if (m_flopsNs > 0) row.tflops = *row.flops / static_cast<double>(m_flopsNs) / 1e3;
+        if (m_flopsWorkingNs > 0) row.tflops = *row.flops / m_flopsWorkingNs / 1e3;
         if (m_judgedNs > 0) {
-            row.percentOfBandwidth = 100 * m_memoryNs / static_cast<double>(m_judgedNs);
-            if (m_computeNs) row.percentOfCompute = 100 * *m_computeNs / static_cast<double>(m_judgedNs);
-            row.percentOfPeak = 100 * m_roofNs / static_cast<double>(m_judgedNs);
+            row.percentOfBandwidth = 100 * m_memoryNs / m_judgedNs;
+            if (m_computeNs) row.percentOfCompute = 100 * *m_computeNs / m_judgedNs;
+            row.percentOfPeak = 100 * m_roofNs / m_judgedNs;
+            row.isWasteful = 2 * m_wastefulNs > m_judgedNs;
             row.bound = static_cast<Bound>(std::ranges::max_element(m_timeByBound) - m_timeByBound.begin());
         }
         for (std::optional<double>* total : {&row.recoverableNs, &row.tuningSavingNs}) {
@@ -85,7 +91,8 @@ private:
     MetricSum m_metrics;
     std::map<CategoryId, std::int64_t> m_timeByCategory;
     std::array<std::int64_t, 4> m_timeByBound{};
-    std::int64_t m_flopsNs = 0, m_judgedNs = 0;
+    std::int64_t m_flopsNs = 0;
+    double m_flopsWorkingNs = 0, m_bytesWorkingNs = 0, m_judgedNs = 0, m_wastefulNs = 0;
     std::optional<double> m_computeNs;
     double m_comparedBytes = 0, m_memoryNs = 0, m_roofNs = 0, m_benchmarked = 0, m_timedAlone = 0;
 };
@@ -197,9 +204,11 @@ std::string explainWork(const Interpretation& meaning, const KernelRow& kernel) 
     const CopyRoute route =
         kernel.name == trace.nameOf(longest.event) ? longest.route : CopyRoute::Unknown; // Not of a group.
     if (route == CopyRoute::ToDevice || route == CopyRoute::ToHost)
-        text += " A copy to or from the host is limited by the link, far below that peak.";
+        text += " A copy to or from the host is limited by the link, so it is not held against that.";
     if (route == CopyRoute::WithinDevice)
         text += " A copy within the device reads and writes each byte, so half the peak is its limit.";
+    if (kernel.isWasteful && kernel.percentOfPeak >= kGoodPercent)
+        text += " It is not green, since a kernel can be this busy with work that a better one would not do.";
     if (kernel.isAbovePeak()) text += " Above the peak, so its data was in the cache, or its work is overstated.";
     return text;
 }

@@ -27,6 +27,7 @@ struct KernelRow : GpuTotal {
     std::optional<double> percentOfCompute; ///< Of the FLOP rate; with no FLOP count, the activity of its busiest pipe.
     std::optional<double> percentOfPeak;    ///< Of the bandwidth or the FLOP rate, whichever binds each launch.
     Bound bound = Bound::Unknown;           ///< That of most of its time.
+    bool isWasteful = false;                ///< As LaunchRate has it, for most of its time.
     std::optional<double> flops, tflops;
     double flopsPercent = 0; ///< Of its time, that of the launches whose FLOPs are known.
     Metrics metrics;

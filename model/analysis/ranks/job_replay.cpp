@@ -16,6 +16,16 @@ namespace {
 
 using ScenarioOf = std::function<Scenario(const RankSummary&)>;
 
+/// Of a rank's replayed steps, those that every rank recorded; or all, if it replays none of those.
+std::vector<std::size_t> sharedPeriodsOf(const RankSummary& rank) {
+    std::vector<std::size_t> all, shared;
+    for (std::size_t i = 0; i < rank.graph->periods.size(); ++i) {
+        all.push_back(i);
+        if (rank.details[rank.graph->periods[i].step].isShared) shared.push_back(i);
+    }
+    return shared.empty() ? all : shared;
+}
+
 /// Each rank runs until it reaches a collective, and goes on when all its members have.
 class JobReplay {
 public:
@@ -46,15 +56,18 @@ public:
         }
     }
 
-    /// For each of the steps that all ranks replay, the median over ranks.
+    /// For each of the steps that all ranks recorded and replay, the median over ranks.
     std::vector<double> lengthsNs(bool asMeasured = false) const {
-        std::vector<std::vector<double>> byStep(std::ranges::min_element(ranks, {}, [](const RankReplay& rank) {
-                                                    return rank.graph->periods.size();
-                                                })->graph->periods.size());
-        for (const RankReplay& rank : ranks) {
-            const std::vector<double> own = rank.replay.lengthsNs(*rank.graph, rank.scenario);
-            for (std::size_t i = 0; i < byStep.size(); ++i)
-                byStep[i].push_back(asMeasured ? rank.graph->periods[i].lengthNs : own[i]);
+        std::vector<std::vector<double>> byStep;
+        std::size_t fewest = SIZE_MAX;
+        for (std::size_t index = 0; index < ranks.size(); ++index) {
+            const StepGraph& graph = *ranks[index].graph;
+            const std::vector<double> own = ranks[index].replay.lengthsNs(graph, ranks[index].scenario);
+            const std::vector<std::size_t> periods = sharedPeriodsOf(m_job.ranks[index]);
+            fewest = std::min(fewest, periods.size());
+            byStep.resize(fewest);
+            for (std::size_t i = 0; i < fewest; ++i)
+                byStep[i].push_back(asMeasured ? graph.periods[periods[i]].lengthNs : own[periods[i]]);
         }
         std::vector<double> lengths;
         std::ranges::transform(byStep, std::back_inserter(lengths), median);
@@ -156,15 +169,19 @@ Prediction predictJob(const JobAnalysis& job, std::optional<double> unprofiledNs
         return prediction.isUnprofiled ? unprofiled(rank, std::move(scenario), calibration) : scenario;
     });
     const std::vector<double> lengthsNs = changed.lengthsNs();
-    if (prediction.doubt.empty()) prediction.predictedNs = median(lengthsNs);
-    const std::vector<StepGraph::Period>& periods = job.ranks[0].graph->periods;
-    const std::size_t period =
-        step.empty()
-            ? medianPeriod(lengthsNs)
-            : std::ranges::find_if(periods, [&](const auto& one) { return isNamed(one.name, step); }) - periods.begin();
-    if (period >= lengthsNs.size())
+    const auto meanOf = [](const std::vector<double>& values) { return meanAndVariance(values).first; };
+    prediction.meanMeasuredNs = job.ranks[0].mean.wallNs;
+    if (prediction.doubt.empty()) {
+        prediction.predictedNs = median(lengthsNs);
+        prediction.meanPredictedNs = *prediction.meanMeasuredNs + meanOf(lengthsNs) - meanOf(unchanged.lengthsNs());
+    }
+    const std::vector<std::size_t> periods = sharedPeriodsOf(job.ranks[0]);
+    const auto isAsked = [&](std::size_t period) { return isNamed(job.ranks[0].graph->periods[period].name, step); };
+    const std::size_t chosen =
+        step.empty() ? medianPeriod(lengthsNs) : std::ranges::find_if(periods, isAsked) - periods.begin();
+    if (chosen >= lengthsNs.size())
         throw Error("{}: has no step '{}' among the first {} that are replayed", job.source, step, lengthsNs.size());
-    prediction.path = criticalPathOf(changed.ranks, 0, period);
+    prediction.path = criticalPathOf(changed.ranks, 0, periods[chosen]);
     for (const std::string& change : job.ranks[0].unusedChanges) {
         if (std::ranges::all_of(
                 job.ranks, [&](const RankSummary& rank) { return std::ranges::count(rank.unusedChanges, change) > 0; }))

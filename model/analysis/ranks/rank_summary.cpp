@@ -4,6 +4,7 @@
 #include "model/analysis/trace_analysis.h"
 #include "model/core/files.h"
 #include "model/core/pattern.h"
+#include "model/interpretation/time_ranges.h"
 #include "model/trace/short_name.h"
 
 #include <algorithm>
@@ -71,9 +72,25 @@ std::vector<RankSummary::Activity> activityOf(const Interpretation& meaning) {
     return all;
 }
 
+void measureExposure(const Interpretation& meaning, std::vector<RankSummary::Call>& calls) {
+    const Trace& trace = meaning.trace();
+    const CategoryId communication = meaning.categoryNamed("communication");
+    std::vector<TimeRange> computing;
+    for (const GpuEvent& gpu : trace.gpuEvents) {
+        if (!calls.empty() && meaning.categoryIdOf(gpu) != communication &&
+            trace.events.role[gpu.event] != Role::Memcpy)
+            addToUnion(computing, trace.events.range(gpu.event));
+    }
+    const WindowClock clock(std::move(computing));
+    for (RankSummary::Call& call : calls) {
+        const std::int64_t hiddenNs = clock.at(call.endNs) - clock.at(call.endNs - std::llround(call.durationNs));
+        call.exposedShare = 1 - static_cast<double>(hiddenNs) / std::max(1.0, call.durationNs);
+    }
+}
+
 std::vector<RankSummary::Call> callsOf(const Interpretation& meaning, const StepGraph& graph) {
     const Trace& trace = meaning.trace();
-    const Interpretation marked = meaning.forTotals();
+    const bool hasMarkers = meaning.loop().source == StepSource::Markers;
     std::unordered_map<GpuIndex, NodeId> nodes;
     for (NodeId node = 0; node < graph.nodes.size(); ++node) {
         if (graph.nodes[node].kind == StepGraph::Kind::Communication) nodes[graph.nodes[node].work] = node;
@@ -81,14 +98,16 @@ std::vector<RankSummary::Call> callsOf(const Interpretation& meaning, const Step
     const CategoryId communication = meaning.categoryNamed("communication");
     std::vector<RankSummary::Call> calls;
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (meaning.categoryIdOf(gpu) != communication || marked.stepOf(gpu) == kOutsideSteps) continue;
+        if (meaning.categoryIdOf(gpu) != communication || (hasMarkers && meaning.stepOf(gpu) == kOutsideSteps))
+            continue;
         const auto work = static_cast<GpuIndex>(trace.indexOf(gpu));
         const std::optional<Collective>& stated = meaning.workOf(gpu).collective;
         calls.push_back({stated ? *stated : Collective{shortName(trace.nameOf(gpu.event))},
-                         marked.steps()[marked.stepOf(gpu)].name,
+                         hasMarkers ? meaning.steps()[meaning.stepOf(gpu)].name : "",
                          static_cast<double>(trace.events.durationNs[gpu.event]), trace.events.endNs(gpu.event),
                          meaning.stepOf(gpu), work, nodes.contains(work) ? nodes[work] : kNoNode});
     }
+    measureExposure(meaning, calls);
     return calls;
 }
 
@@ -112,7 +131,7 @@ RankSummary summariseRank(const Interpretation& meaning, const Progress& progres
             rank.steps.push_back({{}, split.step, 0, split.name, split.mark});
         rank.steps.back().add(split, 1 / static_cast<double>(breakdown.deviceCount));
     }
-    StepGraph graph = buildStepGraph(meaning, breakdown.phase, kMostNodes);
+    StepGraph graph = buildStepGraph(meaning, {.phase = breakdown.phase, .mostNodes = kMostNodes});
     graph.nodes.shrink_to_fit();
     graph.edges.shrink_to_fit();
     rank.graph = std::make_shared<const StepGraph>(std::move(graph));
@@ -122,9 +141,13 @@ RankSummary summariseRank(const Interpretation& meaning, const Progress& progres
     rank.calls = callsOf(meaning, *rank.graph);
     rank.details = detailsOf(meaning, breakdown);
     rank.activity = activityOf(meaning);
+    rank.hasMarkers = meaning.loop().source == StepSource::Markers;
+    rank.account = meaning.account();
+    rank.account.interruptions = {};
+    rank.loop = breakdown.loop;
     rank.mean = breakdown.mean;
     rank.phases = breakdown.phases;
-    rank.diagnosis = diagnose(meaning, breakdown, findKernelFaults(meaning, filter, progress));
+    rank.diagnosis = diagnose(meaning, filter, breakdown, findKernelFaults(meaning, filter, progress));
     for (Finding& finding : rank.diagnosis.findings) {
         // The job's replay needs the change as lengths of this rank's own nodes.
         applyChanges(meaning, *rank.graph, finding.change,
@@ -133,6 +156,7 @@ RankSummary summariseRank(const Interpretation& meaning, const Progress& progres
         finding.change.savingsNs.assign(finding.change.savingsNs.size(), std::make_shared<const std::vector<float>>());
     }
     rank.notes = trace.notes;
+    std::ranges::copy(rank.diagnosis.notes, std::back_inserter(rank.notes));
     return rank;
 }
 

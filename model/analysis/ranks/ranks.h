@@ -10,12 +10,15 @@ namespace ks {
 struct RankSummary {
     struct Call {
         Collective collective; ///< Named after its kernel where the trace says no more.
-        std::string step;      ///< By the profiler's markers, which all ranks share.
+        std::string step;      ///< By the profiler's markers, which all ranks share; empty if it marked none.
         double durationNs = 0;
         std::int64_t endNs = 0;
         std::int32_t ownStep = kOutsideSteps; ///< An index into `details`.
         GpuIndex work = kNoWork;
         NodeId node = kNoNode;
+        double exposedShare = 1; ///< Of its time, that under no compute.
+        bool isShared = true;    ///< It lies in a step that every rank recorded.
+        bool isPaired = false;
         double waitNs = 0; ///< For the rank that came last.
     };
     /// What a step's time went to, to tell why one rank is late in it.
@@ -25,6 +28,7 @@ struct RankSummary {
         bool isJudged = false;                                 ///< It is of the main phase.
         double wallNs = 0, hostNs = 0, launches = 0, size = 0; ///< The size of its work is in FLOPs, or else in blocks.
         std::map<std::string, double> byCategory, byOwner;
+        bool isShared = true; ///< Every rank recorded it.
     };
     /// A stretch in which it computes or copies, with gaps too short to keep.
     struct Activity {
@@ -36,6 +40,9 @@ struct RankSummary {
     std::optional<int> rank, worldSize;
     std::size_t events = 0;
     Summary summary;
+    bool hasMarkers = false;
+    Account account; ///< Without its interruptions one by one.
+    TimeSplit loop;
     std::vector<StepSplit> steps; ///< Averaged over its devices.
     TimeSplit mean;
     std::vector<Call> calls;        ///< In the order that they ran.
@@ -52,6 +59,10 @@ struct RankSummary {
 
     /// For each step: how long it waited in collectives, and how long it kept the others waiting.
     std::optional<double> waitsNs, delaysOthersNs;
+    double exposedDelayNs = 0; ///< The part of the latter that lay under no compute of theirs.
+
+    /// Of the steps of the main phase, those that every rank recorded; at least 1.
+    std::size_t judgedSteps() const;
 };
 
 /// Every call of one collective of one size.
@@ -73,8 +84,9 @@ struct Delay {
     int rank = 0;
     double delayNs = 0; ///< For each of the others.
     Limit cause = Limit::Unknown;
-    std::string owner;  ///< The range, operator or category that took the extra time.
-    std::string reason; ///< For people.
+    std::string owner;      ///< The range, operator or category that took the extra time.
+    std::string reason;     ///< For people.
+    double allDelaysNs = 0; ///< By this rank and by any other in that step.
 };
 
 struct JobAnalysis {
@@ -102,7 +114,7 @@ RankSummary summariseRank(const Interpretation& meaning, const Progress& progres
 /// From the trace, or else from its file's name.
 std::optional<int> rankOf(const Trace& trace);
 JobAnalysis analyseJob(std::vector<RankSummary> ranks);
-/// Fills in the job's delays and its ranks' clocks, from its meetings.
+/// Fills in the job's delays, and who waited for whom, from its meetings.
 void findDelays(JobAnalysis& job);
 /// Replays all ranks together. A collective ends a transfer's time after its last member arrives.
 Prediction predictJob(const JobAnalysis& job, std::optional<double> unprofiledNs = {}, const std::string& step = {});

@@ -88,6 +88,13 @@ void remove(const StepGraph& graph, NodeId node, Scenario& scenario) {
     }
 }
 
+/// A copy that only fetches a value takes about 2 µs. A longer one moves data, which no change of waits makes needless.
+bool fetchesValue(const Trace& trace, const StepGraph::Node& node) {
+    constexpr double kLongestNs = 8'000;
+    return node.kind == NodeKind::Copy && trace.gpuEvents[node.work].route == CopyRoute::ToHost &&
+           node.durationNs < kLongestNs;
+}
+
 /// With `onlyReadbacks`, the waits and the other work that the ranges launch stay.
 bool removeRanges(const Trace& trace, const StepGraph& graph, const Covered& covered, bool onlyReadbacks,
                   Scenario& scenario) {
@@ -98,32 +105,43 @@ bool removeRanges(const Trace& trace, const StepGraph& graph, const Covered& cov
             const double share = covered.within(one.startNs, one.startNs + one.durationNs) / one.durationNs;
             scenario.durationsNs[node] *= 1 - share;
             isUsed = isUsed || share > 0;
-        } else if (onlyReadbacks ? one.kind == NodeKind::Copy && trace.gpuEvents[one.work].route == CopyRoute::ToHost
-                                 : one.kind == NodeKind::Return || isOnGpu(one.kind)) {
+        } else if (onlyReadbacks ? fetchesValue(trace, one) : one.kind == NodeKind::Return || isOnGpu(one.kind)) {
             const EventId call = one.kind == NodeKind::Return ? one.event : trace.gpuEvents[one.work].launch;
-            const auto calledNs = static_cast<double>(trace.events.startNs[call] - graph.originNs);
+            const double calledNs =
+                call != kNoEvent ? static_cast<double>(trace.events.startNs[call] - graph.originNs) : one.startNs;
             if (covered.within(calledNs, calledNs + 1) > 0) remove(graph, node, scenario);
         }
     }
     return isUsed;
 }
 
+/// Whether the host does work of its own between a wait and its next launch, and so presumably needs what it waited
+/// for.
+bool feedsOwnWork(const StepGraph& graph, NodeId wait) {
+    for (NodeId node = wait + 1; node < graph.nodes.size() && !isOnGpu(graph.nodes[node].kind); ++node) {
+        if (graph.nodes[node].isOwnWork) return true;
+    }
+    return false;
+}
+
 /// The operator that only fetches a value, as item() does, goes with its wait.
-void dropWaits(const Trace& trace, const StepGraph& graph, Scenario& scenario) {
+void dropWaits(const Trace& trace, const StepGraph& graph, bool keepsNeeded, Scenario& scenario) {
     constexpr std::int64_t kLongestFetchNs = 100'000;
     Ranges fetches;
     for (NodeId node = 0; node < graph.nodes.size(); ++node) {
         const auto [first, last] = graph.edgesOf(node);
         if (graph.nodes[node].kind != NodeKind::Return || graph.edges[last - 1].reason != Reason::Wait) continue;
+        if (keepsNeeded && feedsOwnWork(graph, node)) continue;
         remove(graph, node, scenario);
-        const EventId fetch = graph.nodes[graph.edges[first].from].event;
-        if (trace.events.durationNs[fetch] - trace.events.durationNs[graph.nodes[node].event] < kLongestFetchNs)
+        const EventId fetch = graph.nodes[graph.edges[first].from].event, wait = graph.nodes[node].event;
+        if (fetch != kNoEvent && wait != kNoEvent &&
+            trace.events.durationNs[fetch] - trace.events.durationNs[wait] < kLongestFetchNs)
             fetches.push_back(rangeOf(trace, graph, fetch));
     }
     removeRanges(trace, graph, Covered(std::move(fetches)), true, scenario);
 }
 
-/// One call launches all of a step. The user's own ranges, which launch nothing, stay.
+/// One call launches all of a step. The host's own work stays.
 void replayAsGraph(const StepGraph& graph, Scenario& scenario) {
     for (NodeId node = 0; node < graph.nodes.size(); ++node) {
         const StepGraph::Node& one = graph.nodes[node];
@@ -156,6 +174,7 @@ void Changes::add(const Changes& other) {
     std::ranges::copy(other.savingsNs, std::back_inserter(savingsNs));
     replaysGraph = replaysGraph || other.replaysGraph;
     dropsWaits = dropsWaits || other.dropsWaits;
+    computeFactor *= other.computeFactor;
 }
 
 std::vector<std::string> applyChanges(const Interpretation& meaning, const StepGraph& graph, const Changes& changes,
@@ -169,11 +188,14 @@ std::vector<std::string> applyChanges(const Interpretation& meaning, const StepG
                     std::max(0.0, scenario.durationsNs[node] - (*savingsNs)[graph.nodes[node].work]);
         }
     }
+    for (NodeId node = 0; changes.computeFactor != 1 && node < graph.nodes.size(); ++node) {
+        if (graph.nodes[node].kind == NodeKind::Compute) scenario.durationsNs[node] /= changes.computeFactor;
+    }
     for (const Changes::Speedup& speedup : changes.speedups) {
         if (!speedUp(meaning, graph, speedup, scenario))
             unused.push_back((speedup.isCategory ? "category:" : "kernel:") + speedup.what);
     }
-    if (changes.dropsWaits || changes.replaysGraph) dropWaits(meaning.trace(), graph, scenario);
+    if (changes.dropsWaits || changes.replaysGraph) dropWaits(meaning.trace(), graph, !changes.dropsWaits, scenario);
     if (changes.replaysGraph) replayAsGraph(graph, scenario);
     for (const std::string& expression : changes.removedRanges) {
         if (!removeRanges(meaning.trace(), graph, Covered(rangesMatching(meaning.trace(), graph, expression)), false,

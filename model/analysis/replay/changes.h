@@ -17,12 +17,14 @@ struct Changes {
     std::vector<Speedup> speedups;
     std::vector<std::string> removedRanges; ///< Expressions. What they launch goes too.
     bool replaysGraph = false, dropsWaits = false;
+    double computeFactor = 1; ///< By how many times all kernels that do not communicate are faster.
     /// By GPU event, as far as each list goes: how much shorter it is.
     std::vector<std::shared_ptr<const std::vector<float>>> savingsNs;
 
     void add(const Changes& other);
     bool empty() const {
-        return speedups.empty() && removedRanges.empty() && !replaysGraph && !dropsWaits && savingsNs.empty();
+        return speedups.empty() && removedRanges.empty() && !replaysGraph && !dropsWaits && computeFactor == 1 &&
+               savingsNs.empty();
     }
 };
 

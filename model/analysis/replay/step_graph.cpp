@@ -51,9 +51,18 @@ public:
         const auto last = std::ranges::find_if(calls.rbegin(), calls.rend(), [](const HostCall& call) {
             return call.workCount > 0 || call.blocks != HostCall::Blocks::Never;
         });
-        for (const HostCall& call : calls) addCall(call, last != calls.rend() && &call == &*last);
+        for (const HostCall& call : calls) {
+            const bool closesStep = last == calls.rend() || &call >= &*last;
+            const Spin* spin = m_dependencies.spinAfter(call);
+            addCall(call, closesStep && spin == nullptr);
+            if (spin != nullptr) addSpin(*spin, m_events.track[call.event], closesStep);
+        }
         m_nextCallNs = lastCallNsOf(step) + 1;
-        graph.periods.back().hostEnd = addHost(step.thread, step.range.endNs, step.range.endNs, kNoEvent);
+        // With no loop, nothing says that the host does anything after its last call.
+        const std::int64_t hostEndNs = m_meaning.hasSteps() || calls.empty()
+                                           ? step.range.endNs
+                                           : std::min(step.range.endNs, m_events.endNs(calls.back().event));
+        graph.periods.back().hostEnd = addHost(step.thread, hostEndNs, hostEndNs, kNoEvent);
         const NodeId end = addNode({.startNs = relative(step.period.endNs)});
         addEdge(graph.periods.back().hostEnd);
         if (follows) addEdge(graph.periods[graph.periods.size() - 2].end);
@@ -70,7 +79,7 @@ private:
 
     double relative(std::int64_t timeNs) const { return static_cast<double>(timeNs - graph.originNs); }
     double endOf(NodeId node) const { return graph.nodes[node].startNs + graph.nodes[node].durationNs; }
-    TimeRange rangeOf(GpuIndex work) const { return m_dependencies.rangeOf(m_trace, m_trace.gpuEvents[work]); }
+    TimeRange rangeOf(GpuIndex work) const { return m_dependencies.workingRangeOf(m_trace, m_trace.gpuEvents[work]); }
     NodeId nodeOf(GpuIndex work) const {
         return m_nodeOfWork[work] != kNoNode && m_nodeOfWork[work] >= m_runStart ? m_nodeOfWork[work] : kNoNode;
     }
@@ -146,7 +155,7 @@ private:
         if (gap.lengthNs() > kShortHostNs) {
             for (const IdlePiece& piece : m_explainer.ownersOf(gap, thread, call))
                 add(relative(piece.range.endNs), piece.owner,
-                    piece.isRange && 2 * piece.range.lengthNs() > m_events.durationNs[piece.owner]);
+                    piece.isRange ? 2 * piece.range.lengthNs() > m_events.durationNs[piece.owner] : piece.isOwnWork);
         }
         add(relative(endNs), call != kNoEvent ? m_explainer.outermostOperator(call) : kNoEvent, false);
         return lastOnThread[thread] = previous;
@@ -206,6 +215,24 @@ private:
             if (const NodeId from = nodeOf(link.awaited); from != kNoNode)
                 addEdge(from, std::min(0.0, returnedNs - endOf(from)), reason);
         }
+        m_processes[m_trace.tracks[thread].processId].lastOnThread[thread] = node;
+    }
+
+    void addSpin(const Spin& spin, TrackId thread, bool closesStep) {
+        const NodeId issue = addHost(thread, spin.range.beginNs, spin.range.beginNs, kNoEvent);
+        const double returnedNs = std::max(relative(spin.range.endNs), endOf(issue));
+        const double readyNs = std::clamp(relative(rangeOf(spin.awaited).endNs), endOf(issue), returnedNs);
+        const NodeId awaited = nodeOf(spin.awaited);
+        const NodeId node = addNode({.startNs = readyNs,
+                                     .durationNs = returnedNs - readyNs,
+                                     .earliestNs = awaited == kNoNode ? readyNs : -HUGE_VAL,
+                                     .event = spin.poll,
+                                     .name = nameOf(spin.poll, false),
+                                     .kind = NodeKind::Return});
+        addEdge(issue);
+        if (awaited != kNoNode)
+            addEdge(awaited, std::min(0.0, returnedNs - endOf(awaited)),
+                    closesStep ? Reason::ClosingWait : Reason::Wait);
         m_processes[m_trace.tracks[thread].processId].lastOnThread[thread] = node;
     }
 
@@ -290,26 +317,44 @@ private:
     bool m_hostLeads = false;
 };
 
+/// An interruption that the first steps lack may still be what a change is about.
+void addInterruptedSteps(const Interpretation& meaning, Phase phase, GraphBuilder& builder) {
+    constexpr std::size_t kMostGroups = 4;
+    const Account& account = meaning.account();
+    std::vector<bool> isShown(account.groups.size());
+    for (const Interruption& interruption : account.interruptions) {
+        const std::size_t step = interruption.step, lastStep = builder.graph.periods.back().step;
+        if (!interruption.isInStep || meaning.steps()[step].phase != phase || isShown[interruption.group]) continue;
+        isShown[interruption.group] = true;
+        if (step <= lastStep || interruption.group >= kMostGroups) continue;
+        if (step - 1 > lastStep && meaning.steps()[step - 1].phase == phase) builder.addStep(step - 1);
+        builder.addStep(step);
+    }
+}
+
 } // namespace
 
-StepGraph buildStepGraph(const Interpretation& meaning, Phase phase, std::size_t mostNodes,
-                         std::optional<std::size_t> onlyStep) {
+StepGraph buildStepGraph(const Interpretation& meaning, const GraphRequest& request) {
     constexpr std::size_t kFewestSteps = 3, kHugeFactor = 5;
     const Trace& trace = meaning.trace();
     if (trace.gpuEvents.empty()) return {.obstacle = "it has no GPU work"};
+    if (trace.hasRoundedTimes) return {.obstacle = "it does not say when its kernels ran"};
     if (!trace.hasLaunches) return {.obstacle = "it lacks the calls that launched its kernels"};
     std::vector<std::size_t> steps;
     for (std::size_t i = 0; i < meaning.steps().size(); ++i) {
-        if (onlyStep ? i == onlyStep : meaning.steps()[i].phase == phase) steps.push_back(i);
+        if (request.onlyStep ? i == request.onlyStep : meaning.steps()[i].phase == request.phase) steps.push_back(i);
     }
     if (steps.empty()) return {.obstacle = "it has no such steps"};
     GraphBuilder builder(meaning);
+    StepGraph& graph = builder.graph;
     for (const std::size_t step : steps) {
-        if (builder.graph.nodes.size() > mostNodes * (builder.graph.periods.size() < kFewestSteps ? kHugeFactor : 1))
-            break;
+        if (graph.nodes.size() > request.mostNodes * (graph.periods.size() < kFewestSteps ? kHugeFactor : 1)) break;
         builder.addStep(step);
     }
-    return std::move(builder.graph);
+    graph.firstSteps = graph.periods.size();
+    if (request.addsInterruptions && !request.onlyStep && graph.firstSteps > kFewestSteps)
+        addInterruptedSteps(meaning, request.phase, builder);
+    return std::move(graph);
 }
 
 } // namespace ks

@@ -30,7 +30,7 @@ struct StepGraph {
         StringId name = kEmptyString; ///< Of the kernel, or of the host's range or operator.
 
         Kind kind = Kind::Join;
-        bool isOwnWork = false; ///< A range of the user's that launches nothing.
+        bool isOwnWork = false; ///< A range of the user's, or a long stretch, that launches nothing.
         bool isTraced = false;  ///< Host time that the profiler stretches; a sleep or a read is not.
     };
     /// A node starts when the last of its edges allows.
@@ -52,6 +52,7 @@ struct StepGraph {
     std::vector<Node> nodes;
     std::vector<Edge> edges;
     std::vector<Period> periods;
+    std::size_t firstSteps = 0; ///< The periods before this are the phase's first. The rest show its interruptions.
     StringPool names;
     std::string obstacle; ///< Why there are no nodes.
 
@@ -65,9 +66,15 @@ constexpr bool isOnGpu(StepGraph::Kind kind) {
     return kind >= StepGraph::Kind::Compute && kind <= StepGraph::Kind::Copy;
 }
 
+struct GraphRequest {
+    Phase phase = Phase::Step;
+    std::size_t mostNodes = 0;
+    std::optional<std::size_t> onlyStep;
+    bool addsInterruptions = false; ///< A later step for each kind that the first steps lack.
+};
+
 /// Of `onlyStep`; or of the phase's first steps, as many as fit in about `mostNodes`, and at least three where they are
 /// not huge.
-StepGraph buildStepGraph(const Interpretation& meaning, Phase phase, std::size_t mostNodes,
-                         std::optional<std::size_t> onlyStep = {});
+StepGraph buildStepGraph(const Interpretation& meaning, const GraphRequest& request);
 
 } // namespace ks

@@ -1,5 +1,6 @@
 #include "model/analysis/replay/step_model.h"
 
+#include "model/analysis/replay/step_floor.h"
 #include "model/core/statistics.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
@@ -13,6 +14,29 @@ namespace {
 
 /// Enough steps for a steady median, and few enough to replay for each of a few hundred kernels.
 constexpr std::size_t kMostNodes = 60'000;
+
+/// A replayed step stands for those that are interrupted as it is, or else for the typical ones.
+std::vector<double> weightsOf(const Interpretation& meaning, Phase phase, const StepGraph& graph) {
+    const Account& account = meaning.account();
+    const std::size_t typical = account.groups.size(), warmUp = typical + 1;
+    std::vector<std::size_t> kinds(meaning.steps().size(), typical);
+    std::fill_n(kinds.begin(), account.firstStep, warmUp);
+    for (const Interruption& interruption : account.interruptions) {
+        if (interruption.isInStep) kinds[interruption.step] = interruption.group;
+    }
+    std::vector<double> replayed(warmUp + 1), all(warmUp + 1), weights;
+    for (const StepGraph::Period& period : graph.periods) ++replayed[kinds[period.step]];
+    if (replayed[typical] == 0) return std::vector(graph.periods.size(), 1 / static_cast<double>(graph.periods.size()));
+    double steps = 0;
+    for (std::size_t i = account.firstStep; i < kinds.size(); ++i) {
+        if (meaning.steps()[i].phase != phase) continue;
+        ++all[replayed[kinds[i]] > 0 ? kinds[i] : typical];
+        ++steps;
+    }
+    for (const StepGraph::Period& period : graph.periods)
+        weights.push_back(all[kinds[period.step]] / replayed[kinds[period.step]] / steps);
+    return weights;
+}
 
 } // namespace
 
@@ -34,22 +58,20 @@ std::size_t medianPeriod(const std::vector<double>& lengthsNs) {
 }
 
 StepModel::StepModel(const Interpretation& meaning, Phase phase, std::optional<std::size_t> onlyStep)
-    : m_graph(std::make_shared<const StepGraph>(buildStepGraph(meaning, phase, kMostNodes, onlyStep))),
-      m_unchanged{phase, m_graph->periods.size()} {
+    : m_graph(std::make_shared<const StepGraph>(buildStepGraph(
+          meaning, {.phase = phase, .mostNodes = kMostNodes, .onlyStep = onlyStep, .addsInterruptions = true}))),
+      m_unchanged{.phase = phase, .steps = m_graph->firstSteps} {
     const StepGraph& graph = *m_graph;
     if (graph.nodes.empty()) {
         m_unchanged.doubt = "The trace cannot be replayed: " + graph.obstacle + '.';
         return;
     }
-    const auto replayWith = [&](Scenario scenario) {
-        m_base = {&graph, std::move(scenario)};
-        m_base.replay = Replay(graph, m_base.scenario);
-        m_lengthsNs = m_base.replay.lengthsNs(graph, m_base.scenario);
-        m_unchanged.replayedNs = median(m_lengthsNs);
-    };
     std::vector<double> measuredNs;
     std::ranges::transform(graph.periods, std::back_inserter(measuredNs), &StepGraph::Period::lengthNs);
-    m_unchanged.measuredNs = median(measuredNs);
+    m_unchanged.measuredNs = median(firstOf(measuredNs));
+    m_weights = weightsOf(meaning, phase, graph);
+    m_meanNs = onlyStep ? measuredNs.front() : meaning.loop().meanStepNs(phase);
+    m_unchanged.meanMeasuredNs = m_meanNs;
     replayWith(Scenario::asMeasured(graph));
     m_unchanged.misfit = *m_unchanged.replayedNs / std::max(1.0, *m_unchanged.measuredNs) - 1;
     m_unchanged.doubt = doubtOfMisfit(*m_unchanged.misfit, meaning.trace().lostLaunches.size());
@@ -58,23 +80,43 @@ StepModel::StepModel(const Interpretation& meaning, Phase phase, std::optional<s
         m_unchanged.caveat =
             fmt::format("The trace lacks the cause of {:.0f}% of the step, which the replay leaves out.",
                         100 * std::abs(*m_unchanged.misfit));
-    if (const auto unprofiledNs = meaning.assumptions().unprofiledNs; unprofiledNs && isTrusted()) {
-        const auto calibration = calibrate(*unprofiledNs, [&](double hostShare) {
-            const Scenario scenario = withoutTracing(graph, hostShare);
-            return median(Replay(graph, scenario).lengthsNs(graph, scenario));
-        });
-        m_unchanged.isUnprofiled = calibration.has_value();
-        if (calibration) {
-            Scenario scenario = withoutTracing(graph, calibration->hostShare);
-            scenario.scale = calibration->scale;
-            replayWith(std::move(scenario));
-        } else {
-            m_unchanged.caveat = unmetCaveat(*unprofiledNs);
-        }
+    if (const auto unprofiledNs = meaning.assumptions().unprofiledNs; unprofiledNs && isTrusted())
+        calibrateTo(meaning, *unprofiledNs);
+    if (isTrusted()) {
+        m_unchanged.predictedNs = m_unchanged.replayedNs;
+        m_unchanged.meanPredictedNs = m_meanNs;
     }
-    if (isTrusted()) m_unchanged.predictedNs = m_unchanged.replayedNs;
-    m_period = medianPeriod(m_lengthsNs);
+    m_period = medianPeriod(firstOf(m_lengthsNs));
     m_unchanged.path = criticalPathOf({&m_base, 1}, 0, m_period);
+}
+
+void StepModel::replayWith(Scenario scenario) {
+    m_base = {m_graph.get(), std::move(scenario)};
+    m_base.replay = Replay(*m_graph, m_base.scenario);
+    m_lengthsNs = m_base.replay.lengthsNs(*m_graph, m_base.scenario);
+    m_unchanged.replayedNs = median(firstOf(m_lengthsNs));
+}
+
+void StepModel::calibrateTo(const Interpretation& meaning, double unprofiledNs) {
+    const auto calibration = calibrate(meaning.loop().typicalPartOf(unprofiledNs), [&](double hostShare) {
+        const Scenario scenario = withoutTracing(*m_graph, hostShare);
+        return median(firstOf(Replay(*m_graph, scenario).lengthsNs(*m_graph, scenario)));
+    });
+    m_unchanged.isUnprofiled = calibration.has_value();
+    if (!calibration) {
+        m_unchanged.caveat = unmetCaveat(unprofiledNs);
+        return;
+    }
+    Scenario scenario = withoutTracing(*m_graph, calibration->hostShare);
+    scenario.scale = calibration->scale;
+    const std::vector<double> tracedNs = m_lengthsNs;
+    replayWith(std::move(scenario));
+    m_meanNs -= meanChangeOf(tracedNs, m_lengthsNs);
+}
+
+std::vector<double> StepModel::firstOf(std::vector<double> lengthsNs) const {
+    lengthsNs.resize(m_graph->firstSteps);
+    return lengthsNs;
 }
 
 std::shared_ptr<const StepModel> StepModel::of(const Interpretation& meaning, Phase phase) {
@@ -88,8 +130,17 @@ Prediction StepModel::predict(const Interpretation& meaning, const Changes& chan
     prediction.unused = applyChanges(meaning, *m_graph, changes, changed.scenario);
     changed.replay = Replay(*m_graph, changed.scenario);
     const std::vector<double> lengthsNs = changed.replay.lengthsNs(*m_graph, changed.scenario);
-    prediction.predictedNs = median(lengthsNs);
-    prediction.path = criticalPathOf({&changed, 1}, 0, medianPeriod(lengthsNs));
+    prediction.path = criticalPathOf({&changed, 1}, 0, medianPeriod(firstOf(lengthsNs)));
+    prediction.predictedNs = median(firstOf(lengthsNs));
+    prediction.meanPredictedNs = m_meanNs - meanChangeOf(m_lengthsNs, lengthsNs);
+    // Where even the measured steps are under their floor, as overlapping ones can be, the floor says nothing.
+    const bool hasFloor = floorViolation(meaning.trace(), *m_graph, m_base.scenario, *prediction.replayedNs).empty();
+    if (hasFloor)
+        prediction.doubt = floorViolation(meaning.trace(), *m_graph, changed.scenario, *prediction.predictedNs);
+    if (!prediction.doubt.empty()) {
+        prediction.predictedNs = prediction.meanPredictedNs = std::nullopt;
+        return prediction;
+    }
     constexpr double kLargeGain = 1.5;
     if (prediction.path.limit() == Limit::Host && *prediction.replayedNs > kLargeGain * *prediction.predictedNs)
         prediction.caveat += std::string(prediction.caveat.empty() ? "" : " ") +
@@ -99,15 +150,14 @@ Prediction StepModel::predict(const Interpretation& meaning, const Changes& chan
     return prediction;
 }
 
-/// The mean, since a loader may stall only every fourth step; but not over the few steps that are far from the rest.
+double StepModel::meanChangeOf(const std::vector<double>& beforeNs, const std::vector<double>& afterNs) const {
+    double savingNs = 0;
+    for (std::size_t i = 0; i < beforeNs.size(); ++i) savingNs += m_weights[i] * (beforeNs[i] - afterNs[i]);
+    return savingNs;
+}
+
 double StepModel::savingOf(const Scenario& scenario, const std::vector<double>& beforeNs) const {
-    const std::vector<double> lengthsNs = Replay(*m_graph, scenario).lengthsNs(*m_graph, scenario);
-    std::vector<double> savingsNs(lengthsNs.size());
-    std::ranges::transform(beforeNs, lengthsNs, savingsNs.begin(), std::minus());
-    std::ranges::sort(savingsNs);
-    const std::size_t trimmed = savingsNs.size() < 3 ? 0 : std::max<std::size_t>(1, savingsNs.size() / 8);
-    return std::max(
-        0.0, std::round(meanAndVariance(std::span(savingsNs).subspan(trimmed, savingsNs.size() - 2 * trimmed)).first));
+    return std::max(0.0, std::round(meanChangeOf(beforeNs, Replay(*m_graph, scenario).lengthsNs(*m_graph, scenario))));
 }
 
 std::optional<double> StepModel::savingNs(const Interpretation& meaning, const Changes& changes) const {

@@ -10,6 +10,7 @@ struct Prediction {
     Phase phase = Phase::Step;
     std::size_t steps = 0; ///< That were replayed.
     std::optional<double> measuredNs, replayedNs, predictedNs;
+    std::optional<double> meanMeasuredNs, meanPredictedNs; ///< The mean step, interruptions included.
     std::optional<double> misfit; ///< Of the unchanged replay with the profiler, as a fraction.
     bool isUnprofiled = false;
     std::string doubt; ///< Why there is no prediction.
@@ -40,7 +41,7 @@ public:
 
     /// `meaning` is the one that it was made from. `timing`, if given, gets the changed replay.
     Prediction predict(const Interpretation& meaning, const Changes& changes, RankReplay* timing = nullptr) const;
-    /// By how much a typical step would shorten. Nothing where the model is not trusted.
+    /// By how much the mean step would shorten. Nothing where the model is not trusted.
     std::optional<double> savingNs(const Interpretation& meaning, const Changes& changes) const;
     /// The same for nodes that are shorter by so much; if the host needed only a share of its time, where one is given.
     double savingNs(const std::vector<std::pair<NodeId, double>>& shortened,
@@ -49,11 +50,19 @@ public:
     std::vector<double> slackNs() const { return slackOf(*m_graph, m_base.scenario, m_base.replay, m_period); }
 
 private:
+    void calibrateTo(const Interpretation& meaning, double unprofiledNs);
+    void replayWith(Scenario scenario);
+    /// Of the lengths of all periods, those of the phase's first steps.
+    std::vector<double> firstOf(std::vector<double> lengthsNs) const;
+    /// Negative for a loss.
+    double meanChangeOf(const std::vector<double>& beforeNs, const std::vector<double>& afterNs) const;
     double savingOf(const Scenario& scenario, const std::vector<double>& beforeNs) const;
 
     std::shared_ptr<const StepGraph> m_graph;
     RankReplay m_base;
     std::vector<double> m_lengthsNs;
+    std::vector<double> m_weights; ///< By period: the share of the loop's steps that it stands for.
+    double m_meanNs = 0;           ///< The unchanged mean step, without the profiler if that is known.
     std::size_t m_period = 0;
     Prediction m_unchanged;
 };

@@ -14,7 +14,7 @@ StepPortrait portraitOf(const TraceAnalysis& analysis, const PhaseSummary& phase
     for (const StepSplit& split : analysis.steps.steps) {
         if (split.phase != phase.phase) continue;
         if (std::exchange(lastStep, split.step) != split.step)
-            portrait.passes.push_back({split.wallNs, split.mark == StepSplit::Mark::Usual});
+            portrait.passes.push_back({split.wallNs, split.mark == StepMark::Usual});
         counts[split.step] = analysis.steps.isTypical[split.step];
         splits += counts[split.step] ? 1 : 0;
     }

@@ -1,9 +1,9 @@
 #include "model/interpretation/steps/periods.h"
 
 #include "model/core/statistics.h"
+#include "model/core/text.h"
 
 #include <algorithm>
-#include <map>
 
 namespace ks {
 namespace {
@@ -16,7 +16,7 @@ constexpr double kOtherWorkShare = 0.25;
 struct OwnWork {
     GpuIndex first = kNoWork;
     std::int64_t endNs = INT64_MIN;
-    // Of the work of no step that ran since the step before began.
+    // Of the work of no step that ran between the step before and this one.
     std::int64_t otherNs = 0, otherEndNs = INT64_MIN;
 };
 
@@ -34,8 +34,9 @@ std::vector<OwnWork> ownWorkOf(const StepEvidence& evidence, Steps& steps) {
             continue;
         }
         if (own[step].first == kNoWork)
-            own[step] = {static_cast<GpuIndex>(trace.indexOf(gpu)), INT64_MIN, std::exchange(otherNs, 0),
+            own[step] = {static_cast<GpuIndex>(trace.indexOf(gpu)), INT64_MIN, otherNs,
                          std::min(otherEndNs, range.beginNs)};
+        otherNs = 0;
         own[step].endNs = std::max(own[step].endNs, range.endNs);
         steps.all[step].gpuTimeNs += trace.events.durationNs[gpu.event];
     }
@@ -66,35 +67,59 @@ std::int64_t endOfHiddenWork(const StepEvidence& evidence, const Step& step, Gpu
     return foundNs;
 }
 
-void orderPhases(Steps& steps) {
-    std::map<Phase, std::int64_t> timesNs;
-    for (const Step& step : steps.all) timesNs[step.phase] += step.period.lengthNs();
-    for (const auto& entry : timesNs) steps.phases.push_back(entry.first);
-    std::ranges::stable_sort(steps.phases, {},
-                             [&](Phase phase) { return std::pair(phase == Phase::Other, -timesNs[phase]); });
+std::optional<double> numberOf(const Step& step) {
+    return parseNumber(std::string_view(step.name).substr(step.name.find_last_not_of("0123456789") + 1));
+}
+
+/// All the time since the step before belongs to a step, unless it is plainly something else's.
+bool followsPrevious(const Steps& steps, std::size_t index, const OwnWork& own, bool isServer) {
+    constexpr std::int64_t kNegligibleGap = 200; // The step is this many times as long.
+    const Step& step = steps.all[index];
+    const std::int64_t gapNs = step.range.beginNs - steps.all[index - 1].period.endNs;
+    if (static_cast<double>(own.otherNs) > kOtherWorkShare * static_cast<double>(step.gpuTimeNs)) return false;
+    if (isServer && step.phase != Phase::Decode)
+        return kNegligibleGap * gapNs <= std::max(step.gpuTimeNs, step.range.lengthNs());
+    return !hasUnrecordedSteps(steps, index);
+}
+
+/// A detected loop's first pass has no end before it to start from. It gets the lead that the others have.
+void extendFirstStep(const StepEvidence& evidence, Steps& steps, const OwnWork& own) {
+    Step& first = steps.all.front();
+    std::vector<double> leadsNs;
+    for (const Step& step : steps.all) {
+        if (step.followsPrevious && step.phase == first.phase)
+            leadsNs.push_back(static_cast<double>(step.range.beginNs - step.period.beginNs));
+    }
+    if (leadsNs.empty() || first.phase != Phase::Step || first.period.beginNs > first.range.beginNs) return;
+    const Trace& trace = evidence.trace;
+    const Flat<HostCall>& calls = evidence.dependencies.calls;
+    const auto call = std::ranges::lower_bound(calls, first.range.beginNs, {},
+                                               [&](const HostCall& one) { return trace.events.startNs[one.event]; });
+    const std::int64_t earliestNs = call != calls.begin() ? trace.events.endNs(call[-1].event) : trace.activity.beginNs;
+    const std::int64_t wantedNs = first.range.beginNs - static_cast<std::int64_t>(median(std::move(leadsNs)));
+    first.range.beginNs = std::min(first.range.beginNs, std::max({wantedNs, earliestNs, own.otherEndNs}));
+    first.period.beginNs = first.range.beginNs;
 }
 
 } // namespace
 
+bool hasUnrecordedSteps(const Steps& steps, std::size_t index) {
+    if (steps.source != StepSource::Markers || index == 0) return false;
+    const std::optional<double> before = numberOf(steps.all[index - 1]), own = numberOf(steps.all[index]);
+    return before && own && *own > *before + 1;
+}
+
 void measurePeriods(const StepEvidence& evidence, Steps& steps) {
     const std::vector<OwnWork> own = ownWorkOf(evidence, steps);
-    std::vector<double> lengthsNs;
-    lengthsNs.reserve(steps.all.size());
-    for (const Step& step : steps.all)
-        lengthsNs.push_back(static_cast<double>(std::max(step.range.lengthNs(), step.gpuTimeNs)));
-    // The profiler's markers follow one another, so a gap is time that it did not record. Elsewhere a gap is the
-    // program's own, until it is so long that the program must have been waiting for a request.
-    const double longestGapNs = (steps.source == StepSource::Markers ? 2 : 20) * median(lengthsNs);
     const bool anyWorks = std::ranges::any_of(own, [](const OwnWork& work) { return work.first != kNoWork; });
+    const bool isServer = std::ranges::count(steps.all, Phase::Prefill, &Step::phase) > 0;
     std::int64_t previousEndNs = INT64_MIN;
+    bool hasBegun = false;
     for (std::size_t i = 0; i < steps.all.size(); ++i) {
         Step& step = steps.all[i];
         if (anyWorks && own[i].first == kNoWork) step.phase = Phase::Other;
-        step.followsPrevious =
-            i > 0 && step.phase != Phase::Prefill && step.phase != Phase::Other &&
-            steps.all[i - 1].phase != Phase::Other &&
-            static_cast<double>(own[i].otherNs) <= kOtherWorkShare * static_cast<double>(step.gpuTimeNs) &&
-            (step.phase == Phase::Decode || static_cast<double>(step.range.beginNs - previousEndNs) <= longestGapNs);
+        step.followsPrevious = hasBegun && followsPrevious(steps, i, own[i], isServer);
+        hasBegun = hasBegun || step.phase != Phase::Other;
         std::int64_t beginNs = previousEndNs;
         if (!step.followsPrevious) beginNs = std::max({beginNs, step.range.beginNs, own[i].otherEndNs});
         if (!step.followsPrevious && own[i].first != kNoWork)
@@ -102,10 +127,11 @@ void measurePeriods(const StepEvidence& evidence, Steps& steps) {
         previousEndNs = std::max({beginNs, step.range.endNs, own[i].endNs});
         step.period = {beginNs, previousEndNs};
     }
-    orderPhases(steps);
-    const auto first = std::ranges::find_if(steps.all, [](const Step& step) { return step.phase != Phase::Other; });
-    if (first != steps.all.end())
-        steps.startupNs = std::max<std::int64_t>(0, first->range.beginNs - evidence.trace.activity.beginNs);
+    if (steps.source != StepSource::Detected) return;
+    extendFirstStep(evidence, steps, own.front());
+    for (std::size_t i = 1; i < steps.all.size(); ++i) {
+        if (steps.all[i].followsPrevious) steps.all[i].range.beginNs = steps.all[i - 1].range.endNs;
+    }
 }
 
 } // namespace ks

@@ -4,7 +4,10 @@
 
 namespace ks {
 
-/// Once the steps have their ranges and their GPU events: their periods, the phases' order, and the start-up.
+/// Once the steps have their ranges and their GPU events, this gives them their periods.
 void measurePeriods(const StepEvidence& evidence, Steps& steps);
+
+/// Whether the profiler's markers skip some numbers before this step, as they do between two cycles of its schedule.
+bool hasUnrecordedSteps(const Steps& steps, std::size_t index);
 
 } // namespace ks

@@ -30,10 +30,10 @@ struct Usual {
         total = launches.totalOf(pass);
         likeness = median(likenesses);
         const bool hasLayers = total.isGraph || launches.hasLayers(pass);
-        mayDecode = !total.optimises && !total.goesBack && total.products > 0 && likeness >= 0.5 &&
+        mayDecode = !total.optimises && !total.isBackward && total.products > 0 && likeness >= 0.5 &&
                     (total.attends || total.wait != Wait::None) &&
                     (hasLayers || (total.attends && total.wait != Wait::None));
-        if (total.isOpaque) mayDecode = !total.optimises && !total.goesBack && total.wait != Wait::None;
+        if (total.isOpaque) mayDecode = !total.optimises && !total.isBackward && total.wait != Wait::None;
     }
 
     /// Against its own. What a whole graph computes is unknown, so a layer's worth then counts as a pass.
@@ -62,7 +62,7 @@ bool leads(const LaunchSequence& launches, const Pass& pass, const Pass& next, c
     const HostLaunch total = launches.totalOf(pass);
     const double products = usual.passesIn(total.products),
                  weight = launches.gpuNsIn(pass) / std::max(1.0, launches.gpuNsIn(next));
-    if (products < kFewestProducts || products > kMostProducts || total.goesBack) return false;
+    if (products < kFewestProducts || products > kMostProducts || total.isBackward) return false;
     if (autotunes(launches, pass, next)) return false;
     // A first pass is often slow for its cold caches, and an eager one has the kernels of its graph. A prefill has
     // other shapes.

@@ -112,10 +112,12 @@ std::size_t chooseEnd(const LaunchSequence& launches, const Pass& part, const Pa
     const std::size_t size = stretch.size();
     const auto at = [&](std::size_t offset) -> const HostLaunch& { return launches[stretch.begin + offset % size]; };
     std::size_t matched = 1;
-    while (matched < size && lastAnchor + matched < part.end && launches[lastAnchor + matched].job == at(matched).job)
+    while (matched < size && lastAnchor + matched < part.end &&
+           launches[lastAnchor + matched].family == at(matched).family)
         ++matched;
     std::pair<int, std::ptrdiff_t> best{-1, 0};
     std::size_t chosen = 0;
+    const std::vector<Wait> singleWaits = launches.singleWaitsOf(stretch);
     bool isAfterOptimiser = false;
     std::vector<bool> optimisesLater(2 * size + 1);
     for (std::size_t i = 2 * size; i-- > 0;)
@@ -125,24 +127,28 @@ std::size_t chooseEnd(const LaunchSequence& launches, const Pass& part, const Pa
         if (i < size) continue;
         const std::size_t offset = i - size, distance = (offset + size + 1 - matched) % size;
         const Wait wait = at(i).uploads ? Wait::None : std::min(at(i).wait, usualWait);
-        const int rank = (wait == Wait::ForDevice   ? 10
-                          : wait == Wait::ForStream ? 2
-                                                    : 0) +
-                         (isAfterOptimiser && !optimisesLater[offset] ? 4 : 0) +
-                         (at(i + 1).uploads && !at(i).uploads ? 1 : 0);
+        int rank = 0;
+        if (wait == Wait::ForDevice) rank += 20;
+        if (isAfterOptimiser && !optimisesLater[offset]) rank += 8;
+        if (wait != Wait::None) rank += singleWaits[offset] != Wait::None ? 4 : 2;
+        if (at(i + 1).uploads && !at(i).uploads) rank += 1;
         const std::pair merit{rank, -static_cast<std::ptrdiff_t>(std::min(distance, size - distance))};
-        if (merit > best) std::tie(best, chosen) = std::pair(merit, offset);
+        if (merit <= best) continue;
+        best = merit;
+        chosen = offset;
     }
     return chosen;
 }
 
-/// Finds, beside another anchor, the launch that lies `offset` from the usual one: the same occurrence of the same job.
+/// Finds, beside another anchor, the launch that lies `offset` from the usual one: the same occurrence of the same
+/// family.
 class Landmark {
 public:
     Landmark(const LaunchSequence& launches, std::size_t anchor, std::ptrdiff_t offset)
-        : m_launches(launches), m_offset(offset), m_step(offset < 0 ? -1 : 1), m_job(launches[anchor + offset].job) {
+        : m_launches(launches), m_offset(offset), m_step(offset < 0 ? -1 : 1),
+          m_family(launches[anchor + offset].family) {
         for (std::ptrdiff_t i = 0; i != offset + m_step; i += m_step)
-            m_occurrence += launches[anchor + i].job == m_job ? 1 : 0;
+            m_occurrence += launches[anchor + i].family == m_family ? 1 : 0;
     }
 
     std::size_t beside(std::size_t anchor, const Pass& bounds) const {
@@ -151,7 +157,7 @@ public:
         const std::ptrdiff_t reach = std::abs(m_offset) * 5 / 4 + 4;
         int seen = 0;
         for (std::ptrdiff_t i = from; i >= least && i <= most && std::abs(i - from) <= reach; i += m_step) {
-            if (m_launches[i].job == m_job && ++seen == m_occurrence) return i;
+            if (m_launches[i].family == m_family && ++seen == m_occurrence) return i;
         }
         return std::clamp(from + m_offset, least, most);
     }
@@ -159,7 +165,7 @@ public:
 private:
     const LaunchSequence& m_launches;
     std::ptrdiff_t m_offset, m_step;
-    std::uint32_t m_job;
+    std::uint32_t m_family;
     int m_occurrence = 0;
 };
 
@@ -174,7 +180,7 @@ std::vector<Repeat> findRepeats(const LaunchSequence& launches, const Pass& part
         for (std::size_t i = 0; i < part.size(); ++i) symbols[i] = symbolAt(part.begin + i);
         shortlist.addAll(symbols);
     };
-    for (const auto symbol : {&HostLaunch::name, &HostLaunch::exact, &HostLaunch::job})
+    for (const auto symbol : {&HostLaunch::name, &HostLaunch::exact, &HostLaunch::family})
         addBy([&](std::size_t i) { return launches[i].*symbol; });
     addBy([&](std::size_t i) { return static_cast<std::uint32_t>(launches[i].wait); });
     // Where every kernel runs several times in a pass, some three in a row still run once.
@@ -197,7 +203,7 @@ std::optional<Loop> cutLoop(const LaunchSequence& launches, const Pass& part, co
     const Wait usualWait = waits[(waits.size() - 1) / 2];
     const Pass stretch = std::ranges::max(samples, {}, [&](const Pass& sample) {
         double sum = launches.totalOf(sample).wait >= usualWait ? 1 : 0;
-        for (const Pass& other : samples) sum += launches.likeness(sample, other, &HostLaunch::job);
+        for (const Pass& other : samples) sum += launches.likeness(sample, other, &HostLaunch::family);
         return sum;
     });
     const std::vector<std::uint32_t>& anchors = repeat.positions;
@@ -213,8 +219,9 @@ std::optional<Loop> cutLoop(const LaunchSequence& launches, const Pass& part, co
                                                            loop.passes.empty() ? 0 : loop.passes.back().end);
         const Pass bounds{earliest, i + 1 < anchors.size() ? anchors[i + 1] : part.end};
         const Pass pass{beginning.beside(anchors[i], bounds), ending.beside(anchors[i], bounds) + 1};
-        const double likeness =
-            2 * pass.size() < stretch.size() ? 0 : launches.likeness(pass, stretch, &HostLaunch::job);
+        const double likeness = 2 * launches.kernelsIn(pass) < launches.kernelsIn(stretch)
+                                    ? 0
+                                    : launches.likeness(pass, stretch, &HostLaunch::family);
         if (likeness < kLeastLikeness) continue;
         loop.passes.push_back(pass);
         loop.likeness += likeness;

@@ -9,10 +9,12 @@ namespace ks {
 std::vector<EventId> findMarkers(const StepEvidence& evidence);
 /// The outermost of those whose names have `expression`.
 std::vector<EventId> findRanges(const StepEvidence& evidence, const std::string& expression);
-/// An inference server's iterations, or a range that repeats with a counter.
-std::vector<EventId> findKnownRanges(const StepEvidence& evidence);
+/// For each name that comes with a counter, as "step 17" does.
+std::vector<std::vector<EventId>> findCountedRanges(const StepEvidence& evidence);
 
-/// Gives steps the phase, the batch and the tokens that a server's ranges in them state. Returns whether any did.
-bool readServersRanges(const StepEvidence& evidence, std::vector<Step>& steps);
+/// The host's ranges of a role up to `lastRole` whose names `accepts`, which sees each name once. Of those that nest,
+/// only the outermost.
+std::vector<EventId> outermostRanges(const StepEvidence& evidence, Role lastRole,
+                                     const std::function<bool(std::string_view)>& accepts);
 
 } // namespace ks

@@ -1,241 +1,173 @@
 #include "model/interpretation/steps/steps.h"
 
 #include "model/core/error.h"
-#include "model/core/nearby_search.h"
 #include "model/core/pattern.h"
+#include "model/core/statistics.h"
 #include "model/core/text.h"
-#include "model/interpretation/steps/loop_detection.h"
-#include "model/interpretation/steps/periods.h"
-#include "model/interpretation/steps/phases.h"
+#include "model/interpretation/steps/candidates.h"
 #include "model/interpretation/steps/step_ranges.h"
+#include "model/trace/short_name.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
+#include <cmath>
 
 namespace ks {
 namespace {
 
-/// A range, and the step that it is part of.
-using Marked = std::vector<std::pair<TimeRange, std::int32_t>>;
+constexpr std::string_view kCandidatePrefix = "candidate:", kKernelPrefix = "kernel:";
 
-std::int32_t stepAt(const Marked& marked, std::int64_t timeNs, NearbySearch& search) {
-    const std::size_t after = search(marked, [&](const auto& entry) { return entry.first.beginNs <= timeNs; });
-    return after > 0 && timeNs <= marked[after - 1].first.endNs ? marked[after - 1].second : kOutsideSteps;
-}
-
-StringId processOf(const Trace& trace, EventId id) { return trace.tracks[trace.events.track[id]].processId; }
-
-/// A launch goes by the ranges of its own process, if that has any.
-void assignWork(const StepEvidence& evidence, const std::map<StringId, Marked>& byProcess, const Marked& everywhere,
-                bool byOwnTime, Steps& steps) {
+/// The launches that hold a kernel in whose name `expression` is found.
+std::vector<std::size_t> launchesOfKernel(const StepEvidence& evidence, const LaunchSequence& launches,
+                                          const std::string& expression) {
     const Trace& trace = evidence.trace;
-    steps.ofGpuEvent.reserve(trace.gpuEvents.size());
-    NearbySearch search;
+    const Pattern pattern(expression);
+    std::vector<std::optional<bool>> verdicts(trace.strings.size());
+    std::vector<bool> isBoundary(trace.events.size());
     for (const GpuEvent& gpu : trace.gpuEvents) {
-        evidence.progress.checkCancel();
-        const EventId anchor = byOwnTime ? gpu.event : gpu.launch != kNoEvent ? gpu.launch : gpu.launcher;
-        const auto own = anchor != kNoEvent ? byProcess.find(processOf(trace, anchor)) : byProcess.end();
-        steps.ofGpuEvent.push_back(anchor == kNoEvent ? kOutsideSteps
-                                                      : stepAt(own != byProcess.end() ? own->second : everywhere,
-                                                               trace.events.startNs[anchor], search));
+        const std::string_view name = trace.nameOf(gpu.event);
+        std::optional<bool>& verdict = verdicts[trace.events.name[gpu.event]];
+        if (!verdict) verdict = pattern.foundIn(name) || pattern.foundIn(shortName(name));
+        if (*verdict) isBoundary[gpu.launch != kNoEvent ? gpu.launch : gpu.event] = true;
     }
-}
-
-/// A server samples its tokens after the range of its model's pass, and that work is the step's too.
-TimeRange withTrailingWork(const StepEvidence& evidence, TimeRange range, std::int64_t nextBeginNs) {
-    const EventColumns& events = evidence.trace.events;
-    const Flat<HostCall>& calls = evidence.dependencies.calls;
-    const auto from = [&](std::int64_t timeNs) {
-        return std::ranges::lower_bound(calls, timeNs, {},
-                                        [&](const HostCall& call) { return events.startNs[call.event]; });
-    };
-    const auto gpuNsOf = [&](auto first, auto last) {
-        std::int64_t totalNs = 0;
-        for (; first < last; ++first) {
-            for (const GpuIndex work : evidence.dependencies.workOf(*first))
-                totalNs += events.durationNs[evidence.trace.gpuEvents[work].event];
-        }
-        return totalNs;
-    };
-    const auto first = from(range.endNs), last = from(nextBeginNs);
-    const std::int64_t ownNs = gpuNsOf(from(range.beginNs), first);
-    if (first >= last || 4 * gpuNsOf(first, last) > ownNs) return range;
-    constexpr std::int64_t kLongestPauseNs = 5'000'000; // After that the program waits for a request, or has ended.
-    for (auto call = first; call < last && events.startNs[call->event] - range.endNs < std::max(kLongestPauseNs, ownNs);
-         ++call)
-        range.endNs = std::min(nextBeginNs, std::max(range.endNs, events.endNs(call->event)));
-    return range;
-}
-
-/// Merged ranks each mark the same step.
-Steps stepsOfRanges(const StepEvidence& evidence, const std::vector<EventId>& ranges, StepSource source, bool extends) {
-    const Trace& trace = evidence.trace;
-    Steps steps{.source = source};
-    std::map<std::pair<StringId, StringId>, std::size_t> repeats;     // By process and name.
-    std::map<std::pair<StringId, std::size_t>, std::int32_t> indexOf; // By name and repeat.
-    std::map<StringId, Marked> byProcess;
-    Marked everywhere;
-    for (std::size_t i = 0; i < ranges.size(); ++i) {
-        const EventId id = ranges[i];
-        const StringId name = trace.events.name[id];
-        const TimeRange range =
-            !extends ? trace.events.range(id)
-                     : withTrailingWork(evidence, trace.events.range(id),
-                                        i + 1 < ranges.size() ? trace.events.startNs[ranges[i + 1]] : INT64_MAX);
-        const auto [entry, isNew] =
-            indexOf.try_emplace({name, repeats[{processOf(trace, id), name}]++}, steps.all.size());
-        if (isNew)
-            steps.all.push_back(
-                {.name = std::string(trace.nameOf(id)), .range = range, .thread = trace.events.track[id]});
-        std::int64_t& endNs = steps.all[entry->second].range.endNs;
-        endNs = std::max(endNs, range.endNs);
-        byProcess[processOf(trace, id)].push_back(everywhere.emplace_back(range, entry->second));
+    std::vector<std::size_t> found;
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+        if (isBoundary[launches[i].event]) found.push_back(i);
     }
-    assignWork(evidence, byProcess, everywhere, trace.origin.drawsStepsOnDevice, steps);
-    return steps;
+    return found;
 }
 
-/// Ranges that share a name could not be told apart, or chosen.
-void numberNamesakes(std::vector<Step>& steps) {
-    std::map<std::string, std::size_t> counts;
-    if (std::ranges::none_of(steps, [&](const Step& step) { return ++counts[step.name] > 1; })) return;
-    for (std::size_t i = 0; i < steps.size(); ++i) steps[i].name += fmt::format(" #{}", i + 1);
+StepCandidate candidateOfKernel(const StepEvidence& evidence, const LaunchSequence& launches,
+                                const std::string& expression) {
+    const std::vector<std::size_t> starts = launchesOfKernel(evidence, launches, expression);
+    if (starts.size() < 2)
+        throw Error("{}: has {} of a kernel whose name matches '{}', and steps need at least two",
+                    evidence.trace.source, counted(starts.size(), "launch"), expression);
+    StepCandidate candidate{.source = StepSource::Detected};
+    for (std::size_t i = 0; i + 1 < starts.size(); ++i) candidate.passes.push_back({starts[i], starts[i + 1]});
+    candidate.passes.push_back(
+        {starts.back(), std::min(launches.size(), starts.back() + candidate.passes.back().size())});
+    return candidate;
 }
 
-void findPhasesOfRanges(const StepEvidence& evidence, std::vector<Step>& steps) {
-    if (readServersRanges(evidence, steps) || steps.size() < 3) return;
-    const LaunchSequence launches(evidence);
-    std::vector<Pass> passes;
-    std::size_t at = 0;
-    const auto advanceTo = [&](std::int64_t timeNs) {
-        while (at < launches.size() && evidence.trace.events.startNs[launches[at].event] < timeNs) ++at;
-        return at;
-    };
-    for (const Step& step : steps) {
-        const std::size_t begin = advanceTo(step.range.beginNs), end = advanceTo(step.range.endNs);
-        passes.push_back({begin, end, begin == end ? Phase::Other : Phase::Step});
+StepCandidate candidateOfUsersRanges(const StepEvidence& evidence, const std::string& expression) {
+    std::vector<EventId> ranges = findRanges(evidence, expression);
+    if (ranges.empty()) throw Error("{}: has no host range whose name matches '{}'", evidence.trace.source, expression);
+    return {.source = StepSource::Ranges, .ranges = std::move(ranges)};
+}
+
+std::string methodOfDetection(const StepCandidate& candidate, bool wasChosen) {
+    constexpr double kSureScore = 4; // A loop whose passes have a marked end.
+    std::string method = fmt::format("Found in the launches: a{} repeats.", candidate.description.substr(1));
+    const auto ending = std::ranges::find_if(
+        candidate.tests, [](const LoopTest& test) { return test.name == "optimiser" || test.name == "closing wait"; });
+    if (ending != candidate.tests.end()) method += ' ' + ending->reason;
+    if (!wasChosen && scoreOf(candidate.tests) < kSureScore) method += " That is a guess; you can choose another step.";
+    return method;
+}
+
+std::string methodOf(const Trace& trace, const StepCandidate& candidate, const StepRule& rule) {
+    const bool wasChosen = rule.mode == StepRule::Mode::Candidate;
+    switch (candidate.source) {
+    case StepSource::Markers: return "Marked by the profiler.";
+    case StepSource::Ranges:
+        return fmt::format("Marked by ranges such as `{}`.", elided(trace.nameOf(candidate.ranges.front()), 60));
+    case StepSource::Detected:
+        return rule.mode == StepRule::Mode::Kernel ? "Each step begins with the kernel that you chose."
+                                                   : methodOfDetection(candidate, wasChosen);
+    case StepSource::None: break;
     }
-    if (!tellPrefillFromDecode(launches, passes)) return;
-    for (std::size_t i = 0; i < steps.size(); ++i) steps[i].phase = passes[i].phase;
+    return wasChosen ? "All of the trace is taken as one step." : "No loop was found, so all of the trace is one step.";
 }
 
-/// The tokens that go into a model are the indices of its first embedding.
-void countTokens(const Trace& trace, const LaunchSequence& launches, const Pass& pass, Step& step) {
-    constexpr std::size_t kMostLookedAt = 64;
-    for (std::size_t i = pass.begin; i < std::min(pass.end, pass.begin + kMostLookedAt); ++i) {
-        for (EventId id = trace.parents[launches[i].event]; id != kNoEvent && trace.events.role[id] == Role::Operator;
-             id = trace.parents[id]) {
-            if (trace.nameOf(id) != "aten::embedding") continue;
-            const Operands operands = trace.operands[trace.operandsOf(id)];
-            if (operands.inputs.size() < 2 || operands.inputs[1].tensors.empty()) return;
-            const Tensor& indices = operands.inputs[1].tensors[0];
-            step.tokens = indices.elements();
-            if (indices.extents.size() == 2 || pass.phase == Phase::Decode)
-                step.batch = indices.fromEnd(indices.extents.size() - 1);
-            return;
-        }
-    }
-}
-
-Steps detectSteps(const StepEvidence& evidence) {
-    const Trace& trace = evidence.trace;
-    if (trace.origin.timesKernelsAlone || trace.hasRoundedTimes) return {};
-    const LaunchSequence launches(evidence);
-    const DetectedLoop loop = detectLoop(launches, evidence);
-    if (loop.passes.empty()) return {};
-    Steps steps{.source = StepSource::Detected, .method = loop.method};
-    Marked marked;
-    for (const Pass& pass : loop.passes) {
-        const HostLaunch& last = launches[pass.end - 1];
-        const std::int64_t nextNs =
-            pass.end < launches.size() ? trace.events.startNs[launches[pass.end].event] - 1 : INT64_MAX;
-        const TimeRange range{trace.events.startNs[launches[pass.begin].event],
-                              std::max(trace.events.startNs[last.event], std::min(last.endNs(trace), nextNs))};
-        marked.emplace_back(range, steps.all.size());
-        steps.all.push_back({fmt::format("{} {}", nameOf(pass.phase), steps.all.size() + 1), range, pass.phase,
-                             trace.events.track[last.event]});
-        if (pass.phase == Phase::Prefill || pass.phase == Phase::Decode)
-            countTokens(trace, launches, pass, steps.all.back());
-    }
-    assignWork(evidence, {}, marked, evidence.dependencies.work.empty(), steps);
-    return steps;
-}
-
-/// Before the first launch and after the last kernel, the trace shows only that it was cut there.
-TimeRange spanOfWork(const StepEvidence& evidence) {
-    const Trace& trace = evidence.trace;
-    TimeRange span{INT64_MAX, INT64_MIN};
-    for (const GpuEvent& gpu : trace.gpuEvents) {
-        if (!trace.isPlaced(gpu.event)) continue;
-        const EventId first = gpu.launch != kNoEvent && trace.isPlaced(gpu.launch) ? gpu.launch : gpu.event;
-        span = {std::min({span.beginNs, trace.events.startNs[first], trace.events.startNs[gpu.event]}),
-                std::max(span.endNs, trace.events.endNs(gpu.event))};
-    }
-    if (span.beginNs > span.endNs) return trace.activity;
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        if (trace.events.kind[id] == Kind::LoadsData && trace.isPlaced(id))
-            span.beginNs = std::min(span.beginNs, trace.events.startNs[id]);
-    }
-    return span;
-}
-
-Steps oneStep(const StepEvidence& evidence, TimeRange range) {
-    const Trace& trace = evidence.trace;
-    const Flat<HostCall>& calls = evidence.dependencies.calls;
-    return {.all = {{.name = "whole trace",
-                     .range = range,
-                     .thread = calls.empty() ? 0 : trace.events.track[calls.back().event]}},
-            .method = "No loop was found, so all of the trace is one step.",
-            .ofGpuEvent = Flat<std::int32_t>(trace.gpuEvents.size())};
-}
-
-Steps markersAsDrawn(const StepEvidence& evidence) {
-    const std::vector<EventId> markers = findMarkers(evidence);
-    Steps steps = markers.empty() ? oneStep(evidence, evidence.trace.activity)
-                                  : stepsOfRanges(evidence, markers, StepSource::Markers, false);
-    for (Step& step : steps.all) step.period = step.range;
-    steps.phases = {Phase::Step};
-    return steps;
-}
-
-Steps stepsBy(const StepEvidence& evidence, const StepRule& rule) {
-    const bool isNamed = rule.mode == StepRule::Mode::Ranges;
-    std::vector<EventId> ranges = isNamed ? findRanges(evidence, rule.ranges) : findMarkers(evidence);
-    if (isNamed && ranges.empty())
-        throw Error("{}: has no host range whose name matches '{}'", evidence.trace.source, rule.ranges);
-    const bool isKnown = ranges.empty() && rule.mode == StepRule::Mode::Auto;
-    if (isKnown) ranges = findKnownRanges(evidence);
-    if (ranges.empty()) return isKnown ? detectSteps(evidence) : Steps();
-    Steps steps =
-        stepsOfRanges(evidence, ranges, isNamed || isKnown ? StepSource::Ranges : StepSource::Markers, isKnown);
-    steps.method = steps.source == StepSource::Markers
-                       ? "Marked by the profiler."
-                       : fmt::format("Marked by ranges such as `{}`.", elided(steps.all[0].name, 60));
-    findPhasesOfRanges(evidence, steps.all);
-    if (steps.source == StepSource::Ranges) numberNamesakes(steps.all);
-    return steps;
+StepCandidate candidateFor(const StepEvidence& evidence, const StepRule& rule,
+                           std::optional<LaunchSequence>& launches) {
+    if (rule.mode == StepRule::Mode::Ranges) return candidateOfUsersRanges(evidence, rule.expression);
+    if (rule.mode == StepRule::Mode::Kernel)
+        return candidateOfKernel(evidence, launches.emplace(evidence), rule.expression);
+    std::optional<StepCandidate> stated = rule.candidate == 0 ? statedCandidate(evidence) : std::nullopt;
+    if (rule.mode == StepRule::Mode::Markers)
+        return stated && stated->source == StepSource::Markers ? std::move(*stated) : StepCandidate();
+    if (stated) return std::move(*stated);
+    std::vector<StepCandidate> all = findCandidates(evidence, launches.emplace(evidence));
+    if (rule.candidate >= all.size())
+        throw Error("{}: has {} for the step; `kernelscope steps` lists them", evidence.trace.source,
+                    counted(all.size(), "candidate"));
+    return std::move(all[rule.candidate]);
 }
 
 } // namespace
 
 StepRule StepRule::parse(const std::string& text) {
-    if (text.empty() || text == "auto") return {.isChosen = !text.empty()};
-    if (text == "markers") return {.mode = Mode::Markers, .isChosen = true};
-    const Pattern checked(text);
-    return {.mode = Mode::Ranges, .ranges = text, .isChosen = true};
+    if (text.empty() || text == "auto") return {};
+    if (text == "markers") return {.mode = Mode::Markers};
+    if (text.starts_with(kCandidatePrefix)) {
+        static const Pattern number("^candidate:([1-9]\\d{0,5})$");
+        if (!number.foundIn(text)) throw Error("expected candidate:N, with N from 1, but found '{}'", text);
+        return {.mode = Mode::Candidate, .candidate = std::stoul(number.capture(text)) - 1};
+    }
+    const bool isKernel = text.starts_with(kKernelPrefix);
+    const StepRule rule{.mode = isKernel ? Mode::Kernel : Mode::Ranges,
+                        .expression = text.substr(isKernel ? kKernelPrefix.size() : 0)};
+    const Pattern checked(rule.expression);
+    return rule;
+}
+
+std::string StepRule::text() const {
+    switch (mode) {
+    case Mode::Markers: return "markers";
+    case Mode::Ranges: return expression;
+    case Mode::Kernel: return fmt::format("{}{}", kKernelPrefix, expression);
+    case Mode::Candidate: return fmt::format("{}{}", kCandidatePrefix, candidate + 1);
+    case Mode::Auto: break;
+    }
+    return "auto";
+}
+
+double Steps::medianPeriodNs(Phase phase) const {
+    std::vector<double> periodsNs;
+    for (const Step& step : all) {
+        if (step.phase == phase) periodsNs.push_back(static_cast<double>(step.period.lengthNs()));
+    }
+    return median(std::move(periodsNs));
+}
+
+double Steps::meanStepNs(Phase phase) const {
+    double totalNs = 0, count = 0;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (all[i].phase != phase || (phase != Phase::Other && !account.holds(i))) continue;
+        totalNs += static_cast<double>(all[i].period.lengthNs());
+        ++count;
+    }
+    for (const Interruption& interruption : account.interruptions) {
+        if (!interruption.isInStep && countsFor(phase, interruption))
+            totalNs += static_cast<double>(interruption.range.lengthNs());
+    }
+    return count > 0 ? totalNs / count : medianPeriodNs(phase);
+}
+
+bool Steps::countsFor(Phase phase, const Interruption& interruption) const {
+    if (all[interruption.step].phase != phase) return false;
+    const InterruptionKind kind = account.groups[interruption.group].kind;
+    const bool isWaiting = kind == InterruptionKind::Unrecorded || kind == InterruptionKind::Request;
+    return interruption.isInStep || (phase == Phase::Step && !isWaiting);
+}
+
+double Steps::typicalPartOf(double givenNs) const {
+    const double interruptedNs = account.judgedInterruptionNs();
+    if (interruptedNs == 0) return givenNs;
+    const double typicalNs = medianPeriodNs(phases.front()), meanNs = typicalNs + interruptedNs;
+    const bool isNearerTheMean = givenNs * givenNs > typicalNs * meanNs;
+    return isNearerTheMean ? givenNs * typicalNs / meanNs : givenNs;
 }
 
 Steps findSteps(const StepEvidence& evidence, const StepRule& rule) {
-    if (rule.mode == StepRule::Mode::MarkersAsDrawn) return markersAsDrawn(evidence);
-    Steps steps = stepsBy(evidence, rule);
-    if (steps.all.empty()) steps = oneStep(evidence, spanOfWork(evidence));
-    measurePeriods(evidence, steps);
+    std::optional<LaunchSequence> launches;
+    const StepCandidate candidate = candidateFor(evidence, rule, launches);
+    Steps steps = stepsOf(evidence, candidate, launches);
+    steps.method = methodOf(evidence.trace, candidate, rule);
+    if (rule.mode == StepRule::Mode::Auto || rule.mode == StepRule::Mode::Candidate) steps.candidate = rule.candidate;
     std::ranges::stable_partition(steps.phases, [&](Phase phase) { return phase == rule.mainPhase; });
-    for (std::size_t i = 1; steps.source == StepSource::Detected && i < steps.all.size(); ++i) {
-        if (steps.all[i].followsPrevious) steps.all[i].range.beginNs = steps.all[i - 1].range.endNs;
-    }
     return steps;
 }
 

@@ -23,6 +23,14 @@ FloatMode floatModeOf(std::string_view name) {
     return avoidsMatrixUnits(name) || amd.foundIn(name) ? FloatMode::Plain : FloatMode::Unsaid;
 }
 
+/// PyTorch finds NaNs by comparing a tensor with itself, and records that as two operands.
+bool findsNans(const Trace& trace, EventId event) {
+    const std::string_view name = trace.nameOf(event);
+    if ((name != "aten::ne" && name != "aten::eq") || trace.parents[event] == kNoEvent) return false;
+    const std::string_view caller = trace.nameOf(trace.parents[event]);
+    return caller == "aten::isnan" || caller == "aten::isfinite";
+}
+
 class Crediting {
 public:
     Crediting(const Trace& trace, const GraphReplays& graphs, const Classification& classification,
@@ -134,19 +142,22 @@ private:
 
     std::uint32_t workOf(const Trace& trace, EventId event, const GpuEvent& longest) {
         const EventId parent = contains(trace.nameOf(event), "_backward_") ? trace.parents[event] : kNoEvent;
+        const bool comparesWithItself = findsNans(trace, event);
         const std::uint32_t source =
             &trace == &m_trace ? 0 : m_sources.try_emplace(&trace, m_sources.size() + 1).first->second;
         const int elementBytes = traitsOf(longest).elementBytes;
         const bool isContiguous = traitsOf(longest).isContiguous;
-        const std::uint32_t id = m_keys.intern({trace.events.name[event], trace.operandsOf(event),
-                                                parent != kNoEvent ? trace.operandsOf(parent) : kNoOperands,
-                                                static_cast<std::uint32_t>(source << 24 | categoryOf(longest) << 8 |
-                                                                           (isContiguous ? 16 : 0) | elementBytes)});
+        const std::uint32_t id = m_keys.intern(
+            {trace.events.name[event], trace.operandsOf(event),
+             parent != kNoEvent ? trace.operandsOf(parent) : kNoOperands,
+             static_cast<std::uint32_t>(source << 24 | categoryOf(longest) << 8 | (comparesWithItself ? 32 : 0) |
+                                        (isContiguous ? 16 : 0) | elementBytes)});
         if (id < m_result.works.size()) return id;
         const auto outer = parent != kNoEvent ? std::optional(OperatorCall::of(trace, parent)) : std::nullopt;
-        m_result.works.push_back(modelWork(OperatorCall::of(trace, event, elementBytes),
-                                           {m_classification.categories[categoryOf(longest)].name, elementBytes,
-                                            isContiguous, outer ? &*outer : nullptr, &m_convolutionOutputs}));
+        m_result.works.push_back(
+            modelWork(OperatorCall::of(trace, event, elementBytes),
+                      {m_classification.categories[categoryOf(longest)].name, elementBytes, isContiguous,
+                       outer ? &*outer : nullptr, &m_convolutionOutputs, comparesWithItself}));
         return id;
     }
 
@@ -220,12 +231,6 @@ private:
 };
 
 } // namespace
-
-bool avoidsMatrixUnits(std::string_view kernelName) {
-    static const Pattern plain("sgemm|simt|ffma|scudnn|f32f32_f32f32|gemv|Cijk_.*_SB?_"),
-        matrix("tf32|tensorop|_MI\\d");
-    return plain.foundIn(kernelName) && !matrix.foundIn(kernelName);
-}
 
 CreditedWork creditWork(const Trace& trace, const GraphReplays& graphs, const Classification& classification,
                         const Progress& progress) {

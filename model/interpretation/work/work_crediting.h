@@ -24,7 +24,4 @@ struct CreditedWork {
 CreditedWork creditWork(const Trace& trace, const GraphReplays& graphs, const Classification& classification,
                         const Progress& progress);
 
-/// Whether a kernel's name says that it multiplies without the tensor cores.
-bool avoidsMatrixUnits(std::string_view kernelName);
-
 } // namespace ks

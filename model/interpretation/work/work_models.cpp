@@ -138,11 +138,26 @@ std::optional<Work> modelPooling(const OperatorCall& call, const CallContext& /*
                   "the input, and an output for each window");
 }
 
+/// Whether this is the overload whose last input takes the result. It has one input more than the plain one.
+bool takesItsResult(const OperatorCall& call) {
+    static const Pattern byInputs[] = {
+        Pattern("abs|neg|sgn|sign|exp[2]?|expm1|log(2|10|1p)?|r?sqrt|reciprocal|a?(sin|cos|tan)h?|erf|sigmoid|silu|"
+                "mish|relu|floor|ceil|round|trunc|(bitwise|logical)_not"),
+        Pattern("mul|div|pow|gelu|leaky_relu|clamp_(min|max)|maximum|minimum|eq|ne|[gl][te]|(bitwise|logical)_(and|or|"
+                "xor)|remainder|fmod|tri[lu]|(sigmoid|tanh|silu)_backward"),
+        Pattern("add|sub|clamp|threshold|hardtanh|where|lerp|(threshold|gelu)_backward|_(log_)?softmax|cum(sum|prod)"),
+        Pattern("addc(mul|div)|_(log_)?softmax_backward_data")};
+    const std::size_t plain = call.inputs.size() - 1;
+    return plain >= 1 && plain <= std::size(byInputs) && call.tensor(plain) != nullptr &&
+           byInputs[plain - 1].matchesWhole(call.name);
+}
+
 std::optional<Work> modelNormalisation(const OperatorCall& call, const CallContext& /*context*/) {
     static const Pattern keepsShape("(layer|batch|group|instance|rms)_norm|softmax|^_?cum(sum|prod)|^(native_|_fused_)"
                                     "dropout$|^(flip|roll|tril|triu|sort)$");
-    const Tensors tensors = call.tensors();
+    Tensors tensors = call.tensors();
     if (tensors.empty() || !keepsShape.foundIn(call.name)) return std::nullopt;
+    if (takesItsResult(call)) tensors.pop_back();
     const bool onlyStatistics = call.name.ends_with("_stats") || call.name.ends_with("_reduce");
     return moving(sumOfBytes(tensors),
                   onlyStatistics ? 0
@@ -163,22 +178,10 @@ std::optional<Work> modelReduction(const OperatorCall& call, const CallContext& 
     return moving(input->distinctBytes(), outputs * input->elementBytes, "the input once, and the result");
 }
 
-/// Whether this is the overload whose last input takes the result. It has one input more than the plain one.
-bool takesItsResult(const OperatorCall& call) {
-    static const Pattern byInputs[] = {
-        Pattern("abs|neg|sgn|sign|exp[2]?|expm1|log(2|10|1p)?|r?sqrt|reciprocal|a?(sin|cos|tan)h?|erf|sigmoid|silu|"
-                "mish|relu|floor|ceil|round|trunc|(bitwise|logical)_not"),
-        Pattern("mul|div|pow|gelu|leaky_relu|clamp_(min|max)|maximum|minimum|eq|ne|[gl][te]|(bitwise|logical)_(and|or|"
-                "xor)|remainder|fmod|(sigmoid|tanh|silu)_backward"),
-        Pattern("add|sub|clamp|threshold|hardtanh|where|lerp|(threshold|gelu)_backward"), Pattern("addc(mul|div)")};
-    const std::size_t plain = call.inputs.size() - 1;
-    return plain >= 1 && plain <= std::size(byInputs) && call.tensor(plain) != nullptr &&
-           byInputs[plain - 1].matchesWhole(call.name);
-}
-
 std::optional<Work> modelElementwise(const OperatorCall& call, const CallContext& context) {
     Tensors tensors = call.tensors();
     if (takesItsResult(call)) tensors.pop_back();
+    if (context.comparesWithItself) tensors.resize(std::min<std::size_t>(tensors.size(), 1));
     static const Pattern looksUp("index|gather|scatter|take|masked_select");
     if (!call.isAten || context.kernelCategory != "elementwise" || tensors.empty() || looksUp.foundIn(call.name))
         return std::nullopt;

@@ -15,6 +15,7 @@ struct CallContext {
     const OperatorCall* parent = nullptr;
     /// By input and weight: a convolution's output, learnt from backward calls, for traces that record no strides.
     const std::map<std::pair<Extents, Extents>, std::optional<Extents>>* convolutionOutputs = nullptr;
+    bool comparesWithItself = false; ///< Its two operands are one tensor.
 };
 
 /// The least that a call must move and compute. docs/figures.md lists the models.

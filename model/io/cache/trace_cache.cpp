@@ -47,8 +47,9 @@ template <class Archive>
 void transfer(Archive& archive, Trace& trace) {
     [[maybe_unused]] auto& [mapping, cacheStamp, source, origin, eventsInFile, strings, events, parents, arguments,
                             pairedEnds, geometries, operands, eventOperands, statedWork, readings, allocations, tracks,
-                            trackOrder, trackEvents, samples, flows, devices, gpuEvents, hasLaunches, hasOperators,
-                            lostLaunches, hasRoundedTimes, vendor, rank, worldSize, extent, activity, notes] = trace;
+                            trackOrder, trackEvents, samples, flows, statedWaits, devices, gpuEvents, hasLaunches,
+                            hasOperators, lostLaunches, hasRoundedTimes, vendor, rank, worldSize, extent, activity,
+                            notes] = trace;
     auto& [name, shownAs, howToRecordShapes, timesKernelsAlone, hasNoTimes, isChromeTrace, mayHoldJob,
            drawsStepsOnDevice] = origin;
     auto& [startNs, durationNs, eventName, category, eventTrack, role, eventKind] = events;
@@ -56,7 +57,7 @@ void transfer(Archive& archive, Trace& trace) {
             drawsStepsOnDevice);
     archive(startNs, durationNs, eventName, category, eventTrack, role, eventKind);
     archive(parents, pairedEnds, eventOperands, statedWork, readings, allocations, trackEvents, samples, flows,
-            gpuEvents);
+            statedWaits, gpuEvents);
     archive(eventsInFile, hasLaunches, hasOperators, hasRoundedTimes, vendor, rank, worldSize, extent, activity);
     strings.forColumns(archive);
     arguments.forColumns(archive);

@@ -92,6 +92,9 @@ ArgumentKind kindOfArgument(std::string_view key) {
                                                                    {"connection_id", LaunchId},
                                                                    {"step_num", StepNumber},
                                                                    {"device", Device},
+                                                                   {"stream", Stream},
+                                                                   {"wait_on_stream", AwaitedStream},
+                                                                   {"wait_on_cuda_event_record_corr_id", AwaitedRecord},
                                                                    {"bytes", Bytes},
                                                                    {"Task Type", TaskType},
                                                                    {"registers per thread", Registers},
@@ -238,6 +241,8 @@ void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
     Geometry geometry{.grid = fields.grid, .block = fields.block};
     RawTrace::DeviceArguments device{.event = event};
     StatedWork work{.event = event};
+    RawTrace::WaitTag wait{.event = event};
+    std::string_view stream;
     const auto tag = [&](Flat<RawTrace::Tag>& tags, std::string_view text) {
         const auto value = parseInteger<std::int64_t>(text);
         if (value && (tags.empty() || tags.back().event != event)) tags.push_back({*value, event});
@@ -248,6 +253,9 @@ void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
         case ArgumentKind::LaunchId: tag(m_batch.launchIds, value); break;
         case ArgumentKind::StepNumber: tag(m_chrome.stepNumbers, value); break;
         case ArgumentKind::Device: device.device = parseInteger<std::int32_t>(value).value_or(-1); break;
+        case ArgumentKind::Stream: stream = value; break;
+        case ArgumentKind::AwaitedStream: wait.awaitedStream = parseInteger<std::int64_t>(value).value_or(-1); break;
+        case ArgumentKind::AwaitedRecord: wait.recordId = parseInteger<std::int64_t>(value).value_or(-1); break;
         case ArgumentKind::Bytes: device.bytes = parseScaled(value, 0).value_or(-1); break;
         case ArgumentKind::TaskType: m_chrome.taskTypes.push_back({event, m_chrome.texts.intern(value)}); break;
         case ArgumentKind::Registers: geometry.registers = parseInteger<std::int32_t>(value).value_or(-1); break;
@@ -257,6 +265,10 @@ void EventRecorder::recordArguments(const EventFields& fields, EventId event) {
         case ArgumentKind::XlaDetails: readXlaDetails(value, geometry, device.bytes); break;
         default: break;
         }
+    }
+    if (wait.recordId >= 0 && wait.awaitedStream >= 0) {
+        wait.stream = parseInteger<std::int64_t>(stream).value_or(-1);
+        m_batch.waitTags.push_back(wait);
     }
     if (geometry != Geometry()) device.geometry = m_batch.geometries.intern(geometry);
     if (device.geometry != 0 || device.device >= 0 || device.bytes >= 0) {

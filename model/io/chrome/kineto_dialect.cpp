@@ -5,6 +5,7 @@
 #include "model/io/chrome/chrome_trace_writer.h"
 #include "model/io/chrome/dialects.h"
 #include "model/io/chrome/kineto_operands.h"
+#include "model/trace/vocabulary.h"
 
 #include <algorithm>
 #include <set>
@@ -63,6 +64,7 @@ bool applyKineto(DialectContext& context) {
     context.assignRoles([&](EventId id) {
         std::optional<Role>& role = byCategory[raw.events.category[id]];
         if (!role) seen.insert(role.emplace(kinetoRole(raw.strings[raw.events.category[id]])));
+        if (*role == Role::Kernel) return roleOfFiledKernel(context.nameOf(id));
         const bool onHost = *role == Role::Annotation || *role == Role::Operator;
         return onHost && context.nameOf(id).starts_with("ProfilerStep#") ? Role::Step : *role;
     });

@@ -67,6 +67,7 @@ public:
         readKernels();
         readOtherWork();
         readCalls();
+        readAwaitedEvents();
         readRanges();
         readMetrics();
         readNames();
@@ -174,7 +175,10 @@ private:
                 if (!range) return;
                 const std::string_view versioned = m_database.nameIn(m_strings, row.integer(4)); // "cudaMemcpy_v3020".
                 hasCalls = true;
-                m_builder.addCall({trackOf(row.integer(2)), *range, versioned.substr(0, versioned.find('_'))}, row[3]);
+                const std::string_view name = versioned.substr(0, versioned.find('_'));
+                const EventId call = m_builder.addCall({trackOf(row.integer(2)), *range, name}, row[3]);
+                if (name.ends_with("StreamWaitEvent"))
+                    m_streamWaits[{processOf(row.integer(2)), row.integer(3)}] = call;
             });
         m_database.forEachRow(activityTable("SYNCHRONIZATION"), {KS_WORK_COLUMNS, "syncType"}, [&](const Row& row) {
             // The calls say the same, where the report has them.
@@ -183,6 +187,29 @@ private:
             const std::int64_t type = row.integer(6);
             const auto range = !hasCalls && type >= 1 && type <= std::ssize(kCalls) ? timeOf(row) : std::nullopt;
             if (range) m_builder.addCall({trackOf(row.integer(2)), *range, kCalls[type - 1]});
+        });
+    }
+
+    /// A stream waits for the last recording of its event before the call. Calls are numbered in their order.
+    void readAwaitedEvents() {
+        if (m_streamWaits.empty()) return;
+        std::map<std::array<std::int64_t, 3>, std::int64_t> streamOfRecording; // By process, event and call.
+        const std::initializer_list<std::string_view> columns{"globalPid", "eventId", "correlationId", "streamId"};
+        const auto keyOf = [](const Row& row) {
+            return std::array{processOf(row.integer(0)), row.integer(1, -1), row.integer(2)};
+        };
+        m_database.forEachRow(activityTable("CUDA_EVENT"), columns, [&](const Row& row) {
+            m_database.keep(0);
+            streamOfRecording[keyOf(row)] = row.integer(3);
+        });
+        m_database.forEachRow(activityTable("SYNCHRONIZATION"), columns, [&](const Row& row) {
+            const auto [process, event, callId] = keyOf(row);
+            const auto call = m_streamWaits.find({process, callId});
+            const auto after = streamOfRecording.lower_bound(keyOf(row));
+            if (call == m_streamWaits.end() || after == streamOfRecording.begin()) return;
+            const auto& [recording, stream] = *std::prev(after);
+            if (recording[0] == process && recording[1] == event)
+                m_builder.addWait({recording[2], row.integer(3), stream, call->second});
         });
     }
 
@@ -300,6 +327,7 @@ private:
     std::map<int, double> m_peaksGbps;
     std::map<std::pair<std::int64_t, std::int64_t>, int> m_gpuOfOrdinal; ///< By process and ordinal.
     std::map<std::int64_t, TrackId> m_threads;
+    std::map<std::pair<std::int64_t, std::int64_t>, EventId> m_streamWaits; ///< By process and launch id.
     std::int64_t m_lastNs = 0;
 };
 

@@ -52,7 +52,8 @@ std::vector<Column<Row>> rateColumns(const Interpretation& meaning, bool hasNeed
          &Row::percentOfPeak,
          [](const Row& row) {
              return meterOf(row.percentOfPeak,
-                            !row.isAbovePeak() && (row.bound == Bound::Memory || row.bound == Bound::Compute));
+                            !row.isAbovePeak() && (row.bound == Bound::Memory || row.bound == Bound::Compute),
+                            row.isWasteful);
          },
          explanation},
         {inJson("percent_of_peak_bandwidth"), &Row::percentOfBandwidth},

@@ -1,5 +1,10 @@
 #include "model/report/tables/step_tables.h"
 
+#include "model/analysis/steps/interruption_words.h"
+#include "model/core/json.h"
+#include "model/core/text.h"
+#include "model/report/palette.h"
+
 #include <fmt/core.h>
 
 namespace ks {
@@ -13,8 +18,9 @@ const char* causeLabel(IdleCause cause) { return kIdleCauseLabels[static_cast<st
 
 std::vector<Column<StepTotal>> stepColumns() {
     using Row = StepTotal;
-    return {{{"Step", "name", Format::Text, "A range that the profiler marked on the host"}, &Row::name},
-            {{"Wall time", "wall_us", Format::Time, "The step's length on the host, with the profiler running"},
+    return {{{"Step", "name", Format::Text, "One pass of the program's loop"}, &Row::name},
+            {{"Wall time", "wall_us", Format::Time,
+              "From the end of the step before to its own, with the profiler running"},
              &Row::wallNs},
             {{"GPU time", "gpu_time_us", Format::Time, "The sum of the GPU events that it launched"}, &Row::timeNs},
             {{"Launches", "gpu_events", Format::Count, "Kernels, copies and memsets"}, &Row::count}};
@@ -45,7 +51,7 @@ std::vector<Column<StepSplit>> splitColumns(const Interpretation& meaning) {
         {{"Step", "name", Format::Text, "Warm-up and outliers are over a fifth, and three deviations, from the median",
           Data::OnlyCsv},
          [](const Row& row) {
-             return row.mark == Row::Mark::Usual ? row.name : fmt::format("{} ({})", row.name, nameOf(row.mark));
+             return row.mark == StepMark::Usual ? row.name : fmt::format("{} ({})", row.name, nameOf(row.mark));
          }},
         {inJson("step"), &Row::name},
         {{"Device", "device", Format::Count, "By its id"},
@@ -104,6 +110,8 @@ std::vector<Column<Step>> periodColumns(const Interpretation& meaning) {
             {{"Period", "wall_us", Format::Time, "From the end of the step before to its own"},
              [hasTimes](const Step& step) { return hasTimes ? Cell(step.period.lengthNs()) : Cell(); }},
             {{"GPU time", "gpu_time_us", Format::Time, "The sum of the GPU events that it launched"}, &Step::gpuTimeNs},
+            {inJson("mark"), [](const Step& step) { return nameOf(step.mark); }},
+            {inJson("interruption_us", Format::Time), &Step::interruptedNs},
             {{title("Batch", &Step::batch), "batch", Format::Count},
              [](const Step& step) { return Cell::whole(step.batch); }},
             {{title("Tokens", &Step::tokens), "tokens", Format::Count},
@@ -115,11 +123,72 @@ std::vector<Column<PhaseSummary>> phaseColumns() {
     return {{{"Phase"}, [](const Row& row) { return labelOf(row.phase); }},
             {{"", "kind"}, [](const Row& row) { return nameOf(row.phase); }},
             {{"Count", "count", Format::Count}, &Row::count},
-            {{"Period", "wall_us", Format::Time, "The median"}, &Row::wallNs},
+            {{"Mean", "mean_us", Format::Time, "With its share of the interruptions"},
+             [](const Row& row) { return row.mean.wallNs; }},
+            {{"Typical", "wall_us", Format::Time, "The median period"}, &Row::wallNs},
             {{"GPU time", "gpu_time_us", Format::Time, "The median"}, &Row::gpuTimeNs},
-            {{"Limit", "", Format::Text, "The largest part of a typical step"},
-             [](const Row& row) { return labelOf(row.typical.limit()); }},
-            {{"", "limit"}, [](const Row& row) { return nameOf(row.typical.limit()); }}};
+            {{"Limit", "", Format::Text, "The largest part of the mean step, without what interrupts it only once"},
+             [](const Row& row) { return labelOf(row.judgement.limit); }},
+            {{"", "limit"}, [](const Row& row) { return nameOf(row.judgement.limit); }}};
+}
+
+std::vector<Column<InterruptionGroup>> interruptionColumns(const Interpretation& meaning) {
+    using Row = InterruptionGroup;
+    const auto shareOf = [loopNs = meaning.account().loop.lengthNs()](const Row& row) {
+        return percentOf(row.totalNs, loopNs);
+    };
+    return {{{"Interruption"}, [](const Row& row) { return labelOf(row.kind); }},
+            {{"", "kind"}, [](const Row& row) { return kInterruptionKinds[static_cast<std::size_t>(row.kind)]; }},
+            {{"Count", "count", Format::Count}, &Row::count},
+            {{"How often"}, [meaning](const Row& row) { return describeFrequency(meaning, row); }},
+            {inJson("steps_apart"), &Row::stepsApart},
+            {{"Each", "median_us", Format::Time, "The median"}, &Row::medianNs},
+            {{"Total", "time_us", Format::Time}, &Row::totalNs},
+            {{"% of loop", "percent", Format::Percent},
+             shareOf,
+             [shareOf](const Row& row) { return CellStyle{.barFraction = shareOf(row) / 100, .barRgb = kHostRgb}; }},
+            {inJson("owner"),
+             [meaning](const Row& row) {
+                 return row.owner != kNoEvent ? Cell(std::string(meaning.trace().nameOf(row.owner))) : Cell();
+             }},
+            {{"What is in it", "description"},
+             [meaning](const Row& row) { return withQuotes(describeContent(meaning, row)); }}};
+}
+
+std::vector<Column<StepChoice>> stepChoiceColumns(const Interpretation& meaning) {
+    using Row = StepChoice;
+    const auto isInUse = [chosen = meaning.loop().candidate](const Row& row) { return chosen == row.rule.candidate; };
+    const auto reasonsOf = [](const Row& row, const char* separator) {
+        std::vector<std::string> reasons;
+        reasons.reserve(row.tests.size());
+        for (const LoopTest& test : row.tests)
+            reasons.push_back(fmt::format("{} ({:+.0f})", withQuotes(test.reason), test.points));
+        return joined(reasons, separator);
+    };
+    const auto testsOf = [](const Row& row) {
+        Json tests = Json::array();
+        for (const LoopTest& test : row.tests)
+            tests.push_back({{"name", test.name}, {"points", test.points}, {"reason", test.reason}});
+        return Cell::structure(std::move(tests));
+    };
+    return {{{"--steps", "rule", Format::Text, "What chooses it on the command line"},
+             [](const Row& row) { return row.rule.text(); }},
+            {{"Candidate", "description"},
+             [](const Row& row) { return withQuotes(row.description); },
+             [isInUse](const Row& row) { return CellStyle{.strong = isInUse(row)}; }},
+            {{"In use"}, [isInUse](const Row& row) { return isInUse(row) ? "yes" : ""; }},
+            {inJson("chosen"), isInUse},
+            {inJson("source"), [](const Row& row) { return kStepSources[static_cast<std::size_t>(row.source)]; }},
+            {{"Count", "count", Format::Count}, &Row::count},
+            {{"Typical", "wall_us", Format::Time, "The median period"}, &Row::periodNs},
+            {inJson("mean_step_us", Format::Time), &Row::meanStepNs},
+            {{"Score", "score", Format::Count, "The sum of its tests' points; the whole trace has 0"},
+             [](const Row& row) { return static_cast<std::int64_t>(scoreOf(row.tests)); }},
+            {inJson("tests"), testsOf},
+            {{"Why"},
+             [reasonsOf](const Row& row) { return reasonsOf(row, " "); },
+             {},
+             [reasonsOf](const Row& row) { return reasonsOf(row, "\n"); }}};
 }
 
 } // namespace ks

@@ -19,4 +19,7 @@ std::vector<Column<PhaseSummary>> phaseColumns();
 const char* labelOf(Phase phase);
 const char* labelOf(Limit limit);
 
+std::vector<Column<InterruptionGroup>> interruptionColumns(const Interpretation& meaning);
+std::vector<Column<StepChoice>> stepChoiceColumns(const Interpretation& meaning);
+
 } // namespace ks

@@ -118,6 +118,16 @@ void linkLaunches(Assembly& assembly) {
         assembly.progress.checkCancel();
         gpu.launch = launches.find(search.entryFor(assembly.raw.launchIds, gpu.event), trace.events.startNs[gpu.event]);
     }
+    for (const RawTrace::WaitTag& wait : assembly.raw.waitTags) {
+        const std::int64_t timeNs = trace.events.startNs[wait.event];
+        const Tag recordTag{wait.recordId, wait.event};
+        const EventId record = launches.find(&recordTag, timeNs);
+        const EventId call = trace.events.role[wait.event] == Role::Launch
+                                 ? wait.event
+                                 : launches.find(search.entryFor(assembly.raw.launchIds, wait.event), timeNs);
+        if (call != kNoEvent && record != kNoEvent)
+            trace.statedWaits.push_back({call, record, wait.stream, wait.awaitedStream});
+    }
     assembly.raw.launchIds = Flat<Tag>();
 }
 

@@ -14,8 +14,8 @@ template <class Raw, class Visit>
 void forEachColumn(Raw& raw, Visit visit) {
     const auto visitAll = [&](auto&... columns) { (visit(columns), ...); };
     visitAll(raw.events.startNs, raw.events.durationNs, raw.events.name, raw.events.category, raw.events.track,
-             raw.events.role, raw.edges, raw.launchIds, raw.operatorIds, raw.deviceArguments, raw.statedWork,
-             raw.allocations, raw.flowPoints, raw.counterPoints, raw.labels);
+             raw.events.role, raw.edges, raw.launchIds, raw.operatorIds, raw.waitTags, raw.deviceArguments,
+             raw.statedWork, raw.allocations, raw.flowPoints, raw.counterPoints, raw.labels);
 }
 
 template <class T, class Adjust>
@@ -85,6 +85,7 @@ EventId RawTrace::append(RawTrace&& batch) {
     extend(edges, batch.edges, shiftEvent);
     extend(launchIds, batch.launchIds, shiftEvent);
     extend(operatorIds, batch.operatorIds, shiftEvent);
+    extend(waitTags, batch.waitTags, shiftEvent);
     extend(statedWork, batch.statedWork, shiftEvent);
     extend(allocations, batch.allocations, shiftEvent);
     extend(deviceArguments, batch.deviceArguments, [&](DeviceArguments& item) {

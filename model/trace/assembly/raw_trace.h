@@ -33,6 +33,11 @@ struct RawTrace {
         std::int64_t value;
         EventId event;
     };
+    /// A StatedWait, by launch ids. `event` is the call, or an event that has the call's launch id.
+    struct WaitTag {
+        std::int64_t recordId = -1, stream = -1, awaitedStream = -1;
+        EventId event = 0;
+    };
     struct DeviceArguments {
         std::int64_t bytes = -1;
         EventId event = 0;
@@ -73,6 +78,7 @@ struct RawTrace {
     Flat<Edge> edges;
     Flat<Tag> launchIds;   ///< Join a GPU event to the call that launched it.
     Flat<Tag> operatorIds; ///< Join it to an operator.
+    Flat<WaitTag> waitTags;
     Flat<DeviceArguments> deviceArguments;
     Flat<StatedWork> statedWork; ///< Of a kernel, or of the operator that launches it.
     Flat<Allocation> allocations;

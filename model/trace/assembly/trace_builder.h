@@ -47,6 +47,8 @@ public:
     EventId addGpuWork(Role role, const Slice& slice, const GpuWork& work);
     /// A call into the runtime or the driver: a launch, a wait, or any other. Its name says which.
     EventId addCall(const Slice& slice, std::optional<std::int64_t> launchId = std::nullopt);
+    /// Says which event a call waits for.
+    void addWait(const RawTrace::WaitTag& wait) { m_raw.waitTags.push_back(wait); }
     /// Of any other role.
     EventId add(const Slice& slice, Role role);
     EventId addRange(const Slice& slice) { return add(slice, Role::Annotation); }

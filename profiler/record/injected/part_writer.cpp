@@ -61,9 +61,9 @@ PartWriter::PartWriter(const Path& directory) : m_directory(directory), m_proces
     m_writer.nameProcess(m_process, program_invocation_short_name, "CPU");
 }
 
-void PartWriter::add(const Cupti& cupti, const CUpti_Activity& record) {
+void PartWriter::add(const Cupti& cupti, const CUpti_Activity& record, AwaitedEvents& awaited) {
     if (record.kind == CUPTI_ACTIVITY_KIND_RUNTIME || record.kind == CUPTI_ACTIVITY_KIND_DRIVER)
-        addCall(cupti, reinterpret_cast<const CUpti_ActivityAPI&>(record));
+        addCall(cupti, reinterpret_cast<const CUpti_ActivityAPI&>(record), awaited);
     else if (record.kind == CUPTI_ACTIVITY_KIND_MARKER)
         addMarker(reinterpret_cast<const CUpti_ActivityMarker2&>(record));
     else if (record.kind == CUPTI_ACTIVITY_KIND_MEMORY2)
@@ -123,7 +123,7 @@ void PartWriter::addDeviceWork(const DeviceRecord& record) {
     m_writer.flow(false, correlationOf(record.correlation), row, range.beginNs);
 }
 
-void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call) {
+void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call, AwaitedEvents& awaited) {
     const bool isRuntime = call.kind == CUPTI_ACTIVITY_KIND_RUNTIME;
     const char* versioned = "";
     cupti.callName(isRuntime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, call.cbid, &versioned);
@@ -132,8 +132,14 @@ void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call) {
     const ChromeTraceWriter::Row row{m_process, call.threadId};
     const TimeRange range{static_cast<std::int64_t>(call.start) - m_originNs,
                           static_cast<std::int64_t>(call.end) - m_originNs};
-    m_writer.slice(isRuntime ? "cuda_runtime" : "cuda_driver", name, row, range,
-                   fmt::format(R"("correlation":{})", correlationOf(call.correlationId)));
+    std::string arguments = fmt::format(R"("correlation":{})", correlationOf(call.correlationId));
+    const bool waitsForEvent = name.ends_with("WaitEvent") || name.ends_with("EventSynchronize");
+    if (const auto wait = waitsForEvent ? awaited.take(call.correlationId) : std::nullopt) {
+        if (wait->stream) arguments += fmt::format(R"(,"stream":{})", *wait->stream);
+        arguments += fmt::format(R"(,"wait_on_stream":{},"wait_on_cuda_event_record_corr_id":{})",
+                                 wait->recording.stream, correlationOf(wait->recording.call));
+    }
+    m_writer.slice(isRuntime ? "cuda_runtime" : "cuda_driver", name, row, range, arguments);
     m_lastCallNs = std::max(m_lastCallNs, static_cast<std::int64_t>(call.start));
     if (startsWork(name)) m_writer.flow(true, correlationOf(call.correlationId), row, range.beginNs);
 }

@@ -3,6 +3,7 @@
 #include "model/io/chrome/chrome_trace_writer.h"
 #include "profiler/cuda/cupti_api.h"
 #include "profiler/cuda/pm_sampler.h"
+#include "profiler/record/injected/awaited_events.h"
 
 #include <functional>
 #include <map>
@@ -19,7 +20,7 @@ public:
 
     /// The time of CUPTI's clock that is zero in the trace.
     void setOrigin(std::int64_t timeNs) { m_originNs = timeNs; }
-    void add(const Cupti& cupti, const CUpti_Activity& record);
+    void add(const Cupti& cupti, const CUpti_Activity& record, AwaitedEvents& awaited);
     /// `arguments` is the inside of a JSON object.
     void addStatus(std::string_view arguments);
     /// Those of a window from `begin` to before `end`.
@@ -42,7 +43,7 @@ private:
     };
 
     void addDeviceWork(const DeviceRecord& record);
-    void addCall(const Cupti& cupti, const CUpti_ActivityAPI& call);
+    void addCall(const Cupti& cupti, const CUpti_ActivityAPI& call, AwaitedEvents& awaited);
     void addMarker(const CUpti_ActivityMarker2& marker);
     void addAllocation(const CUpti_ActivityMemory3& memory);
     int numberOf(std::uint32_t ordinal);

@@ -145,8 +145,10 @@ private:
     /// there.
     void watchLaunches() {
         CUpti_SubscriberHandle subscriber = nullptr;
-        const auto onLaunch = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* call) {
-            if (static_cast<const CUpti_CallbackData*>(call)->callbackSite != CUPTI_API_ENTER) return;
+        const auto onLaunch = [](void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* data) {
+            const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+            if (AwaitedEvents::follows(id)) return instance->m_awaited.note(*instance->m_cupti, id, call);
+            if (call.callbackSite != CUPTI_API_ENTER) return;
             if (LaunchGate* gate = instance->m_gate) gate->pass();
             instance->m_hasLaunched.store(true, std::memory_order_relaxed);
             DeviceSampling::noteLaunch();
@@ -161,6 +163,8 @@ private:
               CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
               CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
               CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz})
+            m_cupti->enableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        for (const CUpti_CallbackId id : AwaitedEvents::kCalls)
             m_cupti->enableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
 
@@ -288,7 +292,7 @@ private:
         if (buffer) {
             for (CUpti_Activity* record = nullptr;
                  m_cupti->nextRecord(buffer->data, buffer->size, &record) == CUPTI_SUCCESS;)
-                m_writer->add(*m_cupti, *record);
+                m_writer->add(*m_cupti, *record, m_awaited);
             m_buffers.giveBack(buffer->data);
         }
         const bool hadSamples = m_samplers.writeSome(*m_writer);
@@ -347,6 +351,7 @@ private:
     std::atomic<bool> m_hasLaunched = false;
     std::atomic<LaunchGate*> m_gate = nullptr;
     RecordBuffers m_buffers;
+    AwaitedEvents m_awaited;
     std::atomic<std::size_t> m_dropped = 0;
     Samplers m_samplers{wantedMetrics(), nanosecondsIn(part::kIntervalVariable), &finishSampling};
     std::optional<std::int64_t> m_stoppedNs;

@@ -3,6 +3,7 @@
 #include "model/analysis/event_details.h"
 #include "model/analysis/findings/findings.h"
 #include "model/analysis/kernels/kernel_details.h"
+#include "model/analysis/steps/interruption_words.h"
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/fact_sheet.h"
@@ -44,7 +45,7 @@ std::vector<FigureRow::Figure> figuresOf(const TraceDocument& document, EventId 
     }
     if (const LaunchRate rate = document.meaning().rateOf(*gpu); rate.gbps) {
         const bool isEstimate = rate.source <= WorkSource::Estimate || rate.isBorrowed;
-        const std::string mark = isEstimate ? "≈" : "";
+        const std::string mark = rate.source == WorkSource::LowerBound ? "≥" : isEstimate ? "≈" : "";
         figures.push_back({"Traffic", mark + formatBytes(*rate.bytes),
                            rate.isBorrowed ? "as a sampled launch"
                            : isEstimate    ? "from its shapes"

@@ -102,7 +102,7 @@ void FilterBar::listSteps() {
         box->addItems(items);
         box->setHidden(!meaning.hasSteps());
     }
-    m_stepRule->setHidden(meaning.assumptions().steps.mode != StepRule::Mode::Ranges);
+    m_stepRule->setHidden(meaning.assumptions().steps.mode == StepRule::Mode::Auto);
     m_stepRule->setText("Your steps  ×");
 }
 

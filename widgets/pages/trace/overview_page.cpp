@@ -7,6 +7,7 @@
 #include "widgets/common/figure_row.h"
 #include "widgets/pages/finding_list.h"
 #include "widgets/pages/trace/phase_card.h"
+#include "widgets/pages/trace/run_card.h"
 #include "widgets/tables/kernel_table.h"
 
 #include <QLineEdit>
@@ -54,6 +55,7 @@ OverviewPage::OverviewPage(TraceDocument& document)
     setContent(rowOf({scrollingPageOf(
         columnOf({m_sentence,
                   m_caveat,
+                  new RunCard(document, [this](TimeRange range) { emit rangeRequested(range); }),
                   m_phases,
                   rowOf({Stretch(), m_inference}),
                   rowOf({makeLabel("What to fix", TextRole::Heading), m_prediction, Stretch(), correction}),
@@ -84,8 +86,8 @@ void OverviewPage::showPrediction() {
     const Outlook* outlook = document().outlook().get();
     const bool predicts =
         outlook != nullptr && outlook->hasChanges && outlook->changed.predictedNs && outlook->unchanged.predictedNs;
-    m_prediction->setText(predicts ? QString("%1 → %2").arg(timeText(*outlook->unchanged.predictedNs),
-                                                            timeText(*outlook->changed.predictedNs))
+    m_prediction->setText(predicts ? QString("%1 → %2").arg(timeText(*outlook->unchanged.meanPredictedNs),
+                                                            timeText(*outlook->changed.meanPredictedNs))
                                    : "");
 }
 
@@ -112,18 +114,20 @@ void OverviewPage::refresh() {
         std::bind_front(&OverviewPage::showPhases, this));
 
     m_sentence->setText(sentenceOf(analysis.diagnosis.headline));
-    std::vector<std::string> sentences{analysis.steps.phases.empty() ? "" : describeLoop(meaning),
+    std::vector<std::string> sentences{analysis.steps.phases.empty() ? "" : describeAccount(meaning),
                                        describeSampling(analysis), analysis.diagnosis.caveat};
     std::erase(sentences, "");
     m_caveat->setText(sentenceOf(joined(sentences, " ")));
     m_caveat->setHidden(sentences.empty());
-    m_advice->setText(adviceOnColumns(analysis));
+    QStringList advice{adviceOnColumns(analysis)};
+    for (const Note& note : analysis.diagnosis.notes) advice.prepend(sentenceOf(note.message));
+    m_advice->setText(advice.join(' ').trimmed());
     m_advice->setHidden(m_advice->text().isEmpty());
     m_findings->display(analysis.diagnosis.findings);
     showPrediction();
 
     // The cards have the first token's time and each token's.
-    const auto inference = figuresOf(inferenceFigures(meaning), {"First token", "Each token"});
+    const auto inference = figuresOf(inferenceFigures(meaning), {"First token", "Each token", "Each round"});
     m_inference->display(inference);
     m_inference->setHidden(inference.empty());
     std::size_t steps = 0;

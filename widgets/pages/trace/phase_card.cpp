@@ -1,5 +1,6 @@
 #include "widgets/pages/trace/phase_card.h"
 
+#include "model/analysis/steps/inference.h"
 #include "model/qt/strings.h"
 #include "widgets/charts/parts_bar.h"
 #include "widgets/common/controls.h"
@@ -15,7 +16,7 @@ constexpr int kFigureWidth = 130;
 class PassBars : public QWidget {
 public:
     explicit PassBars(std::vector<StepPortrait::Pass> passes) : m_passes(std::move(passes)) {
-        setFixedSize(kFigureWidth, 34);
+        setFixedSize(kFigureWidth, 24);
         setToolTip(qs(counted(m_passes.size(), "step")) + " by length, in order. Amber ones are warm-up or outliers.");
     }
 
@@ -49,12 +50,27 @@ QBoxLayout* figureOf(const char* title, double ns) {
     return figure;
 }
 
-PartsBar* barOf(std::vector<PartsBar::Part> parts, const std::vector<CategoryId>& categories,
+/// Throughput is the mean, so that leads. A server's users feel the median.
+QBoxLayout* leadingFigureOf(const Interpretation& meaning, const PhaseSummary& phase) {
+    if (!meaning.hasSteps()) return figureOf("Whole trace", phase.wallNs);
+    if (phase.phase == Phase::Prefill || phase.phase == Phase::Decode) {
+        const InferenceFigures figures = inferenceFiguresOf(meaning);
+        if (phase.phase == Phase::Prefill) return figureOf("First token", figures.firstTokenNs.value_or(phase.wallNs));
+        return figureOf(figures.roundNs ? "Each round" : "Each token", phase.wallNs);
+    }
+    QBoxLayout* figure = figureOf("Mean step", phase.mean.wallNs);
+    if (phase.count > 1)
+        figure->insertWidget(2,
+                             named(makeLabel("typically " + timeText(phase.wallNs), TextRole::Label), "Typical step"));
+    return figure;
+}
+
+PartsBar* barOf(std::vector<PartsBar::Part> parts, const std::vector<std::optional<CategoryId>>& categories,
                 const std::function<void(CategoryId)>& onCategory) {
     auto* bar = new PartsBar("Category chart");
     bar->display(std::move(parts));
     bar->onClicked = [categories, onCategory](std::size_t part) {
-        if (part < categories.size()) onCategory(categories[part]);
+        if (part < categories.size() && categories[part]) onCategory(*categories[part]);
     };
     return bar;
 }
@@ -76,42 +92,44 @@ QWidget* makePhaseCard(const Interpretation& meaning, const StepPortrait& portra
     double gpuNs = 0;
     for (const StepPortrait::Part& part : portrait.parts) gpuNs += part.timeNs;
     std::vector<PartsBar::Part> parts;
-    std::vector<CategoryId> categories;
+    std::vector<std::optional<CategoryId>> categories;
     for (const auto& [id, timeNs] : portrait.parts) {
         parts.push_back({qs(printable(meaning.categories()[id].label)), timeText(timeNs),
                          split.busyNs() * timeNs / gpuNs, colourOf(meaning.categories()[id].rgb)});
-        categories.push_back(id);
+        categories.emplace_back(id);
     }
     if (parts.empty())
         parts.push_back(
             {"Work with no launch in the trace", timeText(split.busyNs()), split.busyNs(), colourOf(kNeutralRgb)});
+    constexpr double kNoticeableShare = 0.01;
+    const TimeSplit& mean = portrait.phase.mean;
+    if (const double ns = mean.wallNs - split.wallNs; ns > kNoticeableShare * mean.wallNs) {
+        parts.insert(parts.begin(), {"Interruptions", timeText(ns), ns, colourOf(kHostRgb)});
+        categories.insert(categories.begin(), std::nullopt);
+    }
     parts.push_back({"Idle", timeText(split.idleTotalNs()), split.idleTotalNs()});
 
     const Phase phase = portrait.phase.phase;
-    const char* title = !meaning.hasSteps()       ? "Whole trace"
-                        : phase == Phase::Prefill ? "First token"
-                        : phase == Phase::Decode  ? "Each token"
-                                                  : "Each step";
-    QBoxLayout* figure = figureOf(title, portrait.phase.wallNs);
+    QBoxLayout* figure = leadingFigureOf(meaning, portrait.phase);
     if (portrait.passes.size() > 1) figure->addWidget(new PassBars(portrait.passes));
     constexpr double kNoticeableOverlap = 1.05;
     const QString subject = !meaning.hasSteps()       ? "the time"
                             : phase == Phase::Prefill ? "a prefill"
                             : phase == Phase::Decode  ? "a decode step"
-                                                      : "a step";
+                                                      : "the mean step";
     return cardWith(
         figure, "Where " + subject + " goes" + (gpuNs > kNoticeableOverlap * split.busyNs() ? "; kernels overlap" : ""),
-        QString("GPU busy %1%").arg(100 * split.busyNs() / std::max(1.0, split.wallNs), 0, 'f', 0),
+        QString("GPU busy %1%").arg(100 * mean.busyNs() / std::max(1.0, mean.wallNs), 0, 'f', 0),
         barOf(std::move(parts), categories, onCategory));
 }
 
 QWidget* makeTotalsCard(const Summary& summary, const std::function<void(CategoryId)>& onCategory) {
     std::vector<PartsBar::Part> parts;
-    std::vector<CategoryId> categories;
+    std::vector<std::optional<CategoryId>> categories;
     for (const CategoryTotal& total : summary.categories) {
         parts.push_back(
             {qs(printable(total.category.label)), timeText(total.timeNs), total.percent, colourOf(total.category.rgb)});
-        categories.push_back(total.id);
+        categories.emplace_back(total.id);
     }
     return cardWith(figureOf("All kernels", static_cast<double>(summary.gpu.timeNs)), "Where their time goes", {},
                     barOf(std::move(parts), categories, onCategory));

@@ -16,10 +16,10 @@ PredictionBar::PredictionBar(TraceDocument& document, const std::function<void()
         const Outlook& outlook = *document.outlook();
         if (!outlook.hasChanges) return setMessage({});
         setMessage(
-            qs(fmt::format("With {}: {} {} {}", counted(document.trials().size(), "change"),
-                           describePrediction(outlook.changed),
+            qs(fmt::format("With {}: {} {} {} {}", counted(document.trials().size(), "change"),
+                           describePrediction(outlook.changed), describeMeanPrediction(outlook.changed),
                            outlook.changed.predictedNs ? describeFit(outlook.changed) : "", outlook.changed.caveat))
-                .trimmed());
+                .simplified());
     });
 }
 

@@ -8,6 +8,7 @@
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
+#include "widgets/pages/trace/run_card.h"
 #include "widgets/tables/data_table.h"
 
 #include <QTabWidget>
@@ -45,19 +46,6 @@ BarPlot plotOf(const Interpretation& meaning, const StepBreakdown& breakdown) {
     return plot;
 }
 
-std::vector<PartsBar::Part> partsOfRun(const Interpretation& meaning) {
-    constexpr std::uint32_t kPhaseRgb[] = {kComputeRgb, 0x45c4c0, kComputeRgb, kNeutralRgb};
-    const auto startupNs = static_cast<double>(meaning.loop().startupNs);
-    std::vector<PartsBar::Part> parts;
-    if (startupNs > 0) parts.push_back({"Start-up", timeText(startupNs), startupNs});
-    std::map<Phase, GpuTotal> totals;
-    for (const Step& step : meaning.steps()) totals[step.phase].add(step.period.lengthNs());
-    for (const auto& [phase, total] : totals)
-        parts.push_back({QString("%1 × %2").arg(labelOf(phase)).arg(total.count), timeText(total.timeNs),
-                         static_cast<double>(total.timeNs), colourOf(kPhaseRgb[static_cast<std::size_t>(phase)])});
-    return parts;
-}
-
 std::vector<PartsBar::Part> partsOfPath(const CriticalPath& path) {
     std::vector<PartsBar::Part> parts;
     for (const auto& [kind, label] : {std::pair{PathKind::Gpu, "Kernels"},
@@ -76,20 +64,19 @@ std::vector<PartsBar::Part> partsOfPath(const CriticalPath& path) {
 StepsPage::StepsPage(TraceDocument& document)
     : TracePage(document), m_chart(new PlotView("Step chart")), m_steps(new DataTable("Step breakdown")),
       m_owners(new DataTable("Idle time")), m_gaps(new DataTable("Longest gaps")), m_path(new DataTable("Path")),
-      m_phases(new DataTable("Phases")) {
-    auto* tables = named(new QTabWidget, "Step tables");
+      m_phases(new DataTable("Phases")), m_interruptions(new DataTable("Interruptions")) {
+    QTabWidget* tables = m_tables = named(new QTabWidget, "Step tables");
     tables->addTab(m_owners, "Why the GPU was idle");
     auto* aboutPath = named(makeLabel({}, TextRole::Body, true), "About the path");
     tables->addTab(widgetOf(columnOf({aboutPath, m_path}, 4)), "Critical path");
     tables->addTab(m_phases, "Phases");
-    auto *run = new PartsBar("Parts of the run"), *pathParts = new PartsBar("Parts of the path");
+    auto* pathParts = new PartsBar("Parts of the path");
     auto* pathTitle = new ElidedLabel(TextRole::Label);
-    QWidget* runCard = cardOf(columnOf({makeLabel("The whole run", TextRole::Label), run}));
+    QWidget* runCard = new RunCard(document, [this](TimeRange range) { emit rangeRequested(range); });
     QWidget* pathCard = cardOf(columnOf({pathTitle, pathParts}));
     QLayout* cards = rowOf({{runCard, 1}, {pathCard, 1}});
     pathParts->onClicked = [tables](std::size_t) { tables->setCurrentIndex(1); };
-    const auto showPath = [this, &document, aboutPath, run, pathParts, pathTitle, pathCard] {
-        run->display(partsOfRun(document.meaning()));
+    const auto showPath = [this, &document, aboutPath, pathParts, pathTitle, pathCard] {
         const std::shared_ptr<const Outlook>& outlook = document.outlook();
         if (!outlook) return;
         const CriticalPath& path = outlook->unchanged.path;
@@ -104,8 +91,8 @@ StepsPage::StepsPage(TraceDocument& document)
     connect(&document, &TraceDocument::outlookChanged, this, showPath);
     tables->addTab(m_gaps, "Longest gaps");
     tables->addTab(m_steps, "Steps, launch delay and queue");
-    QLabel* hint =
-        makeLabel("Click a step for its path; double-click a row to see it on the timeline.", TextRole::Label);
+    tables->addTab(m_interruptions, "Interruptions");
+    QLabel* hint = makeLabel("Double-click a row to see it on the timeline.", TextRole::Label);
     hint->setFixedHeight(kControlHeight);
     tables->setCornerWidget(hint);
     setContent(columnOf({cards, {splitOf("Steps", Qt::Vertical, {{m_chart, 1}, {tables, 1}}), 1}}));
@@ -126,6 +113,9 @@ StepsPage::StepsPage(TraceDocument& document)
     });
     connect(m_gaps, &DataTable::rowActivated, this,
             [this, reveal](RowRef row) { reveal(m_shown->longestGaps.at(row.index).event); });
+    connect(m_interruptions, &DataTable::rowActivated, this, [this](RowRef row) {
+        emit rangeRequested(this->document().meaning().account().groups.at(row.index).longest);
+    });
     connect(m_steps, &DataTable::rowActivated, this, [this](RowRef row) {
         filterTo(m_shown->steps.at(row.index));
         emit pageRequested(Page::Timeline);
@@ -144,6 +134,7 @@ void StepsPage::refresh() {
     if (!isVisible() || m_shown.get() == &document().analysis()->steps) return;
     showContentIfGpuWork();
     m_shown = sharedMember(document().analysis(), &TraceAnalysis::steps);
+    m_tables->setTabVisible(m_tables->indexOf(m_interruptions), !document().meaning().account().groups.empty());
     m_plotting.start(
         [meaning = document().meaning(), shown = m_shown](const Progress&) { return plotOf(meaning, *shown); },
         [this, shown = m_shown](BarPlot plot) {
@@ -167,6 +158,9 @@ void StepsPage::fillTableInView() {
         return m_steps->setContent(
             {.rows = {sharedMember(m_shown, &StepBreakdown::steps), splitColumns(document().meaning())}});
     }
+    const Interpretation& meaning = document().meaning();
+    if (m_interruptions->isVisible())
+        return m_interruptions->setContent({.rows = {meaning.account().groups, interruptionColumns(meaning)}});
     if (m_phases->isVisible()) return m_phases->setContent({.rows = {m_shown->phases, phaseColumns()}});
     if (m_gaps->isVisible())
         return m_gaps->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::longestGaps), idleGapColumns()}});

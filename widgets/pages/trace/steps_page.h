@@ -4,6 +4,8 @@
 
 #include <memory>
 
+class QTabWidget;
+
 namespace ks {
 
 class DataTable;
@@ -24,7 +26,8 @@ private:
 
     std::shared_ptr<const StepBreakdown> m_shown;
     PlotView* m_chart;
-    DataTable *m_steps, *m_owners, *m_gaps, *m_path, *m_phases;
+    QTabWidget* m_tables = nullptr;
+    DataTable *m_steps, *m_owners, *m_gaps, *m_path, *m_phases, *m_interruptions;
     Job m_plotting;
 };
 

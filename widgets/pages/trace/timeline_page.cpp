@@ -153,6 +153,8 @@ void TimelinePage::reveal(EventId event) {
     m_view->reveal(event);
 }
 
+void TimelinePage::showRange(TimeRange range) { m_view->showRange(range, 0.1); }
+
 void TimelinePage::showOutlook() {
     const std::shared_ptr<const Outlook>& outlook = document().outlook();
     if (outlook && outlook->step.lengthNs() > 0)

@@ -16,6 +16,7 @@ public:
 
     bool focusSearch() override;
     void reveal(EventId event);
+    void showRange(TimeRange range);
     /// Zooms to the step that the critical path and the prediction are of.
     void showOutlook();
 

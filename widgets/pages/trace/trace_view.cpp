@@ -111,6 +111,7 @@ TracePage& TraceView::pageFor(Page page) {
     m_stack->addWidget(made);
     connect(made, &TracePage::pageRequested, this, &TraceView::pageRequested);
     connect(made, &TracePage::eventRequested, this, &TraceView::revealEvent);
+    connect(made, &TracePage::rangeRequested, this, &TraceView::revealRange);
     return *made;
 }
 
@@ -130,6 +131,12 @@ void TraceView::revealEvent(EventId event) {
     // Queued, so that the timeline has its final size.
     auto& timeline = static_cast<TimelinePage&>(pageFor(Page::Timeline));
     QMetaObject::invokeMethod(&timeline, [&timeline, event] { timeline.reveal(event); }, Qt::QueuedConnection);
+}
+
+void TraceView::revealRange(TimeRange range) {
+    emit pageRequested(Page::Timeline);
+    auto& timeline = static_cast<TimelinePage&>(pageFor(Page::Timeline));
+    QMetaObject::invokeMethod(&timeline, [&timeline, range] { timeline.showRange(range); }, Qt::QueuedConnection);
 }
 
 } // namespace ks

@@ -37,6 +37,7 @@ private:
     /// Made when it is first shown.
     TracePage& pageFor(Page page);
     void revealEvent(EventId event);
+    void revealRange(TimeRange range);
 
     QWidget* makeFooter();
 

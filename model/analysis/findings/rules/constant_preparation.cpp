@@ -1,0 +1,55 @@
+// Code is compiled, loaded or captured in most steps, so that it is part of the typical one.
+
+#include "model/analysis/findings/rules.h"
+#include "model/analysis/steps/interruption_words.h"
+#include "model/core/text.h"
+
+#include <set>
+
+namespace ks {
+
+Remedy remedyForCompiling() {
+    return {.pytorch = "Find what changes with TORCH_LOGS=recompiles; then mark that size dynamic, pad it, or warm it "
+                       "up before the loop.",
+            .jax = "Find what changes with jax_explain_cache_misses; then pad inputs to a few shapes, and make each "
+                   "jitted function once.",
+            .cupy = "Make each kernel once, outside the loop, and pass what changes as an argument.",
+            .other = "Compile and load each kernel once, before the loop, and pass what changes as an argument."};
+}
+
+Remedy remedyForCapturing() { return {.other = "Capture every size before the loop, or pad inputs to a few sizes."}; }
+
+std::vector<Finding> findConstantPreparation(const Situation& situation) {
+    const Trace& trace = situation.meaning.trace();
+    const std::vector<Step>& steps = situation.meaning.steps();
+    std::set<std::size_t> preparing;
+    EventId longest = kNoEvent;
+    bool compiles = false, captures = false;
+    for (EventId id = 0; id < trace.events.size(); ++id) {
+        const Kind kind = trace.events.kind[id];
+        if (kind != Kind::Compiles && kind != Kind::LoadsCode && kind != Kind::BeginsCapture) continue;
+        const auto step = std::ranges::upper_bound(steps, trace.events.startNs[id], {},
+                                                   [](const Step& one) { return one.range.endNs; });
+        const auto index = static_cast<std::size_t>(step - steps.begin());
+        if (index == 0 || step == steps.end() || step->phase != situation.steps.phase ||
+            !situation.steps.isTypical[index])
+            continue;
+        preparing.insert(index);
+        compiles = compiles || kind == Kind::Compiles;
+        captures = captures || kind == Kind::BeginsCapture;
+        if (longest == kNoEvent || trace.events.durationNs[id] > trace.events.durationNs[longest]) longest = id;
+    }
+    if (2 * preparing.size() <= situation.steps.stepCount) return {};
+    const bool onlyCaptures = captures && !compiles;
+    return {
+        {.kind = onlyCaptures ? "graph_capture" : "recompilation",
+         .message = fmt::format("{} in {} of {}.", onlyCaptures ? "A graph is captured" : "Code is compiled or loaded",
+                                preparing.size(), counted(situation.steps.stepCount, "step")),
+         .evidence = fmt::format("The longest call is `{}`{}.", elided(trace.nameOf(longest), 70),
+                                 sourceLineOf(trace, longest)),
+         .action = (onlyCaptures ? remedyForCapturing() : remedyForCompiling()).in(situation.meaning),
+         .recoverableNs = situation.hostNs(),
+         .event = longest}};
+}
+
+} // namespace ks

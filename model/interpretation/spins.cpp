@@ -83,13 +83,15 @@ struct Silences {
 
     /// A host that waits goes on a steady time after the GPU. One that works takes a steady time of its own.
     bool areWaits() const {
-        constexpr std::size_t kFewest = 3;
-        constexpr double kLongestLagNs = 1e6, kLagShare = 0.1, kLagShareAfterCallback = 0.25;
+        constexpr std::size_t kFewest = 3, kFewestBrief = 8;
+        constexpr double kBriefNs = 100'000, kLongestLagNs = 1e6, kLagShare = 0.1, kLagShareAfterCallback = 0.25;
         if (drained.size() < std::max(kFewest, undrained)) return false;
         const double lengthNs = median(lengthsNs), lagNs = median(lagsNs);
         const double lengthSpreadNs = robustDeviation(lengthsNs), lagSpreadNs = robustDeviation(lagsNs);
         if (2 * lengthSpreadNs < lagSpreadNs) return false;
-        if (4 * lagSpreadNs < lengthSpreadNs && 100 * lengthSpreadNs > lengthNs) return true;
+        const bool followsGpu = 4 * lagSpreadNs < lengthSpreadNs && 100 * lengthSpreadNs > lengthNs;
+        if (lengthNs < kBriefNs) return followsGpu && drained.size() >= kFewestBrief;
+        if (followsGpu) return true;
         // Where neither varies, the host's own work is unlikely to end so soon after the GPU's by chance.
         if (2 * afterCallback > drained.size()) return lagNs <= kLagShareAfterCallback * lengthNs;
         return lagNs <= std::min(kLongestLagNs, kLagShare * lengthNs);
@@ -102,7 +104,7 @@ public:
         : m_trace(trace), m_dependencies(dependencies) {}
 
     void addCall(std::uint32_t index) {
-        constexpr std::int64_t kShortestNs = 100'000;
+        constexpr std::int64_t kShortestNs = 20'000;
         const HostCall& call = m_dependencies.calls[index];
         const TimeRange range = m_events.range(call.event);
         const StringId id = m_trace.tracks[m_events.track[call.event]].processId;

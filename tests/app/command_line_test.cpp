@@ -37,7 +37,7 @@ void CommandLine::traceFiguresAgreeAcrossFormats() {
                               .items()
                               .at(0);
     QCOMPARE(copy["gbps"].number(), 262144 / 43e3);
-    QCOMPARE(copy["percent_of_peak"].number(), 262144 / 43e2);
+    QVERIFY(!copy.find("percent_of_peak")); // The link to the host binds it, and not the device's memory.
     VERIFY_CONTAINS(runKernelscope({"kernels", file, "--csv"}).output,
                     "\nampere_sgemm_128x64_nn,ampere_sgemm_128x64_nn,gemm,1,42,42,");
     VERIFY_CONTAINS(runKernelscope({"summary", file}).output,

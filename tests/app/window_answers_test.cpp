@@ -51,7 +51,7 @@ void WindowAnswers::aFindingLeadsToItsEvents() {
 
     ui.drop({sharedFile("traces/gpt2_train_eager.json.gz")});
     ui.goTo("Overview");
-    VERIFY_CONTAINS(ui.text("Headline"), "waits for the host for 36%");
+    VERIFY_CONTAINS(ui.text("Headline"), "The host is the limit");
     ui.type("Step time without the profiler", "34.5"); // The GPU works for 33.9 ms of each step.
     QVERIFY(!contains(ui.text("Headline"), "The host is the limit"));
     if (ui.shows("Show all findings")) ui.click("Show all findings");

@@ -81,8 +81,7 @@ void Window::bandwidthFollowsThePeakAndTheRule() {
         return model.styleAt(model.index(row, model.columnTitled(column))).grade;
     };
     ui.type("Peak bandwidth", "6.0964");
-    QCOMPARE(ui.cell(ui.table("Kernels"), 0, "Memory, of peak"), "100.0%");
-    QCOMPARE(grade(0, "Memory, of peak"), Grade::NotBinding); // The link to the host binds it.
+    QCOMPARE(ui.cell(ui.table("Kernels"), 0, "Memory, of peak"), "–"); // The link to the host binds it.
     QCOMPARE(ui.cell(ui.table("Kernels"), 1, "GB/s"), "–");
     ui.choose("Bandwidth colouring", "Inductor");
     QCOMPARE(grade(0, "GB/s"), Grade::Bad);

@@ -102,7 +102,7 @@ void Analysis::everyPyTorchTraceIsAccountedFor() {
             for (const Finding& finding : analysis.diagnosis.findings) savedNs += finding.recoverableNs;
             QVERIFY2(savedNs <= analysis.steps.mean.wallNs, file);
             if (contains(analysis.diagnosis.headline, "The GPU is the limit"))
-                QVERIFY2(analysis.steps.mean.computeNs > analysis.steps.mean.idleTotalNs(), file);
+                QVERIFY2(analysis.steps.judged.computeNs > analysis.steps.judged.idleTotalNs(), file);
             if (trace->origin.name != "PyTorch") continue;
 
             std::int64_t otherNs = 0, shapedNs = 0, modelledNs = 0;
@@ -212,7 +212,7 @@ void Analysis::findingsReachWhatAnExpertDoes() {
     VERIFY_CONTAINS(analyse(Interpretation(module)).diagnosis.headline, "The host is the limit");
     VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = 3.976e6})).diagnosis.headline,
                     "The GPU is the limit");
-    for (const double ns : {1e6, 40e6})
+    for (const double ns : {0.01e6, 40e6})
         VERIFY_CONTAINS(analyse(Interpretation(module, {.unprofiledNs = ns})).diagnosis.caveat, "was not used");
 }
 

@@ -325,8 +325,8 @@ void Comparing::aKernelThatCarriesTheChangeIsNamed() {
         });
         return program.meaning();
     };
-    // Both gain 8%, which is 5.3% and 0.5% of the whole.
-    const TraceDiff diff = diffTraces(recording(500, 50), recording(460, 46));
+    // Both gain 4%, which is 2.7% and 0.3% of the whole.
+    const TraceDiff diff = diffTraces(recording(500, 50), recording(480, 48));
     QCOMPARE(diff.pieces.at(0).verdict, Verdict::Faster);
     QCOMPARE(diff.pieces.at(1).verdict, Verdict::Same);
     QCOMPARE(diffTraces(recording(500, 50), recording(490, 50)).pieces.at(0).verdict, Verdict::Same);

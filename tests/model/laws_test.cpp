@@ -42,11 +42,11 @@ std::string faultsOf(unsigned seed, const Assumptions& assumed) {
     if (program.busyShare < 0.4 && limit != Limit::Host)
         faults.push_back(fmt::format("limited by {} at a busy share of {:.2f}", nameOf(limit), program.busyShare));
 
-    const double fasterUs = randomProgram(seed, 2).meanStepUs;
-    if (program.busyShare > 0.6 && fasterUs < 0.85 * program.meanStepUs && limit != Limit::Gpu)
-        faults.push_back(fmt::format("limited by {}, though faster kernels gain {:.0f}%", nameOf(limit),
-                                     100 - 100 * fasterUs / program.meanStepUs));
-    if (fasterUs > 0.995 * program.meanStepUs && limit == Limit::Gpu)
+    const RandomProgram faster = randomProgram(seed, 2);
+    const double fasterUs = faster.meanStepUs, gain = 1 - faster.judgedStepUs / program.judgedStepUs;
+    if (program.busyShare > 0.6 && gain > 0.15 && limit != Limit::Gpu)
+        faults.push_back(fmt::format("limited by {}, though faster kernels gain {:.0f}%", nameOf(limit), 100 * gain));
+    if (program.stepsAreAlike && gain < 0.005 && limit == Limit::Gpu)
         faults.emplace_back("limited by the GPU, to no gain");
     const Prediction prediction = StepModel::of(meaning, Phase::Step)->predict(meaning, {.computeFactor = 2});
     if (!prediction.meanPredictedNs) faults.push_back(prediction.doubt);

@@ -19,11 +19,19 @@ class Simulation {
 public:
     Simulation(unsigned seed, double speed) : m_random(seed), m_speed(speed) {
         if (m_pause == Pause::Evaluation && m_body > Body::Accumulation) m_pause = Pause::Recurring;
+        // A silence that is part wait and part work looks just like one that is all work.
+        if (m_ending == Ending::UnseenPolling && m_pause == Pause::EachStep) m_ending = Ending::Polling;
+        // Nor can one or two questions be told from an allocator's.
+        if (m_ending >= Ending::Polling && m_pause != Pause::EachStep && m_kernelUs < m_hostUs + 20)
+            m_ending = Ending::Synchronise;
     }
 
     RandomProgram run() && {
+        // Only a host that outruns the GPU has a long queue when the recording begins.
+        const bool runsAhead =
+            m_kernelUs > 4 * (m_hostUs + 8) && (m_pause == Pause::None || m_pause == Pause::Evaluation);
         if (m_isCut)
-            m_program.occupy(7, between(1000, 20'000));
+            m_program.occupy(7, between(1000, 20'000) / (runsAhead ? 1 : 1000));
         else
             startUp();
         std::vector<double> endsUs, busyUs;
@@ -45,8 +53,9 @@ public:
                                 m_isMarked ? ", marked" : "", m_isCut ? ", cut" : "", m_usesThreads ? ", threads" : ""),
                 .steps = static_cast<std::size_t>(m_steps),
                 .meanStepUs = loopUs / (m_steps - 1),
+                .judgedStepUs = (loopUs - m_onceUs) / (m_steps - 1),
                 .busyShare = (busyUs.back() - busyUs.front()) / (loopUs - m_onceUs),
-                .waitsInEachStep = m_ending != Ending::None};
+                .stepsAreAlike = m_pause != Pause::Recurring};
     }
 
 private:

@@ -11,8 +11,9 @@ struct RandomProgram {
     std::size_t steps = 0;
     /// From the end of the first step to the end of the last.
     double meanStepUs = 0;
-    double busyShare = 0; ///< Of that time, without a pause that comes only once.
-    bool waitsInEachStep = false;
+    double judgedStepUs = 0;    ///< The same without a pause that comes only once.
+    double busyShare = 0;       ///< Of that.
+    bool stepsAreAlike = false; ///< No pause recurs that only some of them have.
 };
 
 /// The same seed gives the same program, with its kernels `speed` times as fast.

@@ -50,7 +50,7 @@ std::vector<Finding> rankFindings(std::vector<Finding> findings, double judgedNs
     std::vector<Finding> kept;
     for (Finding& finding : findings) {
         double& budgetNs = finding.happensOnce ? leftOfOnceNs : leftNs;
-        finding.recoverableNs = std::floor(std::clamp(finding.recoverableNs, 0.0, budgetNs));
+        finding.recoverableNs = std::clamp(std::round(finding.recoverableNs), 0.0, std::floor(budgetNs));
         budgetNs -= finding.recoverableNs;
         const bool matters = finding.recoverableNs > kLeastShare * judgedNs && kept.size() < kMostFindings;
         if (matters || finding.isAlwaysShown) kept.push_back(std::move(finding));

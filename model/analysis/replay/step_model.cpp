@@ -38,6 +38,40 @@ std::vector<double> weightsOf(const Interpretation& meaning, Phase phase, const 
     return weights;
 }
 
+/// Of the passes of other work that lie in the loop.
+double otherWorkNsOf(const Interpretation& meaning) {
+    double totalNs = 0;
+    for (std::size_t i = meaning.account().firstStep; i < meaning.account().endStep; ++i) {
+        const Step& step = meaning.steps()[i];
+        if (step.phase == Phase::Other) totalNs += static_cast<double>(step.period.lengthNs());
+    }
+    return totalNs;
+}
+
+/// What faster kernels and removed ranges take off the mean step by shortening the other work between the steps, such
+/// as evaluations. Changes that apply there are taken off `unused`.
+double savingInOtherWork(const Interpretation& meaning, Changes changes, std::vector<std::string>& unused) {
+    changes.savingsNs.clear();
+    changes.dropsWaits = changes.replaysGraph = false;
+    if (changes.empty()) return 0;
+    const auto model = StepModel::of(meaning, Phase::Other);
+    const StepGraph& graph = model->graph();
+    if (graph.nodes.empty()) return 0;
+    Scenario scenario = Scenario::asMeasured(graph);
+    const std::vector<double> beforeNs = Replay(graph, scenario).lengthsNs(graph, scenario);
+    const std::vector<std::string> unusedThere = applyChanges(meaning, graph, changes, scenario);
+    std::erase_if(unused, [&](const std::string& change) { return std::ranges::count(unusedThere, change) == 0; });
+    const std::vector<double> afterNs = Replay(graph, scenario).lengthsNs(graph, scenario);
+    double savedNs = 0, replayedNs = 0;
+    for (std::size_t i = 0; i < graph.periods.size(); ++i) {
+        if (!meaning.account().holds(graph.periods[i].step)) continue;
+        savedNs += beforeNs[i] - afterNs[i];
+        replayedNs += graph.periods[i].lengthNs;
+    }
+    return savedNs / std::max(1.0, replayedNs) * otherWorkNsOf(meaning) /
+           static_cast<double>(meaning.account().stepCount);
+}
+
 } // namespace
 
 std::string doubtOfMisfit(double misfit, std::size_t lostLaunches) {
@@ -72,6 +106,7 @@ StepModel::StepModel(const Interpretation& meaning, Phase phase, std::optional<s
     m_weights = weightsOf(meaning, phase, graph);
     m_meanNs = onlyStep ? measuredNs.front() : meaning.loop().meanStepNs(phase);
     m_unchanged.meanMeasuredNs = m_meanNs;
+    m_holdsOtherWork = !onlyStep && phase == Phase::Step && otherWorkNsOf(meaning) > 0;
     replayWith(Scenario::asMeasured(graph));
     m_unchanged.misfit = *m_unchanged.replayedNs / std::max(1.0, *m_unchanged.measuredNs) - 1;
     m_unchanged.doubt = doubtOfMisfit(*m_unchanged.misfit, meaning.trace().lostLaunches.size());
@@ -133,6 +168,7 @@ Prediction StepModel::predict(const Interpretation& meaning, const Changes& chan
     prediction.path = criticalPathOf({&changed, 1}, 0, medianPeriod(firstOf(lengthsNs)));
     prediction.predictedNs = median(firstOf(lengthsNs));
     prediction.meanPredictedNs = m_meanNs - meanChangeOf(m_lengthsNs, lengthsNs);
+    if (m_holdsOtherWork) *prediction.meanPredictedNs -= savingInOtherWork(meaning, changes, prediction.unused);
     // Where even the measured steps are under their floor, as overlapping ones can be, the floor says nothing.
     const bool hasFloor = floorViolation(meaning.trace(), *m_graph, m_base.scenario, *prediction.replayedNs).empty();
     if (hasFloor)
@@ -170,6 +206,10 @@ std::optional<double> StepModel::savingNs(const Interpretation& meaning, const C
 double StepModel::savingNs(const std::vector<std::pair<NodeId, double>>& shortened,
                            std::optional<double> hostShare) const {
     Scenario scenario = hostShare ? withoutTracing(*m_graph, *hostShare) : m_base.scenario;
+    for (NodeId node = 0; hostShare && node < m_graph->nodes.size(); ++node) {
+        const StepGraph::Node& one = m_graph->nodes[node];
+        if (one.isOwnWork && !one.isTraced) scenario.durationsNs[node] *= *hostShare;
+    }
     const std::vector<double> beforeNs =
         hostShare ? Replay(*m_graph, scenario).lengthsNs(*m_graph, scenario) : m_lengthsNs;
     for (const auto& [node, ns] : shortened)

@@ -64,6 +64,7 @@ private:
     std::vector<double> m_weights; ///< By period: the share of the loop's steps that it stands for.
     double m_meanNs = 0;           ///< The unchanged mean step, without the profiler if that is known.
     std::size_t m_period = 0;
+    bool m_holdsOtherWork = false; ///< The mean step has a share of passes that are not replayed here.
     Prediction m_unchanged;
 };
 

@@ -198,13 +198,14 @@ std::size_t LaunchSequence::firstFrom(std::int64_t timeNs) const {
 }
 
 std::vector<Wait> LaunchSequence::singleWaitsOf(const Pass& pass) const {
-    // By the families round it, as if the pass ran in a circle.
-    std::map<std::array<std::uint32_t, 3>, std::vector<std::size_t>> byPlace;
+    // By its kind and the families round it, as if the pass ran in a circle.
+    std::map<std::array<std::uint32_t, 4>, std::vector<std::size_t>> byPlace;
     for (std::size_t i = pass.begin; i < pass.end; ++i) {
         if (m_launches[i].wait == Wait::None || m_launches[i].uploads) continue;
         const HostLaunch& before = m_launches[i > pass.begin ? i - 1 : pass.end - 1];
         const HostLaunch& after = m_launches[i + 1 < pass.end ? i + 1 : pass.begin];
-        byPlace[{before.family, m_launches[i].family, after.family}].push_back(i);
+        byPlace[{static_cast<std::uint32_t>(m_launches[i].wait), before.family, m_launches[i].family, after.family}]
+            .push_back(i);
     }
     std::vector<Wait> waits(pass.size());
     for (const auto& [place, launches] : byPlace) {

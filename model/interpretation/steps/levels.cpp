@@ -122,9 +122,11 @@ private:
     }
 
     /// Where shapes vary, some kernel will happen to recur every few passes. That adds nothing to those passes.
-    static bool isMultipleOf(const Level& outer, const Level& inner) {
-        constexpr double kAlike = 0.9;
-        if (outer.trains || outer.closingWait > inner.closingWait || outer.uploads != inner.uploads ||
+    /// Nor does a wait that comes only now and then, at no regular distance.
+    bool isMultipleOf(const Level& outer, const Level& inner) const {
+        constexpr double kAlike = 0.9, kRegularShare = 0.85;
+        const bool isRegular = outer.kernels >= kRegularShare * m_launches.kernelsIn(outer.span());
+        if (outer.trains || (isRegular && outer.closingWait > inner.closingWait) || outer.uploads != inner.uploads ||
             inner.likeness < kAlike)
             return false;
         std::size_t reached = outer.usual.begin;

@@ -169,11 +169,13 @@ Outcome takesTurns(const Subject& it) {
     if (inner.nesting->count == 1) return Score{kRuledOut, "It comes once in each pass of the loop round it."};
     if (!inner.trains || outer.likeness < kAlike || outer.usual.size() > (kMostTurns + 1) * inner.usual.size())
         return {};
-    const auto turnAt = [](auto pass) { return Pass{pass[-1].end, pass->end}; };
-    auto pass =
-        std::ranges::lower_bound(inner.passes.begin() + 1, inner.passes.end(), outer.usual.begin, {}, &Pass::begin);
+    auto pass = std::ranges::lower_bound(inner.passes, outer.usual.begin, {}, &Pass::begin);
     for (; pass + 1 < inner.passes.end() && pass->begin < outer.usual.end; ++pass) {
-        if (it.launches.likeness(turnAt(pass), turnAt(pass + 1), &HostLaunch::family) < kAlike)
+        // What only runs a model forward is an evaluation, unless it comes after every other pass.
+        const HostLaunch between = it.launches.totalOf({pass->end, pass[1].begin});
+        const bool isTurn =
+            between.optimises || between.isBackward || (between.products > 0 && inner.nesting->count == 2);
+        if (isTurn || it.launches.likeness(*pass, pass[1], &HostLaunch::family) < kAlike)
             return Score{kRuledOut, "It takes turns with another model's pass."};
     }
     return {};

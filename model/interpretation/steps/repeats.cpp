@@ -29,6 +29,7 @@ std::optional<Repeat> repeatOf(const LaunchSequence& launches, const Pass& part,
     for (std::size_t i = 0; i + 1 < positions.size(); ++i) {
         if (!isNear(positions[i + 1] - positions[i], repeat.distance)) continue;
         ++repeat.regular;
+        if (i > 0 && isNear(positions[i] - positions[i - 1], repeat.distance)) ++repeat.consecutive;
         first = std::min<std::size_t>(first, positions[i]);
         kernels += launches.kernelsIn({positions[i], positions[i + 1]});
         gpuNs += launches.gpuNsIn({positions[i], positions[i + 1]});
@@ -68,9 +69,10 @@ public:
     }
 
 private:
-    /// An anchor that also occurs elsewhere, as in an evaluation, cuts less cleanly.
-    static std::pair<std::size_t, std::ptrdiff_t> meritOf(const Repeat& repeat, std::size_t occurrences) {
-        return {repeat.regular, -static_cast<std::ptrdiff_t>(occurrences)};
+    /// An anchor that also occurs elsewhere, as in an evaluation, cuts less cleanly. One that occurs twice in a pass
+    /// has regular stretches too, but they do not follow one another.
+    static std::tuple<bool, std::size_t, std::ptrdiff_t> meritOf(const Repeat& repeat, std::size_t occurrences) {
+        return {repeat.consecutive > 0, repeat.regular, -static_cast<std::ptrdiff_t>(occurrences)};
     }
 
     void add(Repeat repeat, std::span<const std::uint32_t> positions) {
@@ -227,6 +229,12 @@ std::optional<Loop> cutLoop(const LaunchSequence& launches, const Pass& part, co
         loop.likeness += likeness;
     }
     if (loop.passes.size() < 2 || 4 * loop.passes.size() < 3 * (repeat.regular + 1)) return std::nullopt;
+    // Where the anchor is a wait, the last pass may do without.
+    const Pass further{loop.passes.back().end, loop.passes.back().end + stretch.size()};
+    if (further.end <= part.end && launches.likeness(further, stretch, &HostLaunch::exact) == 1) {
+        loop.passes.push_back(further);
+        ++loop.likeness;
+    }
     loop.likeness /= static_cast<double>(loop.passes.size());
     loop.usual = loop.passes[loop.passes.size() / 2];
     return loop;

@@ -8,6 +8,7 @@ namespace ks {
 struct Repeat {
     std::vector<std::uint32_t> positions;
     std::size_t distance = 0, regular = 0; ///< The usual one, and how many are near it.
+    std::size_t consecutive = 0;           ///< Of those, how many follow another.
 };
 
 /// Those within `part` that cover enough to be the program's loop: the longest distance first, a few for each.

@@ -144,6 +144,12 @@ void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call, Awai
     if (startsWork(name)) m_writer.flow(true, correlationOf(call.correlationId), row, range.beginNs);
 }
 
+void PartWriter::addPoll(const Polls::Call& poll) {
+    m_writer.slice("cuda_driver", poll.name, {m_process, poll.thread},
+                   {poll.range.beginNs - m_originNs, poll.range.endNs - m_originNs},
+                   fmt::format(R"("correlation":{})", correlationOf(poll.correlation)));
+}
+
 void PartWriter::addMarker(const CUpti_ActivityMarker2& marker) {
     const std::int64_t timeNs = static_cast<std::int64_t>(marker.timestamp) - m_originNs;
     const char* name = marker.name != nullptr ? marker.name : "";

@@ -4,6 +4,7 @@
 #include "profiler/cuda/cupti_api.h"
 #include "profiler/cuda/pm_sampler.h"
 #include "profiler/record/injected/awaited_events.h"
+#include "profiler/record/injected/polls.h"
 
 #include <functional>
 #include <map>
@@ -21,6 +22,7 @@ public:
     /// The time of CUPTI's clock that is zero in the trace.
     void setOrigin(std::int64_t timeNs) { m_originNs = timeNs; }
     void add(const Cupti& cupti, const CUpti_Activity& record, AwaitedEvents& awaited);
+    void addPoll(const Polls::Call& poll);
     /// `arguments` is the inside of a JSON object.
     void addStatus(std::string_view arguments);
     /// Those of a window from `begin` to before `end`.

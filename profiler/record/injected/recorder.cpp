@@ -148,7 +148,12 @@ private:
         const auto onLaunch = [](void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* data) {
             const auto& call = *static_cast<const CUpti_CallbackData*>(data);
             if (AwaitedEvents::follows(id)) return instance->m_awaited.note(*instance->m_cupti, id, call);
+            if (Polls::follows(id)) {
+                if (instance->m_isEnabled) instance->m_polls.note(*instance->m_cupti, id, call);
+                return;
+            }
             if (call.callbackSite != CUPTI_API_ENTER) return;
+            Polls::noteLaunch();
             if (LaunchGate* gate = instance->m_gate) gate->pass();
             instance->m_hasLaunched.store(true, std::memory_order_relaxed);
             DeviceSampling::noteLaunch();
@@ -165,6 +170,8 @@ private:
               CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz})
             m_cupti->enableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
         for (const CUpti_CallbackId id : AwaitedEvents::kCalls)
+            m_cupti->enableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        for (const CUpti_CallbackId id : Polls::kCalls)
             m_cupti->enableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
 
@@ -295,6 +302,7 @@ private:
                 m_writer->add(*m_cupti, *record, m_awaited);
             m_buffers.giveBack(buffer->data);
         }
+        for (const Polls::Call& poll : m_polls.take()) m_writer->addPoll(poll);
         const bool hadSamples = m_samplers.writeSome(*m_writer);
         if (const std::size_t dropped = m_dropped.exchange(0); dropped > 0)
             m_writer->addStatus(fmt::format("\"dropped\":{}", dropped));
@@ -352,6 +360,7 @@ private:
     std::atomic<LaunchGate*> m_gate = nullptr;
     RecordBuffers m_buffers;
     AwaitedEvents m_awaited;
+    Polls m_polls;
     std::atomic<std::size_t> m_dropped = 0;
     Samplers m_samplers{wantedMetrics(), nanosecondsIn(part::kIntervalVariable), &finishSampling};
     std::optional<std::int64_t> m_stoppedNs;

@@ -5,7 +5,7 @@ import json
 import statistics
 import sys
 
-from own_programs import PROGRAMS, Checks, output, run_checks
+from own_programs import PROGRAMS, Checks, events, output, run_checks
 
 LOOPS = [sys.executable, PROGRAMS / "loops.py"]
 
@@ -40,6 +40,20 @@ class Verdicts(Checks):
             count, seconds = found["phases"][0]["count"], found["wall_us"] / 1e6
             self.report(count >= 20 and seconds < 20, f"--stop-after-steps 20 {way}: {count} steps in {seconds:.1f} s")
 
+    def waits(self):
+        built, trace = self.work / "waits", self.work / "waits.json"
+        output("nvcc", "-arch=native", PROGRAMS / "waits.cu", "-o", built)
+        output(self.program, "record", "-o", trace, "--", built)
+        calls = events(trace, "cuda_runtime")
+        records = {call["args"]["correlation"] for call in calls if call["name"] == "cudaEventRecord"}
+        named = sum(call["args"].get("wait_on_cuda_event_record_corr_id") in records for call in calls)
+        polls = sum(call["name"] == "cuStreamQuery" for call in events(trace, "cuda_driver"))
+        self.report(named == 100 and polls == 150, f"waits: {named} of 100 name their event; {polls} of 150 polls kept")
+        gpu_us = self.ask("steps", trace)["phases"][0]["gpu_time_us"]
+        faster = self.ask("whatif", trace, "--faster", "kernel:produce=2")
+        gain_us = faster["measured_us"] - faster["predicted_us"]
+        self.report(abs(2 * gain_us / gpu_us - 1) < 0.05, f"waits: half of {gpu_us:.0f} us gains {gain_us:.0f} us")
+
     def predictions(self):
         plain = json.loads(output(sys.executable, PROGRAMS / "changes.py", self.work))
         (self.work / "unprofiled.json").write_text(json.dumps(plain))
@@ -68,4 +82,4 @@ class Verdicts(Checks):
 
 
 if __name__ == "__main__":
-    sys.exit(run_checks(Verdicts, ["loops", "stopping", "predictions"], __doc__))
+    sys.exit(run_checks(Verdicts, ["loops", "stopping", "waits", "predictions"], __doc__))

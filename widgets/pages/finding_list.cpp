@@ -25,9 +25,8 @@ std::pair<std::string, std::string> describeGain(const Finding& finding) {
     const std::string cost = formatTime(finding.recoverableNs);
     if (!finding.stepSavingNs) return {cost, "is what it costs a step"};
     if (*finding.stepSavingNs == 0) return {"No gain yet", "costs " + cost + ", but is not the limit"};
-    return {"−" + formatTime(*finding.stepSavingNs), *finding.stepSavingNs < finding.recoverableNs
-                                                         ? "a step, of the " + cost + " it costs"
-                                                         : "a step, if fixed"};
+    const std::string gain = formatTime(*finding.stepSavingNs);
+    return {"−" + gain, gain != cost ? "a step, of the " + cost + " it costs" : "a step, if fixed"};
 }
 
 } // namespace

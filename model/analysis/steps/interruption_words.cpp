@@ -1,5 +1,6 @@
 #include "model/analysis/steps/interruption_words.h"
 
+#include "model/analysis/summary.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 
@@ -45,11 +46,10 @@ std::string describeContent(const Interpretation& meaning, const InterruptionGro
     }
     if (group.kind == InterruptionKind::OtherWork) {
         const auto launches = static_cast<std::size_t>(group.launches) / group.count;
-        return fmt::format(
-            "The GPU runs {}{}, for {:.0f}% of that time{}.", counted(launches, "event"),
-            2 * group.downloadNs > group.gpuTimeNs ? ", mostly copies to the host" : "",
-            std::min(100.0, 100 * static_cast<double>(group.gpuTimeNs) / static_cast<double>(group.totalNs)),
-            host.empty() ? "" : ", and the host is in " + host);
+        return fmt::format("The GPU runs {}{}, for {} of that time{}.", counted(launches, "event"),
+                           2 * group.downloadNs > group.gpuTimeNs ? ", mostly copies to the host" : "",
+                           formatPercent(std::min(100.0, percentOf(group.gpuTimeNs, group.totalNs))),
+                           host.empty() ? "" : ", and the host is in " + host);
     }
     if (host.empty()) return "The GPU is idle, and the trace does not show what the host does.";
     const Kind kind = trace.events.kind[group.owner];

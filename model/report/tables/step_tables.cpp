@@ -76,7 +76,8 @@ std::vector<Column<IdleOwner>> idleOwnerColumns() {
             {{"Cause", "cause", Format::Text, "", Data::OnlyCsv}, [](const Row& row) { return causeLabel(row.cause); }},
             {inJson("cause"), [](const Row& row) { return kIdleCauseKeys[static_cast<std::size_t>(row.cause)]; }},
             {inJson("owner"), &Row::name},
-            {{"Idle per step", "idle_us", Format::Time}, &Row::nsPerStep}};
+            {{"Idle per step", "idle_us", Format::Time, "In a typical step. Interruptions are listed by themselves"},
+             &Row::nsPerStep}};
 }
 
 std::vector<Column<IdleGap>> idleGapColumns() {

@@ -61,7 +61,7 @@ OverviewPage::OverviewPage(TraceDocument& document)
                   rowOf({makeLabel("What to fix", TextRole::Heading), m_prediction, Stretch(), correction}),
                   m_findings,
                   rowOf({makeLabel("Kernels", TextRole::Heading), m_scope, Stretch(), m_totalsScope, m_totals}),
-                  {kernels, 1},
+                  {columnOf({kernels}), 1}, // A scrolling page honours only a layout's least height.
                   m_advice}))}));
     correction->setVisible(document.trace().hasLaunches && document.analysis()->summary.hasTimeline);
 

@@ -82,7 +82,7 @@ void RunCard::offer(const std::vector<StepChoice>& choices) {
         kernels->addAction(withoutMnemonic(qs(printable(title))), this, [this, rule] { m_document.setStepRule(rule); });
     }
     kernels->setEnabled(!kernels->isEmpty());
-    menu->popup(m_choose->mapToGlobal(m_choose->rect().bottomLeft()));
+    menu->popup(m_choose->mapToGlobal(m_choose->rect().bottomRight()) - QPoint(menu->sizeHint().width(), 0));
 }
 
 } // namespace ks

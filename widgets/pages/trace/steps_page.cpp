@@ -73,6 +73,7 @@ StepsPage::StepsPage(TraceDocument& document)
     auto* pathParts = new PartsBar("Parts of the path");
     auto* pathTitle = new ElidedLabel(TextRole::Label);
     QWidget* runCard = new RunCard(document, [this](TimeRange range) { emit rangeRequested(range); });
+    runCard->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Preferred);
     QWidget* pathCard = cardOf(columnOf({pathTitle, pathParts}));
     QLayout* cards = rowOf({{runCard, 1}, {pathCard, 1}});
     pathParts->onClicked = [tables](std::size_t) { tables->setCurrentIndex(1); };
@@ -133,8 +134,12 @@ void StepsPage::showEvent(QShowEvent* event) {
 void StepsPage::refresh() {
     if (!isVisible() || m_shown.get() == &document().analysis()->steps) return;
     showContentIfGpuWork();
+    const bool isFirst = !m_shown;
     m_shown = sharedMember(document().analysis(), &TraceAnalysis::steps);
     m_tables->setTabVisible(m_tables->indexOf(m_interruptions), !document().meaning().account().groups.empty());
+    const bool areInterruptionsMore = m_shown->mean.idleTotalNs() > 2 * m_shown->typical.idleTotalNs();
+    if (isFirst && areInterruptionsMore && m_tables->isTabVisible(m_tables->indexOf(m_interruptions)))
+        m_tables->setCurrentWidget(m_interruptions);
     m_plotting.start(
         [meaning = document().meaning(), shown = m_shown](const Progress&) { return plotOf(meaning, *shown); },
         [this, shown = m_shown](BarPlot plot) {
@@ -167,8 +172,8 @@ void StepsPage::fillTableInView() {
     m_owners->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::owners), idleOwnerColumns()},
                           .style = [shown = m_shown](RowRef row, const Heading& heading) {
                               return heading.key == "idle_us"
-                                         ? CellStyle{.barFraction =
-                                                         shown->owners[row.index].nsPerStep / shown->mean.idleTotalNs(),
+                                         ? CellStyle{.barFraction = shown->owners[row.index].nsPerStep /
+                                                                    shown->typical.idleTotalNs(),
                                                      .barRgb = rgbOf(shown->owners[row.index].cause)}
                                          : CellStyle();
                           }});

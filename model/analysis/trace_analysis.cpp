@@ -25,10 +25,10 @@ TraceAnalysis analyse(const Interpretation& meaning, const Filter& filter, const
         analysis.sampling = samplingCoverageOf(meaning, judgedPhase(meaning, filter));
         analysis.shareOutsideSteps = shareOutsideSteps(analysis);
     };
-    // The longest come first.
+    // The longest come first, but for the ranking, whose replays any thread that is free can share.
     sideBySide([&] { analysis.steps = breakDownSteps(meaning, filter, progress); },
-               [&] { analysis.kernels = rankKernels(meaning, filter, progress); },
-               [&] { faults = findKernelFaults(meaning, filter, progress); }, total);
+               [&] { faults = findKernelFaults(meaning, filter, progress); },
+               [&] { analysis.kernels = rankKernels(meaning, filter, progress); }, total);
     analysis.diagnosis = diagnose(meaning, filter, analysis.steps, faults);
     return analysis;
 }

@@ -6,6 +6,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <simdjson.h>
 
 namespace ks {
 
@@ -15,14 +16,7 @@ std::size_t utf8SequenceLength(std::string_view text) {
         0, utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &codePoint));
 }
 
-bool isValidUtf8(std::string_view text) {
-    while (!text.empty()) {
-        const std::size_t length = static_cast<unsigned char>(text.front()) < 0x80 ? 1 : utf8SequenceLength(text);
-        if (length == 0) return false;
-        text.remove_prefix(length);
-    }
-    return true;
-}
+bool isValidUtf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
 std::string validUtf8(std::string_view text) {
     std::string result;

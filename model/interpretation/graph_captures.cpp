@@ -21,7 +21,7 @@ struct Capture {
 /// Any thread may launch into a capture: the backward pass has its own.
 std::vector<Capture> capturesIn(const Trace& trace) {
     const EventColumns& events = trace.events;
-    if (std::ranges::count(events.kind, Kind::BeginsCapture) == 0) return {};
+    if (events.idsOf({Kind::BeginsCapture}).empty()) return {};
     std::vector<bool> hasRun(events.size());
     for (const GpuEvent& gpu : trace.gpuEvents) {
         if (gpu.launch != kNoEvent) hasRun[gpu.launch] = true;

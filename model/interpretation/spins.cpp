@@ -177,9 +177,7 @@ private:
 Flat<Spin> findSpins(const Trace& trace, const Dependencies& dependencies, const Progress& progress) {
     Flat<Spin> spins;
     std::set<TrackId> pollingThreads;
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        if (trace.events.kind[id] == Kind::Polls) pollingThreads.insert(trace.events.track[id]);
-    }
+    for (const EventId id : trace.events.idsOf({Kind::Polls})) pollingThreads.insert(trace.events.track[id]);
     for (const TrackId thread : pollingThreads) {
         progress.checkCancel();
         PollingFinder(trace, dependencies, spins).addThread(thread);

@@ -11,9 +11,7 @@ void addToUnion(std::vector<TimeRange>& merged, TimeRange range) {
 
 std::vector<TimeRange> timesOfKind(const Trace& trace, Kind kind) {
     std::vector<TimeRange> all, merged;
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        if (trace.events.kind[id] == kind) all.push_back(trace.events.range(id));
-    }
+    for (const EventId id : trace.events.idsOf({kind})) all.push_back(trace.events.range(id));
     std::ranges::sort(all, {}, &TimeRange::beginNs);
     for (const TimeRange range : all) addToUnion(merged, range);
     return merged;

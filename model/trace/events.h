@@ -94,6 +94,9 @@ struct EventColumns {
     EventId size() const { return static_cast<EventId>(startNs.size()); }
     std::int64_t endNs(EventId id) const { return startNs[id] + durationNs[id]; }
     TimeRange range(EventId id) const { return {startNs[id], endNs(id)}; }
+    /// In order. For a rare kind or role, this is many times as fast as a loop over all events.
+    std::vector<EventId> idsOf(std::initializer_list<Kind> kinds) const;
+    std::vector<EventId> idsOf(Role wanted) const;
 };
 
 /// How a kernel was launched. Zero extents and negative sizes are unknown.

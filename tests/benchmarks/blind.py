@@ -39,9 +39,12 @@ class Blind(Checks):
         right = sum(self.is_right(SETS / name / answer["program"], answer) for answer in answers)
         self.report(right >= 0.9 * len(answers), f"{name}: {right} of {len(answers)} get their loop and their limit")
 
+    def second(self):
+        self.score("second")
+
     def first(self):
         self.score("first")
 
 
 if __name__ == "__main__":
-    sys.exit(run_checks(Blind, ["first"], __doc__))
+    sys.exit(run_checks(Blind, ["first", "second"], __doc__))

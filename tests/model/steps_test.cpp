@@ -88,6 +88,28 @@ const std::map<std::string, Shape>& shapes() {
                   trainingStep(p);
               });
           }}},
+        {"a request that is served shard by shard",
+         {"step 12",
+          [](Program& p) {
+              times(12, [&](int) {
+                  p.copy("Memcpy HtoD (Pageable -> Device)", 2);
+                  p.launch("normalise", 5);
+                  times(6, [&](int) {
+                      p.copy("Memcpy HtoD (Pinned -> Device)", 300, 7);
+                      for (const char* name : {"gemm_scores", "top_k", "add_offset"}) p.launch(name, 20);
+                  });
+                  p.launch("merge", 5);
+                  p.copy(kReadback, 2);
+              });
+          }}},
+        {"a compiled step with no known optimiser, and its evaluation",
+         {"step 45, other 4",
+          [](Program& p) {
+              times(45, [&](int i) {
+                  p.replay({{"gemm_a", 30}, {"gemm_b", 30}, {"gemm_c", 30}, {"gemm_d", 30}, {"loop_add_fusion", 9}});
+                  if (i % 10 == 9) p.launch("gemm_held_out", 90);
+              });
+          }}},
         {"gradient accumulation", {"step 5", [](Program& p) { times(5, [&](int) { trainingStep(p, 8); }); }}},
         {"an evaluation in each epoch",
          {"step 24, other 4",

@@ -15,7 +15,8 @@ namespace {
 /// Enough steps for a steady median, and few enough to replay for each of a few hundred kernels.
 constexpr std::size_t kMostNodes = 60'000;
 
-/// A replayed step stands for those that are interrupted as it is, or else for the typical ones.
+/// A replayed step stands for those that are interrupted as it is, or else for the typical ones. Those may be longer or
+/// shorter than it, so it stands for their time and not for their number.
 std::vector<double> weightsOf(const Interpretation& meaning, Phase phase, const StepGraph& graph) {
     const Account& account = meaning.account();
     const std::size_t typical = account.groups.size(), warmUp = typical + 1;
@@ -24,17 +25,21 @@ std::vector<double> weightsOf(const Interpretation& meaning, Phase phase, const 
     for (const Interruption& interruption : account.interruptions) {
         if (interruption.isInStep) kinds[interruption.step] = interruption.group;
     }
-    std::vector<double> replayed(warmUp + 1), all(warmUp + 1), weights;
-    for (const StepGraph::Period& period : graph.periods) ++replayed[kinds[period.step]];
-    if (replayed[typical] == 0) return std::vector(graph.periods.size(), 1 / static_cast<double>(graph.periods.size()));
+    std::vector<double> replayedNs(warmUp + 1), allNs(warmUp + 1), weights;
+    for (const StepGraph::Period& period : graph.periods) replayedNs[kinds[period.step]] += period.lengthNs;
+    if (replayedNs[typical] == 0)
+        return std::vector(graph.periods.size(), 1 / static_cast<double>(graph.periods.size()));
     double steps = 0;
     for (std::size_t i = account.firstStep; i < kinds.size(); ++i) {
-        if (meaning.steps()[i].phase != phase) continue;
-        ++all[replayed[kinds[i]] > 0 ? kinds[i] : typical];
+        const Step& step = meaning.steps()[i];
+        if (step.phase != phase) continue;
+        const bool isReplayed = replayedNs[kinds[i]] > 0;
+        allNs[isReplayed ? kinds[i] : typical] +=
+            static_cast<double>(step.period.lengthNs() - (isReplayed ? 0 : step.interruptedNs));
         ++steps;
     }
     for (const StepGraph::Period& period : graph.periods)
-        weights.push_back(all[kinds[period.step]] / replayed[kinds[period.step]] / steps);
+        weights.push_back(allNs[kinds[period.step]] / std::max(1.0, replayedNs[kinds[period.step]]) / steps);
     return weights;
 }
 

@@ -11,12 +11,7 @@ namespace ks {
 InterruptionReader::InterruptionReader(const StepEvidence& evidence, const Steps& steps)
     : m_trace(evidence.trace), m_steps(steps) {
     const EventColumns& events = m_trace.events;
-    for (EventId id = 0; id < events.size(); ++id) {
-        const Kind kind = events.kind[id];
-        if (kind == Kind::Compiles || kind == Kind::LoadsCode || kind == Kind::BeginsCapture ||
-            kind == Kind::ProfilerPause)
-            m_marks.push_back(id);
-    }
+    m_marks = events.idsOf({Kind::Compiles, Kind::LoadsCode, Kind::BeginsCapture, Kind::ProfilerPause});
     std::ranges::stable_sort(m_marks, {}, [&](EventId id) { return events.startNs[id]; });
 }
 

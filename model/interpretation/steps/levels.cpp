@@ -195,6 +195,7 @@ private:
             const HostLaunch& launch = m_launches[i];
             if (isInner[i - outer.begin]) continue;
             nesting.between.kernels += launch.kernels;
+            nesting.between.products += launch.products;
             nesting.between.downloads = nesting.between.downloads || launch.downloads;
             nesting.between.uploads = nesting.between.uploads || launch.uploads;
             if (!exacts.contains(launch.exact)) nesting.newProducts += launch.products;

@@ -146,10 +146,13 @@ Outcome hasHeadAfterIt(const Subject& it) {
     if (!it.mayBeLayer()) return {};
     const Level& level = it.level;
     if (it.parent != nullptr) {
-        // Beside a whole model, as many products again are another model's, as a diffusion's decoder is.
         const std::size_t extra = level.nesting->newProducts;
         const bool isModel = level.total.isGraph || (level.hasLayers && level.attentions != 1);
-        if (extra == 0 || level.total.isOpaque || (isModel && 2 * extra > level.total.products)) return {};
+        // A layer takes its input from the one before, and is seldom a graph of its own. Beside a whole model, further
+        // products are an evaluation's; and as many again are another model's, as a diffusion's decoder is.
+        const bool isCalledAlone = level.uploads || (level.total.isGraph && level.attentions != 1);
+        if (extra == 0 || level.total.isOpaque || (isModel && (isCalledAlone || 2 * extra > level.total.products)))
+            return {};
         return Score{-8, "The loop round it adds products of its own, as a model's head does to its layers."};
     }
     if (level.standsAlone()) return {};
@@ -200,6 +203,10 @@ Outcome lacksBounds(const Subject& it) {
         return Score{-5, "Nothing marks its end, and the loop round it does more than repeat it."};
     }
     if (!outerIsBetterMarked) return {};
+    // Logging only reads, and an evaluation runs the model. This is a request that is served piece by piece.
+    const HostLaunch& between = nesting.between;
+    if (inner.closingWait == Wait::None && between.uploads && between.downloads && between.products == 0)
+        return Score{-7, "Only the loop round it both takes an input and gives a result."};
     if (inner.closingWait == Wait::None && inner.waits >= kManyWaits)
         return Score{-6, "It waits many times, but only the loop round it ends with a wait."};
     if (nesting.isSteady &&

@@ -174,9 +174,8 @@ TimeRange spanOfWork(const StepEvidence& evidence) {
                 std::max(span.endNs, trace.events.endNs(gpu.event))};
     }
     if (span.beginNs > span.endNs) return trace.activity;
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        if (trace.events.kind[id] == Kind::LoadsData && trace.isPlaced(id))
-            span.beginNs = std::min(span.beginNs, trace.events.startNs[id]);
+    for (const EventId id : trace.events.idsOf({Kind::LoadsData})) {
+        if (trace.isPlaced(id)) span.beginNs = std::min(span.beginNs, trace.events.startNs[id]);
     }
     return span;
 }

@@ -49,10 +49,8 @@ std::vector<EventId> outermost(const Trace& trace, std::vector<EventId> ranges) 
 
 std::vector<EventId> findMarkers(const StepEvidence& evidence) {
     const Trace& trace = evidence.trace;
-    std::vector<EventId> markers;
-    for (EventId id = 0; id < trace.events.size(); ++id) {
-        if (trace.events.role[id] == Role::Step && trace.isPlaced(id)) markers.push_back(id);
-    }
+    std::vector<EventId> markers = trace.events.idsOf(Role::Step);
+    std::erase_if(markers, [&](EventId id) { return !trace.isPlaced(id); });
     std::ranges::sort(markers, {}, [&](EventId id) {
         return std::tuple(trace.events.startNs[id], trace.events.endNs(id), trace.nameOf(id));
     });

@@ -25,9 +25,8 @@ std::vector<Finding> findConstantPreparation(const Situation& situation) {
     std::set<std::size_t> preparing;
     EventId longest = kNoEvent;
     bool compiles = false, captures = false;
-    for (EventId id = 0; id < trace.events.size(); ++id) {
+    for (const EventId id : trace.events.idsOf({Kind::Compiles, Kind::LoadsCode, Kind::BeginsCapture})) {
         const Kind kind = trace.events.kind[id];
-        if (kind != Kind::Compiles && kind != Kind::LoadsCode && kind != Kind::BeginsCapture) continue;
         const auto step = std::ranges::upper_bound(steps, trace.events.startNs[id], {},
                                                    [](const Step& one) { return one.range.endNs; });
         const auto index = static_cast<std::size_t>(step - steps.begin());

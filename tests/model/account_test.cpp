@@ -16,6 +16,7 @@ class Accounting : public QObject {
 private slots:
     void pausesAreGroupedAndDecideTheLimit();
     void aLonePauseIsShownAndDecidesNothing();
+    void whatEveryStepDoesExplainsNoPause();
     void aSlowFirstStepIsStartUp();
     void stepsThatWereNotRecordedAreNoPause();
     void aServersIdleTimeIsNotTheHosts();
@@ -94,6 +95,16 @@ void Accounting::aLonePauseIsShownAndDecidesNothing() {
     QCOMPARE(analysis.diagnosis.headline,
              "The GPU is the limit: it computes for 99% of each step. Apart from that, one "
              "pause of 80.0 ms takes 80% of the loop.");
+}
+
+void Accounting::whatEveryStepDoesExplainsNoPause() {
+    const TraceAnalysis analysis = analyse(pausing(30, [](Program& program) {
+        program.pause(program.step() % 10 == 5 ? 50'000 : 5000);
+        program.hostCall("cudaStreamBeginCapture");
+        program.hostCall("cudaStreamEndCapture");
+    }));
+    QCOMPARE(analysis.meaning.account().groups.at(0).kind, InterruptionKind::Pause);
+    QCOMPARE(std::ranges::count(analysis.diagnosis.findings, "graph_capture", &Finding::kind), 0);
 }
 
 void Accounting::aSlowFirstStepIsStartUp() {

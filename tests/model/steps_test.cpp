@@ -95,7 +95,7 @@ const std::map<std::string, Shape>& shapes() {
                   p.copy("Memcpy HtoD (Pageable -> Device)", 2);
                   p.launch("normalise", 5);
                   times(6, [&](int) {
-                      p.copy("Memcpy HtoD (Pinned -> Device)", 300, 7);
+                      p.copy("Memcpy HtoD (Pinned -> Device)", 300);
                       for (const char* name : {"gemm_scores", "top_k", "add_offset"}) p.launch(name, 20);
                   });
                   p.launch("merge", 5);

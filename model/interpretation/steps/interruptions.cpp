@@ -13,6 +13,13 @@ InterruptionReader::InterruptionReader(const StepEvidence& evidence, const Steps
     const EventColumns& events = m_trace.events;
     m_marks = events.idsOf({Kind::Compiles, Kind::LoadsCode, Kind::BeginsCapture, Kind::ProfilerPause});
     std::ranges::stable_sort(m_marks, {}, [&](EventId id) { return events.startNs[id]; });
+    // What most steps do, as XLA's capture again to update their graphs, explains no interruption.
+    for (const Kind kind : {Kind::LoadsCode, Kind::BeginsCapture}) {
+        const auto hasIt = [&](const Step& step) { return marksIn(step.range, kind).first != kNoEvent; };
+        constexpr std::ptrdiff_t kMostWarmUp = 3;
+        if (std::ranges::count_if(steps.all, hasIt) > std::max(kMostWarmUp, std::ssize(steps.all) / 2))
+            std::erase_if(m_marks, [&](EventId id) { return events.kind[id] == kind; });
+    }
 }
 
 std::pair<EventId, std::int64_t> InterruptionReader::marksIn(TimeRange range, Kind kind) const {

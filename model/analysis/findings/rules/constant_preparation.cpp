@@ -4,7 +4,9 @@
 #include "model/analysis/steps/interruption_words.h"
 #include "model/core/text.h"
 
+#include <cmath>
 #include <set>
+#include <utility>
 
 namespace ks {
 
@@ -25,7 +27,9 @@ std::vector<Finding> findConstantPreparation(const Situation& situation) {
     std::set<std::size_t> preparing;
     EventId longest = kNoEvent;
     bool compiles = false, captures = false;
-    for (const EventId id : trace.events.idsOf({Kind::Compiles, Kind::LoadsCode, Kind::BeginsCapture})) {
+    std::int64_t capturingNs = 0, capturesFromNs = INT64_MAX;
+    for (const EventId id :
+         trace.events.idsOf({Kind::Compiles, Kind::LoadsCode, Kind::BeginsCapture, Kind::EndsCapture})) {
         const Kind kind = trace.events.kind[id];
         const auto step = std::ranges::upper_bound(steps, trace.events.startNs[id], {},
                                                    [](const Step& one) { return one.range.endNs; });
@@ -34,12 +38,18 @@ std::vector<Finding> findConstantPreparation(const Situation& situation) {
             !situation.steps.isTypical[index])
             continue;
         preparing.insert(index);
+        if (kind == Kind::BeginsCapture) capturesFromNs = trace.events.startNs[id];
+        const std::int64_t fromNs = kind == Kind::EndsCapture ? std::exchange(capturesFromNs, INT64_MAX) : INT64_MAX;
+        if (kind != Kind::BeginsCapture)
+            capturingNs += trace.events.endNs(id) - std::min(fromNs, trace.events.startNs[id]);
         compiles = compiles || kind == Kind::Compiles;
         captures = captures || kind == Kind::BeginsCapture;
         if (longest == kNoEvent || trace.events.durationNs[id] > trace.events.durationNs[longest]) longest = id;
     }
     if (2 * preparing.size() <= situation.steps.stepCount) return {};
     const bool onlyCaptures = captures && !compiles;
+    // A compiler may work unseen before it loads its code, but all of a capture shows.
+    const double shownNs = static_cast<double>(capturingNs) / static_cast<double>(preparing.size());
     return {
         {.kind = onlyCaptures ? "graph_capture" : "recompilation",
          .message = fmt::format("{} in {} of {}.", onlyCaptures ? "A graph is captured" : "Code is compiled or loaded",
@@ -47,7 +57,7 @@ std::vector<Finding> findConstantPreparation(const Situation& situation) {
          .evidence = fmt::format("The longest call is `{}`{}.", elided(trace.nameOf(longest), 70),
                                  sourceLineOf(trace, longest)),
          .action = (onlyCaptures ? remedyForCapturing() : remedyForCompiling()).in(situation.meaning),
-         .recoverableNs = situation.hostNs(),
+         .recoverableNs = std::min(situation.hostNs(), onlyCaptures ? shownNs : HUGE_VAL),
          .event = longest}};
 }
 

@@ -107,7 +107,7 @@ public:
     }
 
     void add(std::uint32_t index) {
-        HostCall& call = m_result.calls[index];
+        const HostCall& call = m_result.calls[index];
         const Kind kind = m_trace.events.kind[call.event];
         Process& process = m_processes[m_trace.tracks[m_trace.events.track[call.event]].processId];
         if (kind == Kind::RecordsEvent) {
@@ -120,6 +120,9 @@ public:
         else if (waitsForDevice(kind))
             addWait(index, process);
     }
+
+    /// Not written into the calls at once, since another thread reads those meanwhile.
+    std::vector<std::pair<std::uint32_t, HostCall::Blocks>> blocking;
 
 private:
     struct Process {
@@ -147,7 +150,7 @@ private:
     }
 
     void addWork(std::uint32_t index, Process& process) {
-        HostCall& call = m_result.calls[index];
+        const HostCall& call = m_result.calls[index];
         const TimeRange range = m_trace.events.range(call.event);
         const GpuIndex first = m_result.work[call.firstWork];
         const GpuEvent& gpu = m_trace.gpuEvents[first];
@@ -155,7 +158,7 @@ private:
         const bool mustWait = gpu.isPageable || m_trace.events.kind[call.event] == Kind::CopiesAndWaits;
         if (isCopy && mustWait &&
             startOf(first) <= range.endNs + (gpu.route == CopyRoute::ToHost ? kClockSlackNs : 0)) {
-            call.blocks = HostCall::Blocks::InCopy;
+            blocking.emplace_back(index, HostCall::Blocks::InCopy);
             m_result.hostWaits.push_back({index, first});
         } else if (range.lengthNs() > kLongestLaunchNs) {
             noteFullQueue(index, range);
@@ -189,7 +192,7 @@ private:
         if (m_result.calls[index].workCount > 1 &&
             call.lengthNs() < 5'000 * static_cast<std::int64_t>(m_result.calls[index].workCount) + kLongestLaunchNs)
             return;
-        m_result.calls[index].blocks = HostCall::Blocks::OnFullQueue;
+        blocking.emplace_back(index, HostCall::Blocks::OnFullQueue);
         m_result.hostWaits.push_back({index, freed});
     }
 
@@ -219,9 +222,9 @@ private:
     }
 
     void addWait(std::uint32_t index, const Process& process) {
-        HostCall& call = m_result.calls[index];
+        const HostCall& call = m_result.calls[index];
         const std::int64_t returnedNs = m_trace.events.endNs(call.event);
-        call.blocks = HostCall::Blocks::InWait;
+        blocking.emplace_back(index, HostCall::Blocks::InWait);
         const auto hasEnded = [&](GpuIndex work) { return m_endsNs[work] <= returnedNs + kClockSlackNs; };
         if (m_trace.events.kind[call.event] != Kind::Waits) {
             for (const GpuIndex work : process.latest) {
@@ -282,13 +285,18 @@ const Spin* Dependencies::spinAfter(const HostCall& call) const {
 Dependencies findDependencies(const Trace& trace, const Progress& progress) {
     Dependencies result{.isWorking = findWorkingDevices(trace)};
     sideBySide([&] { listCalls(trace, result, progress); }, [&] { orderStreams(trace, result); });
-    WaitFinder finder(trace, result, progress);
-    for (std::uint32_t index = 0; index < result.calls.size(); ++index) {
-        progress.checkCancelAt(index);
-        finder.add(index);
-    }
-    std::ranges::stable_sort(result.streamWaits, {}, &Dependencies::Link::waiter);
-    result.spins = findSpins(trace, result, progress);
+    std::vector<std::pair<std::uint32_t, HostCall::Blocks>> blocking;
+    const auto findWaits = [&] {
+        WaitFinder finder(trace, result, progress);
+        for (std::uint32_t index = 0; index < result.calls.size(); ++index) {
+            progress.checkCancelAt(index);
+            finder.add(index);
+        }
+        blocking = std::move(finder.blocking);
+        std::ranges::stable_sort(result.streamWaits, {}, &Dependencies::Link::waiter);
+    };
+    sideBySide(findWaits, [&] { result.spins = findSpins(trace, result, progress); });
+    for (const auto& [index, blocks] : blocking) result.calls[index].blocks = blocks;
     return result;
 }
 

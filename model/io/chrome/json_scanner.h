@@ -32,7 +32,7 @@ public:
     explicit JsonScanner(std::string_view text) : m_at(text.data()), m_end(m_at + text.size()) {}
 
     /// The first byte of the next token.
-    char peek() {
+    [[gnu::always_inline]] char peek() {
         while (m_at < m_end && isSpace(*m_at)) ++m_at;
         if (m_at >= m_end) reject();
         return *m_at;

@@ -57,7 +57,7 @@ std::string Pattern::withAnyNumbers(std::string_view text) {
     std::string expression = "^";
     while (!text.empty()) {
         const std::size_t digits = std::min(text.find_first_of("0123456789"), text.size());
-        expression += re2::RE2::QuoteMeta({text.data(), digits}) + (digits < text.size() ? "\\d+" : "");
+        expression += re2::RE2::QuoteMeta(std::string(text.substr(0, digits))) + (digits < text.size() ? "\\d+" : "");
         text.remove_prefix(std::min(text.find_first_not_of("0123456789", digits), text.size()));
     }
     return expression + '$';

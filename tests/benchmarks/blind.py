@@ -3,6 +3,7 @@
 
 import csv
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -21,7 +22,11 @@ class Blind(Checks):
 
     def is_right(self, source, answer):
         trace = self.work / f"{source.stem}.json.zst"
-        printed = output(self.program, "record", "-o", trace, "--", *self.command_for(source))
+        try:
+            printed = output(self.program, "record", "-o", trace, "--", *self.command_for(source))
+        except subprocess.CalledProcessError as error:
+            print(f"WRONG {source.name}: it ended with {error.returncode}", flush=True)
+            return False
         own = json.loads(printed.splitlines()[-1])
         found = json.loads(output(self.program, "summary", trace, "--json"))
         steps, mean_us = found["loop"]["steps"], found["loop"]["mean_step_us"]
@@ -39,11 +44,11 @@ class Blind(Checks):
         right = sum(self.is_right(SETS / name / answer["program"], answer) for answer in answers)
         self.report(right >= 0.9 * len(answers), f"{name}: {right} of {len(answers)} get their loop and their limit")
 
-    def second(self):
-        self.score("second")
-
     def first(self):
         self.score("first")
+
+    def second(self):
+        self.score("second")
 
 
 if __name__ == "__main__":

@@ -62,6 +62,7 @@ public:
 
     JobAnalysis analysed(const Changes& changes = {}) {
         std::vector<RankSummary> summaries;
+        summaries.reserve(ranks.size());
         for (Program& rank : ranks) summaries.push_back(summariseRank(rank.meaning(), {}, {.changes = changes}));
         return analyseJob(std::move(summaries));
     }

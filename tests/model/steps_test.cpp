@@ -110,6 +110,26 @@ const std::map<std::string, Shape>& shapes() {
                   if (i % 10 == 9) p.launch("gemm_held_out", 90);
               });
           }}},
+        {"a small kernel that only the first steps have",
+         {"step 90",
+          [](Program& p) {
+              times(90, [&](int i) {
+                  p.launch("stencil", 300);
+                  if (i < 30) p.launch("add_source", 2);
+                  p.copy(kReadback, 900);
+              });
+          }}},
+        {"a check that repeats a step's kernels, without its main work",
+         {"step 30, other 3",
+          [](Program& p) {
+              times(30, [&](int i) {
+                  p.copy("Memcpy HtoD (Pageable -> Device)", 9000);
+                  times(i % 9 == 4 ? 2 : 1, [&](int) {
+                      times(10, [&](int kernel) { p.launch("statistic_" + std::to_string(kernel), 20); });
+                      p.copy(kReadback, 2);
+                  });
+              });
+          }}},
         {"gradient accumulation", {"step 5", [](Program& p) { times(5, [&](int) { trainingStep(p, 8); }); }}},
         {"an evaluation in each epoch",
          {"step 24, other 4",

@@ -105,12 +105,12 @@ private:
 } // namespace
 
 const std::string& Remedy::in(const Interpretation& meaning) const {
-    const auto ownOrOther = [&](const std::string& own) -> const std::string& { return own.empty() ? other : own; };
+    const auto ownOrOther = [&](const std::string* own) -> const std::string& { return own->empty() ? other : *own; };
     switch (meaning.framework()) {
-    case Framework::PyTorch: return ownOrOther(pytorch);
-    case Framework::Jax: return ownOrOther(jax);
-    case Framework::CuPy: return ownOrOther(cupy);
-    case Framework::Cuda: return ownOrOther(cuda);
+    case Framework::PyTorch: return ownOrOther(&pytorch);
+    case Framework::Jax: return ownOrOther(&jax);
+    case Framework::CuPy: return ownOrOther(&cupy);
+    case Framework::Cuda: return ownOrOther(&cuda);
     default: return other;
     }
 }

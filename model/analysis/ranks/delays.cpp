@@ -212,6 +212,7 @@ private:
         // A rank whose first step begins late has only started its profiler late.
         if (lateness.step == rank.details.data()) {
             std::vector<double> leadsNs;
+            leadsNs.reserve(lateness.others.size());
             for (const auto& [other, step] : lateness.others)
                 leadsNs.push_back(static_cast<double>(lateness.step->hostBeginNs - step->hostBeginNs) + rank.clockNs -
                                   m_job.ranks[other].clockNs);
@@ -234,6 +235,7 @@ private:
         }
         if (worst == nullptr) return;
         std::vector<const Details*> others;
+        others.reserve(worst->others.size());
         for (const auto& [rank, step] : worst->others) others.push_back(step);
         explain(delay, *worst->step, others);
         m_job.delays.push_back(std::move(delay));

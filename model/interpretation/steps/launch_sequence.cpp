@@ -232,6 +232,15 @@ double LaunchSequence::likeness(const Pass& first, const Pass& second, std::uint
     return shared / std::max({kernelsIn(first), kernelsIn(second), 1.0});
 }
 
+double LaunchSequence::workSharedWith(const Pass& pass, const Pass& other) const {
+    double sharedNs = 0;
+    for (std::size_t i = other.begin; i < other.end; ++i) m_counts[m_launches[i].family] = 1;
+    for (std::size_t i = pass.begin; i < pass.end; ++i)
+        sharedNs += m_counts[m_launches[i].family] * gpuNsIn({i, i + 1});
+    for (std::size_t i = other.begin; i < other.end; ++i) m_counts[m_launches[i].family] = 0;
+    return gpuNsIn(pass) > 0 ? sharedNs / gpuNsIn(pass) : 1;
+}
+
 bool LaunchSequence::hasLayers(const Pass& pass) const {
     constexpr std::size_t kShortestLayer = 4, kMostTried = 64;
     constexpr double kLeastShare = 0.6;

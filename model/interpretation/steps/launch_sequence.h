@@ -55,6 +55,8 @@ public:
     Wait closingWaitOf(const Pass& pass) const;
     /// The share of the longer one's kernels that the other has too, in any order.
     double likeness(const Pass& first, const Pass& second, std::uint32_t HostLaunch::* symbol) const;
+    /// The share of the GPU time of `pass` that is in families which `other` has too.
+    double workSharedWith(const Pass& pass, const Pass& other) const;
     /// Whether much of it is a block that repeats, as a model's layers do.
     bool hasLayers(const Pass& pass) const;
 

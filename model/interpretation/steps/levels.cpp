@@ -116,9 +116,12 @@ private:
         return 3 * std::min(first, second) > 2 * std::max(first, second);
     }
 
+    /// A loop's passes may be longer in one part of it than they usually are.
     static bool hasMostOf(const Level& known, const Loop& loop) {
-        const std::size_t shared = passesIn(known, {loop.passes.front().begin, loop.passes.back().end}).size();
-        return isAboutAsLong(known.usual.size(), loop.usual.size()) && 10 * (shared + 1) >= 9 * loop.passes.size();
+        const std::span<const Pass> shared = passesIn(known, {loop.passes.front().begin, loop.passes.back().end});
+        const bool isAsLong = isAboutAsLong(known.usual.size(), loop.usual.size()) ||
+                              (!shared.empty() && shared[shared.size() / 2].size() == loop.usual.size());
+        return isAsLong && 10 * (shared.size() + 1) >= 9 * loop.passes.size();
     }
 
     /// Where shapes vary, some kernel will happen to recur every few passes. That adds nothing to those passes.

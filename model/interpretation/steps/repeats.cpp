@@ -171,6 +171,21 @@ private:
     int m_occurrence = 0;
 };
 
+/// 0 for one that is no pass of the same loop. Launches are counted, but their time has the last word: a pass that
+/// lacks most of the usual one's work is something else, and one that differs only by trifles is not.
+double likenessOfPass(const LaunchSequence& launches, const Pass& pass, const Pass& usual) {
+    constexpr double kLeastWork = 0.3, kSameWork = 0.95, kLeastWithSameWork = 0.5;
+    if (2 * launches.kernelsIn(pass) < launches.kernelsIn(usual)) return 0;
+    const double likeness = launches.likeness(pass, usual, &HostLaunch::family);
+    if (likeness == 1) return 1;
+    const double work = launches.workSharedWith(usual, pass);
+    if (likeness >= kLeastLikeness) return work >= kLeastWork ? likeness : 0;
+    const bool hasSameWork =
+        std::min(work, launches.workSharedWith(pass, usual)) >= kSameWork &&
+        std::abs(launches.gpuNsIn(pass) - launches.gpuNsIn(usual)) <= kLengthTolerance * launches.gpuNsIn(usual);
+    return hasSameWork && likeness >= kLeastWithSameWork ? kLeastLikeness : 0;
+}
+
 } // namespace
 
 std::vector<Repeat> findRepeats(const LaunchSequence& launches, const Pass& part, const Progress& progress) {
@@ -221,10 +236,8 @@ std::optional<Loop> cutLoop(const LaunchSequence& launches, const Pass& part, co
                                                            loop.passes.empty() ? 0 : loop.passes.back().end);
         const Pass bounds{earliest, i + 1 < anchors.size() ? anchors[i + 1] : part.end};
         const Pass pass{beginning.beside(anchors[i], bounds), ending.beside(anchors[i], bounds) + 1};
-        const double likeness = 2 * launches.kernelsIn(pass) < launches.kernelsIn(stretch)
-                                    ? 0
-                                    : launches.likeness(pass, stretch, &HostLaunch::family);
-        if (likeness < kLeastLikeness) continue;
+        const double likeness = likenessOfPass(launches, pass, stretch);
+        if (likeness == 0) continue;
         loop.passes.push_back(pass);
         loop.likeness += likeness;
     }

@@ -19,6 +19,7 @@ Action definePath(CLI::App& command);
 Action defineWhatIf(CLI::App& command);
 Action defineKernels(CLI::App& command);
 Action defineSlices(CLI::App& command);
+Action defineSql(CLI::App& command);
 Action defineOperators(CLI::App& command);
 Action defineMemory(CLI::App& command);
 Action defineReport(CLI::App& command);

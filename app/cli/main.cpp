@@ -31,6 +31,8 @@ constexpr Command kCommands[] = {
      "kernelscope operators trace.json.gz --bottom-up", defineOperators},
     {"memory", "The peak of a device's memory, and what is live then", "kernelscope memory snapshot.pickle",
      defineMemory},
+    {"sql", "Ask a trace, a job, a run or a snapshot anything, in SQL",
+     "kernelscope sql trace.json.gz 'SELECT * FROM gaps ORDER BY duration_ns DESC LIMIT 10'", defineSql},
     {"report", "Write one self-contained HTML file on a trace, a job, a diff or runs",
      "kernelscope report trace.json.gz -o report.html", defineReport},
     {"cut", "Save a range or a step as a smaller Chrome trace",

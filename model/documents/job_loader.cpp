@@ -36,15 +36,30 @@ void dropUnsharedEdges(std::vector<RankSummary>& ranks) {
 
 } // namespace
 
-JobAnalysis loadJob(const Path& directory, Assumptions assumptions, const Progress& progress,
-                    const JobQuestion& question) {
-    if (std::error_code ignored; !std::filesystem::is_directory(directory, ignored))
-        return jobOf(*loadTrace(directory, progress), assumptions, {progress.stop}, question);
+std::vector<Path> ranksInDirectory(const Path& directory) {
     if (std::error_code ignored; std::filesystem::exists(directory / kOptimizeStateFile, ignored))
         throw Error("{0}: holds the work of `kernelscope optimize`, and no job. To compare its two recordings, run "
                     "`kernelscope diff {0}/before.json.zst {0}/after.json.zst`",
                     directory.string());
-    const std::vector<Path> paths = tracesIn(directory);
+    return tracesIn(directory);
+}
+
+std::vector<Note> notesOnUnreadRanks(const Path& directory, std::size_t readCount,
+                                     const std::vector<std::string>& failures) {
+    if (readCount == 0)
+        throw Error("{}: this directory has no trace that can be read{}", directory.string(),
+                    failures.empty() ? "; expected one .json or .json.gz for each rank" : ". " + failures.front());
+    std::vector<Note> notes;
+    notes.reserve(failures.size());
+    for (const std::string& failure : failures) notes.push_back({"unreadable_file", "Left out: " + failure});
+    return notes;
+}
+
+JobAnalysis loadJob(const Path& directory, Assumptions assumptions, const Progress& progress,
+                    const JobQuestion& question) {
+    if (std::error_code ignored; !std::filesystem::is_directory(directory, ignored))
+        return jobOf(*loadTrace(directory, progress), assumptions, {progress.stop}, question);
+    const std::vector<Path> paths = ranksInDirectory(directory);
     if (!assumptions.categories) assumptions.categories = std::make_shared<const CategoryRules>(CategoryRules::load());
     std::vector<std::optional<RankSummary>> loaded(paths.size());
     std::vector<std::string> failures(paths.size());
@@ -67,12 +82,10 @@ JobAnalysis loadJob(const Path& directory, Assumptions assumptions, const Progre
         if (rank) ranks.push_back(std::move(*rank));
     }
     std::erase(failures, "");
-    if (ranks.empty())
-        throw Error("{}: this directory has no trace that can be read{}", directory.string(),
-                    failures.empty() ? "; expected one .json or .json.gz for each rank" : ". " + failures.front());
+    const std::vector<Note> unread = notesOnUnreadRanks(directory, ranks.size(), failures);
     JobAnalysis job = analyseJob(std::move(ranks));
     job.source = directory;
-    for (const std::string& failure : failures) job.notes.push_back({"unreadable_file", "Left out: " + failure});
+    std::ranges::copy(unread, std::back_inserter(job.notes));
     return job;
 }
 

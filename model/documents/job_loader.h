@@ -9,6 +9,12 @@ namespace ks {
 /// It marks a directory that `optimize` wrote, whose two traces are no ranks.
 constexpr const char* kOptimizeStateFile = "optimize.json";
 
+/// Throws Error for a directory that `optimize` wrote.
+std::vector<Path> ranksInDirectory(const Path& directory);
+/// A note for each failure. Throws Error if no rank was read.
+std::vector<Note> notesOnUnreadRanks(const Path& directory, std::size_t readCount,
+                                     const std::vector<std::string>& failures);
+
 /// Reads a directory's traces, a few at a time, or one file's ranks, and keeps only their summaries. Throws Error if it
 /// has none.
 JobAnalysis loadJob(const Path& directory, Assumptions assumptions = {}, const Progress& progress = {},

@@ -18,6 +18,11 @@ bool isOfKind(Input& input, OutputKind kind) {
                contains(input.head(), R"(content="default-src 'none'; style-src 'unsafe-inline'">)");
     case OutputKind::CounterReport: return input.head().starts_with("NVR");
     case OutputKind::Picture: return input.head().starts_with("\x89PNG");
+    case OutputKind::Tables: {
+        constexpr std::size_t kApplicationIdAt = 68;
+        return input.head().starts_with("SQLite format 3") &&
+               input.head().find("KSQL", kApplicationIdAt) == kApplicationIdAt;
+    }
     }
     return false;
 }
@@ -25,8 +30,9 @@ bool isOfKind(Input& input, OutputKind kind) {
 } // namespace
 
 void requireReplaceable(const Path& path, OutputKind kind) {
-    constexpr const char* kNouns[] = {"a trace in Chrome's JSON", "a run of Kernelscope's", "a report of Kernelscope's",
-                                      "a report of Nsight Compute's", "a PNG picture"};
+    constexpr const char* kNouns[] = {
+        "a trace in Chrome's JSON",     "a run of Kernelscope's", "a report of Kernelscope's",
+        "a report of Nsight Compute's", "a PNG picture",          "a file of Kernelscope's tables"};
     if (!holdsAnything(path)) return;
     namingFile(path, [&] {
         if (Input input(path); !isOfKind(input, kind))

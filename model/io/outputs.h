@@ -4,7 +4,7 @@
 
 namespace ks {
 
-enum class OutputKind { Trace, Run, HtmlReport, CounterReport, Picture };
+enum class OutputKind { Trace, Run, HtmlReport, CounterReport, Picture, Tables };
 
 /// Throws Error if `path` holds anything but an earlier output of this kind. A slip of the keyboard must not cost a
 /// script or a data set, and no list of a command's inputs can be complete.

@@ -113,9 +113,20 @@ class LargeInputs(Benchmark):
         self.report("seconds, against those of nsys stats", ours.seconds, theirs.seconds)
         self.report("bytes for each event", 1e6 * ours.peak_mb / (2 * kernels), 100)
 
+    def sql(self):
+        report = self.grown_report(5_000_000)
+        by_name = "SELECT value, total FROM (SELECT demangledName AS id, sum(end - start) AS total "
+        by_name += "FROM CUPTI_ACTIVITY_KIND_KERNEL GROUP BY demangledName) JOIN StringIds USING (id)"
+        (theirs,) = side_by_side([["sqlite3", report, by_name]], self.repeats)
+        ours = json.loads(subprocess.check_output([BIN / "benchmark_query", report]))
+        print(f"Five million kernels, opened in {ours['opening']:.1f} s:")
+        self.report("seconds for the sum by name, against those of sqlite3", ours["by_name"], theirs.seconds)
+        self.report("ms for one step's launches, the first time", 1e3 * ours["first_step"], 50)
+        self.report("ms for another's", 1e3 * ours["second_step"], 50)
+
 
 def main():
-    parts = ["detection", "prediction", "ranks", "nsight"]
+    parts = ["detection", "prediction", "ranks", "sql", "nsight"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
@@ -123,7 +134,7 @@ def main():
     parser.add_argument("--only", choices=parts, action="append")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    benchmark = LargeInputs(options.shared, options.work, options.repeats)
+    benchmark = LargeInputs(options.shared, options.work, options.repeats, None)
     for part in options.only or parts:
         getattr(benchmark, part)()
     return int(benchmark.misses > 0)

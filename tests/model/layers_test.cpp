@@ -21,7 +21,7 @@ namespace {
 const std::map<std::string, std::string>& allowed() {
     static const std::string data = "model/(trace|run|workload)/",
                              understood = data + "|model/(interpretation|analysis)",
-                             model = understood + "|model/(io|report|documents)";
+                             model = understood + "|model/(io|query|report|documents)";
     static const std::map<std::string, std::string> layers = {
         {"model/core", ""},
         {"model/trace", ""},
@@ -30,8 +30,9 @@ const std::map<std::string, std::string>& allowed() {
         {"model/io", data},
         {"model/interpretation", data},
         {"model/analysis", understood},
-        {"model/report", understood + "|model/io/runs/run_json"},
-        {"model/documents", understood + "|model/io"},
+        {"model/query", understood},
+        {"model/report", understood + "|model/query|model/io/runs/run_json"},
+        {"model/documents", understood + "|model/(io|query)"},
         {"model/qt", model + "|Q"},
         {"profiler/engine", model},
         {"profiler/cpu", model + "|profiler/engine|profiler/process/subprocess"},

@@ -19,9 +19,14 @@ void TraceOptions::addTo(CLI::App& command) {
 }
 
 void TraceOptions::addAnalysisOptionsTo(CLI::App& command) {
-    addStepOptionsTo(command);
+    addPhaseOptionTo(command);
     command.add_option("--step", step, "Only this step, by its name or number");
     command.add_option("--device", device, "Only this device, by its id");
+    addAssumptionOptionsTo(command);
+}
+
+void TraceOptions::addAssumptionOptionsTo(CLI::App& command) {
+    addStepRuleOptionTo(command);
     command.add_option("--wall-ms", wallMs, "A step's time without the profiler")->check(positive());
     command
         .add_option("--with", attachments,
@@ -39,9 +44,17 @@ void TraceOptions::addAnalysisOptionsTo(CLI::App& command) {
 }
 
 void TraceOptions::addStepOptionsTo(CLI::App& command) {
+    addStepRuleOptionTo(command);
+    addPhaseOptionTo(command);
+}
+
+void TraceOptions::addStepRuleOptionTo(CLI::App& command) {
     command.add_option("--steps", steps,
                        "What a step is: auto, markers, candidate:N as `steps` lists them, kernel:REGEX for the kernel "
                        "that begins it, or a REGEX for host ranges");
+}
+
+void TraceOptions::addPhaseOptionTo(CLI::App& command) {
     command.add_option("--phase", phase, "Only the steps of this kind")
         ->check(CLI::IsMember(std::vector<std::string>(std::begin(kPhases), std::end(kPhases))));
 }

@@ -13,6 +13,9 @@ struct TraceOptions {
     /// All of that but the trace and --json.
     void addAnalysisOptionsTo(CLI::App& command);
 
+    /// Those of them that filter nothing.
+    void addAssumptionOptionsTo(CLI::App& command);
+
     /// --steps and --phase.
     void addStepOptionsTo(CLI::App& command);
     /// Also adds --csv and --filter.
@@ -46,6 +49,10 @@ struct TraceOptions {
     std::optional<double> wallMs;
     std::vector<std::string> attachments;
     std::size_t top = SIZE_MAX;
+
+private:
+    void addStepRuleOptionTo(CLI::App& command);
+    void addPhaseOptionTo(CLI::App& command);
 };
 
 void printNotesAside(const Trace& trace);

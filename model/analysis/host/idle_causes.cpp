@@ -31,6 +31,12 @@ std::int64_t ownWorkThresholdNs(const Trace& trace, const Dependencies& dependen
 
 } // namespace
 
+std::string_view ownerNameOf(const Trace& trace, const IdlePiece& piece) {
+    if (piece.owner != kNoEvent) return trace.nameOf(piece.owner);
+    if (piece.isOwnWork) return "(the host's own work)";
+    return piece.cause == IdleCause::HostLate ? "(between operators)" : "";
+}
+
 IdleExplainer::IdleExplainer(const Interpretation& meaning)
     : m_trace(meaning.trace()), m_dependencies(meaning.dependencies()), m_steps(meaning.loop()),
       m_ownWorkNs(ownWorkThresholdNs(m_trace, m_dependencies)),

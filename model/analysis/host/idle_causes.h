@@ -15,6 +15,9 @@ struct IdlePiece {
     bool isQueued = false;    ///< Work was waiting, so the host has no part in it.
 };
 
+/// Empty where nothing on the host is to blame.
+std::string_view ownerNameOf(const Trace& trace, const IdlePiece& piece);
+
 /// Says why a device was idle, from what the host was doing.
 class IdleExplainer {
 public:

@@ -143,7 +143,7 @@ std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histo
     return profiles;
 }
 
-std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress, std::size_t bands) {
+std::vector<MemoryHistory> historiesOf(const Trace& trace, const Progress& progress) {
     std::map<std::pair<bool, int>, std::vector<MemoryChange>> byDevice; // By whether it is the host, and id.
     std::map<std::pair<bool, int>, std::size_t> counts;
     for (const Allocation& made : trace.allocations) ++counts[{made.isOnHost, made.device}];
@@ -159,7 +159,7 @@ std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& pro
              made.bytes,
              made.event});
     }
-    std::vector<MemoryProfile> profiles;
+    std::vector<MemoryHistory> histories;
     for (auto& [device, changes] : byDevice) {
         blockSort(
             changes, [](const MemoryChange& a, const MemoryChange& b) { return a.after.timeNs < b.after.timeNs; },
@@ -169,12 +169,15 @@ std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& pro
             runningBytes = std::max(0.0, runningBytes + change.bytes);
             if (std::isnan(change.after.allocatedBytes)) change.after.allocatedBytes = runningBytes;
         }
-        profiles.push_back(
-            profileOf({device.first ? "Host" : fmt::format("GPU {}", device.second), true, std::move(changes),
-                       [&](std::size_t origin) { return allocatorInTrace(trace, static_cast<EventId>(origin)); }},
-                      bands));
+        histories.push_back(
+            {device.first ? "Host" : fmt::format("GPU {}", device.second), true, std::move(changes),
+             [&trace](std::size_t origin) { return allocatorInTrace(trace, static_cast<EventId>(origin)); }});
     }
-    return profiles;
+    return histories;
+}
+
+std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress, std::size_t bands) {
+    return profileMemory(historiesOf(trace, progress), bands);
 }
 
 } // namespace ks

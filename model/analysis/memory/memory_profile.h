@@ -29,7 +29,8 @@ struct MemoryProfile {
 /// What is live at the peak and was allocated before the history has an owner of its own.
 std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histories, std::size_t bands = 0);
 
-/// One for each device with memory events, GPUs first.
+/// One for each device with memory events, GPUs first. `trace` must outlive them.
+std::vector<MemoryHistory> historiesOf(const Trace& trace, const Progress& progress = {});
 std::vector<MemoryProfile> memoryOfTrace(const Trace& trace, const Progress& progress = {}, std::size_t bands = 0);
 
 } // namespace ks

@@ -123,7 +123,7 @@ private:
             static_cast<unsigned>(piece.cause) << 2 | (piece.isRange ? 2 : 0) | (piece.isOwnWork ? 1 : 0);
         const auto [entry, isNew] = m_shared.ownerOfName.try_emplace(std::uint64_t{name} << 8 | flags);
         if (!isNew) return m_shared.owners[entry->second];
-        const std::string own = ownerName(piece), stem = piece.isRange ? withoutNumbers(own) : own;
+        const std::string own(ownerNameOf(m_trace, piece)), stem = piece.isRange ? withoutNumbers(own) : own;
         entry->second = m_shared.ownerOfStem.try_emplace({stem, flags}, m_shared.owners.size()).first->second;
         if (entry->second < m_shared.owners.size()) {
             m_shared.owners[entry->second].name = stem;
@@ -168,19 +168,14 @@ private:
             std::ranges::pop_heap(gaps, longer);
             gaps.pop_back();
         }
-        gaps.push_back({gap, m_device, largest.cause, ownerName(largest), eventOf(largest, next)});
+        gaps.push_back(
+            {gap, m_device, largest.cause, std::string(ownerNameOf(m_trace, largest)), eventOf(largest, next)});
         std::ranges::push_heap(gaps, longer);
     }
 
     EventId eventOf(const IdlePiece& piece, const GpuEvent* next) const {
         const GpuEvent* neighbour = next != nullptr ? next : m_last;
         return piece.owner != kNoEvent ? piece.owner : neighbour != nullptr ? neighbour->event : kNoEvent;
-    }
-
-    std::string ownerName(const IdlePiece& piece) const {
-        if (piece.owner != kNoEvent) return std::string(m_trace.nameOf(piece.owner));
-        if (piece.isOwnWork) return "(the host's own work)";
-        return piece.cause == IdleCause::HostLate ? "(between operators)" : "";
     }
 
     SweepState& m_shared;

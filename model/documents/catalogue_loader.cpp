@@ -1,0 +1,69 @@
+#include "model/documents/catalogue_loader.h"
+
+#include "model/documents/groundwork_cache.h"
+#include "model/documents/job_loader.h"
+#include "model/io/loading.h"
+#include "model/io/registry.h"
+#include "model/io/runs/run_import.h"
+#include "model/query/tables/tables.h"
+#include "model/trace/processes.h"
+
+namespace ks {
+namespace {
+
+JobOnDemand jobMadeOnce(std::function<JobAnalysis(const Progress&)> make) {
+    return [make = std::move(make),
+            job = std::make_shared<std::optional<JobAnalysis>>()](const Progress& progress) -> const JobAnalysis& {
+        if (!*job) *job = make(progress);
+        return **job;
+    };
+}
+
+Catalogue catalogueOfDirectory(const Path& directory, const Assumptions& assumptions, std::vector<Note>& notes,
+                               const Progress& progress) {
+    const std::vector<Path> paths = ranksInDirectory(directory);
+    std::vector<Interpretation> ranks;
+    std::vector<std::string> failures;
+    for (const Path& path : paths) {
+        progress.report(static_cast<double>(ranks.size()) / static_cast<double>(paths.size()));
+        try {
+            ranks.push_back(interpretWithCache(loadTrace(path, {progress.stop}), assumptions, {progress.stop}));
+        } catch (const Error& error) {
+            failures.emplace_back(error.what());
+        }
+    }
+    std::ranges::move(notesOnUnreadRanks(directory, ranks.size(), failures), std::back_inserter(notes));
+    return catalogueOf(ranks, jobMadeOnce([ranks](const Progress& own) {
+                           std::vector<RankSummary> summaries;
+                           summaries.reserve(ranks.size());
+                           for (const Interpretation& rank : ranks) summaries.push_back(summariseRank(rank, own));
+                           return analyseJob(std::move(summaries));
+                       }));
+}
+
+} // namespace
+
+Catalogue loadCatalogue(const Path& path, const Assumptions& assumptions, std::vector<Note>& notes,
+                        const Progress& progress) {
+    const FileKind kind = kindOf(path);
+    if (kind == FileKind::Snapshot) return catalogueOf(loadMemorySnapshot(path, progress));
+    if (kind == FileKind::Run) {
+        const auto run = std::make_shared<const Run>(importRun(path));
+        for (const std::string& warning : run->warnings) notes.push_back({"warning", warning});
+        return catalogueOf(run);
+    }
+    if (std::error_code ignored; kind != FileKind::Trace && std::filesystem::is_directory(path, ignored))
+        return catalogueOfDirectory(path, assumptions, notes, progress);
+    const std::shared_ptr<const Trace> trace = loadTrace(path, progress);
+    notes = trace->notes;
+    const std::size_t rankCount = ranksIn(*trace).size();
+    if (rankCount == 0) return catalogueOf(interpretWithCache(trace, assumptions, {progress.stop}));
+    std::vector<Interpretation> ranks;
+    for (std::size_t rank = 0; rank < rankCount; ++rank)
+        ranks.emplace_back(std::make_shared<const Trace>(extractRank(*trace, rank, {progress.stop})), assumptions,
+                           Progress{progress.stop});
+    return catalogueOf(
+        ranks, jobMadeOnce([trace, assumptions](const Progress& own) { return jobOf(*trace, assumptions, own); }));
+}
+
+} // namespace ks

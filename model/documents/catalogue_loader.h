@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/core/files.h"
+#include "model/interpretation/interpretation.h"
+#include "model/query/relation.h"
+
+namespace ks {
+
+/// The tables of a trace, a job, a run or a snapshot, told by content. `notes` gets what its reader has to say. Throws
+/// Error.
+Catalogue loadCatalogue(const Path& path, const Assumptions& assumptions, std::vector<Note>& notes,
+                        const Progress& progress = {});
+
+} // namespace ks

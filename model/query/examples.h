@@ -1,0 +1,38 @@
+#pragma once
+
+namespace ks {
+
+struct QueryExample {
+    const char* title;
+    const char* query;
+};
+
+/// Each works on any trace. docs/sql.md has the same.
+constexpr QueryExample kQueryExamples[] = {
+    {"The top kernel's p99 in each step",
+     "SELECT step, percentile(duration_ns, 99) AS p99_ns\n"
+     "FROM launches\n"
+     "WHERE step IS NOT NULL\n"
+     "  AND name = (SELECT name FROM launches GROUP BY name ORDER BY sum(duration_ns) DESC LIMIT 1)\n"
+     "GROUP BY step"},
+    {"The ten longest gaps", "SELECT cause, owner, step, start_ns, duration_ns\n"
+                             "FROM gaps\n"
+                             "WHERE step IS NOT NULL\n"
+                             "ORDER BY duration_ns DESC LIMIT 10"},
+    {"What the longest range launched",
+     "WITH chosen AS (SELECT * FROM slices WHERE kind = 'range' ORDER BY duration_ns DESC LIMIT 1)\n"
+     "SELECT short_name, count(*) AS launches, sum(launches.duration_ns) AS time_ns\n"
+     "FROM chosen JOIN launches\n"
+     "  ON called_ns >= chosen.start_ns AND called_ns < chosen.end_ns AND launches.rank IS chosen.rank\n"
+     "GROUP BY short_name ORDER BY time_ns DESC"},
+    {"The waits in the last step", "SELECT name, start_ns, duration_ns\n"
+                                   "FROM slices\n"
+                                   "WHERE waits AND step = (SELECT max(id) FROM steps WHERE phase != 'other')\n"
+                                   "ORDER BY start_ns"},
+    {"Each kernel's time by grid", "SELECT short_name, grid, count(*) AS launches,\n"
+                                   "  median(duration_ns) AS median_ns, sum(duration_ns) AS time_ns\n"
+                                   "FROM launches\n"
+                                   "WHERE grid IS NOT NULL\n"
+                                   "GROUP BY short_name, grid ORDER BY time_ns DESC"}};
+
+} // namespace ks

@@ -4,6 +4,7 @@
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
+#include "widgets/pages/query/query_page.h"
 #include "widgets/pages/trace/filter_bar.h"
 #include "widgets/pages/trace/kernels_page.h"
 #include "widgets/pages/trace/memory_page.h"
@@ -29,6 +30,7 @@ TracePage* makePage(Page page, TraceDocument& document) {
     case Page::Operators: return new OperatorsPage(document);
     case Page::Slices: return new SlicesPage(document);
     case Page::Memory: return new MemoryPage(document);
+    case Page::Query: return new QueryPage(document);
     default: return new OverviewPage(document);
     }
 }
@@ -79,6 +81,7 @@ bool TraceView::offers(Page page) const {
             return track.kind == TrackKind::Thread && !isBookkeeping(trace, track);
         });
     case Page::Memory: return !trace.allocations.empty();
+    case Page::Query: return true;
     default: return false;
     }
 }

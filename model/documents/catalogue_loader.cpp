@@ -59,6 +59,7 @@ Catalogue loadCatalogue(const Path& path, const Assumptions& assumptions, std::v
     const std::size_t rankCount = ranksIn(*trace).size();
     if (rankCount == 0) return catalogueOf(interpretWithCache(trace, assumptions, {progress.stop}));
     std::vector<Interpretation> ranks;
+    ranks.reserve(rankCount);
     for (std::size_t rank = 0; rank < rankCount; ++rank)
         ranks.emplace_back(std::make_shared<const Trace>(extractRank(*trace, rank, {progress.stop})), assumptions,
                            Progress{progress.stop});

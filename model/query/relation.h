@@ -91,7 +91,7 @@ struct SqlTraits<std::optional<T>> {
 
 /// Its type is that which `read` returns for a row's number.
 template <class Read>
-SqlField fieldOf(const char* name, const char* help, Read read) {
+SqlField fieldOf(const char* name, const char* help, const Read& read) {
     using Traits = SqlTraits<std::decay_t<std::invoke_result_t<Read, std::size_t>>>;
     return {name, Traits::kType, help, [read](std::size_t row) { return Traits::valueOf(read(row)); }};
 }
@@ -102,7 +102,7 @@ class RowsOnDemand {
 public:
     /// For Relation::prepare.
     template <class Make>
-    auto madeBy(Make make) const {
+    auto madeBy(const Make& make) const {
         return [rows = m_rows, make](const Progress& progress) {
             if (!*rows) *rows = make(progress);
             return (*rows)->size();
@@ -110,13 +110,13 @@ public:
     }
 
     template <class Read>
-    SqlField field(const char* name, const char* help, Read read) const {
+    SqlField field(const char* name, const char* help, const Read& read) const {
         return fieldOf(name, help, [rows = m_rows, read](std::size_t row) { return std::invoke(read, (**rows)[row]); });
     }
 
     /// For SqlField::keyedBy.
     template <class Read>
-    auto key(Read read) const {
+    auto key(const Read& read) const {
         return [rows = m_rows, read](std::size_t row) { return static_cast<std::uint32_t>(read((**rows)[row])); };
     }
 

@@ -24,7 +24,7 @@ Json jsonOfSql(const SqlValue& value) {
 }
 
 Format formatOfColumn(const QueryResult& result, std::size_t column) {
-    const auto has = [&]<class T>(T /*type*/) {
+    const auto has = [&]<class T>(const T& /*type*/) {
         return std::ranges::any_of(result.rows,
                                    [&](const auto& row) { return std::holds_alternative<T>(row[column]); });
     };

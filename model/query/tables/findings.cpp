@@ -2,11 +2,11 @@
 
 namespace ks {
 
-Relation findingsTable(std::function<std::vector<Finding>(const Progress&)> findings) {
+Relation findingsTable(const std::function<std::vector<Finding>(const Progress&)>& findings) {
     const RowsOnDemand<Finding> rows;
     return {.name = "findings",
             .help = "A row for each finding, the most important first.",
-            .prepare = rows.madeBy(std::move(findings)),
+            .prepare = rows.madeBy(findings),
             .fields = {rows.field("kind", "Such as 'host_bound'.", &Finding::kind),
                        rows.field("message", "What is wrong.", &Finding::message),
                        rows.field("evidence", "The figures that show it.", &Finding::evidence),

@@ -39,7 +39,7 @@ Relation countersTable(const QueriedTrace& source);
 Relation collectivesTable(const QueriedTrace& source, const JobOnDemand& job);
 Relation allocationsTable(std::function<std::vector<MemoryHistory>(const Progress&)> histories, std::optional<int> rank,
                           std::int64_t shiftNs);
-Relation findingsTable(std::function<std::vector<Finding>(const Progress&)> findings);
+Relation findingsTable(const std::function<std::vector<Finding>(const Progress&)>& findings);
 Relation delaysTable(const JobOnDemand& job);
 Relation configsTable(const std::shared_ptr<const Run>& run);
 

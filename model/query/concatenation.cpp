@@ -11,6 +11,7 @@ struct Stack {
     std::vector<std::size_t> firstRows; ///< Of each part, and then the number of all. Empty until it is prepared.
 
     std::size_t prepare(const Progress& progress) {
+        if (!firstRows.empty()) return firstRows.back();
         std::vector<std::size_t> firsts{0};
         for (const Relation* part : parts) firsts.push_back(firsts.back() + part->prepare(progress));
         firstRows = std::move(firsts);

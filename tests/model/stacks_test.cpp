@@ -19,6 +19,7 @@ private slots:
     void aThreadsStateIsACause();
     void shortStretchesGoByTheSamplesInThem();
     void aLineCanBeRemovedAndCompared();
+    void theStacksShowALoopWhosePassesAllDiffer();
     void pythonCallsGiveFunctions();
     void theSampleShowsItsTwoFaults();
     void sourceIsStrippedOnRequest();
@@ -47,12 +48,12 @@ public:
     }
 
     /// It launches a kernel on one line, and waits for that on another.
-    void compute(StackId launching, StackId waiting, std::int64_t ns) {
+    void compute(StackId launching, StackId waiting, std::int64_t ns, const std::string& kernel = "step") {
         constexpr std::int64_t kCallNs = 4000;
         const std::int64_t id = m_nowNs, endNs = m_nowNs + kCallNs + ns;
         m_builder.addRow(
             EventStack{launching, m_builder.addCall({m_thread, {id, id + kCallNs}, "cudaLaunchKernel"}, id)});
-        m_builder.addKernel({m_stream, {id + kCallNs, endNs}, "step"}, {.launchId = id});
+        m_builder.addKernel({m_stream, {id + kCallNs, endNs}, kernel}, {.launchId = id});
         spend(launching, kCallNs);
         m_builder.addRow(EventStack{waiting, m_builder.addCall({m_thread, {m_nowNs, endNs}, "cudaDeviceSynchronize"})});
         spend(waiting, ns);
@@ -175,6 +176,24 @@ void SampledStacks::aLineCanBeRemovedAndCompared() {
 
     VERIFY_CONTAINS(describeLineChange(meaning, loadingAndCollecting(12 * kMs)), "`train.py:3` grew most");
     QCOMPARE(describeLineChange(meaning, loadingAndCollecting(7 * kMs)), "");
+}
+
+void SampledStacks::theStacksShowALoopWhosePassesAllDiffer() {
+    // Each of 40 queries runs a kernel of its own on line 5, one to five more on line 6, and one on line 7.
+    StackedProgram program;
+    const StackId main = program.line(20);
+    const std::array body{program.line(5, main), program.line(6, main), program.line(7, main)};
+    const auto nameOf = [](int number) { return std::string(1 + number / 26, static_cast<char>('a' + number % 26)); };
+    int kernels = 0;
+    program.compute(program.line(2), kNoStack, kMs, "fill");
+    for (int query = 0; query < 40; ++query) {
+        program.compute(body[0], body[0], kMs, nameOf(kernels++));
+        for (int i = 0; i <= query * query % 5; ++i) program.compute(body[1], body[1], kMs, nameOf(kernels++));
+        program.compute(body[2], body[2], kMs, nameOf(kernels++));
+    }
+    const Interpretation meaning = std::move(program).finish();
+    QCOMPARE(meaning.steps().size(), 40U);
+    VERIFY_CONTAINS(meaning.loop().method, "lines 5 to 7 of train.py");
 }
 
 void SampledStacks::pythonCallsGiveFunctions() {

@@ -63,7 +63,8 @@ std::optional<StepCandidate> candidateOfRanges(const Trace& trace, const LaunchS
 
 void addDetected(const StepEvidence& evidence, const LaunchSequence& launches, std::vector<StepCandidate>& all) {
     if (evidence.trace.origin.timesKernelsAlone || evidence.trace.hasRoundedTimes) return;
-    std::vector<Level> levels = findLevels(launches, evidence.progress);
+    std::vector<Level> levels =
+        findLevels(launches, findCodeLoops(evidence.trace, launches, evidence.progress), evidence.progress);
     std::vector<std::vector<LoopTest>> tests = testLevels(evidence.trace, launches, levels);
     for (std::size_t i = 0; i < levels.size(); ++i)
         all.push_back({.source = StepSource::Detected,

@@ -30,6 +30,20 @@ double shareKnownTo(const LaunchSequence& launches, const Pass& pass, const std:
     return known / static_cast<double>(pass.size());
 }
 
+Pass usualOf(const std::vector<Pass>& passes) {
+    std::vector<Pass> samples = samplePasses(passes);
+    std::ranges::sort(samples, {}, &Pass::size);
+    return samples[samples.size() / 2];
+}
+
+double likenessOf(const LaunchSequence& launches, const Loop& loop) {
+    const std::vector<Pass> samples = samplePasses(loop.passes);
+    double likeness = 0;
+    for (const Pass& pass : samples)
+        likeness += launches.likeness(pass, loop.usual, &HostLaunch::family) / static_cast<double>(samples.size());
+    return likeness;
+}
+
 /// A loop from the launches that end its passes, for one whose passes differ too much in length to be seen to repeat.
 std::optional<Loop> loopEndingAt(const LaunchSequence& launches, const std::vector<std::size_t>& ends) {
     constexpr std::size_t kFewestPasses = 3;
@@ -37,18 +51,14 @@ std::optional<Loop> loopEndingAt(const LaunchSequence& launches, const std::vect
     if (ends.size() <= kFewestPasses) return std::nullopt;
     std::vector<Pass> passes;
     for (std::size_t i = 1; i < ends.size(); ++i) passes.push_back({ends[i - 1] + 1, ends[i] + 1});
-    std::vector<Pass> samples = samplePasses(passes);
-    std::ranges::sort(samples, {}, &Pass::size);
-    Loop loop{.usual = samples[samples.size() / 2]};
+    Loop loop{.usual = usualOf(passes)};
     std::set<std::uint32_t> families;
     for (std::size_t i = loop.usual.begin; i < loop.usual.end; ++i) families.insert(launches[i].family);
     for (const Pass& pass : passes) {
         if (shareKnownTo(launches, pass, families) >= kLeastKnown) loop.passes.push_back(pass);
     }
     if (loop.passes.size() < kFewestPasses || 2 * loop.passes.size() < passes.size()) return std::nullopt;
-    samples = samplePasses(loop.passes);
-    for (const Pass& pass : samples)
-        loop.likeness += launches.likeness(pass, loop.usual, &HostLaunch::family) / static_cast<double>(samples.size());
+    loop.likeness = likenessOf(launches, loop);
     return loop;
 }
 
@@ -84,7 +94,7 @@ public:
     LevelFinder(const LaunchSequence& launches, const Progress& progress)
         : m_launches(launches), m_progress(progress) {}
 
-    std::vector<Level> find() && {
+    std::vector<Level> find(const std::vector<CodeLoop>& codeLoops) && {
         // A short loop after a long one is too small a part of all to be seen there.
         constexpr int kMostStages = 4;
         Pass part{0, m_launches.size()};
@@ -98,6 +108,7 @@ public:
             if (loop && std::ranges::none_of(m_levels, [&](const Level& known) { return hasMostOf(known, *loop); }))
                 m_levels.push_back(describeLevel(m_launches, std::move(*loop)));
         }
+        for (const CodeLoop& loop : codeLoops) addCodeLoop(loop, &loop == codeLoops.data());
         std::ranges::stable_sort(m_levels, std::greater(), [](const Level& level) { return level.usual.size(); });
         for (std::size_t i = m_levels.size(); i-- > 0;) {
             const auto multiplies = [&](const Level& inner) { return isMultipleOf(m_levels[i], inner); };
@@ -137,6 +148,22 @@ private:
         for (; pass != inner.passes.end() && pass->begin <= reached && reached < outer.usual.end; ++pass)
             reached = pass->end;
         return reached >= outer.usual.end && !isAboutAsLong(outer.usual.size(), inner.usual.size());
+    }
+
+    /// It names a level that the launches show too. Otherwise it is a new one, if it is the outermost or trains:
+    /// a statement of several lines also looks like an inner loop.
+    void addCodeLoop(const CodeLoop& code, bool isOutermost) {
+        Loop loop{.passes = code.passes, .usual = usualOf(code.passes)};
+        loop.likeness = likenessOf(m_launches, loop);
+        auto level = std::ranges::find_if(m_levels, [&](const Level& known) { return hasMostOf(known, loop); });
+        if (level == m_levels.end()) {
+            Level added = describeLevel(m_launches, std::move(loop));
+            if (!isOutermost && !added.trains) return;
+            std::erase_if(m_levels, [&](const Level& known) { return hasMostOf(added, known); });
+            level = m_levels.insert(m_levels.end(), std::move(added));
+        }
+        level->place = code.place;
+        level->isOutermostInCode = level->isOutermostInCode || isOutermost;
     }
 
     /// Returns where the one with most GPU time ends.
@@ -240,8 +267,9 @@ Level describeLevel(const LaunchSequence& launches, Loop loop) {
     return level;
 }
 
-std::vector<Level> findLevels(const LaunchSequence& launches, const Progress& progress) {
-    return LevelFinder(launches, progress).find();
+std::vector<Level> findLevels(const LaunchSequence& launches, const std::vector<CodeLoop>& codeLoops,
+                              const Progress& progress) {
+    return LevelFinder(launches, progress).find(codeLoops);
 }
 
 } // namespace ks

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/interpretation/steps/code_loops.h"
 #include "model/interpretation/steps/repeats.h"
 
 namespace ks {
@@ -27,6 +28,8 @@ struct Level : Loop {
     std::size_t waits = 0;
     std::size_t attentions = 0; ///< How often it runs any one attention kernel.
     std::optional<Nesting> nesting;
+    std::string place; ///< Of its loop in the code, where the stacks show one.
+    bool isOutermostInCode = false;
 
     Pass span() const { return {passes.front().begin, passes.back().end}; }
     /// Something marks the bounds of its passes.
@@ -37,6 +40,7 @@ struct Level : Loop {
 Level describeLevel(const LaunchSequence& launches, Loop loop);
 
 /// Every level that could be the program's loop, the longest pass first. It is linear in launches.
-std::vector<Level> findLevels(const LaunchSequence& launches, const Progress& progress);
+std::vector<Level> findLevels(const LaunchSequence& launches, const std::vector<CodeLoop>& codeLoops,
+                              const Progress& progress);
 
 } // namespace ks

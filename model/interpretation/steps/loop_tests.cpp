@@ -110,6 +110,12 @@ Outcome isWholeModel(const Subject& it) {
     return {};
 }
 
+/// The loops further in may be a model's layers, so they get no points.
+Outcome isLoopInCode(const Subject& it) {
+    if (it.level.place.empty()) return {};
+    return Score{it.level.isOutermostInCode ? 2.0 : 0.0, fmt::format("It is one pass through {}.", it.level.place)};
+}
+
 Outcome outnumbersLayers(const Subject& it) {
     if (it.runLength() <= kMostLayers) return {};
     return Score{3, fmt::format("{} in a row are more than a model has layers.", it.runLength())};
@@ -228,7 +234,7 @@ constexpr Test kTestsAlone[] = {{"repeats", repeats},           {"fills its span
                                 {"fills the run", fillsTheRun}, {"fills the trace", fillsTheTrace},
                                 {"computes", onlyCopies},       {"optimiser", endsInOptimiser},
                                 {"closing wait", endsInWait},   {"upload", opensWithUpload},
-                                {"whole model", isWholeModel}};
+                                {"whole model", isWholeModel},  {"code", isLoopInCode}};
 /// What lies inside a level that fails one of these is no step either.
 constexpr Test kTestsForLayers[] = {
     {"transformer block", isTransformerBlock}, {"one call", liesInOneCall}, {"head", hasHeadAfterIt}};

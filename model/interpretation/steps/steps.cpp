@@ -61,6 +61,8 @@ std::string methodOfDetection(const StepCandidate& candidate, bool wasChosen) {
     std::string method = fmt::format("Found in the launches: a{} repeats.", candidate.description.substr(1));
     const auto ending = std::ranges::find_if(
         candidate.tests, [](const LoopTest& test) { return test.name == "optimiser" || test.name == "closing wait"; });
+    if (const auto code = std::ranges::find(candidate.tests, "code", &LoopTest::name); code != candidate.tests.end())
+        method += ' ' + code->reason;
     if (ending != candidate.tests.end()) method += ' ' + ending->reason;
     if (!wasChosen && scoreOf(candidate.tests) < kSureScore) method += " That is a guess; you can choose another step.";
     return method;

@@ -1,4 +1,5 @@
 // What other profilers' files say of their devices, their losses and their own schemas.
+#include "model/analysis/trace_analysis.h"
 #include "model/core/system/locations.h"
 #include "model/core/system/subprocess.h"
 #include "model/documents/job_loader.h"
@@ -18,6 +19,7 @@ private slots:
     void twoRecordedRanksOnOneGpuShowOne();
     void nsightsDiagnosticsAreNotes();
     void nsightSaysWhichEventAStreamWaitsFor();
+    void nsightsPythonSamplesGiveLines();
     void aDatabaseWithoutItsStringsSaysSo();
     void xspacesErrorsAndWarningsAreNotes();
     void perfettosLostPacketsAreANote();
@@ -109,6 +111,34 @@ void ProfilersFiles::nsightSaysWhichEventAStreamWaitsFor() {
     const StatedWait wait = trace->statedWaits[0];
     QCOMPARE(trace->events.startNs[wait.record], 10);
     QVERIFY(wait.stream == 24 && wait.awaitedStream == 20);
+}
+
+void ProfilersFiles::nsightsPythonSamplesGiveLines() {
+    // Each of 20 steps of 30 ms spends 20 ms on line 4, which line 9 calls, and then 10 ms in a kernel.
+    const std::string database = R"(
+        CREATE TABLE StringIds(id, value); INSERT INTO StringIds VALUES (1, 'cudaLaunchKernel'), (2, 'k'),
+            (3, 'cudaDeviceSynchronize'), (4, '/a/train.py'), (5, 'load'), (6, '<module>');
+        CREATE TABLE ms AS WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 599)
+            SELECT i, i * 1000000 AS ns FROM n;
+        CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME AS
+            SELECT ns AS start, ns + 5000 AS "end", 1 << 24 AS globalTid, i AS correlationId, 1 AS nameId
+            FROM ms WHERE i % 30 = 20
+            UNION ALL SELECT ns + 6000, ns + 10000000, 1 << 24, i + 1, 3 FROM ms WHERE i % 30 = 20;
+        CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL AS SELECT ns + 5000 AS start, ns + 9999000 AS "end",
+            1 << 24 AS globalPid, i AS correlationId, 2 AS shortName FROM ms WHERE i % 30 = 20;
+        CREATE TABLE NVTX_EVENTS(start, eventType, globalTid, domainId, text, jsonText);
+        INSERT INTO NVTX_EVENTS VALUES (0, 75, 1 << 24, 1, 'Python Periodic Sampling', NULL);
+        INSERT INTO NVTX_EVENTS SELECT ns + 999999, 34, 1 << 24, 1, NULL, '{"Python Periodic Sampling":{"Frames":[' ||
+            iif(i % 30 < 20, '{"Function":5,"File":4,"Line":4},{"Function":6,"File":4,"Line":9}',
+                '{"Function":6,"File":4,"Line":10}') || ']}}' FROM ms;)";
+    const Finding first =
+        analyse(Interpretation(loadTrace(databaseOf("sampled.sqlite", database)))).diagnosis.findings.at(0);
+    QCOMPARE(first.line.value().place(), "train.py:4");
+    QCOMPARE(first.line.value().function, "load");
+    QCOMPARE(std::round(first.stepSavingNs.value() / 1e6), 19); // The first step's loading is start-up.
+
+    const auto bare = loadTrace(databaseOf("bare.sqlite", database + "UPDATE NVTX_EVENTS SET jsonText = NULL;"));
+    VERIFY_CONTAINS(notesOf(*bare, "no_stacks"), "--include-json=true. x600");
 }
 
 void ProfilersFiles::aDatabaseWithoutItsStringsSaysSo() {

@@ -4,6 +4,7 @@
 #include "model/core/text/text.h"
 #include "model/io/chrome/kineto_operands.h"
 #include "model/io/native_tracks.h"
+#include "model/io/nsight/nsys_samples.h"
 #include "model/io/reported_losses.h"
 #include "model/io/sqlite/schemas.h"
 #include "model/io/torch/nvtx_operators.h"
@@ -214,26 +215,32 @@ private:
     }
 
     void readRanges() {
-        constexpr std::int64_t kMark = 34, kPushed = 59, kStarted = 60;
-        m_database.forEachRow("NVTX_EVENTS", {"start", "end", "globalTid", "eventType", "text", "textId", "jsonText"},
-                              [&](const Row& row) {
-                                  const std::int64_t type = row.integer(3, kPushed);
-                                  if (type != kMark && type != kPushed && type != kStarted) return;
-                                  // A range that was still open has no end.
-                                  const auto range = m_builder.timeOfRecord(
-                                      row[0],
-                                      type == kMark ? row[0] : row.integer(1, std::max(m_lastNs, row.integer(0))));
-                                  if (!range) return;
-                                  const std::string text =
-                                      row[5] ? std::string(m_database.nameIn(m_strings, row.integer(5))) : row.text(4);
-                                  const TraceBuilder::Slice slice{trackOf(row.integer(2)), *range, text};
-                                  if (type == kMark)
-                                      m_builder.add(slice, Role::Instant);
-                                  else if (auto collective = collectiveOf(text, row.text(6)))
-                                      m_builder.addOperator(slice, {.collective = std::move(collective)});
-                                  else
-                                      addRange(slice);
-                              });
+        constexpr std::int64_t kMark = 34, kPushed = 59, kStarted = 60, kNewDomain = 75;
+        NsightSamples samples(m_database, m_strings, m_builder);
+        std::set<std::pair<std::int64_t, std::int64_t>> samplersDomains; // By process.
+        const auto visit = [&](const Row& row) {
+            const std::int64_t type = row.integer(3, kPushed);
+            const std::pair domain(processOf(row.integer(2)), row.integer(7));
+            if (type == kNewDomain && row.text(4) == NsightSamples::kDomain) samplersDomains.insert(domain);
+            if (type != kMark && type != kPushed && type != kStarted) return;
+            // A range that was still open has no end.
+            const auto range = m_builder.timeOfRecord(
+                row[0], type == kMark ? row[0] : row.integer(1, std::max(m_lastNs, row.integer(0))));
+            if (!range) return;
+            const TrackId thread = trackOf(row.integer(2));
+            if (samplersDomains.contains(domain)) return samples.add(thread, range->beginNs, row.text(6));
+            const std::string text = row[5] ? std::string(m_database.nameIn(m_strings, row.integer(5))) : row.text(4);
+            const TraceBuilder::Slice slice{thread, *range, text};
+            if (type == kMark)
+                m_builder.add(slice, Role::Instant);
+            else if (auto collective = collectiveOf(text, row.text(6)))
+                m_builder.addOperator(slice, {.collective = std::move(collective)});
+            else
+                addRange(slice);
+        };
+        m_database.forEachRow(
+            "NVTX_EVENTS", {"start", "end", "globalTid", "eventType", "text", "textId", "jsonText", "domainId"}, visit);
+        samples.finish();
     }
 
     void addRange(TraceBuilder::Slice slice) {

@@ -20,7 +20,7 @@ public:
         const auto shown = m_shown.find(sample.stack);
         if (shown == m_shown.end() || shown->second.names.empty()) return;
         std::vector<StringId> names = shown->second.names;
-        if (m_raw.strings[sample.state] != kRunning) names.push_back(sample.state);
+        if (sample.state != kEmptyString && m_raw.strings[sample.state] != kRunning) names.push_back(sample.state);
         const auto [entry, isNew] = m_threads.try_emplace(sample.track);
         Thread& thread = entry->second;
         if (isNew) thread.track = trackBeside(sample.track);

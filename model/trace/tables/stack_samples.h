@@ -35,8 +35,9 @@ struct StackSample {
             member<Holds::Duration>(&StackSample::durationNs, "duration_ns", "Nanoseconds."),
             member(&StackSample::stack, "stack", "Its innermost frame; 0 for none."),
             member<Holds::Track>(&StackSample::track, "thread", "The thread's name."),
-            member<Holds::Text>(&StackSample::state, "state",
-                                "running, waiting for a core, waiting for the GIL, asleep or in I/O."));
+            member<Holds::Text>(
+                &StackSample::state, "state",
+                "running, waiting for a core, waiting for the GIL, asleep or in I/O; empty if unknown."));
     }
 };
 

@@ -52,6 +52,10 @@ std::string describePackage(const Stacks& stacks, FrameIndex frame) {
                        line.place());
 }
 
+bool lacksStates(const Trace& trace) {
+    return !trace.rows<StackSample>().empty() && trace.rows<StackSample>()[0].state == kEmptyString;
+}
+
 std::string describeWhen(const Situation& situation, const HostCause& cause) {
     const auto group = std::ranges::max_element(cause.groups, {}, [](const auto& entry) { return entry.second; });
     const std::string longest = formatTime(static_cast<double>(cause.longest.lengthNs()));
@@ -113,6 +117,8 @@ std::vector<Finding> findSampledCauses(const Situation& situation) {
             .event = callAfter(situation.meaning, cause.longest.endNs),
             .change = {.removedHostTimes = {timesOf(stacks, cause)}},
             .happensOnce = cause.happensOnce};
+        if (cause.activity == HostActivity::OwnWork && lacksStates(situation.meaning.trace()))
+            finding.evidence += " These samples do not tell work from a sleep or a read.";
         // An interruption's time is gained whole, though the replay may hold too little of a long one to show that.
         constexpr double kLeastShareReplayed = 0.9;
         const auto model = StepModel::of(situation.meaning, situation.steps.phase);

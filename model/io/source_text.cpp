@@ -29,25 +29,32 @@ std::optional<SourceText> SourceText::read(const Path& path) try {
     return std::nullopt;
 }
 
-HeldFile sourceIn(const Trace& trace, const std::string& file) {
+HeldFile sourceIn(const Trace& trace, const std::string& file, const RemoteSource& remote) {
     const Flat<SourceFile>& files = trace.rows<SourceFile>();
     const auto recorded =
         std::ranges::find(files, file, [&](const SourceFile& one) { return trace.strings[one.file]; });
-    HeldFile held;
     if (recorded == files.end()) return {{}, "The trace does not say what this file held."};
-    bool isOnDisk = false;
-    for (const Path& path : {Path(file), Path(trace.source).parent_path() / Path(file).filename()}) {
-        const std::optional<SourceText> source = SourceText::read(path);
-        isOnDisk = isOnDisk || source;
-        if (!source || source->hash != trace.strings[recorded->hash]) continue;
+    const std::string hash(trace.strings[recorded->hash]);
+    HeldFile held;
+    bool exists = false;
+    const auto takes = [&](const std::optional<SourceText>& source) {
+        exists = exists || source;
+        if (!source || source->hash != hash) return false;
         for (const std::string& line : source->lines) held.lines.emplace(held.lines.size() + 1, line);
+        return true;
+    };
+    for (const Path& path : {Path(file), Path(trace.source).parent_path() / Path(file).filename()}) {
+        if (!takes(SourceText::read(path))) continue;
+        held.onDisk = std::filesystem::absolute(path);
         return held;
     }
+    if (remote && takes(remote(file, hash))) return held;
     for (const SourceLine& row : trace.rows<SourceLine>()) {
         if (row.file == recorded->file) held.lines[row.line] = trace.strings[row.text];
     }
-    held.whyNotWhole = isOnDisk ? "It has changed since, so these are the trace's own lines."
-                                : "It is not on this machine, so these are the trace's own lines.";
+    const char* const absence = remote ? "is on neither machine" : "is not on this machine";
+    held.whyNotWhole =
+        fmt::format("It {}, so these are the trace's own lines.", exists ? "has changed since" : absence);
     return held;
 }
 

@@ -3,6 +3,7 @@
 #include "model/core/system/files.h"
 #include "model/trace/trace.h"
 
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -23,9 +24,14 @@ struct SourceText {
 struct HeldFile {
     std::map<int, std::string> lines; ///< By number.
     std::string whyNotWhole;          ///< A sentence; empty if it is.
+    Path onDisk;                      ///< Where it was found on this machine; absolute, or empty.
 };
 
-/// From the disk, if the file there or one of its name beside the trace has the recorded hash; else from the trace.
-HeldFile sourceIn(const Trace& trace, const std::string& file);
+/// Reads a file on another machine, given its path and the hash that it should have.
+using RemoteSource = std::function<std::optional<SourceText>(const std::string& file, const std::string& hash)>;
+
+/// From the disk, if the file there or one of its name beside the trace has the recorded hash; else from `remote`, on
+/// the same condition; else from the trace.
+HeldFile sourceIn(const Trace& trace, const std::string& file, const RemoteSource& remote = {});
 
 } // namespace ks

@@ -2,6 +2,7 @@
 
 #include "model/analysis/replay/outlook.h"
 #include "model/analysis/trace_analysis.h"
+#include "model/io/source_text.h"
 #include "model/qt/job.h"
 #include "model/report/bandwidth_colour.h"
 #include "model/trace/index/zoom_index.h"
@@ -107,6 +108,9 @@ public:
     void attachFiles(const QStringList& paths);
     const QStringList& attachedFiles() const { return m_attachedFiles; }
     void requestBenchmark(const AttachedKernel& kernel, bool tunes);
+
+    /// Gives what reads source through a launcher. The application sets it, and it is called off the UI thread.
+    std::function<RemoteSource(const std::string& launcher, std::stop_token)> remoteSource;
 
 signals:
     void filterChanged();

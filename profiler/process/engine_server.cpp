@@ -4,6 +4,7 @@
 #include "profiler/cuda/cuda_backend.h"
 #include "profiler/engine/device/local_engine.h"
 #include "profiler/process/nsight_compute.h"
+#include "profiler/process/remote_source.h"
 #include "profiler/process/server_channel.h"
 #include "profiler/record/remote_recording.h"
 
@@ -97,6 +98,7 @@ private:
             m_isRecording = true;
             return serveRecording(m_channel, with, bytes);
         }
+        if (name == "source") return serveSource(with, bytes);
         if (name == "file") {
             m_files.contents[with.get<std::string>()] = std::move(bytes);
             return {};

@@ -6,6 +6,7 @@
 #include "tests/app/window_driver.h"
 #include "tests/support/exported_workload.h"
 #include "widgets/charts/parallel_coordinates.h"
+#include "widgets/common/machine_chooser.h"
 #include "widgets/timeline/timeline_view.h"
 
 #include <QApplication>
@@ -178,7 +179,7 @@ void WindowAnswers::aSavedMachineRunsTheEngine() {
     ui.choose("Machine", "Forget");
     const QString working = "env " + qs((programDirectory() / "kernelscope").string());
     ui.addMachine(working);
-    QCOMPARE(settings::machines(), QStringList{working});
+    QCOMPARE(savedMachines(), QStringList{working});
     QVERIFY(ui.find<QPushButton>("Run").isEnabled());
 }
 

@@ -1,4 +1,8 @@
+#include "model/core/system/locations.h"
+#include "model/io/source_text.h"
+#include "model/qt/strings.h"
 #include "tests/app/window_driver.h"
+#include "widgets/common/settings_file.h"
 #include "widgets/pages/trace/code/source_view.h"
 
 using namespace ks;
@@ -8,8 +12,58 @@ class WindowCode : public QObject {
     Q_OBJECT
 private slots:
     void aFindingLeadsToItsLine();
+    void sourceComesThroughALauncher();
+    void theEditorOpensAtTheLine();
 };
 const bool isWindowCodeRegistered = registerSuite<WindowCode>();
+
+namespace {
+
+constexpr const char* kProgram = "import torch\nlaunch()\nlast()\n";
+
+/// One kernel, launched on line 2 of `file`, which held kProgram.
+Path traceOfProgram(const std::string& file) {
+    return scratchFile("program.json", fmt::format(R"([
+        {{"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":1,"tid":1,"ts":0,"dur":4,
+          "args":{{"correlation":1,"stack":1}}}},
+        {{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":5,"dur":90,"args":{{"correlation":1}}}},
+        {{"ph":"M","name":"kernelscope:frames","pid":0,"tid":0,"args":{{"id":1,"file":"{0}","function":"f","line":2}}}},
+        {{"ph":"M","name":"kernelscope:source_files","pid":0,"tid":0,"args":{{"file":"{0}","hash":"{1}"}}}}])",
+                                                   file, SourceText::of(kProgram).hash));
+}
+
+} // namespace
+
+void WindowCode::sourceComesThroughALauncher() {
+    // The other machine is another directory, in which alone the trace's relative path leads to a file.
+    const auto machineWith = [](const std::string& name, const char* text) {
+        const Path directory = scratchFile(name + "/far.py", text).parent_path();
+        return qs(fmt::format("env -C {} {}", directory.string(), (programDirectory() / "kernelscope").string()));
+    };
+    const WindowDriver ui;
+    ui.drop({traceOfProgram("far.py")});
+    ui.goTo("Code");
+    VERIFY_CONTAINS(ui.text("Origin of the source"), "not on this machine");
+    ui.addMachine(machineWith("edited", "import torch\nother()\n"));
+    VERIFY_CONTAINS(ui.text("Origin of the source"), "has changed since");
+    QCOMPARE(ui.find<SourceView>("Source code").selected().value().text, "in f");
+    ui.addMachine(machineWith("same", kProgram));
+    QCOMPARE(ui.find<SourceView>("Source code").selected().value().text, "launch()");
+    QVERIFY(!ui.shows("Open in the editor"));
+}
+
+void WindowCode::theEditorOpensAtTheLine() {
+    const Path file = scratchFile("my $(program); {line}.py", kProgram), said = scratchPath("said");
+    const Path editor =
+        scratchFile("editor.sh", fmt::format(R"(printf '%s|' "$@" > {0}~; mv {0}~ {0})", said.string()));
+    const WindowDriver ui;
+    SettingsFile().put("editor", qs("sh " + editor.string() + " +{line} {file}"));
+    ui.drop({traceOfProgram(file)});
+    ui.goTo("Code");
+    ui.click("Open in the editor");
+    QTRY_VERIFY(std::filesystem::exists(said));
+    QCOMPARE(readFile(said), fmt::format("+2|{}|", file.string()));
+}
 
 void WindowCode::aFindingLeadsToItsLine() {
     const WindowDriver ui;

@@ -1,11 +1,11 @@
 #include "app/gui/engine/record_dialog.h"
 
-#include "app/gui/engine/machine_chooser.h"
 #include "app/gui/engine/program_output.h"
 #include "model/qt/strings.h"
 #include "profiler/record/remote_recording.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
+#include "widgets/common/machine_chooser.h"
 #include "widgets/common/messages.h"
 
 #include <QDateTime>

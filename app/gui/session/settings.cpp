@@ -42,18 +42,6 @@ void clearRecentFiles() {
     for (const char* key : {"recentFiles", "verdicts"}) SettingsFile().remove(key);
 }
 
-QStringList machines() { return SettingsFile().value("machines").toStringList(); }
-
-void addMachine(const QString& launcher) {
-    if (!machines().contains(launcher)) SettingsFile().put("machines", machines() << launcher);
-}
-
-void forgetMachine(const QString& launcher) {
-    QStringList launchers = machines();
-    launchers.removeAll(launcher);
-    SettingsFile().put("machines", launchers);
-}
-
 QString theme() { return SettingsFile().value("theme").toString(); }
 void setTheme(const QString& name) { SettingsFile().put("theme", name); }
 

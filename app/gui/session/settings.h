@@ -11,11 +11,6 @@ QStringList recentVerdicts();
 void addRecentFile(const QString& path, const QString& verdict = {});
 void clearRecentFiles();
 
-/// Launchers, such as `ssh host`.
-QStringList machines();
-void addMachine(const QString& launcher);
-void forgetMachine(const QString& launcher);
-
 /// "light", "dark", or empty to follow the system.
 QString theme();
 void setTheme(const QString& name);

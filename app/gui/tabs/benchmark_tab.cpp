@@ -1,6 +1,5 @@
 #include "app/gui/tabs/benchmark_tab.h"
 
-#include "app/gui/engine/machine_chooser.h"
 #include "app/gui/session/unsaved_files.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/workloads/workload_reader.h"
@@ -11,6 +10,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/exports.h"
 #include "widgets/common/file_dialogs.h"
+#include "widgets/common/machine_chooser.h"
 #include "widgets/common/messages.h"
 #include "widgets/pages/benchmark/benchmark_form.h"
 #include "widgets/pages/benchmark/run_view.h"

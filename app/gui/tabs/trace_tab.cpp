@@ -5,6 +5,7 @@
 #include "model/qt/stored_choices.h"
 #include "model/qt/strings.h"
 #include "model/report/summary_report.h"
+#include "profiler/process/remote_source.h"
 #include "profiler/record/recording.h"
 #include "widgets/common/exports.h"
 #include "widgets/common/file_dialogs.h"
@@ -70,6 +71,11 @@ void TraceTab::display(LoadedTrace trace) {
     const Page first = m_page.value_or(trace.analysis->trace().gpuEvents.empty() ? Page::Timeline : Page::Overview);
     m_holdsJob = trace.holdsJob;
     m_view = new TraceView(std::move(trace), m_firstChoices);
+    m_view->document().remoteSource = [](const std::string& launcher, const std::stop_token& stop) {
+        return [=](const std::string& file, const std::string& hash) {
+            return readSourceThrough(Launcher::parse(launcher), file, hash, stop);
+        };
+    };
     connect(&m_view->document(), &TraceDocument::analysisChanged, this, &DocumentTab::changed);
     connect(m_view, &TraceView::pageRequested, this, &DocumentTab::pageRequested);
     connect(&m_view->document(), &TraceDocument::failed, this, &DocumentTab::failed);

@@ -4,7 +4,9 @@
 #include "model/qt/strings.h"
 #include "model/report/lines_report.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/machine_chooser.h"
 #include "widgets/common/messages.h"
+#include "widgets/pages/trace/code/editor_button.h"
 #include "widgets/pages/trace/code/line_panel.h"
 #include "widgets/pages/trace/code/source_view.h"
 #include "widgets/pages/trace/overview/run_strip.h"
@@ -37,10 +39,13 @@ CodePage::CodePage(TraceDocument& document)
     : TracePage(document), m_headline(named(makeLabel({}, TextRole::Heading, true), "Headline of the code")),
       m_strip(new RunStrip), m_coverage(named(new ElidedLabel(TextRole::Label), "Coverage")),
       m_fileName(named(new ElidedLabel(TextRole::Strong), "File")),
-      m_fileNote(named(new ElidedLabel(TextRole::Label), "Origin of the source")),
-      m_lines(new DataTable("Costliest lines")), m_source(new SourceView), m_panel(new LinePanel(document)) {
+      m_fileNote(named(new ElidedLabel(TextRole::Label), "Origin of the source")), m_machine(new MachineChooser),
+      m_origin(widgetOf(rowOf({{m_fileNote, 1}, makeLabel("Read it from", TextRole::Label), m_machine}))),
+      m_editor(new EditorButton), m_lines(new DataTable("Costliest lines")), m_source(new SourceView),
+      m_panel(new LinePanel(document)) {
     QComboBox* which = makeComboBox("Which lines", {"My files only", "With libraries"});
-    QWidget* file = widgetOf(columnOf({rowOf({{m_fileName, 1}, {m_fileNote, 3}, which}),
+    QWidget* file = widgetOf(columnOf({rowOf({{m_fileName, 1}, m_editor, which}),
+                                       m_origin,
                                        {splitOf("Source and line", Qt::Vertical, {{m_source, 5}, {m_panel, 3}}), 1}}));
     setContent(columnOf({m_headline,
                          cardOf(columnOf({m_strip})),
@@ -48,6 +53,17 @@ CodePage::CodePage(TraceDocument& document)
                          m_coverage}));
     m_lines->columns().setOptional({"Host waits", "GPU idles", "GPU works", "Launches"});
 
+    m_machine->setToolTip("The machine that the program ran on. A file is shown only if it is as it was then.");
+    m_machine->setMinimumContentsLength(14);
+    m_origin->hide();
+    m_editor->hide();
+
+    m_editor->onFailure = [&document](const QString& message) { emit document.failed(message); };
+    m_reading.onFailure = [this](const QString& message) {
+        m_fileNote->setLine("That machine did not answer, so these are the trace's own lines.");
+        emit this->document().failed(message);
+    };
+    connect(m_machine, &MachineChooser::launcherChanged, this, [this] { readFile({}); });
     m_strip->onInterruption = [this](const Interruption& one) { emit rangeRequested(one.range); };
     m_panel->onRange = [this](TimeRange range) { emit rangeRequested(range); };
     m_panel->onEvent = [this](EventId event) { emit eventRequested(event); };
@@ -99,11 +115,24 @@ void CodePage::showLine(const ProgramLine& line) {
     m_chosen = line;
     if (!m_costs || m_costs->lines.empty()) return;
     m_lines->selectRow(false, identityOfLine(m_chosen));
-    m_reading.cancel();
     if (m_shownFile == m_chosen.file) return displayChosen();
+    m_shownFile.reset();
+    readFile({});
+}
+
+/// What this machine has is shown first, since another may be slow to answer.
+void CodePage::readFile(const std::string& launcher) {
     m_reading.start(
-        [trace = document().sharedTrace(), file = m_chosen.file](const Progress&) { return sourceIn(*trace, file); },
-        std::bind_front(&CodePage::displayFile, this));
+        [trace = document().sharedTrace(), file = m_chosen.file, launcher,
+         remote = document().remoteSource](const Progress& progress) {
+            return sourceIn(*trace, file, launcher.empty() ? RemoteSource() : remote(launcher, progress.stop));
+        },
+        [this, wasLocal = launcher.empty()](const HeldFile& file) {
+            displayFile(file);
+            if (!wasLocal || file.whyNotWhole.empty() || m_machine->launcher().empty()) return;
+            m_fileNote->setLine("Asking that machine…");
+            readFile(m_machine->launcher());
+        });
 }
 
 void CodePage::displayFile(const HeldFile& file) {
@@ -126,7 +155,9 @@ void CodePage::displayFile(const HeldFile& file) {
     m_shownFile = m_chosen.file;
     m_fileName->setLine(qs(printable(Path(m_chosen.file).filename().string())));
     m_fileName->setToolTip(plainToolTip(m_chosen.file));
-    m_fileNote->setLine(qs(file.whyNotWhole));
+    m_fileOnDisk = qs(file.onDisk.string());
+    m_origin->setVisible(file.onDisk.empty() && !document().trace().rows<SourceFile>().empty());
+    m_fileNote->setLine(file.whyNotWhole.empty() ? "This is the file as it ran." : qs(file.whyNotWhole));
     displayChosen();
 }
 
@@ -134,6 +165,7 @@ void CodePage::displayChosen() {
     const auto cost = std::ranges::find(m_costs->lines, identityOfLine(m_chosen),
                                         [](const LineCost& one) { return identityOfLine(one.line); });
     m_source->select(m_chosen.number);
+    m_editor->setPlace(m_fileOnDisk, m_chosen.number);
     m_panel->display(cost != m_costs->lines.end() ? *cost : LineCost{m_chosen}, m_costs->isPerStep, m_which);
 }
 

@@ -8,8 +8,10 @@ class QLabel;
 namespace ks {
 
 class DataTable;
+class EditorButton;
 class ElidedLabel;
 class LinePanel;
+class MachineChooser;
 class RunStrip;
 class SourceView;
 struct HeldFile;
@@ -27,6 +29,7 @@ protected:
 private:
     void refresh();
     void display(const std::shared_ptr<const LineCosts>& costs);
+    void readFile(const std::string& launcher);
     void displayFile(const HeldFile& file);
     void displayChosen();
 
@@ -38,6 +41,10 @@ private:
     QLabel* m_headline;
     RunStrip* m_strip;
     ElidedLabel *m_coverage, *m_fileName, *m_fileNote;
+    MachineChooser* m_machine;
+    QWidget* m_origin;
+    EditorButton* m_editor;
+    QString m_fileOnDisk;
     DataTable* m_lines;
     SourceView* m_source;
     LinePanel* m_panel;

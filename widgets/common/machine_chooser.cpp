@@ -1,17 +1,29 @@
-#include "app/gui/engine/machine_chooser.h"
+#include "widgets/common/machine_chooser.h"
 
-#include "app/gui/session/settings.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/settings_file.h"
 
 #include <QInputDialog>
 
 namespace ks {
 namespace {
 
-enum Entry { Machine, Add, Forget };
+enum MachineEntry { Machine, Add, Forget };
 constexpr int kEntryRole = Qt::UserRole + 1;
 
+void saveMachine(const QString& launcher) {
+    if (!savedMachines().contains(launcher)) SettingsFile().put("machines", savedMachines() << launcher);
+}
+
+void forgetMachine(const QString& launcher) {
+    QStringList launchers = savedMachines();
+    launchers.removeAll(launcher);
+    SettingsFile().put("machines", launchers);
+}
+
 } // namespace
+
+QStringList savedMachines() { return SettingsFile().value("machines").toStringList(); }
 
 MachineChooser::MachineChooser() {
     named(this, "Machine");
@@ -21,7 +33,7 @@ MachineChooser::MachineChooser() {
     connect(this, &QComboBox::activated, this, [this](int index) {
         const int entry = itemData(index, kEntryRole).toInt();
         if (entry == Add) return askForLauncher();
-        if (entry == Forget) settings::forgetMachine(m_chosen);
+        if (entry == Forget) forgetMachine(m_chosen);
         choose(itemData(index).toString());
     });
 }
@@ -34,12 +46,12 @@ void MachineChooser::showPopup() {
 void MachineChooser::fill() {
     clear();
     addItem("This machine", QString());
-    QStringList launchers = settings::machines();
+    QStringList launchers = savedMachines();
     if (!m_chosen.isEmpty() && !launchers.contains(m_chosen)) launchers << m_chosen;
     for (const QString& saved : launchers) addItem(saved, saved);
     setCurrentIndex(static_cast<int>(launchers.indexOf(m_chosen)) + 1);
     insertSeparator(count());
-    const auto addCommand = [this](const QString& text, Entry entry) {
+    const auto addCommand = [this](const QString& text, MachineEntry entry) {
         addItem(text);
         setItemData(count() - 1, entry, kEntryRole);
     };
@@ -63,7 +75,7 @@ void MachineChooser::askForLauncher() {
                          "If kernelscope is not on the PATH there, add its full path.");
     connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& text) {
         if (text.trimmed().isEmpty()) return;
-        settings::addMachine(text.trimmed());
+        saveMachine(text.trimmed());
         choose(text.trimmed());
     });
     dialog->open();

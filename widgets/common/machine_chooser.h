@@ -4,6 +4,9 @@
 
 namespace ks {
 
+/// Launchers, such as `ssh host`.
+QStringList savedMachines();
+
 /// This machine, or a saved launcher such as `ssh host`. It also adds and forgets them.
 class MachineChooser : public QComboBox {
     Q_OBJECT

@@ -10,7 +10,7 @@ add_library(ks_build_id STATIC ${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp)
 kernelscope_library(ks_model ${sources})
 target_link_libraries(ks_model
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-    PRIVATE ks_build_id Boost::headers SQLite::SQLite3 simdjson::simdjson PkgConfig::ISAL PkgConfig::ZSTD PkgConfig::UTF8PROC PkgConfig::RE2 PkgConfig::MUPARSER)
+    PRIVATE ks_build_id Boost::headers SQLite::SQLite3 simdjson::simdjson PkgConfig::DW PkgConfig::ISAL PkgConfig::ZSTD PkgConfig::UTF8PROC PkgConfig::RE2 PkgConfig::MUPARSER)
 target_include_directories(ks_model SYSTEM PRIVATE ${PROTOZERO_HEADERS})
 kernelscope_precompile(ks_model)
 kernelscope_batch(ks_model)

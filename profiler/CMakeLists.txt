@@ -27,7 +27,7 @@ if(has_cuda)
     # It is loaded into other people's programs, so it brings its own C++ runtime and shows them two symbols.
     file(GLOB injected CONFIGURE_DEPENDS record/injected/*.cpp stacks/*.cpp)
     add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/driver.cpp cuda/library.cpp
-        cuda/pm_sampler.cpp record/gpu_numbers.cpp record/idle_worker.cpp record/launch_gate.cpp
+        cuda/pc_sampler.cpp cuda/pm_sampler.cpp record/gpu_numbers.cpp record/idle_worker.cpp record/launch_gate.cpp
         record/window_schedule.cpp ../model/io/chrome/chrome_trace_writer.cpp ../model/core/system/abrupt_end.cpp
         ../model/core/system/files.cpp ../model/core/system/locations.cpp ../model/core/text/text.cpp ../model/core/text/units.cpp)
     kernelscope_configure(kernelscope_record)

@@ -3,6 +3,7 @@
 #include "model/core/text/text.h"
 #include "model/io/loading.h"
 #include "model/io/nsight/ncu_csv.h"
+#include "model/io/nsight/ncu_report.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
 
@@ -22,10 +23,11 @@ void attachFile(const Path& path, Attachments& attachments) {
     if (kind == FileKind::Trace && !contains(format->name, "Nsight Compute"))
         return attachments.captures.push_back(loadTrace(input));
     namingFile(path, [&] {
-        auto counted = readNcuCsv(input.text(), {});
+        const bool isReport = format != nullptr && contains(format->name, "Nsight Compute report");
+        auto counted = isReport ? readNcuReport(input, {}) : readNcuCsv(input.text(), {});
         if (!counted)
             throw Error("expected a workload, a run, the trace of a graph's capture, the output of Inductor's -k, or a "
-                        "CSV of Nsight Compute");
+                        "report or CSV of Nsight Compute");
         counted->source = path.filename();
         attachments.counters.push_back(std::make_shared<const CountedLaunches>(std::move(*counted)));
     });

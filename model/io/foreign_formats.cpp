@@ -7,10 +7,6 @@
 namespace ks {
 namespace {
 
-Fit fitByName(const Input& input, std::string_view patterns) {
-    return fitIf(!input.isDirectory() && input.isNamed(patterns) && (input.head().empty() || !input.startsAsJson()));
-}
-
 Fit fitsArchive(Input& input) {
     constexpr const char* kMarks[] = {"PK\x03\x04", "BZh", "\3757zXZ"};
     constexpr std::size_t kTarMarkAt = 257;
@@ -19,10 +15,6 @@ Fit fitsArchive(Input& input) {
 }
 
 } // namespace
-
-extern constexpr FileFormat kNsightComputeReport{"an Nsight Compute report", "",
-                                                 [](Input& input) { return fitByName(input, "*.ncu-rep"); },
-                                                 "Convert it with `ncu --import REPORT --csv --page raw`"};
 
 extern constexpr FileFormat kArchive{"an archive (tar, zip, bzip2 or xz)", "", fitsArchive,
                                      "Please unpack it first; gzip and zstd open as they are"};

@@ -123,6 +123,8 @@ signals:
     void scaleChanged();
     void historyChanged();
     void failed(const QString& message);
+    /// The user wants Nsight Compute to measure a launch of this kernel.
+    void oneLaunchRequested(ks::StringId kernel);
     void benchmarkRequested(const QString& workload, const QString& kernel, bool tunes);
 
 private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/metrics.h"
+#include "model/kernel/kernel_profile.h"
 #include "model/run/params.h"
 
 namespace ks {
@@ -53,6 +54,7 @@ struct Config {
     std::optional<double> flops;
     Metrics metrics; ///< Of one launch.
     StatedSpread spread;
+    std::vector<KernelProfile> profiles; ///< With `bench --stalls`, one for each of its kernels.
     std::vector<std::string>
         wrongOn; ///< The kernel's other shapes on which its output was wrong; see markWrongElsewhere().
 

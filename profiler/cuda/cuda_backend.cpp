@@ -4,6 +4,7 @@
 #include "model/core/scope_exit.h"
 #include "model/core/text/units.h"
 #include "model/run/run.h"
+#include "profiler/cuda/backend_stalls.h"
 #include "profiler/cuda/cublas_baseline.h"
 #include "profiler/cuda/driver.h"
 #include "profiler/cuda/nvml_monitor.h"
@@ -129,12 +130,14 @@ DeviceInfo describeDevice(int index) {
 
 class CudaBackend : public Backend {
 public:
-    CudaBackend(int index, bool useEventTimer) : m_device(describeDevice(index)), m_monitor(m_device.uuid) {
+    CudaBackend(int index, bool useEventTimer, bool samplesStalls)
+        : m_device(describeDevice(index)), m_monitor(m_device.uuid) {
         CUcontext context = nullptr;
         m_driver.check(m_driver.retainContext(&context, deviceAt(index)), "open the GPU");
         m_driver.check(m_driver.setContext(context), "open the GPU");
+        if (samplesStalls) m_stalls.emplace(context);
         m_threadsPerMultiprocessor = attributeOf(deviceAt(index), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
-        m_device.compiler = describeNvrtc();
+        m_device.compiler = describeNvrtc() + (samplesStalls ? ", with lines" : "");
         if (const std::string version = m_monitor.driverVersion(); !version.empty())
             m_device.driver = fmt::format("{} ({})", version, m_device.driver);
         m_timer = makeEventTimer();
@@ -145,7 +148,11 @@ public:
 
     const DeviceInfo& device() const final { return m_device; }
     Health health() final { return m_monitor.health(); }
-    std::string compile(const CompileJob& job) final { return compileCuda(job, m_device.architecture); }
+    std::string compile(const CompileJob& job) final {
+        CompileJob own = job;
+        if (m_stalls) own.options.emplace_back("-lineinfo"); // It changes no instruction.
+        return compileCuda(own, m_device.architecture);
+    }
     std::string_view binaryExtension() const final { return ".cubin"; }
 
     Function load(const std::string& binary, const std::string& entry) final {
@@ -155,6 +162,7 @@ public:
         if (result == CUDA_SUCCESS) result = m_driver.function(&handle, module, loweredName(binary, entry).c_str());
         if (result != CUDA_SUCCESS)
             throw Rejection(status::kCompile, fmt::format("cannot load {}: {}", entry, m_driver.describe(result)));
+        if (m_stalls) m_stalls->noteFunction(handle, binary, loweredName(binary, entry));
         const auto attribute = [&](CUfunction_attribute which) {
             int value = 0;
             m_driver.check(m_driver.functionAttribute(&value, which, handle), "read a kernel's properties");
@@ -308,6 +316,11 @@ public:
         m_driver.check(on ? m_driver.startProfiler() : m_driver.stopProfiler(), "tell the profiler what to measure");
     }
 
+    std::vector<KernelProfile> sampleStalls(const std::vector<Launch>& launches, const std::function<void()>& work,
+                                            std::string& problem) final {
+        return m_stalls.value().sample(launches, m_device, work, problem);
+    }
+
     std::vector<Sample> record(std::size_t count, const Step& before, const Step& work) final {
         m_timer->start();
         for (std::size_t i = 0; i < count; ++i) {
@@ -354,6 +367,7 @@ private:
     NvmlMonitor m_monitor;
     int m_threadsPerMultiprocessor = 1;
     std::unique_ptr<Timer> m_timer;
+    std::optional<BackendStalls> m_stalls;
     std::optional<CublasBaseline> m_cublas;
     std::map<std::string, CUmodule> m_modules; ///< By digest: the kernels of one binary share its __device__ variables.
     Function m_flushFunction, m_touchFunction;
@@ -373,8 +387,8 @@ std::vector<DeviceInfo> listCudaDevices() {
     return devices;
 }
 
-std::unique_ptr<Backend> openCudaBackend(int device, bool useEventTimer) {
-    return std::make_unique<CudaBackend>(device, useEventTimer);
+std::unique_ptr<Backend> openCudaBackend(int device, bool useEventTimer, bool samplesStalls) {
+    return std::make_unique<CudaBackend>(device, useEventTimer, samplesStalls);
 }
 
 } // namespace ks

@@ -11,7 +11,7 @@ std::vector<DeviceInfo> listCudaDevices();
 
 /// Compiles with NVRTC, launches with the driver API, and times with CUPTI or else with events.
 /// All are loaded at run time. Throws DeviceError.
-std::unique_ptr<Backend> openCudaBackend(int device, bool useEventTimer);
+std::unique_ptr<Backend> openCudaBackend(int device, bool useEventTimer, bool samplesStalls = false);
 
 /// A cubin for `architecture`, such as "sm_90". Needs no GPU. Throws Rejection, or DeviceError without NVRTC.
 std::string compileCuda(const CompileJob& job, const std::string& architecture);

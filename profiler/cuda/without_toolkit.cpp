@@ -15,7 +15,7 @@ void requireCounters(const std::vector<std::string>& /*sampled*/, const std::vec
     refuse();
 }
 std::vector<DeviceInfo> listCudaDevices() { refuse(); }
-std::unique_ptr<Backend> openCudaBackend(int /*device*/, bool /*useEventTimer*/) { refuse(); }
+std::unique_ptr<Backend> openCudaBackend(int /*device*/, bool /*useEventTimer*/, bool /*samplesStalls*/) { refuse(); }
 std::string compileCuda(const CompileJob& /*job*/, const std::string& /*architecture*/) { refuse(); }
 
 } // namespace ks

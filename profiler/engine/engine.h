@@ -13,6 +13,7 @@ struct OpenRequest {
     /// A GPU always does. A wrong output is then told by its first bad element, not by its worst.
     bool comparesOnDevice = false;
     bool revisitsCases = false; ///< Their data then stays on the device, as far as there is room.
+    bool samplesStalls = false; ///< Kernels are then compiled with lines, and sampleStalls() can be used.
 };
 
 struct DeviceList {
@@ -67,6 +68,11 @@ struct CounterReport {
     std::string report;        ///< The .ncu-rep file.
     std::string csv;           ///< Its raw page.
     std::vector<int> launches; ///< Each candidate's share of the rows.
+};
+
+struct SampledStalls {
+    std::vector<KernelProfile> profiles;
+    std::string problem; ///< Why they have no samples; empty if they have.
 };
 
 struct MeasureRequest {
@@ -139,6 +145,8 @@ public:
     virtual Measured measure(const MeasureRequest& request) = 0;
 
     virtual WholeResult runWhole(const WholeRequest& request) = 0;
+    /// Of a candidate that has been checked, and takes about `us`.
+    virtual SampledStalls sampleStalls(const Candidate& /*candidate*/, double /*us*/) { return {}; }
     /// Throws a DeviceError that explains a missing ncu, or a missing permission.
     virtual CounterReport collectCounters(const std::vector<Candidate>& /*candidates*/) {
         throw DeviceError("Nsight Compute needs the engine in a process of its own");

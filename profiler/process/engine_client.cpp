@@ -61,6 +61,10 @@ Checked EngineClient::check(const CheckRequest& request) { return connection().r
 Measured EngineClient::measure(const MeasureRequest& request) { return connection().request("measure", request); }
 WholeResult EngineClient::runWhole(const WholeRequest& request) { return connection().request("whole", request); }
 
+SampledStalls EngineClient::sampleStalls(const Candidate& candidate, double us) {
+    return connection().request("stalls", {{"candidate", candidate}, {"us", us}});
+}
+
 CounterReport EngineClient::collectCounters(const std::vector<Candidate>& candidates) {
     CounterReport counted;
     events.onFile = [&](const std::string&, std::string_view bytes) { counted.report = bytes; };

@@ -27,6 +27,7 @@ public:
     void prepare(const Candidate& candidate) override;
     Checked check(const CheckRequest& request) override;
     Measured measure(const MeasureRequest& request) override;
+    SampledStalls sampleStalls(const Candidate& candidate, double us) override;
     WholeResult runWhole(const WholeRequest& request) override;
     CounterReport collectCounters(const std::vector<Candidate>& candidates) override;
     /// Lets the engine, and the program that launched it, end in their own time.

@@ -32,7 +32,8 @@ DeviceList listDevices() {
 }
 
 std::unique_ptr<Backend> openBackend(const OpenRequest& request) {
-    return request.backend == "cpu" ? openCpuBackend() : openCudaBackend(request.device, request.useEventTimer);
+    return request.backend == "cpu" ? openCpuBackend()
+                                    : openCudaBackend(request.device, request.useEventTimer, request.samplesStalls);
 }
 
 /// Ends at once, with any compilers it started: a kernel may be hung, so nothing can be waited for.
@@ -109,6 +110,7 @@ private:
         if (name == "check") return m_engine.check(with);
         if (name == "measure") return m_engine.measure(with);
         if (name == "whole") return m_engine.runWhole(with);
+        if (name == "stalls") return m_engine.sampleStalls(with.at("candidate"), with.at("us"));
         if (name == "counters") return collectCounters(with);
         if (name == "compile")
             m_engine.compile(with);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 namespace ks {
-namespace {
 
 Path findNcu() {
     if (const auto onPath = findProgram("ncu")) return *onPath;
@@ -34,8 +33,6 @@ void throwIfLogHasError(const Path& logFile) {
         throw DeviceError("Nsight Compute failed: {}", elided(trimmed(log.substr(at)), 600));
 }
 
-} // namespace
-
 CounterReport runUnderNsightCompute(OpenRequest request, const WorkloadFiles& workload,
                                     const std::vector<Candidate>& candidates) {
     // ncu replays a launch some tens of times, saving and restoring memory round each.
@@ -47,6 +44,7 @@ CounterReport runUnderNsightCompute(OpenRequest request, const WorkloadFiles& wo
                                              "detailed", "--metrics", "dram__bytes_read.sum,dram__bytes_write.sum",
                                              "--log-file", log, "--export", report}));
     request.useEventTimer = true; // ncu has CUPTI.
+    request.samplesStalls = false;
     request.timeoutSeconds *= kReplayFactor;
     CounterReport counted;
     try {

@@ -5,6 +5,7 @@
 // by any number of events and then one "result" or "error".
 
 #include "model/io/runs/run_json.h"
+#include "model/kernel/profile_json.h"
 #include "profiler/engine/engine.h"
 
 namespace ks {
@@ -64,7 +65,8 @@ KS_JSON_MEMBERS(DeviceInfo, backend, index, name, uuid, architecture, driver, co
                 cacheBytes, limits)
 KS_JSON_MEMBERS(DeviceList, devices, whyNoGpu)
 KS_JSON_MEMBERS(Health, clockMhz, throttleReasons, otherProcesses)
-KS_JSON_GROWING_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds, comparesOnDevice, revisitsCases)
+KS_JSON_GROWING_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds, comparesOnDevice, revisitsCases,
+                        samplesStalls)
 KS_JSON_MEMBERS(Peaks, copyGbps, tflops, tflopsMethod)
 KS_JSON_MEMBERS(LateBinary, file, grid, threads, sharedBytes)
 KS_JSON_GROWING_MEMBERS(Candidate, kernel, shape, config, kind, binary)
@@ -75,6 +77,9 @@ KS_JSON_MEMBERS(MeasureRequest, candidates, rounds, warmCache, expectedSeconds)
 KS_JSON_MEMBERS(Measured, samplesUs, lostRecords, health)
 KS_JSON_MEMBERS(WholeRequest, order, times, repeat, profile, expectedSeconds)
 KS_JSON_MEMBERS(WholeResult, passUs, peakBytes, verified, mismatches, trace)
+inline void to_json(Json& json, const KernelProfile& profile) { json = profileAsJson(profile); }
+inline void from_json(const Json& json, KernelProfile& profile) { profile = profileFromJson(json); }
+KS_JSON_MEMBERS(SampledStalls, profiles, problem)
 // NOLINTEND(readability-identifier-naming)
 
 } // namespace ks

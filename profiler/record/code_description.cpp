@@ -5,8 +5,10 @@
 #include "model/io/chrome/table_rows.h"
 #include "model/io/source_text.h"
 #include "model/trace/code_origin.h"
+#include "model/trace/profile_rows.h"
 #include "profiler/record/native_symbols.h"
 #include "profiler/record/part_format.h"
+#include "profiler/record/stall_description.h"
 
 #include <charconv>
 
@@ -23,10 +25,28 @@ public:
         }
     }
 
+    void addProfile(KernelProfile profile) {
+        // A compiler's file is the only source that its kernel has.
+        for (const auto& [offset, owner] : profile.owners) {
+            for (const KernelPlace& place : {owner.own, owner.users}) {
+                const bool tells = place == owner.users || originOfFile(place.file) == CodeOrigin::User;
+                if (place.line > 0 && place.file.starts_with('/') && tells)
+                    m_kernelsLines[place.file].insert(place.line);
+            }
+        }
+        const ProfileRows rows =
+            rowsOf(std::move(profile), [&](std::string_view text) { return m_strings.intern(text); });
+        addRow(rows.kernel);
+        for (const Stall& stall : rows.stalls) addRow(stall);
+    }
+
     void addSources(HeldSource held, std::filesystem::file_time_type started) {
+        for (const auto& [file, lines] : m_kernelsLines) m_namedLines[file].insert(lines.begin(), lines.end());
         for (const auto& [file, named] : m_namedLines) {
             std::error_code error;
-            const bool isAsItRan = std::filesystem::last_write_time(file, error) <= started && !error;
+            // A compiler writes its files as the program runs, under names that follow from what they hold.
+            const bool isGenerated = m_kernelsLines.contains(file) && originOfFile(file) == CodeOrigin::Platform;
+            const bool isAsItRan = (std::filesystem::last_write_time(file, error) <= started || isGenerated) && !error;
             const std::optional<SourceText> source = isAsItRan ? SourceText::read(file) : std::nullopt;
             if (!source) continue;
             const StringId path = m_strings.intern(file);
@@ -67,7 +87,7 @@ private:
     NativeSymbols m_symbols;
     StackId m_lastAdded = 0;             ///< Frames of inlined functions count down from here.
     std::map<std::string, bool> m_tells; ///< By file: whether its lines tell a reader anything.
-    std::map<std::string, std::set<int>> m_namedLines;
+    std::map<std::string, std::set<int>> m_namedLines, m_kernelsLines;
     std::string m_text;
 };
 
@@ -76,8 +96,9 @@ private:
 void describeCode(const Path& parts, HeldSource held, std::filesystem::file_time_type started) try {
     CodeDescriber describer;
     for (const Path& path : std::set<Path>(std::filesystem::directory_iterator(parts), {})) {
-        if (path.filename().string().starts_with("frames-")) describer.addFramesOf(path);
+        if (path.filename().string().starts_with(part::kFramesPrefix)) describer.addFramesOf(path);
     }
+    for (KernelProfile& profile : profilesInParts(parts)) describer.addProfile(std::move(profile));
     describer.addSources(held, started);
     if (!describer.text().empty()) writeAtomically(parts / part::kCodeFile, describer.text(), Durability::SurvivesKill);
 } catch (const std::exception&) {

@@ -41,6 +41,7 @@ public:
 
     void begin(const RecordRequest& request) {
         m_wantsCounters = !request.metrics.empty();
+        m_wantsStalls = request.samplesStalls;
         m_wantsOperators = request.recordsOperators;
         ChromeTraceWriter writer;
         writer.text = "{\"schemaVersion\":1,\"traceEvents\":[\n";
@@ -97,6 +98,8 @@ public:
                                    "after {}; the trace ends there. Switch it off to record all.",
                                    formatTime(*m_rivalNs)));
         note("no_stacks", m_whyNoStacks.empty() ? 0 : 1, m_whyNoStacks);
+        note("no_stalls", m_whyNoStalls.empty() ? 0 : 1,
+             fmt::format("Stalls were not sampled: {}. Kernels have only what their binaries tell.", m_whyNoStalls));
         note("no_peer_copies", m_lacksPeerCopies ? 1 : 0,
              "Copies between GPUs are missing from the program's first CUDA graph on, since recording them can make a "
              "graph fail. A GPU may seem idle while it copies.");
@@ -110,8 +113,11 @@ public:
             note("no_counters", 1, fmt::format("Bandwidth was not measured: {}.", m_counterProblems.begin()->second));
         else if (m_wantsCounters && m_gpuEvents > 0 && m_allSamples == 0 && m_lostSamples == 0 && !m_devices.empty())
             note("no_counters", 1,
-                 "Bandwidth was not measured: counters are sampled once kernels repeat, from about a second after CUDA "
-                 "starts, and the program did not run so long. Give it more steps.");
+                 m_wantsStalls ? "Bandwidth was not measured: counters are sampled after stalls, and the program did "
+                                 "not run so long. Give it more steps."
+                               : "Bandwidth was not measured: counters are sampled once kernels repeat, from about a "
+                                 "second after CUDA "
+                                 "starts, and the program did not run so long. Give it more steps.");
         note("no_operators", m_wantsOperators && m_gpuEvents > 0 && !m_hasOperators ? 1 : 0,
              fmt::format("No operator was recorded. If the program uses PyTorch, {}.", kWhyHooksAreMissed));
         note("no_gpu_work", m_gpuEvents == 0 && m_problems.empty() ? 1 : 0,
@@ -171,6 +177,7 @@ private:
         m_unfinished += status.value("unfinished", std::size_t{0});
         m_ended += status.value("ended", false) ? 1 : 0;
         m_whyNoStacks = status.value("no_stacks", m_whyNoStacks);
+        m_whyNoStalls = status.value("no_stalls", m_whyNoStalls);
         m_lacksPeerCopies |= status.value("no_peer_copies", false);
         if (status.contains("problem")) m_problems.insert(status.value("problem", ""));
         if (status.contains("rival")) m_rivalNs = status.value("rival", 0.0);
@@ -186,12 +193,13 @@ private:
 
     CompressedFile m_output;
     std::optional<RecordingEnd> m_end;
-    std::string m_pending, m_whyNoStacks;
+    std::string m_pending, m_whyNoStacks, m_whyNoStalls;
     std::size_t m_processes = 0, m_ended = 0, m_gpuEvents = 0, m_dropped = 0, m_unfinished = 0;
     std::set<std::string> m_problems;
     std::map<int, Json> m_devices;
     std::optional<double> m_rivalNs;
-    bool m_wantsCounters = false, m_wantsOperators = false, m_hasOperators = false, m_lacksPeerCopies = false;
+    bool m_wantsCounters = false, m_wantsStalls = false, m_wantsOperators = false, m_hasOperators = false,
+         m_lacksPeerCopies = false;
     std::size_t m_allSamples = 0, m_lostSamples = 0;
     std::map<int, std::size_t> m_samples;
     std::map<int, std::string> m_counterProblems;

@@ -6,6 +6,7 @@
 // array form, one event to a line and never closed, so it can be opened however its process ended. Metadata events
 // named kStatusEvent say how the recording went.
 
+#include <cstdint>
 #include <string>
 
 namespace ks::part {
@@ -25,8 +26,17 @@ constexpr const char* kOperatorsVariable = "KERNELSCOPE_RECORD_OPERATORS";
 /// The path of compiled_lines.py; unset for no stacks. A process then also writes DIRECTORY/frames-N.json, with a JSON
 /// array on each line: a frame's id, its caller's, its file, its function and its line.
 constexpr const char* kStacksVariable = "KERNELSCOPE_RECORD_STACKS";
-/// Those frames and their source as events, which are made once the program has ended.
+constexpr const char* kFramesPrefix = "frames-";
+/// Set to sample stalls. A process then writes each binary that it loads to DIRECTORY/binaryFile(), and lines to
+/// DIRECTORY/stalls-PID.tsv: the symbol of a kernel that it launched; or that, a round's number, a binary's identity,
+/// an offset, a reason and a count.
+constexpr const char* kStallsVariable = "KERNELSCOPE_RECORD_STALLS";
+constexpr const char* kStallsPrefix = "stalls-";
+inline std::string binaryFile(std::uint64_t identity) { return std::to_string(identity) + ".cubin"; }
+/// Those frames and stalls, and their source, as events, which are made once the program has ended.
 constexpr const char* kCodeFile = "code-0.json";
+/// All that a run under Nsight Compute leaves.
+constexpr const char* kReportFile = "report.ncu-rep";
 /// Set where the program is to be ended early. Each process then leaves a gatedMark() in DIRECTORY. While kHoldFile is
 /// there, it waits at its next launch, and says so by a heldMark(). Once kLeaseFile is gone, it ends there.
 constexpr const char* kLeaseVariable = "KERNELSCOPE_RECORD_LEASE";
@@ -35,8 +45,8 @@ inline std::string gatedMark(int process) { return "gated-" + std::to_string(pro
 inline std::string heldMark(int process) { return "held-" + std::to_string(process); }
 
 /// Its arguments are any of: "dropped" and "unfinished", counts to add up; "problem"; "rival", another profiler;
-/// "no_peer_copies"; "no_stacks", a sentence; "device" with "name" and "properties"; "sampled_device" with "samples",
-/// "lost_samples" or "no_counters"; "ended".
+/// "no_peer_copies"; "no_stacks" or "no_stalls", a sentence; "device" with "name" and "properties"; "sampled_device"
+/// with "samples", "lost_samples" or "no_counters"; "ended".
 constexpr const char* kStatusEvent = "kernelscope_recorder";
 constexpr const char* kLibraryName = "libkernelscope_record.so";
 

@@ -88,6 +88,7 @@ std::vector<std::string> recordingEnvironment(const RecordRequest& request, cons
     if (request.recordsStacks)
         variables.push_back(
             fmt::format("{}={}", part::kStacksVariable, (pythonDirectory() / "compiled_lines.py").string()));
+    if (request.samplesStalls) variables.push_back(fmt::format("{}=1", part::kStallsVariable));
     if (request.steadySteps > 0) variables.push_back(fmt::format("{}=1", part::kLeaseVariable));
     if (request.recordsOperators) {
         variables.push_back(fmt::format("{}=1", part::kOperatorsVariable));
@@ -100,7 +101,7 @@ void claimTrace(const Path& trace, const RecordRequest& request) {
     OutputGuard guard;
     guard.protectNamedIn(request.command, request.directory);
     guard.claim(trace);
-    requireReplaceable(trace, OutputKind::Trace);
+    requireReplaceable(trace, request.ncuOptions.empty() ? OutputKind::Trace : OutputKind::CounterReport);
 }
 
 Path makePartsDirectory(const Path& trace) {

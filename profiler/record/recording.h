@@ -24,7 +24,10 @@ struct RecordRequest {
     double intervalUs = 0;                  ///< 0 lets the recorder choose.
     bool recordsOperators = false;
     bool recordsStacks = true;
+    bool samplesStalls = false;
     HeldSource source = HeldSource::Lines;
+    /// If it has any, the command runs under Nsight Compute with these options, and what is written is that report.
+    std::vector<std::string> ncuOptions;
     std::size_t steadySteps = 0;  ///< After this many the program is ended; 0 for never.
     bool keepsLaterSteps = false; ///< Those that ran before the program could be ended.
     /// The kernels of a step, if an earlier run has shown them. Steps with just these cannot be autotuning.

@@ -2,7 +2,9 @@
 
 #include "model/core/text/pattern.h"
 #include "model/core/text/text.h"
+#include "model/io/outputs.h"
 #include "profiler/process/engine_connection.h"
+#include "profiler/process/nsight_compute.h"
 #include "profiler/process/server_channel.h"
 #include "profiler/record/code_description.h"
 #include "profiler/record/part_format.h"
@@ -32,12 +34,38 @@ std::optional<std::string> readAvailable(int descriptor) {
     return bytes;
 }
 
+constexpr const char* kNcuLog = "ncu.log";
+
+std::vector<std::string> commandFor(const RecordRequest& request, const Path& parts) {
+    if (request.ncuOptions.empty()) return request.recordsOperators ? keepingHooks(request.command) : request.command;
+    std::vector<std::string> command{findNcu(), "--log-file", parts / kNcuLog, "--export", parts / part::kReportFile};
+    for (const auto& words : {request.ncuOptions, request.command})
+        command.insert(command.end(), words.begin(), words.end());
+    return command;
+}
+
+/// Throws Error, and then leaves the report among the parts.
+Recorded keepReport(const Path& parts, const Path& report) {
+    const bool isThere = holdsAnything(parts / part::kReportFile);
+    if (isThere) {
+        requireReplaceable(report, OutputKind::CounterReport);
+        writeAtomically(report, readFile(parts / part::kReportFile));
+    }
+    std::error_code ignored;
+    std::filesystem::remove_all(parts, ignored);
+    if (isThere) return {.processes = 1, .gpuEvents = 1};
+    return {.isWritten = false,
+            .notes = {{"no_gpu_work", "Nsight Compute wrote no report, as when the program ends before that launch."}}};
+}
+
 class RecordingServer {
 public:
     RecordingServer(ServerChannel& channel, const RecordRequest& request)
         : m_channel(channel), m_source(request.source), m_watch(request, m_parts.path(), m_ender),
-          m_program(request.recordsOperators ? keepingHooks(request.command) : request.command,
-                    {.environment = recordingEnvironment(request, m_parts.path()), .directory = request.directory}) {
+          m_program(commandFor(request, m_parts.path()),
+                    {.environment = request.ncuOptions.empty() ? recordingEnvironment(request, m_parts.path())
+                                                               : std::vector<std::string>(),
+                     .directory = request.directory}) {
         m_ender.onWaiting = [this](const std::string& message) {
             m_channel.send({{"event", "output"}, {"is_error", true}}, fmt::format("kernelscope: {}\n", message));
         };
@@ -50,8 +78,9 @@ public:
             // A daemon that it left behind could write for ever.
             if (status && (!sent || ++m_roundsSinceExit > 10'000)) {
                 describeCode(m_parts.path(), m_source, m_started);
-                while (sendParts(part::kCodeFile) > 0) {
+                while (sendParts(part::kCodeFile) + sendParts(part::kReportFile) > 0) {
                 }
+                if (!holdsAnything(m_parts.path() / part::kReportFile)) throwIfLogHasError(m_parts.path() / kNcuLog);
                 if (const auto end = m_watch.end())
                     m_channel.send({{"event", "enough"}, {"host", end->hostNs}, {"device", end->deviceNs}});
                 return *status;
@@ -88,7 +117,7 @@ private:
         for (const auto& entry : std::filesystem::directory_iterator(m_parts.path())) {
             const std::string name = entry.path().filename();
             // A mark may be gone already, and frames are described here, where their files are.
-            if (!name.ends_with(ending) || name.starts_with("frames-")) continue;
+            if (!name.ends_with(ending) || name.starts_with(part::kFramesPrefix)) continue;
             std::uintmax_t& offset = m_sentBytes[name];
             if (entry.file_size() <= offset) continue;
             const Descriptor part(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));
@@ -136,7 +165,7 @@ private:
 
 void appendToPart(const Path& parts, const std::string& name, std::string_view bytes) {
     static const Pattern partName(R"((part|operators|code)-\d+\.json)");
-    if (!partName.matchesWhole(name)) return;
+    if (!partName.matchesWhole(name) && name != part::kReportFile) return;
     const Descriptor file(open((parts / name).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (file.get() < 0 || !file.writeAll(bytes))
         throw Error("{}: cannot write: {}", (parts / name).string(), systemError());
@@ -152,7 +181,9 @@ Json serveRecording(ServerChannel& channel, const Json& with, std::string_view w
                           .intervalUs = with.value("interval", 0.0),
                           .recordsOperators = with.value("operators", false),
                           .recordsStacks = with.value("stacks", true),
+                          .samplesStalls = with.value("stalls", false),
                           .source = with.value("source", HeldSource::Lines),
+                          .ncuOptions = with.value("ncu", std::vector<std::string>()),
                           .steadySteps = with.value("steps", std::size_t{0})};
     for (const std::string_view word : split(words, '\0')) request.command.emplace_back(word);
     request.directory = request.command.at(0);
@@ -202,7 +233,9 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
                                             {"interval", request.intervalUs},
                                             {"operators", request.recordsOperators},
                                             {"stacks", request.recordsStacks},
+                                            {"stalls", request.samplesStalls},
                                             {"source", request.source},
+                                            {"ncu", request.ncuOptions},
                                             {"steps", request.steadySteps}},
                                            words);
     } catch (const std::exception& error) {
@@ -216,7 +249,9 @@ RecordingResult recordThrough(const Launcher& launcher, const RecordRequest& req
     }
     engine.close(1);
     if (end) result.waitStatus = 0;
-    result.recorded = mergeParts(parts, trace, request, std::move(notes), end);
+    result.recorded = request.ncuOptions.empty() ? mergeParts(parts, trace, request, std::move(notes), end)
+                                                 : keepReport(parts, trace);
+    if (!request.ncuOptions.empty() && !result.failure.empty()) result.recorded.notes = {{"cut_short", result.failure}};
     return result;
 }
 

@@ -1,4 +1,4 @@
-foreach(name trace_json trace_csv documents)
+foreach(name trace_json trace_csv documents ncu_report)
     kernelscope_program(fuzz_${name} ${name}.cpp ../support/trace_fingerprint.cpp)
     target_link_libraries(fuzz_${name} PRIVATE ks_model)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

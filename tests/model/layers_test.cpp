@@ -19,15 +19,16 @@ namespace {
 
 /// docs/architecture.md, as what each directory may include beside itself, model/core and model/columns.
 const std::map<std::string, std::string>& allowed() {
-    static const std::string data = "model/(trace|run|workload)/",
+    static const std::string data = "model/(kernel|trace|run|workload)/",
                              understood = data + "|model/(interpretation|analysis)",
                              model = understood + "|model/(cache|io|query|report|documents)";
     static const std::map<std::string, std::string> layers = {
         {"model/core", ""},
         {"model/columns", ""},
-        {"model/trace", ""},
+        {"model/kernel", ""},
+        {"model/trace", "model/kernel"},
         {"model/cache", "model/trace"},
-        {"model/run", ""},
+        {"model/run", "model/kernel"},
         {"model/workload", "model/run"},
         {"model/io", data + "|model/cache"},
         {"model/interpretation", data},

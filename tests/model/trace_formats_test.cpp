@@ -202,7 +202,7 @@ void TraceFormats::limitsAreRefusedByName() {
 }
 
 void TraceFormats::knownForeignFilesAreNamed() {
-    for (const auto& [name, advice] : {std::pair{"a.ncu-rep", "ncu --import"},
+    for (const auto& [name, advice] : {std::pair{"a.ncu-rep", "does not begin as a report of Nsight Compute"},
                                        {"a.pftrace", "Perfetto trace is cut short or damaged"},
                                        {"a.xplane.pb", "XSpace profile is cut short or damaged"},
                                        {"a.png", "not a trace"}}) {

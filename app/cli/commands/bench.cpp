@@ -16,6 +16,8 @@ Action defineBench(CLI::App& command) {
                      "Profile the whole workload on its first shape, and write a Chrome trace");
     options->addTo(command);
     command.add_flag("--ncu", benchmark.counters, "Also run each winner under Nsight Compute, and keep its report");
+    command.add_flag("--stalls", benchmark.open.samplesStalls,
+                     "Also sample what each config waits for, and keep that in the run");
     command.add_flag("--inductor", options->inductor, "Print -k, -c and -p in Inductor's layout")->excludes("--json");
     command.add_option("--name", options->name, "For --inductor: the benchmark's name");
     command.add_option("--samples", benchmark.samples, "For -c: samples of each config; 30 by default")
@@ -35,8 +37,9 @@ Action defineBench(CLI::App& command) {
         if (options->baselineMs) chosen.baselineUs = *options->baselineMs * 1e3;
         if (options->everyConfig) chosen.strategy = BenchmarkOptions::Strategy::Exhaustive;
         chosen.winnersOnly = !options->everyConfig;
-        chosen.timeWhole = (!options->timesEachKernel && !options->everyConfig && !chosen.counters) ||
-                           chosen.baselineUs || !chosen.useReferenceFor.empty();
+        chosen.timeWhole =
+            (!options->timesEachKernel && !options->everyConfig && !chosen.counters && !chosen.open.samplesStalls) ||
+            chosen.baselineUs || !chosen.useReferenceFor.empty();
         if (options->inductor) options->inductorName = options->name;
         return options->run(options->everyConfig ? RunDetail::Configs : RunDetail::Kernels);
     };

@@ -96,6 +96,8 @@ Action defineRecord(CLI::App& command) {
     command.add_flag("--operators", options->request.recordsOperators,
                      "Record PyTorch's operators too, with their shapes and types; this slows the host");
     command.add_flag("!--no-stacks", options->request.recordsStacks, "Record no stacks, and so no lines");
+    command.add_flag("--stalls", options->request.samplesStalls,
+                     "Sample what each kernel waits for, and on which of its lines");
     command
         .add_option("--source", options->request.source,
                     "How much source the trace holds: none, the lines that it names (the default), or your whole files")

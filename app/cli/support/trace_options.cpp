@@ -29,9 +29,10 @@ void TraceOptions::addAssumptionOptionsTo(CLI::App& command) {
     addStepRuleOptionTo(command);
     command.add_option("--wall-ms", wallMs, "A step's time without the profiler")->check(positive());
     command
-        .add_option("--with", attachments,
-                    "Attach an exported workload, a run, the trace of a graph's capture, Inductor's -k output or a CSV "
-                    "of ncu; may be repeated")
+        .add_option(
+            "--with", attachments,
+            "Attach an exported workload, a run, the trace of a graph's capture, Inductor's -k output, or a report "
+            "or CSV of ncu; may be repeated")
         ->allow_extra_args(false);
     command
         .add_option("--peak-tflops", peaks.tflops,

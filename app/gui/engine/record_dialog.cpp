@@ -33,8 +33,9 @@ QDoubleSpinBox* makeSecondsField(const QString& name, const QString& atZero) {
     return field;
 }
 
-QString freshTracePath() {
-    return QDir::current().filePath(QDateTime::currentDateTime().toString("'trace-'yyyyMMdd-HHmmss'.json.gz'"));
+QString freshPath(bool isOfReport) {
+    return QDir::current().filePath(QDateTime::currentDateTime().toString(
+        isOfReport ? "'launch-'yyyyMMdd-HHmmss'.ncu-rep'" : "'trace-'yyyyMMdd-HHmmss'.json.gz'"));
 }
 
 /// Empty if all went well.
@@ -62,7 +63,8 @@ RecordDialog::RecordDialog(QWidget* parent)
     : QDialog(parent), m_command(named(new QLineEdit, "Command")), m_directory(named(new QLineEdit, "Directory")),
       m_trace(named(new QLineEdit, "Trace file")), m_machine(new MachineChooser),
       m_delay(makeSecondsField("Delay", "None")), m_duration(makeSecondsField("Duration", "To the end")),
-      m_output(new ProgramOutput), m_message(named(new Banner(Banner::Kind::Warning), "Recording message")),
+      m_fields(new QFormLayout), m_output(new ProgramOutput),
+      m_message(named(new Banner(Banner::Kind::Warning), "Recording message")),
       m_start(makeButton("Record", [this] { start(); })), m_stop(makeButton("Stop", [this] { interrupt(); })) {
     setWindowTitle("Record a program");
     m_command->setPlaceholderText("python train.py --steps 10");
@@ -73,26 +75,27 @@ RecordDialog::RecordDialog(QWidget* parent)
     m_stop->setToolTip("Interrupts the program, as Ctrl+C would; press again to kill it. What was recorded is kept.");
     m_start->setDefault(true);
 
-    auto* fields = new QFormLayout;
-    fields->setContentsMargins({});
-    fields->addRow("Command", m_command);
-    fields->addRow("Machine", m_machine);
-    fields->addRow("Directory", m_directory);
-    fields->addRow("Start after", rowOf({{m_delay, 1}, makeLabel("Record for"), {m_duration, 1}}));
+    m_fields->setContentsMargins({});
+    m_fields->addRow("Command", m_command);
+    m_fields->addRow("Machine", m_machine);
+    m_fields->addRow("Directory", m_directory);
+    m_fields->addRow("Start after", rowOf({{m_delay, 1}, makeLabel("Record for"), {m_duration, 1}}));
     m_steps = named(new QSpinBox, "Steady steps");
     m_steps->setRange(0, 1'000'000);
     m_steps->setSuffix(" steady steps");
     m_steps->setSpecialValueText("Never");
-    fields->addRow("End it after", m_steps);
+    m_fields->addRow("End it after", m_steps);
     m_counters = named(new QCheckBox("Bandwidth, from the GPU's counters"), "Counters");
     m_counters->setChecked(true);
     m_operators = named(new QCheckBox("PyTorch's operators, which slows the host"), "Record operators");
-    fields->addRow("Also record", rowOf({m_counters, m_operators, Stretch()}));
-    fields->addRow("Save as", rowOf({m_trace, makeButton("Choose…", [this] {
-                                         askWhereToSave(this, "Save the trace", "trace.json.gz",
-                                                        [this](const QString& path) { m_trace->setText(path); });
-                                     })}));
-    m_form = widgetOf(fields);
+    m_stalls = named(new QCheckBox("What each kernel waits for, and on which of its lines"), "Record stalls");
+    m_fields->addRow("Also record", columnOf({rowOf({m_counters, m_operators, Stretch()}), m_stalls}));
+    m_fields->addRow("Save as", rowOf({m_trace, makeButton("Choose…", [this] {
+                                           askWhereToSave(this, "Save as",
+                                                          m_ncuOptions.empty() ? "trace.json.gz" : "launch.ncu-rep",
+                                                          [this](const QString& path) { m_trace->setText(path); });
+                                       })}));
+    m_form = widgetOf(m_fields);
     setLayout(columnOf({m_form,
                         {m_output, 1},
                         m_message,
@@ -102,15 +105,31 @@ RecordDialog::RecordDialog(QWidget* parent)
     m_job.onFailure = [this](const QString& message) { finish(message); };
 }
 
+void RecordDialog::measureOneLaunch(const QString& kernel, std::vector<std::string> ncuOptions,
+                                    const QString& command) {
+    constexpr int kFirstRowOfRecording = 3, kRowsOfRecording = 3;
+    m_ncuOptions = std::move(ncuOptions);
+    setWindowTitle("Measure one launch of " + kernel);
+    m_command->setText(command);
+    m_start->setText("Run");
+    for (int row = 0; row < kRowsOfRecording; ++row) m_fields->setRowVisible(kFirstRowOfRecording + row, false);
+    m_fields->insertRow(
+        0,
+        makeLabel("This runs your program again, under Nsight Compute. Once the launch is measured, you may stop it.",
+                  TextRole::Muted, true));
+}
+
 void RecordDialog::start() {
     m_console = std::make_shared<Console>();
-    const QString trace = m_trace->text().isEmpty() ? freshTracePath() : m_trace->text();
+    const QString trace = m_trace->text().isEmpty() ? freshPath(!m_ncuOptions.empty()) : m_trace->text();
     const RecordRequest asked{.directory = m_directory->text().toStdString(),
                               .delaySeconds = m_delay->value(),
                               .durationSeconds =
                                   m_duration->value() > 0 ? std::optional(m_duration->value()) : std::nullopt,
                               .metrics = m_counters->isChecked() ? countersWith() : std::vector<std::string>(),
                               .recordsOperators = m_operators->isChecked(),
+                              .samplesStalls = m_stalls->isChecked(),
+                              .ncuOptions = m_ncuOptions,
                               .steadySteps = static_cast<std::size_t>(m_steps->value())};
     const auto record = [asked, line = m_command->text().toStdString(), launcher = m_machine->launcher(),
                          file = trace.toStdString(), console = m_console,

@@ -6,6 +6,7 @@
 
 class QCheckBox;
 class QDoubleSpinBox;
+class QFormLayout;
 class QSpinBox;
 class QLineEdit;
 
@@ -20,6 +21,9 @@ class RecordDialog : public QDialog {
     Q_OBJECT
 public:
     explicit RecordDialog(QWidget* parent);
+
+    /// It then runs the command under Nsight Compute with these options, and what it writes is that report.
+    void measureOneLaunch(const QString& kernel, std::vector<std::string> ncuOptions, const QString& command);
 
     /// Interrupts a running program first, and stays until its trace is written.
     void reject() override;
@@ -37,7 +41,9 @@ private:
     MachineChooser* m_machine;
     QDoubleSpinBox *m_delay, *m_duration;
     QSpinBox* m_steps = nullptr;
-    QCheckBox *m_counters = nullptr, *m_operators = nullptr;
+    QCheckBox *m_counters = nullptr, *m_operators = nullptr, *m_stalls = nullptr;
+    QFormLayout* m_fields;
+    std::vector<std::string> m_ncuOptions;
     QWidget* m_form;
     ProgramOutput* m_output;
     Banner* m_message;

@@ -226,18 +226,18 @@ void BenchmarkTab::start(Extra extra) {
     if (choices.kernels.empty() || choices.shapes.empty())
         return emit failed("Tick at least one kernel and one shape.");
     const DeviceInfo& device = m_devices.devices[m_target.device];
-    BenchmarkOptions options{.open = {.backend = device.backend, .device = device.index},
-                             .strategy = choices.race ? BenchmarkOptions::Strategy::Race
-                                                      : BenchmarkOptions::Strategy::Exhaustive,
-                             .warmCache = choices.warmCache,
-                             .useWinnerCache = true,
-                             .bypassWinnerCache = !choices.useCachedWinners,
-                             .refine = choices.refine,
-                             .budgetSeconds = choices.budgetSeconds,
-                             .lists = choices.lists,
-                             .leftOut = choices.leftOut,
-                             .counters = extra == Extra::Counters,
-                             .profile = extra == Extra::Profile};
+    BenchmarkOptions options{
+        .open = {.backend = device.backend, .device = device.index, .samplesStalls = choices.samplesStalls},
+        .strategy = choices.race ? BenchmarkOptions::Strategy::Race : BenchmarkOptions::Strategy::Exhaustive,
+        .warmCache = choices.warmCache,
+        .useWinnerCache = true,
+        .bypassWinnerCache = !choices.useCachedWinners,
+        .refine = choices.refine,
+        .budgetSeconds = choices.budgetSeconds,
+        .lists = choices.lists,
+        .leftOut = choices.leftOut,
+        .counters = extra == Extra::Counters,
+        .profile = extra == Extra::Profile};
     // With all ticked, none is named, so that kernels and shapes added to the file since then run too.
     if (choices.kernels.size() < m_target.workload->kernels.size()) options.kernels = choices.kernels;
     if (choices.shapes.size() < m_target.workload->shapes.size()) options.shapes = choices.shapes;

@@ -1,10 +1,13 @@
 #include "app/gui/tabs/trace_tab.h"
 
+#include "app/gui/engine/record_dialog.h"
 #include "app/gui/session/unsaved_files.h"
+#include "model/analysis/inside/one_launch.h"
 #include "model/io/loading.h"
 #include "model/qt/stored_choices.h"
 #include "model/qt/strings.h"
 #include "model/report/summary_report.h"
+#include "model/trace/short_name.h"
 #include "profiler/process/remote_source.h"
 #include "profiler/record/recording.h"
 #include "widgets/common/exports.h"
@@ -80,6 +83,7 @@ void TraceTab::display(LoadedTrace trace) {
     connect(m_view, &TraceView::pageRequested, this, &DocumentTab::pageRequested);
     connect(&m_view->document(), &TraceDocument::failed, this, &DocumentTab::failed);
     connect(&m_view->document(), &TraceDocument::benchmarkRequested, this, &TraceTab::benchmarkRequested);
+    connect(&m_view->document(), &TraceDocument::oneLaunchRequested, this, &TraceTab::measureOneLaunch);
     replaceProgressWith(m_view);
     m_page = first;
     // In a turn of its own: building the frame and the first page together would be a noticeable pause.
@@ -88,6 +92,20 @@ void TraceTab::display(LoadedTrace trace) {
         emit changed();
         emit loaded();
     });
+}
+
+void TraceTab::measureOneLaunch(StringId kernel) {
+    m_findingLaunch.start(
+        [meaning = m_view->document().meaning(), kernel](const Progress&) { return steadyLaunchOf(meaning, kernel); },
+        [this, kernel](const OneLaunch& launch) {
+            auto* dialog = new RecordDialog(this);
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            dialog->measureOneLaunch(qs(printable(shortName(m_view->document().trace().strings[kernel]))),
+                                     launch.ncuOptions(), recordedCommand());
+            connect(dialog, &RecordDialog::recorded, this,
+                    [this](const QString& report) { m_view->document().attachFiles({report}); });
+            dialog->open();
+        });
 }
 
 void TraceTab::linkTo(const Attachments& open) {

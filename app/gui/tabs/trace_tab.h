@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/tabs/loading_tab.h"
+#include "model/columns/string_pool.h"
 
 #include <QDateTime>
 
@@ -53,6 +54,7 @@ signals:
 
 private:
     void display(LoadedTrace trace);
+    void measureOneLaunch(StringId kernel);
     void interpret(const std::shared_ptr<const Trace>& trace);
 
     ColumnCache* m_cache;
@@ -63,7 +65,7 @@ private:
     std::optional<Page> m_page;
     QJsonObject m_firstChoices;
     TraceView* m_view = nullptr;
-    Job m_saving;
+    Job m_saving, m_findingLaunch;
 };
 
 } // namespace ks

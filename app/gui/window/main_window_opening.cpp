@@ -39,7 +39,8 @@ void MainWindow::browseForDiff() {
 }
 
 void MainWindow::record() {
-    auto* dialog = findChild<RecordDialog*>(); // Kept, with its command, for the next recording.
+    auto* dialog = findChild<RecordDialog*>(
+        QString(), Qt::FindDirectChildrenOnly); // Kept, with its command, for the next recording.
     if (dialog == nullptr) {
         dialog = new RecordDialog(this);
         connect(dialog, &RecordDialog::recorded, this,

@@ -100,7 +100,8 @@ Diagnosis diagnose(const Interpretation& meaning, const Filter& filter, const St
     diagnosis.findings = rankFindings(std::move(ofLoop), judgedNs, judgedNs + steps.mean.wallNs - steps.judged.wallNs);
     const auto model = StepModel::of(meaning, steps.phase);
     for (Finding& finding : diagnosis.findings) {
-        if (finding.kernels && !trace.rows<StackFrame>().empty()) nameLineOfKernels(meaning, finding);
+        if (finding.kernels && !finding.isInsideKernel && !trace.rows<StackFrame>().empty())
+            nameLineOfKernels(meaning, finding);
         if (!finding.change.empty()) finding.stepSavingNs = model->savingNs(meaning, finding.change);
     }
     enforceLaws(meaning, filter, steps, diagnosis);

@@ -20,6 +20,7 @@ struct Finding {
     bool isAlwaysShown = false;                    ///< It may cost little now, and will once the GPU's work shrinks.
     bool happensOnce = false;                      ///< So it costs a longer run less, and is listed after the rest.
     bool isAboutSpeed = false;       ///< It says that its kernels are slow, and not that they are needless.
+    bool isInsideKernel = false;     ///< Its line is one of the kernel of `event`, and not of the host's code.
     std::optional<ProgramLine> line; ///< The one at fault, where stacks show it.
 };
 

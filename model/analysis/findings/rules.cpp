@@ -13,6 +13,8 @@ extern const KernelRule kSmallCollectives, kExposedCommunication, kPageableCopie
     kFp32Convolution, kDenseAttentionMask, kTinyKernels, kDataMovement, kExcessTraffic, kEmptySms, kUnderRoof,
     kUnfusedPasses, kClockDrops;
 
+std::span<const KernelRule> rulesOfKernelCauses();
+
 std::span<const LoopRule> loopRules() {
     static constexpr LoopRule kRules[] = {
         findConstantPreparation, findSampledCauses, findIdleRanges,     findHostWork,     findSlowLaunches,
@@ -21,14 +23,16 @@ std::span<const LoopRule> loopRules() {
 }
 
 std::span<const KernelRule* const> kernelRules() {
-    static constexpr const KernelRule* kRules[] = {&kSmallCollectives,   &kExposedCommunication,
-                                                   &kPageableCopies,     &kMisalignedGemm,
-                                                   &kFp32Gemm,           &kFp32Convolution,
-                                                   &kDenseAttentionMask, &kTinyKernels,
-                                                   &kDataMovement,       &kExcessTraffic,
-                                                   &kEmptySms,           &kUnderRoof,
-                                                   &kUnfusedPasses,      &kClockDrops};
-    return kRules;
+    static const std::vector<const KernelRule*> rules = [] {
+        // What a library's kernel is given, or that it need not run, says more than what it waits for. That in turn
+        // says more than its rate.
+        std::vector all{&kSmallCollectives, &kExposedCommunication, &kPageableCopies, &kMisalignedGemm, &kFp32Gemm,
+                        &kFp32Convolution,  &kDenseAttentionMask,   &kTinyKernels,    &kDataMovement};
+        for (const KernelRule& rule : rulesOfKernelCauses()) all.push_back(&rule);
+        all.insert(all.end(), {&kExcessTraffic, &kEmptySms, &kUnderRoof, &kUnfusedPasses, &kClockDrops});
+        return all;
+    }();
+    return rules;
 }
 
 } // namespace ks

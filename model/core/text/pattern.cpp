@@ -43,6 +43,12 @@ std::vector<std::string> Pattern::captures(std::string_view text) const {
     return found;
 }
 
+std::string Pattern::replaced(std::string_view text, std::string_view by) const {
+    std::string result(text);
+    if (m_compiled) RE2::GlobalReplace(&result, *m_compiled, {by.data(), by.size()});
+    return result;
+}
+
 std::string Pattern::capture(std::string_view text) const {
     std::string group;
     if (!empty()) RE2::PartialMatch({text.data(), text.size()}, *m_compiled, &group);

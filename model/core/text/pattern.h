@@ -39,6 +39,8 @@ public:
 
     /// Every group of the first match; none if there is no match.
     std::vector<std::string> captures(std::string_view text) const;
+    /// With every match replaced; `\1` stands for its first group.
+    std::string replaced(std::string_view text, std::string_view by) const;
     bool empty() const { return !m_compiled; }
 
 private:

@@ -3,6 +3,7 @@
 #include "model/core/text/text.h"
 #include "model/io/runs/run_importers.h"
 #include "model/io/runs/run_json.h"
+#include "model/kernel/profile_json.h"
 #include "model/run/ranking.h"
 
 namespace ks {
@@ -29,6 +30,12 @@ std::vector<double> readTimes(const JsonNode& node, std::string_view key) {
     return times;
 }
 
+KernelProfile readProfile(const JsonNode& node) try {
+    return profileFromJson(Json::parse(node.compact()));
+} catch (const Error& error) {
+    node.fail(error.what());
+}
+
 Config readConfig(const JsonNode& node) {
     Config config{.name = node["name"].text(),
                   .params = readParams(node["params"]),
@@ -53,6 +60,7 @@ Config readConfig(const JsonNode& node) {
         if (const auto value = node.numberIf(allMetrics()[id].key))
             config.metrics.set({static_cast<MetricId>(id), *value});
     }
+    for (const JsonNode& profile : node.itemsOf("profiles")) config.profiles.push_back(readProfile(profile));
     config.wrongOn = textsOf(node, "wrong_on");
     auto stated = node.find("stated_us");
     if (!stated && config.samplesUs.empty()) stated = node.find("median_us");

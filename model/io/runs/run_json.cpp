@@ -1,6 +1,7 @@
 #include "model/io/runs/run_json.h"
 
 #include "model/io/runs/run_file.h"
+#include "model/kernel/profile_json.h"
 #include "model/run/ranking.h"
 
 #include <cmath>
@@ -61,6 +62,7 @@ Json configAsJson(const Config& config, const Standing& standing) {
                  {"stated_count", config.spread.count},
                  {"wrong_on", config.wrongOn},
                  {"samples_us", config.samplesUs}});
+    for (const KernelProfile& profile : config.profiles) json["profiles"].push_back(profileAsJson(profile));
     return json;
 }
 

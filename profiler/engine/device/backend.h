@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/error.h"
+#include "model/kernel/kernel_profile.h"
 #include "model/trace/events.h"
 #include "model/workload/workload.h"
 
@@ -139,6 +140,14 @@ public:
     virtual void synchronize() = 0;
     /// Tells a profiler that this process runs under, such as Nsight Compute, which launches it is to measure.
     virtual void setProfiling(bool /*on*/) {}
+
+    /// Runs `work`, and gives a profile of each of `launches`' kernels. Where the hardware cannot be sampled, `problem`
+    /// says why, and they have only what the binaries tell.
+    virtual std::vector<KernelProfile> sampleStalls(const std::vector<Launch>& /*launches*/,
+                                                    const std::function<void()>& /*work*/, std::string& problem) {
+        problem = "only a GPU has stalls to sample";
+        return {};
+    }
 
     /// For each of `count` samples calls `before`, untimed, then `work`; waits, and returns what `work` did.
     using Step = std::function<void(std::size_t sample)>;

@@ -2,6 +2,7 @@
 
 #include "model/core/progress.h"
 #include "model/core/text/text.h"
+#include "model/io/source_text.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/workload/config_space.h"
 #include "profiler/engine/device/peaks.h"
@@ -218,6 +219,39 @@ Measured LocalEngine::measure(const MeasureRequest& request) {
                                               0.05 * request.rounds * static_cast<double>(plans.size()));
     return sampleInterleaved(*m_backend, plans.size(), request.rounds, before,
                              [&](std::size_t i) { plans[i]->run(*m_backend); });
+}
+
+SampledStalls LocalEngine::sampleStalls(const Candidate& candidate, double us) {
+    constexpr double kSampledUs = 1000, kMostLaunches = 300;
+    prepare(candidate);
+    Checked facts;
+    const Plan& plan = planOf(candidate, facts);
+    std::vector<Launch> launches(plan.steps.size());
+    std::ranges::transform(plan.steps, launches.begin(), &Plan::Step::launch);
+    const int count = static_cast<int>(std::clamp(kSampledUs / std::max(1.0, us), 1.0, kMostLaunches));
+    const auto work = [&] {
+        for (int i = 0; i < count; ++i) {
+            plan.reset(*m_backend);
+            m_backend->flushCache(plan.touched);
+            plan.run(*m_backend);
+        }
+        m_backend->synchronize();
+    };
+    const LaunchDeadline deadline(events, 2 * m_timeoutSeconds);
+    SampledStalls sampled;
+    sampled.profiles = m_backend->sampleStalls(launches, work, sampled.problem);
+    for (KernelProfile& profile : sampled.profiles) {
+        for (const auto& [file, lines] : profile.namedLines()) {
+            // The compiler puts its own directory before a name of the workload's.
+            const auto held = std::ranges::find_if(m_workload->files.contents, [&, path = file](const auto& entry) {
+                return path == entry.first || path.ends_with('/' + entry.first);
+            });
+            const auto source =
+                held != m_workload->files.contents.end() ? SourceText::of(held->second) : SourceText::read(file);
+            if (source) profile.holdText(file, source->lines, lines);
+        }
+    }
+    return sampled;
 }
 
 WholeResult LocalEngine::runWhole(const WholeRequest& request) {

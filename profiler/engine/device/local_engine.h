@@ -20,6 +20,7 @@ public:
     void prepare(const Candidate& candidate) override;
     Checked check(const CheckRequest& request) override;
     Measured measure(const MeasureRequest& request) override;
+    SampledStalls sampleStalls(const Candidate& candidate, double us) override;
     WholeResult runWhole(const WholeRequest& request) override;
 
 private:

@@ -2,6 +2,7 @@
 
 #include "model/core/limits.h"
 #include "model/core/scope_exit.h"
+#include "model/core/statistics.h"
 #include "model/core/text/text.h"
 #include "model/core/text/units.h"
 #include "model/interpretation/device_peaks.h"
@@ -151,6 +152,7 @@ private:
                            : std::nullopt);
             saveRequestedFiles(m_engine, m_options, tuner.kernel(), tuner.shape(), tuner.benchCase());
         }
+        if (m_options.open.samplesStalls) sampleStalls();
         if (m_options.counters) collectCounters();
         if (!m_options.timeWhole && !m_options.profile) return;
         for (const Params& shape : m_shapes) runWhole(shape);
@@ -169,6 +171,29 @@ private:
         const ScopeExit stopListening([&] { m_engine.events = {}; });
         m_engine.compile(candidates);
         m_result.run.seconds.compiling += compiling.seconds();
+    }
+
+    void sampleStalls() {
+        report({"Sampling stalls", 1});
+        std::set<std::string> problems;
+        for (const CaseTuner& tuner : m_tuners) {
+            for (const auto& [candidate, config] : tuner.timed()) {
+                const double us = median(config->samplesUs);
+                SampledStalls sampled = m_engine.sampleStalls(candidate, us);
+                if (!sampled.problem.empty()) problems.insert(sampled.problem);
+                config->profiles = std::move(sampled.profiles);
+                for (KernelProfile& profile : config->profiles) addRates(*config, us, profile.launch);
+            }
+        }
+        for (const std::string& problem : problems)
+            m_result.run.warnings.push_back("Stalls were not sampled: " + problem + '.');
+    }
+
+    /// By the bytes that the workload says it needs.
+    void addRates(const Config& config, double us, LaunchFacts& launch) const {
+        launch.peakGbps = m_result.run.referenceGbps().value_or(0);
+        if (config.bytes && launch.peakGbps > 0 && config.profiles.size() == 1)
+            launch.memoryPercent = 100 * *config.bytes / (us * 1e3) / launch.peakGbps;
     }
 
     void collectCounters() {

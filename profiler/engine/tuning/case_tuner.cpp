@@ -367,6 +367,15 @@ std::optional<Candidate> CaseTuner::chosen() const {
 
 double CaseTuner::chosenSeconds() const { return chosenIndex() ? m_launchSeconds[*chosenIndex()] : 0; }
 
+std::vector<std::pair<Candidate, Config*>> CaseTuner::timed() const {
+    std::vector<std::pair<Candidate, Config*>> found;
+    for (std::size_t i = 0; i < result().configs.size(); ++i) {
+        Config& config = result().configs[i];
+        if (config.ok() && !config.baseline && !config.samplesUs.empty()) found.emplace_back(candidate(i), &config);
+    }
+    return found;
+}
+
 std::vector<std::pair<Candidate, Config*>> CaseTuner::leaders() const {
     std::vector<std::pair<Candidate, Config*>> found;
     const auto best = rankConfigs(result()).best;

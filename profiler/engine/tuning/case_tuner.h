@@ -47,6 +47,8 @@ public:
     double chosenSeconds() const;
     /// The winner, and the config that the exported program ran.
     std::vector<std::pair<Candidate, Config*>> leaders() const;
+    /// All of its own that have a time.
+    std::vector<std::pair<Candidate, Config*>> timed() const;
 
     std::size_t kernel() const { return m_kernel; }
     const Params& shape() const { return m_shape; }

@@ -50,6 +50,7 @@ void CallStacks::noteCall(CUpti_CallbackId id, const CUpti_CallbackData& call) n
 
 void CallStacks::noteNode(CUpti_CallbackId id, const CUpti_ResourceData& resource) noexcept try {
     constexpr std::size_t kMostNodes = 4'000'000;
+    if (id != CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && id != CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) return;
     const auto& graph = *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
     std::uint64_t node = 0, original = 0;
     if (m_cupti.nodeId(graph.node, &node) != CUPTI_SUCCESS) return;

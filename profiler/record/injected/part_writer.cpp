@@ -162,7 +162,7 @@ void PartWriter::addStacks() {
     for (const auto& [number, caller, place] : m_stacks->recorder().takeFrames())
         lines += dumpJson({idOf(number), idOf(caller), place.file, place.function, place.line}) + '\n';
     if (lines.empty()) return;
-    const Path path = m_directory / fmt::format("frames-{}.json", m_number);
+    const Path path = m_directory / fmt::format("{}{}.json", part::kFramesPrefix, m_number);
     if (m_framesFile.get() < 0)
         m_framesFile = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (!m_framesFile.writeAll(lines)) throw Error("{}: cannot write: {}", path.string(), systemError());

@@ -10,6 +10,7 @@
 #include "profiler/record/injected/peer_copies.h"
 #include "profiler/record/injected/record_buffers.h"
 #include "profiler/record/injected/samplers.h"
+#include "profiler/record/injected/stall_sampling.h"
 #include "profiler/record/launch_gate.h"
 #include "profiler/record/part_format.h"
 
@@ -79,6 +80,8 @@ public:
             if (m_subscriber != nullptr && !environment(part::kLeaseVariable).empty())
                 m_gate = std::make_unique<LaunchGate>(m_directory).release();
             if (m_subscriber != nullptr && !environment(part::kStacksVariable).empty()) recordStacks();
+            if (m_subscriber != nullptr && !environment(part::kStallsVariable).empty())
+                m_stalls = new StallSampling(*m_cupti, m_subscriber, m_directory); // Never destroyed either.
             m_thread = std::make_unique<std::thread>(
                 threadWithoutSignals([this] { reporting([this] { flushUntilStopped(); }); }));
         });
@@ -137,6 +140,7 @@ private:
         std::construct_at(&m_buffers);
         m_gate = nullptr;
         m_stacks = nullptr;
+        m_stalls = nullptr;
     }
 
     void becomeChild() {
@@ -164,11 +168,15 @@ private:
     /// On the program's threads, inside its calls.
     static void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
         CallStacks* stacks = instance->m_stacks;
+        StallSampling* stalls = instance->m_stalls;
         if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-            if (stacks != nullptr) stacks->noteNode(id, *static_cast<const CUpti_ResourceData*>(data));
+            const auto& resource = *static_cast<const CUpti_ResourceData*>(data);
+            if (stacks != nullptr) stacks->noteNode(id, resource);
+            if (stalls != nullptr) stalls->noteResource(id, resource);
             return;
         }
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+        if (stalls != nullptr) stalls->noteCall(id, call);
         if (stacks != nullptr && instance->m_isEnabled) stacks->noteCall(id, call);
         if (AwaitedEvents::follows(id)) return instance->m_awaited.note(*instance->m_cupti, id, call);
         if (PeerCopies::follows(id)) return instance->m_peerCopies.note(*instance->m_cupti, call);
@@ -205,7 +213,9 @@ private:
     }
 
     static void finishSampling() {
-        if (instance->m_process == getpid()) instance->m_samplers.finish();
+        if (instance->m_process != getpid()) return;
+        instance->m_samplers.finish();
+        if (StallSampling* stalls = instance->m_stalls) stalls->finish();
     }
 
     /// exit() destroys its own thread's objects before it runs any handler.
@@ -223,6 +233,7 @@ private:
         const Geometry& geometry = record.activity.geometry;
         const std::uint64_t name = std::hash<std::string>()(record.activity.name);
         const auto config = static_cast<std::uint64_t>(geometry.registers) << 32 | geometry.block[0];
+        if (StallSampling* stalls = m_stalls) stalls->noteKernel(record.activity.name);
         m_repeats.addKernel(name, name ^ config, record.activity.onDevice.beginNs);
         m_samplers.addKernel(static_cast<int>(record.device), name, name ^ config, record.activity.onDevice.beginNs);
     }
@@ -277,7 +288,7 @@ private:
 
     /// This thread does only what must be on time, and that takes microseconds.
     void flushUntilStopped() {
-        if (!wantedMetrics().empty() || m_recordsOperators)
+        if (!wantedMetrics().empty() || m_recordsOperators || m_stalls != nullptr)
             m_writer->onKernel = [this](const DeviceRecord& record) { noteKernel(record); };
         IdleWorker writing([this] { return writeInBackground(); });
         std::int64_t roundNs = nowNs();
@@ -288,7 +299,9 @@ private:
             if (m_hasLaunched.exchange(false) && m_isEnabled && sinceNs > m_enabledNs) m_launchedSinceNs = sinceNs;
             followSchedule();
             collect(0);
-            if (m_isEnabled) m_samplers.prepare();
+            // The hardware serves one of the two at a time.
+            if (const StallSampling* stalls = m_stalls; m_isEnabled && (stalls == nullptr || stalls->hasEnded()))
+                m_samplers.prepare();
             if (LaunchGate* gate = m_gate) gate->poll();
             writing.wake([this] { return m_buffers.backlogNs() > kLongestBacklogNs; });
         }
@@ -311,6 +324,10 @@ private:
                 m_consideredNs = timeNs;
                 if (m_isEnabled) m_samplers.consider(nowNs());
                 if (m_recordsOperators) saySteadiness();
+                if (StallSampling* stalls = m_stalls) {
+                    const std::optional<std::int64_t> loopNs = m_repeats.due(nowNs());
+                    stalls->noteSteadiness(loopNs.has_value(), loopNs.value_or(0));
+                }
             }
             m_cannotWrite = false;
         });
@@ -329,6 +346,10 @@ private:
         for (const Polls::Call& poll : m_polls.take()) m_writer->addPoll(poll);
         const bool hadSamples = m_samplers.writeSome(*m_writer);
         m_writer->addStacks();
+        if (StallSampling* stalls = m_stalls) {
+            if (const std::string problem = stalls->takeProblem(); !problem.empty())
+                m_writer->addStatus("\"no_stalls\":" + dumpJson(problem));
+        }
         if (const std::size_t dropped = m_dropped.exchange(0); dropped > 0)
             m_writer->addStatus(fmt::format("\"dropped\":{}", dropped));
         m_writer->flush();
@@ -346,7 +367,9 @@ private:
             m_wake.notify_all();
             if (m_thread) m_thread->join();
             if (const CallStacks* stacks = m_stacks) stacks->recorder().stop();
-            m_writer->onKernel = nullptr;
+            m_writer->onKernel = [this](const DeviceRecord& record) {
+                if (StallSampling* stalls = m_stalls) stalls->noteKernel(record.activity.name);
+            };
             finishSampling();
             if (m_cupti != nullptr) {
                 collect(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -386,6 +409,7 @@ private:
     std::atomic<bool> m_hasLaunched = false;
     std::atomic<LaunchGate*> m_gate = nullptr;
     std::atomic<CallStacks*> m_stacks = nullptr;
+    std::atomic<StallSampling*> m_stalls = nullptr;
     CUpti_SubscriberHandle m_subscriber = nullptr;
     RecordBuffers m_buffers;
     AwaitedEvents m_awaited;

@@ -59,6 +59,7 @@ BenchmarkForm::BenchmarkForm(QWidget* machine)
           "By default the cache is flushed before each launch, which is closer to a kernel's time in a model")),
       m_refine(makeOption("Search past the list",
                           "From each winner, try the neighbouring value of one parameter at a time")),
+      m_stalls(makeOption("Sample stalls", "On a GPU, also find what each config waits for. Compare then shows that")),
       m_cached(makeOption("Reuse cached winners",
                           "Skip a case whose source, configs, shape, device and driver were tuned before")),
       m_budget(named(new QSpinBox, "Time budget")) {
@@ -83,7 +84,7 @@ BenchmarkForm::BenchmarkForm(QWidget* machine)
     auto* method = new QFormLayout;
     method->addRow("Method", m_method);
     method->addRow("Budget", m_budget);
-    setLayout(columnOf({target, {m_tree, 1}, method, m_warm, m_refine, m_cached}));
+    setLayout(columnOf({target, {m_tree, 1}, method, m_warm, m_refine, m_stalls, m_cached}));
 
     connect(m_workload, &QComboBox::currentIndexChanged, this, &BenchmarkForm::workloadChanged);
     connect(m_device, &QComboBox::currentIndexChanged, this, &BenchmarkForm::deviceChanged);
@@ -187,6 +188,7 @@ BenchmarkForm::Choices BenchmarkForm::choices() const {
                    .race = m_method->currentIndex() == 0,
                    .warmCache = m_warm->isChecked(),
                    .refine = m_refine->isChecked(),
+                   .samplesStalls = m_stalls->isChecked(),
                    .useCachedWinners = m_cached->isChecked()};
     if (m_budget->value() > 0) chosen.budgetSeconds = m_budget->value();
     if (!m_loaded) return chosen;

@@ -19,7 +19,7 @@ public:
     struct Choices {
         std::vector<std::string> kernels, shapes, lists;
         std::map<std::string, std::set<std::string>> leftOut; ///< By kernel: unticked configs, as Params::key().
-        bool race = true, warmCache = false, refine = false, useCachedWinners = false;
+        bool race = true, warmCache = false, refine = false, samplesStalls = false, useCachedWinners = false;
         std::optional<double> budgetSeconds;
     };
 
@@ -56,7 +56,7 @@ private:
     DeviceLimits m_limits;
     QComboBox *m_workload, *m_device, *m_list, *m_method;
     QTreeWidget* m_tree;
-    QCheckBox *m_warm, *m_refine, *m_cached;
+    QCheckBox *m_warm, *m_refine, *m_stalls, *m_cached;
     QSpinBox* m_budget;
 };
 

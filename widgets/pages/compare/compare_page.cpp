@@ -9,6 +9,7 @@
 #include "widgets/pages/compare/config_explorer.h"
 #include "widgets/pages/compare/config_lists_view.h"
 #include "widgets/pages/compare/shape_comparison.h"
+#include "widgets/pages/inside/inside_pair.h"
 #include "widgets/tables/data_table.h"
 
 #include <QCheckBox>
@@ -24,7 +25,7 @@ ComparePage::ComparePage()
       m_grounds(makeLabel({}, TextRole::Muted, true)),
       m_warnings(named(new Banner(Banner::Kind::Warning), "Comparison warnings")), m_runTable(new DataTable("Runs")),
       m_views(named(new QTabWidget, "Comparison views")), m_shapes(new ShapeComparison), m_explorer(new ConfigExplorer),
-      m_lists(new ConfigListsView) {
+      m_lists(new ConfigListsView), m_insides(new InsidePair) {
     auto* empty = new EmptyState;
     empty->setReason("arrow-left-right", "Nothing to compare yet",
                      "Drop two traces here to diff them. Or drop runs: Kernelscope's, Triton's or Inductor's caches "
@@ -35,6 +36,7 @@ ComparePage::ComparePage()
     m_views->addTab(m_lists->heatMap(), "Heat map");
     m_views->addTab(m_explorer, "Configs");
     m_views->addTab(m_lists, "Config lists");
+    m_views->addTab(m_insides, "Inside the configs");
     m_views->addTab(makeRunPanel(), "Runs");
     addWidget(widgetOf(columnOf({makeToolbar(), m_verdict, m_grounds, m_warnings, {m_views, 1}}, kPageMargin)));
 
@@ -149,6 +151,9 @@ void ComparePage::display(const std::shared_ptr<const Comparison>& comparison) {
     m_explorer->display(comparison);
     m_lists->display(comparison);
     m_shapes->display(comparison);
+    const InsidePair::Choices sampled = InsidePair::choicesIn(comparison->runs);
+    m_views->setTabVisible(m_views->indexOf(m_insides), !sampled.empty());
+    m_insides->display(sampled, sampled, true);
 }
 
 void ComparePage::showRuns(const std::shared_ptr<const Comparison>& comparison) {

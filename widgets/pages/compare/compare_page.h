@@ -15,6 +15,7 @@ class Banner;
 class ConfigExplorer;
 class ConfigListsView;
 class DataTable;
+class InsidePair;
 class ShapeComparison;
 
 class ComparePage : public QStackedWidget {
@@ -56,6 +57,7 @@ private:
     ShapeComparison* m_shapes;
     ConfigExplorer* m_explorer;
     ConfigListsView* m_lists;
+    InsidePair* m_insides;
     Job m_comparing;
 };
 

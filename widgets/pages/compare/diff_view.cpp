@@ -8,6 +8,7 @@
 #include "widgets/common/messages.h"
 #include "widgets/common/theme.h"
 #include "widgets/pages/compare/change_table.h"
+#include "widgets/pages/inside/inside_pair.h"
 #include "widgets/timeline/timeline_view.h"
 
 #include <QCheckBox>
@@ -44,6 +45,13 @@ DiffView::DiffView(LoadedDiff loaded) : m_diff(std::move(loaded.diff)) {
                          {{makeTimeline(m_sides[0], "Before", *m_diff->before), 1},
                           {makeTimeline(m_sides[1], "After", *m_diff->after), 1}}),
                  "Timelines");
+    InsidePair::Choices before = InsidePair::choicesIn(*m_sides[0].document->analysis()),
+                        after = InsidePair::choicesIn(*m_sides[1].document->analysis());
+    if (!before.empty() && !after.empty()) {
+        auto* pair = new InsidePair;
+        pair->display(std::move(before), std::move(after), false);
+        tabs->addTab(pair, "Inside the kernels");
+    }
     connect(tabs, &QTabWidget::currentChanged, this, &DiffView::align, Qt::QueuedConnection);
     auto* warnings = named(new Banner(Banner::Kind::Warning), "Diff warnings");
     setLayout(columnOf(

@@ -24,7 +24,9 @@ signals:
     void eventRequested(ks::EventId event);
     /// Show this line on the Code page.
     void lineRequested(const ks::ProgramLine& line);
-    /// Show this time there.
+    /// Show the inside of this launch's kernel.
+    void insideRequested(ks::EventId launch);
+    /// Show this time on the timeline.
     void rangeRequested(ks::TimeRange range);
 
 protected:

@@ -6,6 +6,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/pages/trace/code/code_page.h"
 #include "widgets/pages/trace/filter_bar.h"
+#include "widgets/pages/trace/kernels/kernels_page.h"
 #include "widgets/pages/trace/prediction_bar.h"
 #include "widgets/pages/trace/timeline/timeline_page.h"
 
@@ -74,6 +75,11 @@ TracePage& TraceView::pageFor(Page page) {
     connect(made, &TracePage::lineRequested, this, [this](const ProgramLine& line) {
         emit pageRequested(Page::Code);
         static_cast<CodePage&>(pageFor(Page::Code)).showLine(line);
+    });
+    connect(made, &TracePage::insideRequested, this, [this](EventId launch) {
+        m_document->setFocus({.name = m_document->trace().events.name[launch], .isKernel = true});
+        emit pageRequested(Page::Kernels);
+        static_cast<KernelsPage&>(pageFor(Page::Kernels)).showInside();
     });
     return *made;
 }

@@ -35,7 +35,7 @@ std::optional<SourceView::Line> SourceView::selected() const {
     return m_selected >= 0 ? std::optional(m_lines[m_selected]) : std::nullopt;
 }
 
-int SourceView::textLeft() const { return 2 * kTimeWidth + fontMetrics().horizontalAdvance("00000") + 2 * kGap; }
+int SourceView::textLeft() const { return marginWidth() + fontMetrics().horizontalAdvance("00000") + 2 * kGap; }
 
 void SourceView::setScrollRanges() {
     qsizetype longest = 0;
@@ -63,15 +63,24 @@ void SourceView::paintTime(QPainter& painter, QRect area, double ns, const QColo
     painter.drawText(area, Qt::AlignRight | Qt::AlignVCenter, timeText(ns));
 }
 
+void SourceView::paintHeading(QPainter& painter, QRect area) const {
+    painter.drawText(QRect(0, 0, kTimeWidth, area.height()), Qt::AlignRight | Qt::AlignVCenter, "GPU works");
+    painter.drawText(QRect(kTimeWidth, 0, kTimeWidth, area.height()), Qt::AlignRight | Qt::AlignVCenter, "GPU idles");
+}
+
+bool SourceView::paintMargin(QPainter& painter, QRect area, const Line& line) const {
+    paintTime(painter, area.adjusted(0, 0, -kTimeWidth, 0), line.gpuNs, Theme::current().accent);
+    paintTime(painter, area.adjusted(kTimeWidth, 0, 0, 0), line.idleNs, Theme::current().warning);
+    return line.gpuNs + line.idleNs > 0;
+}
+
 void SourceView::paintEvent(QPaintEvent* /*event*/) {
     const Theme& theme = Theme::current();
     QPainter painter(viewport());
     const int height = rowHeight(), width = viewport()->width(), left = textLeft();
-    const auto columnAt = [&](int column, int top) { return QRect(column * kTimeWidth, top, kTimeWidth, height); };
     painter.setFont(fontOf(TextRole::Label));
     painter.setPen(theme.muted);
-    painter.drawText(columnAt(0, 0), Qt::AlignRight | Qt::AlignVCenter, "GPU works");
-    painter.drawText(columnAt(1, 0), Qt::AlignRight | Qt::AlignVCenter, "GPU idles");
+    paintHeading(painter, {0, 0, width, height});
     painter.fillRect(0, height - 1, width, 1, theme.line);
 
     int top = height;
@@ -80,13 +89,12 @@ void SourceView::paintEvent(QPaintEvent* /*event*/) {
         if (row == m_selected) painter.fillRect(0, top, width, height, theme.selection);
         if (row > 0 && m_lines[row - 1].number + 1 != line.number) painter.fillRect(left, top, width, 1, theme.line);
         painter.setFont(fontOf(TextRole::Label));
-        paintTime(painter, columnAt(0, top), line.gpuNs, theme.accent);
-        paintTime(painter, columnAt(1, top), line.idleNs, theme.warning);
+        const bool costs = paintMargin(painter, {0, top, marginWidth(), height}, line);
         painter.setFont(font());
         painter.setPen(theme.muted);
         painter.drawText(QRect(0, top, left - kGap, height), Qt::AlignRight | Qt::AlignVCenter,
                          QString::number(line.number));
-        painter.setPen(row == m_selected || line.gpuNs + line.idleNs > 0 ? theme.text : theme.muted);
+        painter.setPen(row == m_selected || costs ? theme.text : theme.muted);
         painter.setClipRect(left, top, width, height);
         const int scrolled = horizontalScrollBar()->value();
         painter.drawText(QRect(left - scrolled, top, width + scrolled, height), Qt::AlignVCenter, line.text);

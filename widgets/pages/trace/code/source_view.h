@@ -26,6 +26,13 @@ public:
     std::function<void(int number)> onChosen;
 
 protected:
+    // The margin, for a view that shows something else there. The painter has the labels' font.
+    virtual int marginWidth() const { return 2 * kTimeWidth; }
+    /// `area` is as wide as the view.
+    virtual void paintHeading(QPainter& painter, QRect area) const;
+    /// False for a line that costs nothing, which is then dimmed.
+    virtual bool paintMargin(QPainter& painter, QRect area, const Line& line) const;
+
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;

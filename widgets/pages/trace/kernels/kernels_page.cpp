@@ -1,5 +1,6 @@
 #include "widgets/pages/trace/kernels/kernels_page.h"
 
+#include "model/analysis/inside/kernel_inside.h"
 #include "model/analysis/steps/step_portrait.h"
 #include "model/qt/strings.h"
 #include "model/report/summary_report.h"
@@ -8,6 +9,7 @@
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/messages.h"
 #include "widgets/common/settings_file.h"
+#include "widgets/pages/trace/kernels/inside_panel.h"
 #include "widgets/pages/trace/kernels/kernel_panel.h"
 #include "widgets/pages/trace/kernels/roofline.h"
 #include "widgets/tables/kernel_table.h"
@@ -17,6 +19,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 
+#include <QTabWidget>
 #include <algorithm>
 
 namespace ks {
@@ -27,7 +30,8 @@ bool showsRooflineAtFirst() { return remembered::value("kernels/roofline").toBoo
 
 } // namespace
 
-KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
+KernelsPage::KernelsPage(TraceDocument& document)
+    : TracePage(document), m_views(named(new QTabWidget, "Views of the kernels")) {
     auto* table = new KernelTable(document, "Kernels");
     auto* roofline = new Roofline(document);
     auto* notice = named(makeLabel({}, TextRole::Label, true), "Kernel notice");
@@ -38,7 +42,20 @@ KernelsPage::KernelsPage(TraceDocument& document) : TracePage(document) {
                                        {splitOf("Roofline", Qt::Vertical, {{table, 1}, {roofline, 1}}), 1},
                                        notice,
                                        makeFooter(source)}));
-    setContent(rowOf({splitOf("Details", Qt::Horizontal, {{list, 33}, {details, 10}})}));
+    m_views->addTab(splitOf("Details", Qt::Horizontal, {{list, 33}, {details, 10}}), "Times and rates");
+    if (document.trace().vendor == Vendor::Nvidia || document.trace().vendor == Vendor::Unknown)
+        m_views->addTab(new InsidePanel(document), "Inside a kernel");
+    m_views->setTabBarAutoHide(true);
+    QPushButton* measure = makeLink("Measure one launch with Nsight Compute…", [&document] {
+        if (const auto name = document.focus().name) emit document.oneLaunchRequested(*name);
+    });
+    m_views->setCornerWidget(measure);
+    measure->hide();
+    connect(m_views, &QTabWidget::currentChanged, measure, [measure, &document](int index) {
+        measure->setVisible(index == 1 && !document.trace().origin.timesKernelsAlone);
+    });
+    if (document.trace().origin.timesKernelsAlone && !kernelInsidesOf(document.meaning())->empty()) showInside();
+    setContent(rowOf({m_views}));
     connect(details, &KernelPanel::eventRequested, this, &TracePage::eventRequested);
     if (!showsRooflineAtFirst()) roofline->hide();
     connect(table, &DataTable::rowActivated, this, [this, table](RowRef row) {
@@ -112,16 +129,20 @@ QLayout* KernelsPage::makeFooter(QWidget* source) {
     };
     QPushButton* attach = makeButton("Attach…", [this] {
         askForFiles(this, "Attach to this trace",
-                    fileFilter("Workloads, runs and Nsight Compute exports", {FileKind::Workload, FileKind::Run}),
+                    fileFilter("Workloads, runs and Nsight Compute exports",
+                               {FileKind::Workload, FileKind::Run, FileKind::Trace}),
                     [this](const QStringList& paths) { document().attachFiles(paths); });
     });
-    attach->setToolTip("An exported workload.json, a run, the output of Inductor's -k, or a CSV of Nsight Compute");
+    attach->setToolTip(
+        "An exported workload.json, a run, the output of Inductor's -k, or a report or CSV of Nsight Compute");
     return rowOf({attach,
                   {source, 1},
                   makeLabel("Set peak", TextRole::Label),
                   peak("Peak bandwidth", "GB/s", &UserPeaks::gbps),
                   peak("Peak 16-bit FLOP rate", "TFLOP/s", &UserPeaks::tflops)});
 }
+
+void KernelsPage::showInside() { m_views->setCurrentIndex(1); }
 
 void KernelsPage::showEvent(QShowEvent* event) {
     TracePage::showEvent(event);

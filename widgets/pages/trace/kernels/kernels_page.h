@@ -2,6 +2,8 @@
 
 #include "widgets/pages/trace/trace_page.h"
 
+class QTabWidget;
+
 namespace ks {
 
 class KernelTable;
@@ -10,6 +12,9 @@ class KernelsPage : public TracePage {
 public:
     explicit KernelsPage(TraceDocument& document);
 
+    /// Of the kernel in focus.
+    void showInside();
+
 protected:
     void showEvent(QShowEvent* event) override;
 
@@ -17,6 +22,8 @@ private:
     QLayout* makeToolbar(KernelTable& table, QWidget& roofline, QWidget* scope);
     QLayout* makeFooter(QWidget* source);
     void keepAKernelSelected();
+
+    QTabWidget* m_views;
 };
 
 } // namespace ks

@@ -66,7 +66,12 @@ OverviewPage::OverviewPage(TraceDocument& document)
     correction->setVisible(document.trace().hasLaunches && document.analysis()->summary.hasTimeline);
 
     m_findings->onTimeline = [this](const Finding& finding) { emit eventRequested(finding.event); };
-    m_findings->onLine = [this](const Finding& finding) { emit lineRequested(*finding.line); };
+    m_findings->onLine = [this](const Finding& finding) {
+        if (finding.isInsideKernel)
+            emit insideRequested(finding.event);
+        else
+            emit lineRequested(*finding.line);
+    };
     m_findings->onKernels = [this](const Finding& finding) {
         this->document().setFilter(&FilterChoice::selection, finding.kernels);
         emit pageRequested(Page::Kernels);

@@ -12,7 +12,7 @@ if(KERNELSCOPE_CUDA)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp cpu/*.cpp process/*.cpp record/*.cpp export/*.cpp
-    optimize/*.cpp)
+    optimize/*.cpp watch/*.cpp)
 list(FILTER sources EXCLUDE REGEX /record/injected/)
 kernelscope_library(ks_profiler ${sources})
 target_link_libraries(ks_profiler PUBLIC ks_model PRIVATE PkgConfig::DW ${CMAKE_DL_LIBS})
@@ -28,7 +28,7 @@ if(has_cuda)
     file(GLOB injected CONFIGURE_DEPENDS record/injected/*.cpp stacks/*.cpp)
     add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/driver.cpp cuda/library.cpp
         cuda/pc_sampler.cpp cuda/pm_sampler.cpp record/gpu_numbers.cpp record/idle_worker.cpp record/launch_gate.cpp
-        record/window_schedule.cpp ../model/io/chrome/chrome_trace_writer.cpp ../model/core/system/abrupt_end.cpp
+        record/unix_socket.cpp record/window_schedule.cpp ../model/io/chrome/chrome_trace_writer.cpp ../model/core/system/abrupt_end.cpp
         ../model/core/system/files.cpp ../model/core/system/locations.cpp ../model/core/text/text.cpp ../model/core/text/units.cpp)
     kernelscope_configure(kernelscope_record)
     set_target_properties(kernelscope_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0

@@ -6,11 +6,12 @@
 
 namespace ks {
 class ColumnCache;
-}
+struct RecordRequest;
+} // namespace ks
 
 namespace ks::cli {
 
-/// `record`, `export` and `apply` also pass on the code of the program that they ran.
+/// `record`, `watch`, `export` and `apply` also pass on the code of the program that they ran.
 enum ExitCode : int { kDone = 0, kGateTripped = 1, kBadInput = 2, kDeviceFailed = 3, kInterrupted = 130 };
 
 /// Runs a command once its options are parsed.
@@ -34,6 +35,8 @@ Action defineBench(CLI::App& command);
 Action defineTune(CLI::App& command);
 Action defineCompare(CLI::App& command);
 Action defineRecord(CLI::App& command);
+Action defineWatch(CLI::App& command);
+Action defineCapture(CLI::App& command);
 Action defineExport(CLI::App& command);
 Action defineOptimize(CLI::App& command);
 Action defineApply(CLI::App& command);
@@ -45,6 +48,8 @@ Action defineManual(CLI::App& command);
 /// A finite number above zero. CLI11's own check lets "nan" through, and prints 300 digits.
 CLI::Validator positive(bool orZero = false);
 void addLauncherOption(CLI::App& command, std::string& launcher);
+/// --no-stacks and --source.
+void addStackOptions(CLI::App& command, RecordRequest& request);
 /// What follows `--`, word for word.
 CLI::Option* addUserCommand(CLI::App& command, std::vector<std::string>& words, const std::string& help);
 

@@ -47,6 +47,10 @@ constexpr Command kCommands[] = {
     {"compare", "Put runs side by side", "kernelscope compare old.json new.json", defineCompare},
     {"record", "Trace any CUDA program, unmodified", "kernelscope record -o trace.json.gz -- python train.py",
      defineRecord},
+    {"watch", "Follow a long run, and save its rare slow steps", "kernelscope watch -o run -- python train.py",
+     defineWatch},
+    {"capture", "Ask a running watch for a trace of its next steps", "kernelscope capture run --steps 10",
+     defineCapture},
     {"export", "Save the Triton kernels that a script launches as a workload",
      "kernelscope export -o model -- python train.py", defineExport},
     {"optimize", "Find faster configs for a program's Triton kernels, and confirm them in the program",
@@ -67,7 +71,7 @@ std::vector<std::string> userCommand;
 
 int run(int argc, char** argv) {
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-    constexpr std::string_view kRunners[] = {"record", "export", "optimize", "apply"};
+    constexpr std::string_view kRunners[] = {"record", "watch", "export", "optimize", "apply"};
     if (dashes + 1 < argv + argc && std::ranges::count(kRunners, argv[1]) > 0) {
         userCommand.assign(dashes + 1, argv + argc);
         argc = static_cast<int>(dashes - argv) + 2;

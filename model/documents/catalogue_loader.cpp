@@ -5,6 +5,7 @@
 #include "model/io/loading.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
+#include "model/io/watch_files.h"
 #include "model/query/tables/tables.h"
 #include "model/trace/processes.h"
 
@@ -42,6 +43,7 @@ Catalogue catalogueOfDirectory(const Path& directory, const Assumptions& assumpt
 
 Catalogue loadCatalogue(const Path& path, const Assumptions& assumptions, std::vector<Note>& notes,
                         const Progress& progress, ColumnCache* cache) {
+    if (isWatchDirectory(path)) return catalogueOf(std::make_shared<const WatchHistory>(loadWatch(path)));
     const FileKind kind = kindOf(path);
     if (kind == FileKind::Snapshot) return catalogueOf(loadMemorySnapshot(path, progress));
     if (kind == FileKind::Run) {

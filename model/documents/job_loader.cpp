@@ -4,6 +4,7 @@
 #include "model/core/text/text.h"
 #include "model/documents/groundwork_cache.h"
 #include "model/io/loading.h"
+#include "model/io/watch_files.h"
 #include "model/trace/processes.h"
 
 #include <algorithm>
@@ -42,6 +43,9 @@ std::vector<Note> readRanks(const Path& directory, Assumptions assumptions, cons
     if (std::error_code ignored; std::filesystem::exists(directory / kOptimizeStateFile, ignored))
         throw Error("{0}: holds the work of `kernelscope optimize`, and no job. To compare its two recordings, run "
                     "`kernelscope diff {0}/before.json.zst {0}/after.json.zst`",
+                    directory.string());
+    if (isWatchDirectory(directory))
+        throw Error("{0}: is the directory of a watch, and no job. `kernelscope summary {0}` lists its traces",
                     directory.string());
     const std::vector<Path> paths = tracesIn(directory);
     if (!assumptions.categories) assumptions.categories = std::make_shared<const CategoryRules>(CategoryRules::load());

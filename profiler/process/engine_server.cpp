@@ -7,6 +7,7 @@
 #include "profiler/process/remote_source.h"
 #include "profiler/process/server_channel.h"
 #include "profiler/record/remote_recording.h"
+#include "profiler/watch/watch_link.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -100,6 +101,7 @@ private:
             return serveRecording(m_channel, with, bytes);
         }
         if (name == "source") return serveSource(with, bytes);
+        if (name == "watch") return serveWatch(with, bytes, m_engine.events);
         if (name == "file") {
             m_files.contents[with.get<std::string>()] = std::move(bytes);
             return {};

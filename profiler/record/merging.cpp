@@ -12,6 +12,7 @@
 #include "model/run/config_text.h"
 #include "model/trace/trace.h"
 #include "profiler/record/part_format.h"
+#include "profiler/record/part_lines.h"
 #include "profiler/record/python_hooks.h"
 #include "profiler/record/recording.h"
 
@@ -23,14 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What follows `key` in a line of the recorder's, up to the next comma. No name can pass for a key: its quotes are
-/// escaped.
-std::string_view valueIn(std::string_view line, std::string_view key) {
-    const std::size_t at = line.find(key);
-    if (at == std::string_view::npos) return {};
-    line.remove_prefix(at + key.size());
-    return line.substr(0, line.find(','));
-}
+using part::valueIn;
 
 constexpr std::string_view kStartOf = "Start of ";
 constexpr std::size_t kLongestCommand = 200;
@@ -40,12 +34,13 @@ public:
     Merger(const Path& trace, std::optional<RecordingEnd> end) : m_output(trace), m_end(end) {}
 
     void begin(const RecordRequest& request) {
-        m_wantsCounters = !request.metrics.empty();
+        m_wantsCounters = !request.metrics.empty() && (!m_end || m_end->beginNs == 0);
         m_wantsStalls = request.samplesStalls;
         m_wantsOperators = request.recordsOperators;
         ChromeTraceWriter writer;
         writer.text = "{\"schemaVersion\":1,\"traceEvents\":[\n";
-        writer.instant("Trace", std::string(kStartOf) + elided(shellLine(request.command), kLongestCommand), {}, 0, {});
+        writer.instant("Trace", std::string(kStartOf) + elided(shellLine(request.command), kLongestCommand), {},
+                       m_end ? m_end->beginNs : 0, {});
         writer.nameProcess(0, kRecorderProcess, "");
         m_pending = writer.text;
     }
@@ -140,8 +135,7 @@ private:
         if (line.ends_with(',')) line.remove_suffix(1);
         if (!line.starts_with('{')) return;
         if (line.starts_with(status)) return addStatus(Json::parse(line, nullptr, false));
-        const bool isWork =
-            line.starts_with(R"({"ph":"X","cat":"kernel")") || line.starts_with(R"({"ph":"X","cat":"gpu_)");
+        const bool isWork = part::isWork(line);
         if (m_end) {
             const bool isOnDevice = isWork || line.starts_with(R"({"ph":"C")") || line.starts_with(R"({"ph":"f")");
             if (parseScaled(valueIn(line, R"(,"ts":)"), 3) > (isOnDevice ? m_end->deviceNs : m_end->hostNs)) return;

@@ -37,6 +37,12 @@ inline std::string binaryFile(std::uint64_t identity) { return std::to_string(id
 constexpr const char* kCodeFile = "code-0.json";
 /// All that a run under Nsight Compute leaves.
 constexpr const char* kReportFile = "report.ncu-rep";
+/// Set by a watch. A process then sends its part to that socket, and samples counters only while kCountersFile is
+/// there.
+constexpr const char* kSocketVariable = "KERNELSCOPE_RECORD_SOCKET";
+constexpr const char *kSocketFile = "socket", *kCountersFile = "counters";
+/// Among the arguments of a call that failed for lack of memory.
+constexpr const char* kOutOfMemoryArgument = R"(,"error":"out of memory")";
 /// Set where the program is to be ended early. Each process then leaves a gatedMark() in DIRECTORY. While kHoldFile is
 /// there, it waits at its next launch, and says so by a heldMark(). Once kLeaseFile is gone, it ends there.
 constexpr const char* kLeaseVariable = "KERNELSCOPE_RECORD_LEASE";

@@ -44,6 +44,7 @@ std::vector<std::string> countersWith(const std::vector<std::string>& more = {})
 /// Where a recording is cut: the host's events after the first time, and the devices' after the second.
 struct RecordingEnd {
     std::int64_t hostNs = 0, deviceNs = 0;
+    std::int64_t beginNs = 0; ///< For a capture: where its parts begin.
 };
 
 /// The variables that make a command record itself into `parts`. Throws DeviceError if the library is missing,

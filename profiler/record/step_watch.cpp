@@ -42,6 +42,10 @@ std::set<std::string, std::less<>> kernelsOf(const Interpretation& meaning, std:
     return names;
 }
 
+std::int64_t spanNsOf(const Interpretation& meaning, const std::vector<std::size_t>& steps) {
+    return meaning.steps()[steps.back()].period.endNs - meaning.steps()[steps.front()].period.beginNs;
+}
+
 Path largestPart(const Path& parts) {
     std::pair<std::uintmax_t, Path> largest;
     for (const auto& entry : std::filesystem::directory_iterator(parts)) {
@@ -53,15 +57,25 @@ Path largestPart(const Path& parts) {
 
 } // namespace
 
-std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const RecordRequest& request) {
+std::vector<std::size_t> steadyStepsOf(const Interpretation& meaning) {
     const std::vector<Step>& all = meaning.steps();
     const std::int64_t preparedNs = lastPreparationNs(meaning);
     std::vector<std::size_t> steady;
     for (std::size_t i = 0; meaning.hasSteps() && i + 1 < all.size(); ++i) { // The last may be unfinished.
         if (all[i].phase == meaning.mainPhase() && all[i].range.beginNs > preparedNs) steady.push_back(i);
     }
+    return steady;
+}
+
+bool lastsLongEnough(const Interpretation& meaning, const std::vector<std::size_t>& steady) {
+    return spanNsOf(meaning, steady) >= kLeastSteadyNs;
+}
+
+std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const RecordRequest& request) {
+    const std::vector<Step>& all = meaning.steps();
+    const std::vector<std::size_t> steady = steadyStepsOf(meaning);
     if (steady.size() < request.steadySteps) return std::nullopt;
-    const std::int64_t steadyNs = all[steady.back()].period.endNs - all[steady.front()].period.beginNs;
+    const std::int64_t steadyNs = spanNsOf(meaning, steady);
     // The GPU's records come later than the host's, so the first step is the one most surely whole.
     const bool isKnown = !request.knownLoop.empty() && kernelsOf(meaning, steady.front()) == request.knownLoop;
     if (steadyNs < kLeastSteadyNs && !isKnown) return std::nullopt;

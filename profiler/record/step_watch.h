@@ -9,6 +9,11 @@
 
 namespace ks {
 
+/// The main phase's whole steps since code was last loaded.
+std::vector<std::size_t> steadyStepsOf(const Interpretation& meaning);
+/// Whether those, which are not none, go on for too long to be autotuning.
+bool lastsLongEnough(const Interpretation& meaning, const std::vector<std::size_t>& steady);
+
 /// Where a recording can end, once it holds the steady steps that were asked for; nothing until then. With counters it
 /// goes on until a step has been sampled, or for ten seconds more.
 std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const RecordRequest& request);

@@ -51,7 +51,7 @@ void WindowLook::figuresAreTabular() {
 
 void WindowLook::onlyPagesThatApplyAreOffered() {
     const WindowDriver ui;
-    QCOMPARE(ui.offeredPages().join(' '), "Start Benchmark Compare");
+    QCOMPARE(ui.offeredPages().join(' '), "Start Watch Benchmark Compare");
     ui.drop({sampleFile("resnet18_stacks_memory.json.gz")});
     QCOMPARE(ui.offeredPages().join(' '), "Start Overview Kernels Steps Timeline Operators Slices Memory Code Query");
     const std::string verdict = ui.text("Headline");

@@ -43,6 +43,7 @@ const std::map<std::string, std::string>& allowed() {
         {"profiler/process", model + "|profiler/"},
         {"profiler/record", model + "|profiler/|cuda|cupti"},
         {"profiler/stacks", "model/trace/tables"},
+        {"profiler/watch", model + "|profiler/"},
         {"profiler/export", model + "|profiler/"},
         {"profiler/optimize", model + "|profiler/"},
         {"widgets/common", "model/|Q"},
@@ -50,8 +51,8 @@ const std::map<std::string, std::string>& allowed() {
         {"widgets/charts", "model/|Q|widgets/common|qcustomplot"},
         {"widgets/timeline", "model/|Q|widgets/common"},
         {"widgets/pages", "model/|Q|widgets/"},
-        {"app/cli", model + "|profiler/(engine|process|record|export|optimize)|CLI"},
-        {"app/gui", "model/|Q|widgets/|profiler/(engine|process|record|optimize)"}};
+        {"app/cli", model + "|profiler/(engine|process|record|watch|export|optimize)|CLI"},
+        {"app/gui", "model/|Q|widgets/|profiler/(engine|process|record|watch|optimize)"}};
     return layers;
 }
 

@@ -5,6 +5,7 @@
 #include "profiler/record/window_schedule.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/program.h"
+#include "tests/support/recorder.h"
 
 #include <fmt/core.h>
 
@@ -22,10 +23,6 @@ private slots:
     void aForkedChildHasItsOwnPart();
 };
 const bool isRecordingRegistered = registerSuite<Recording>();
-
-#define SKIP_WITHOUT_RECORDER()                                                                                        \
-    if (!std::filesystem::exists(programDirectory() / "../lib" / part::kLibraryName))                                  \
-    QSKIP("the recorder needs the CUDA toolkit")
 
 namespace {
 

@@ -53,6 +53,7 @@ constexpr PageInfo kPageList[] = {
     {"Memory", "memory", "Ctrl+8", makePage<MemoryPage>, hasAllocations},
     {"Code", "code-slash", "Ctrl+G", makePage<CodePage>, hasLines},
     {"Ranks", "hdd-network", "Ctrl+9"},
+    {"Watch", "activity", "Ctrl+T"},
     {"Benchmark", "stopwatch", "Ctrl+B"},
     {"Compare", "arrow-left-right", "Ctrl+0"},
     {"Query", "database", "Ctrl+L", makePage<QueryPage>, hasTables},

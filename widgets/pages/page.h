@@ -20,6 +20,7 @@ enum class Page {
     Memory,
     Code,
     Ranks,
+    Watch,
     Benchmark,
     Compare,
     Query

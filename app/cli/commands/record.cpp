@@ -80,6 +80,16 @@ ExitCode run(RecordOptions options) {
 
 } // namespace
 
+void addStackOptions(CLI::App& command, RecordRequest& request) {
+    command.add_flag("!--no-stacks", request.recordsStacks, "Record no stacks, and so no lines");
+    command
+        .add_option("--source", request.source,
+                    "How much source the trace holds: none, the lines that it names (the default), or your whole files")
+        ->transform(CLI::CheckedTransformer(std::map<std::string, HeldSource>{
+            {"none", HeldSource::None}, {"lines", HeldSource::Lines}, {"files", HeldSource::Files}}))
+        ->option_text("none|lines|files");
+}
+
 Action defineRecord(CLI::App& command) {
     const auto options = std::make_shared<RecordOptions>();
     command.add_option("-o,--output", options->trace, "The trace to write; compressed if it ends in .gz or .zst")
@@ -95,15 +105,9 @@ Action defineRecord(CLI::App& command) {
         ->check(positive());
     command.add_flag("--operators", options->request.recordsOperators,
                      "Record PyTorch's operators too, with their shapes and types; this slows the host");
-    command.add_flag("!--no-stacks", options->request.recordsStacks, "Record no stacks, and so no lines");
+    addStackOptions(command, options->request);
     command.add_flag("--stalls", options->request.samplesStalls,
                      "Sample what each kernel waits for, and on which of its lines");
-    command
-        .add_option("--source", options->request.source,
-                    "How much source the trace holds: none, the lines that it names (the default), or your whole files")
-        ->transform(CLI::CheckedTransformer(std::map<std::string, HeldSource>{
-            {"none", HeldSource::None}, {"lines", HeldSource::Lines}, {"files", HeldSource::Files}}))
-        ->option_text("none|lines|files");
     command.add_flag("--counters", options->needsCounters, "Fail if the GPU's counters cannot be sampled");
     command
         .add_option("--metrics", options->moreMetrics, "More counters, with commas between: l2, pcie, or CUPTI's names")

@@ -6,12 +6,14 @@
 #include "model/io/outputs.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
+#include "model/io/watch_files.h"
 #include "model/report/diff_report.h"
 #include "model/report/job_report.h"
 #include "model/report/memory_report.h"
 #include "model/report/render/render.h"
 #include "model/report/runs/comparison_report.h"
 #include "model/report/summary_report.h"
+#include "model/report/watch_report.h"
 
 namespace ks::cli {
 namespace {
@@ -30,6 +32,7 @@ Report reportOnRuns(const std::vector<std::string>& paths) {
 }
 
 Report reportOn(const ReportOptions& options, const std::vector<std::string>& paths) {
+    if (isWatchDirectory(options.path) && paths.size() == 1) return watchReport(loadWatch(options.path));
     const FileKind kind = kindOf(options.path);
     const bool isOneTrace = kind == FileKind::Trace && paths.size() == 1;
     if (!isOneTrace && options.needsOneTrace())

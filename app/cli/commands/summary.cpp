@@ -1,9 +1,11 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/io/registry.h"
+#include "model/io/watch_files.h"
 #include "model/report/inductor_report.h"
 #include "model/report/job_report.h"
 #include "model/report/summary_report.h"
+#include "model/report/watch_report.h"
 
 namespace ks::cli {
 namespace {
@@ -25,7 +27,16 @@ ExitCode runOnJob(const SummaryOptions& options) {
     return kDone;
 }
 
+ExitCode runOnWatch(const SummaryOptions& options) {
+    if (options.inductor || options.csv || options.needsOneTrace())
+        throw Error("{}: is the directory of a watch; --inductor, --csv, --step, --device and --with need one trace",
+                    options.path);
+    printReport(watchReport(loadWatch(options.path)), options.medium());
+    return kDone;
+}
+
 ExitCode run(const SummaryOptions& options) {
+    if (isWatchDirectory(options.path)) return runOnWatch(options);
     if ((!options.inductor || kindOf(options.path) == FileKind::Job) && options.isJob()) return runOnJob(options);
     Interpretation meaning = options.interpret();
     // Runs that are not the trace's steps make up all of it.

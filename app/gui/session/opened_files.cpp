@@ -1,6 +1,7 @@
 #include "app/gui/session/opened_files.h"
 
 #include "model/io/registry.h"
+#include "model/io/watch_files.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
@@ -33,6 +34,7 @@ void OpenedFiles::add(const QString& given, const ImportChoices& choices) try {
     const bool exists = QFileInfo::exists(given);
     const QString name = exists ? QDir(given).absolutePath() : given;
     const std::string path = name.toStdString();
+    if (isWatchDirectory(path)) return watches.append(name);
     const bool isBuiltIn = !exists && std::ranges::count(builtInWorkloads(), path) > 0;
     switch (isBuiltIn ? FileKind::Workload : kindOf(path)) {
     case FileKind::Foreign:

@@ -120,6 +120,11 @@ void MainWindow::showWithoutDocument(Page page) {
             "Open or drop a directory that holds one trace for each rank. In PyTorch, let every rank "
             "call export_chrome_trace with a file name of its own.");
         m_noDocument->setAction("Open a directory…", [this] { browseForDirectory(); });
+    } else if (page == Page::Watch) {
+        m_noDocument->setReason("activity", "No run is being watched",
+                                "A watch follows a long run, and saves its rare slow steps with their causes. Start "
+                                "one, join one, or drop the directory of one that has ended.");
+        m_noDocument->setAction("Start or join a watch…", [this] { watch(); });
     } else {
         m_noDocument->setReason("folder2-open", "No trace is open",
                                 "Open or drop a Chrome trace. The Start page has samples, and says how to record one.");
@@ -177,7 +182,8 @@ void MainWindow::synchronise() {
     m_unsaved.setWanted(m_stack->currentWidget() == m_start);
     m_pages->display(current != nullptr ? current->page() : m_pageWithoutDocument, [&](Page page) {
         return page == Page::Start ||
-               (current != nullptr ? current->offersPage(page) : page == Page::Benchmark || page == Page::Compare);
+               (current != nullptr ? current->offersPage(page)
+                                   : page == Page::Watch || page == Page::Benchmark || page == Page::Compare);
     });
     showToolsOf(current);
     m_notices->showChangedFiles(current != nullptr ? current->watch().changedFiles() : QStringList());

@@ -45,6 +45,7 @@ public:
     void browseForDirectory();
     void browseForDiff();
     void record();
+    void watch();
     /// Offers the program of the recording in view.
     void optimize();
     void saveReport();
@@ -76,6 +77,7 @@ private:
     void display(const OpenedFiles& opened, std::optional<Page> page);
     void openTrace(const QString& path);
     void openJob(const QString& path);
+    void openWatch(const QString& directory, const std::string& launcher);
     void openRun(const std::shared_ptr<const Run>& run);
     BenchmarkTab& addBenchmarkTab();
     CompareTab& compareTab();

@@ -2,11 +2,13 @@
 
 #include "app/gui/engine/optimize_dialog.h"
 #include "app/gui/engine/record_dialog.h"
+#include "app/gui/engine/watch_dialog.h"
 #include "app/gui/session/samples.h"
 #include "app/gui/tabs/benchmark_tab.h"
 #include "app/gui/tabs/compare_tab.h"
 #include "app/gui/tabs/single_page_tab.h"
 #include "app/gui/tabs/trace_tab.h"
+#include "app/gui/tabs/watch_tab.h"
 #include "app/gui/window/document_bar.h"
 #include "app/gui/window/main_window.h"
 #include "app/gui/window/notices.h"
@@ -45,6 +47,16 @@ void MainWindow::record() {
         dialog = new RecordDialog(this);
         connect(dialog, &RecordDialog::recorded, this,
                 [this](const QString& trace) { openTrace(QFileInfo(trace).absoluteFilePath()); });
+    }
+    dialog->show();
+    dialog->activateWindow();
+}
+
+void MainWindow::watch() {
+    auto* dialog = findChild<WatchDialog*>();
+    if (dialog == nullptr) {
+        dialog = new WatchDialog(this);
+        connect(dialog, &WatchDialog::joined, this, &MainWindow::openWatch);
     }
     dialog->show();
     dialog->activateWindow();
@@ -160,6 +172,7 @@ void MainWindow::display(const OpenedFiles& opened, std::optional<Page> page) {
     }
     for (const QString& path : opened.snapshots) addLoadingTab(SinglePageTab::forSnapshot(path));
     for (const QString& path : opened.jobs) openJob(path);
+    for (const QString& path : opened.watches) openWatch(path, {});
     if (isOnCompare && opened.traces.size() == 2) {
         addLoadingTab(SinglePageTab::forDiff(opened.traces[0], opened.traces[1], m_cache));
     } else {
@@ -198,6 +211,16 @@ void MainWindow::openJob(const QString& path) {
     connect(tab, &SinglePageTab::diffRequested, this,
             [this](const QString& first, const QString& second) { open({first, second}, Page::Compare); });
     addLoadingTab(tab);
+}
+
+void MainWindow::openWatch(const QString& directory, const std::string& launcher) {
+    for (WatchTab* tab : m_documents->tabsOfKind<WatchTab>()) {
+        if (tab->follows(directory, launcher)) return activate(tab);
+    }
+    auto* tab = new WatchTab(directory, launcher);
+    connect(tab, &WatchTab::captureRequested, this, [this](const QString& trace) { open({trace}, Page::Steps); });
+    if (launcher.empty()) rememberFile(directory);
+    addTab(tab);
 }
 
 void MainWindow::addLoadingTab(LoadingTab* tab) {

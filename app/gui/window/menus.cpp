@@ -43,6 +43,7 @@ void addFileMenu(MainWindow& window) {
         recent->addAction("Clear this list", &window, &MainWindow::clearRecentFiles);
     });
     menu->addAction("R&ecord…", Qt::CTRL | Qt::SHIFT | Qt::Key_R, &window, &MainWindow::record);
+    menu->addAction("&Watch a long run…", &window, &MainWindow::watch);
     menu->addAction("Optimi&ze a program…", &window, &MainWindow::optimize);
     menu->addAction("Diff &two traces…", Qt::CTRL | Qt::Key_D, &window, &MainWindow::browseForDiff);
     menu->addAction("Re&load", Qt::Key_F5, &window, &MainWindow::reloadCurrentTab);

@@ -4,6 +4,7 @@
 #include "model/query/relation.h"
 #include "model/run/run.h"
 #include "model/trace/memory_history.h"
+#include "model/trace/watch_history.h"
 
 namespace ks {
 
@@ -50,5 +51,6 @@ Catalogue catalogueOf(const Interpretation& meaning);
 Catalogue catalogueOf(const std::vector<Interpretation>& ranks, const JobOnDemand& job);
 Catalogue catalogueOf(std::vector<MemoryHistory> snapshot);
 Catalogue catalogueOf(const std::shared_ptr<const Run>& run);
+Catalogue catalogueOf(const std::shared_ptr<const WatchHistory>& history);
 
 } // namespace ks

@@ -7,6 +7,7 @@
 #include "profiler/cuda/driver.h"
 #include "profiler/record/gpu_numbers.h"
 #include "profiler/record/part_format.h"
+#include "profiler/record/unix_socket.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -44,9 +45,9 @@ bool startsWork(std::string_view callName) {
 } // namespace
 
 bool isWorthRecording(std::string_view callName) {
-    constexpr const char* kParts[] = {"Synchronize",      "WaitEvent",    "EventRecord", "Malloc",
-                                      "MemAlloc",         "HostAlloc",    "Free",        "MemMap",
-                                      "GraphInstantiate", "BeginCapture", "EndCapture",  "ModuleLoad"};
+    constexpr const char* kParts[] = {"Synchronize", "WaitEvent",  "EventRecord",   "Malloc",           "MemAlloc",
+                                      "HostAlloc",   "Free",       "MemMap",        "GraphInstantiate", "BeginCapture",
+                                      "EndCapture",  "ModuleLoad", "ProfilerStart", "ProfilerStop"};
     return startsWork(callName) ||
            std::ranges::any_of(kParts, [&](const char* part) { return contains(callName, part); });
 }
@@ -57,6 +58,11 @@ PartWriter::PartWriter(const Path& directory) : m_directory(directory), m_proces
         m_file = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
         if (m_file.get() >= 0) break;
         if (errno != EEXIST) throw Error("{}: cannot write: {}", path.string(), systemError());
+    }
+    if (const std::string socket = environment(part::kSocketVariable); !socket.empty()) {
+        m_file = connectTo(socket); // The empty part still holds this process's number.
+        m_isSocket = true;
+        if (m_file.get() < 0) throw Error("its watch has ended");
     }
     m_writer.text = "[\n";
     m_writer.nameProcess(m_process, program_invocation_short_name, "CPU");
@@ -136,6 +142,8 @@ void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call, Awai
                           static_cast<std::int64_t>(call.end) - m_originNs};
     std::string arguments = fmt::format(R"("correlation":{})", correlationOf(call.correlationId));
     if (m_stacks != nullptr) arguments += stackArgument(m_stacks->ofCall(call.correlationId));
+    if (call.returnValue == CUDA_ERROR_OUT_OF_MEMORY)
+        arguments += part::kOutOfMemoryArgument; // The runtime has that code too.
     const bool waitsForEvent = name.ends_with("WaitEvent") || name.ends_with("EventSynchronize");
     if (const auto wait = waitsForEvent ? awaited.take(call.correlationId) : std::nullopt) {
         if (wait->stream) arguments += fmt::format(R"(,"stream":{})", *wait->stream);
@@ -245,7 +253,8 @@ void PartWriter::addStatus(std::string_view arguments) {
 
 void PartWriter::flush() {
     if (m_unfinished > 0) addStatus(fmt::format(R"("unfinished":{})", std::exchange(m_unfinished, 0)));
-    const bool written = m_file.writeAll(m_writer.text);
+    const bool written = m_isSocket ? sendAll(m_file, m_writer.text) : m_file.writeAll(m_writer.text);
+    if (!written && m_isSocket) m_file.close(); // Or each later try would wait as long for a watch that is stopped.
     m_writer.text.clear();
     if (!written) throw Error("cannot write the trace: {}", systemError());
 }

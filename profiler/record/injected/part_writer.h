@@ -61,6 +61,7 @@ private:
 
     Path m_directory;
     Descriptor m_file, m_framesFile;
+    bool m_isSocket = false;
     CallStacks* m_stacks = nullptr;
     std::int64_t m_number = 0;
     std::int64_t m_process;

@@ -251,7 +251,7 @@ private:
 
     void followSchedule() {
         const std::int64_t sinceDelayNs = nowNs() - m_originNs - m_delayNs;
-        const bool wanted = sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
+        const bool wanted = !m_cannotWrite && sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
         if (wanted == m_isEnabled) return;
         m_isEnabled = wanted;
         if (const CallStacks* stacks = m_stacks) stacks->recorder().setSampling(wanted);
@@ -299,12 +299,18 @@ private:
             if (m_hasLaunched.exchange(false) && m_isEnabled && sinceNs > m_enabledNs) m_launchedSinceNs = sinceNs;
             followSchedule();
             collect(0);
-            // The hardware serves one of the two at a time.
-            if (const StallSampling* stalls = m_stalls; m_isEnabled && (stalls == nullptr || stalls->hasEnded()))
-                m_samplers.prepare();
+            m_wantsCounters = wantsCounters();
+            if (m_wantsCounters) m_samplers.prepare();
             if (LaunchGate* gate = m_gate) gate->poll();
             writing.wake([this] { return m_buffers.backlogNs() > kLongestBacklogNs; });
         }
+    }
+
+    bool wantsCounters() const {
+        // The hardware serves either stalls or counters.
+        if (const StallSampling* stalls = m_stalls; !m_isEnabled || (stalls != nullptr && !stalls->hasEnded()))
+            return false;
+        return !m_isWatched || access((m_directory / part::kCountersFile).c_str(), F_OK) == 0;
     }
 
     void collect(std::uint32_t flushFlags) {
@@ -316,21 +322,21 @@ private:
 
     bool writeInBackground() noexcept {
         if (m_cannotWrite) return false;
-        bool hasWritten = false;
-        m_cannotWrite = true;
+        bool hasWritten = false, isWhole = false;
         reporting([&] {
             hasWritten = writeSome();
             if (const std::int64_t timeNs = steadyNowNs(); timeNs - m_consideredNs > kConsideringPeriodNs) {
                 m_consideredNs = timeNs;
-                if (m_isEnabled) m_samplers.consider(nowNs());
+                if (m_isEnabled && m_wantsCounters) m_samplers.consider(nowNs());
                 if (m_recordsOperators) saySteadiness();
                 if (StallSampling* stalls = m_stalls) {
                     const std::optional<std::int64_t> loopNs = m_repeats.due(nowNs());
                     stalls->noteSteadiness(loopNs.has_value(), loopNs.value_or(0));
                 }
             }
-            m_cannotWrite = false;
+            isWhole = true;
         });
+        m_cannotWrite = !isWhole; // Recording then stops, so that it costs the program no more.
         return hasWritten;
     }
 
@@ -400,6 +406,7 @@ private:
     const std::int64_t m_delayNs = nanosecondsIn(part::kDelayVariable),
                        m_durationNs = nanosecondsIn(part::kDurationVariable);
     const bool m_recordsOperators = !environment(part::kOperatorsVariable).empty();
+    const bool m_isWatched = !environment(part::kSocketVariable).empty();
     WindowSchedule m_repeats;
     bool m_wasSteady = false;
     pid_t m_process = getpid();
@@ -419,7 +426,8 @@ private:
     Samplers m_samplers{wantedMetrics(), nanosecondsIn(part::kIntervalVariable), &finishSampling};
     std::optional<std::int64_t> m_stoppedNs;
     std::atomic<bool> m_isEnabled = false;
-    bool m_startsLate = false, m_cannotWrite = false;
+    std::atomic<bool> m_cannotWrite = false, m_wantsCounters = true;
+    bool m_startsLate = false;
     std::unique_ptr<std::thread> m_thread;
 
     std::mutex m_mutex; // For what follows.

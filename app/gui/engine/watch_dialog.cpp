@@ -1,0 +1,70 @@
+#include "app/gui/engine/watch_dialog.h"
+
+#include "model/qt/strings.h"
+#include "profiler/watch/watch_link.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/machine_chooser.h"
+#include "widgets/common/messages.h"
+
+#include <QDateTime>
+#include <QDir>
+#include <QFormLayout>
+#include <QLineEdit>
+
+namespace ks {
+
+WatchDialog::WatchDialog(QWidget* parent)
+    : QDialog(parent), m_watch(named(new QLineEdit, "Directory of the watch")),
+      m_command(named(new QLineEdit, "Command to watch")), m_directory(named(new QLineEdit, "Run it in")),
+      m_machine(new MachineChooser), m_message(named(new Banner(Banner::Kind::Warning), "Watch message")) {
+    setWindowTitle("Watch a long run");
+    m_command->setPlaceholderText("python train.py");
+    m_command->setToolTip("Quotes group words. No shell runs it, so there are no pipes or variables.");
+    m_directory->setPlaceholderText("The current directory; over ssh, the home directory");
+    m_watch->setPlaceholderText("A new directory, or that of the watch to join");
+    QPushButton* start = makeButton("Start the watch", [this] { join(true); });
+    start->setDefault(true);
+
+    auto* fields = new QFormLayout;
+    fields->addRow("Command", m_command);
+    fields->addRow("Machine", m_machine);
+    fields->addRow("Run it in", m_directory);
+    fields->addRow("Keep it in", m_watch);
+    m_form = widgetOf(columnOf(
+        {fields,
+         makeLabel("The program runs on when you close the window. What it prints goes to a file beside the watch's "
+                   "directory, with .log after that name. Joining needs no command.",
+                   TextRole::Muted, true),
+         m_message, Stretch(), rowOf({Stretch(), start, makeButton("Join the watch", [this] { join(false); })})}));
+    setLayout(columnOf({m_form}, 12));
+    resize(90 * fontMetrics().averageCharWidth(), 17 * fontMetrics().height());
+    m_job.onFailure = [this](const QString& message) {
+        m_form->setEnabled(true);
+        m_message->setMessage(message);
+    };
+}
+
+void WatchDialog::join(bool starts) {
+    const std::string launcher = m_machine->launcher();
+    QString place = m_watch->text();
+    if (place.isEmpty() && !starts) return m_message->setMessage("Say which directory the watch keeps its steps in.");
+    if (place.isEmpty()) place = QDateTime::currentDateTime().toString("'watch-'yyyyMMdd-HHmmss");
+    if (!m_directory->text().isEmpty()) place = QDir(m_directory->text()).filePath(place);
+    if (launcher.empty()) place = QDir(place).absolutePath();
+    m_message->setMessage({});
+    m_form->setEnabled(false);
+    m_job.start(
+        [=, line = m_command->text().toStdString(),
+         workingDirectory = m_directory->text().toStdString()](const Progress& progress) {
+            WatchLink link(Launcher::parse(launcher), place.toStdString(), progress.stop);
+            if (starts) link.start(splitWords(line), workingDirectory);
+            return link.news({INT64_MAX});
+        },
+        [this, place, launcher](const WatchNews& /*news*/) {
+            m_form->setEnabled(true);
+            accept();
+            emit joined(place, launcher);
+        });
+}
+
+} // namespace ks

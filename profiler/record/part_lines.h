@@ -1,0 +1,30 @@
+#pragma once
+
+// Reading the recorder's own lines without parsing them.
+
+#include "model/core/text/units.h"
+
+#include <optional>
+#include <string_view>
+
+namespace ks::part {
+
+/// What follows `key`, up to the next comma or brace. No name can pass for a key: its quotes are escaped.
+inline std::string_view valueIn(std::string_view line, std::string_view key) {
+    const std::size_t at = line.find(key);
+    if (at == std::string_view::npos) return {};
+    line.remove_prefix(at + key.size());
+    return line.substr(0, line.find_first_of(",}"));
+}
+
+inline std::optional<std::int64_t> timeIn(std::string_view line, std::string_view key) {
+    const std::string_view value = valueIn(line, key);
+    return value.empty() ? std::nullopt : parseScaled(value, 3);
+}
+
+/// A kernel, a copy or a memset.
+inline bool isWork(std::string_view line) {
+    return line.starts_with(R"({"ph":"X","cat":"kernel")") || line.starts_with(R"({"ph":"X","cat":"gpu_)");
+}
+
+} // namespace ks::part

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "model/interpretation/interpretation.h"
+#include "model/trace/watch_history.h"
+
+#include <deque>
+
+namespace ks {
+
+/// A kernel, a copy or a memset, as far as cutting steps needs it.
+struct StreamedWork {
+    TimeRange range;
+    std::uint64_t name = 0, shape = 0; ///< Hashes: of its name, and of that with its grid.
+};
+
+/// What ends a step: every `count`th launch of one kernel.
+struct StepMarker {
+    std::uint64_t name = 0;
+    std::int64_t count = 1;
+    std::int64_t sinceNs = 0;     ///< The end of a step, from which it holds.
+    std::int64_t stepsBefore = 0; ///< Up to that time.
+    bool trains = false;
+};
+
+/// Nothing until the trace has some steady steps. It is slow, so it is asked only when no marker is known.
+std::optional<StepMarker> findStepMarker(const Interpretation& meaning);
+
+struct CutStep : WatchedStep {
+    std::uint64_t signature = 0; ///< Steps with the same kernels on the same grids share it.
+    TimeRange longestGap;
+};
+
+/// Cuts a stream of GPU work into steps, at a constant cost for each event.
+class StepCutter {
+public:
+    /// In about the order of their times.
+    void add(const StreamedWork& work);
+    /// Cuts the work that began before `settledNs`. With no marker, it keeps that for when there is one.
+    std::vector<CutStep> cut(std::int64_t settledNs);
+
+    void setMarker(const StepMarker& marker);
+    /// It drops its marker when the GPU works on for long without it.
+    const std::optional<StepMarker>& marker() const { return m_marker; }
+
+private:
+    std::deque<StreamedWork> m_waiting;
+    std::optional<StepMarker> m_marker;
+    CutStep m_open;
+    std::int64_t m_seen = 0, m_busyUntilNs = 0, m_number = 0, m_usualLaunches = 0;
+};
+
+} // namespace ks

@@ -1,0 +1,85 @@
+#include "app/gui/tabs/document_tab.h"
+#include "model/io/watch_files.h"
+#include "model/run/config_text.h"
+#include "tests/app/window_driver.h"
+#include "tests/support/recorder.h"
+
+using namespace ks;
+using namespace ks::testing;
+
+class WindowWatch : public QObject {
+    Q_OBJECT
+private slots:
+    void aHistoryLeadsToItsCaptures();
+    void aWatchOutlivesTheWindow_data();
+    void aWatchOutlivesTheWindow();
+    void whatIsNoWatchIsNotJoined();
+};
+const bool isWindowWatchRegistered = registerSuite<WindowWatch>();
+
+void WindowWatch::aHistoryLeadsToItsCaptures() {
+    const WindowDriver ui;
+    ui.drop({dataFile("formats/watch_v1")});
+    VERIFY_CONTAINS(ui.text("State of the watch"), "typically of 10.0 ms");
+    QVERIFY(!ui.shows("Capture the next steps"));
+    QCOMPARE(ui.offeredPages(), QStringList({"Start", "Watch", "Query"}));
+    ui.clickRow(ui.table("Captures"), 0);
+    ui.settle();
+    QVERIFY(ui.window->currentTab()->files().front().endsWith("capture-1.json.zst"));
+    QCOMPARE(ui.window->currentTab()->page(), Page::Steps);
+}
+
+void WindowWatch::aWatchOutlivesTheWindow_data() {
+    QTest::addColumn<QString>("launcher");
+    QTest::newRow("here") << QString();
+    QTest::newRow("launched") << "env " + qs((programDirectory() / "kernelscope").string());
+}
+
+void WindowWatch::aWatchOutlivesTheWindow() {
+    SKIP_WITHOUT_RECORDER();
+    constexpr int kPatienceMs = 60'000;
+    QFETCH(const QString, launcher);
+    const Path directory = scratchPath(std::string("it's a watch ") + QTest::currentDataTag());
+    WindowDriver ui;
+    const auto fillDialog = [&] {
+        ui.command("Watch a long run");
+        if (!launcher.isEmpty()) ui.addMachine(launcher);
+        ui.type("Directory of the watch", qs(directory.string()));
+    };
+    fillDialog();
+    ui.type("Command to watch",
+            qs(shellLine(simulatedProgram({"--steps", "300", "--until-file", scratchPath("never"), "loader@200"}))));
+    ui.click("Start the watch");
+    QTRY_COMPARE_WITH_TIMEOUT(ui.table("Captures").model()->rowCount(), 1, kPatienceMs);
+    const std::string before = ui.text("State of the watch");
+    QTRY_VERIFY_WITH_TIMEOUT(ui.text("State of the watch") != before, kPatienceMs);
+
+    ui.restart();
+    fillDialog();
+    ui.click("Join the watch");
+    VERIFY_CONTAINS(ui.text("State of the watch"), "The program is running");
+    ui.clickRow(ui.table("Captures"), 0);
+    ui.settle();
+    QCOMPARE(readFile(ui.window->currentTab()->files().front().toStdString()),
+             readFile(directory / "capture-1.json.zst"));
+
+    ui.window->showPage(Page::Watch);
+    ui.click("Stop the program…");
+    ui.click("Stop it");
+    QTRY_VERIFY_WITH_TIMEOUT(contains(ui.text("State of the watch"), "signal 2"), kPatienceMs);
+    VERIFY_CONTAINS(readFile(directory.string() + ".log"), "started");
+}
+
+void WindowWatch::whatIsNoWatchIsNotJoined() {
+    const WindowDriver ui;
+    ui.goTo("Watch");
+    ui.click("Start or join a watch…");
+    ui.type("Directory of the watch", qs(dataFile("formats").string()));
+    ui.click("Join the watch");
+    VERIFY_CONTAINS(ui.text("Watch message"), "is not the directory of a watch");
+    ui.type("Command to watch", "true");
+    ui.click("Start the watch");
+    VERIFY_CONTAINS(ui.text("Watch message"), "is there already");
+}
+
+#include "window_watch_test.moc"

@@ -3,6 +3,7 @@
 #include "model/core/parallel.h"
 #include "model/core/text/text.h"
 #include "model/documents/groundwork_cache.h"
+#include "model/documents/tuning_loader.h"
 #include "model/io/loading.h"
 #include "model/io/watch_files.h"
 #include "model/trace/processes.h"
@@ -40,10 +41,10 @@ void dropUnsharedEdges(std::vector<RankSummary>& ranks) {
 
 std::vector<Note> readRanks(const Path& directory, Assumptions assumptions, const Progress& progress,
                             ColumnCache* cache, const std::function<void(std::size_t, const Interpretation&)>& use) {
-    if (std::error_code ignored; std::filesystem::exists(directory / kOptimizeStateFile, ignored))
-        throw Error("{0}: holds the work of `kernelscope optimize`, and no job. To compare its two recordings, run "
-                    "`kernelscope diff {0}/before.json.zst {0}/after.json.zst`",
-                    directory.string());
+    if (isOptimizeDirectory(directory))
+        throw Error(
+            "{0}: holds the work of `kernelscope optimize`, and no job. `kernelscope summary {0}` has its result",
+            directory.string());
     if (isWatchDirectory(directory))
         throw Error("{0}: is the directory of a watch, and no job. `kernelscope summary {0}` lists its traces",
                     directory.string());

@@ -8,9 +8,6 @@ namespace ks {
 
 class ColumnCache;
 
-/// It marks a directory that `optimize` wrote, whose two traces are no ranks.
-constexpr const char* kOptimizeStateFile = "optimize.json";
-
 /// Gives `use` each trace of a directory of ranks with its place among them, a few at a time and on any thread. Returns
 /// a note for each that could not be read. Throws Error if none could, or for a directory that `optimize` wrote.
 std::vector<Note> readRanks(const Path& directory, Assumptions assumptions, const Progress& progress,

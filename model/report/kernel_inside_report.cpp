@@ -64,6 +64,7 @@ Report kernelInsideReport(const KernelInside& inside, const std::string& title, 
     report.addValue("source", Cell::textOrUnknown(profile.source));
     report.addLead(profile.source.empty() ? title : fmt::format("{} ({})", title, profile.source));
     std::vector<std::string> causes;
+    causes.reserve(inside.causes.size());
     for (const KernelCause& cause : inside.causes)
         causes.push_back(
             cause.message() +

@@ -64,7 +64,7 @@ struct PcSampler::State {
     std::map<std::uint32_t, std::string> reasons; ///< By CUPTI's index.
     std::optional<Buffer> staged, taken;          ///< CUPTI keeps the first for itself.
 
-    ~State() {
+    ~State() { // NOLINT(bugprone-exception-escape): once it is enabled, the functions have been found
         auto disabling = KS_SIZED(CUpti_PCSamplingDisableParams, .ctx = context);
         if (isEnabled) PcApi::get().disable(&disabling);
     }

@@ -3,7 +3,6 @@
 #include "model/core/text/json.h"
 #include "model/core/text/text.h"
 #include "model/core/text/units.h"
-#include "model/documents/job_loader.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/workloads/workload_reader.h"
 #include "profiler/optimize/winners_module.h"
@@ -17,17 +16,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kStateFormat = "kernelscope-optimize";
-constexpr int kStateVersion = 2;
-constexpr const char *kWorkloadDirectory = "workload", *kRunFile = "search.json";
+constexpr const char* kWorkloadDirectory = "workload";
 
 void claimDirectory(const OptimizeRequest& request) {
     createDirectories(request.directory);
     OutputGuard guard;
     guard.protectNamedIn(request.command, request.workingDirectory);
     const bool isOurs = fs::exists(request.directory / kOptimizeStateFile);
-    if (isOurs) JsonNode::read(request.directory / kOptimizeStateFile).requireFormat(kStateFormat, kStateVersion);
-    for (const char* entry : {kBeforeFile, kAfterFile, kWorkloadDirectory, kRunFile, kWinnersFile}) {
+    if (isOurs) JsonNode::read(request.directory / kOptimizeStateFile).requireFormat(kOptimizeFormat, kOptimizeVersion);
+    for (const char* entry : {kBeforeFile, kAfterFile, kWorkloadDirectory, kSearchFile, kWinnersFile}) {
         guard.check(request.directory / entry);
         if (!isOurs && fs::exists(request.directory / entry))
             throw Error("{}: already has a {} that `optimize` did not write; choose another directory",
@@ -44,9 +41,8 @@ public:
 
     Optimization run(Engine& engine, const std::stop_token& stop) {
         claimDirectory(m_request);
-        const bool isResumed =
-            fs::exists(path(kOptimizeStateFile)) && readFile(path(kOptimizeStateFile)) == state(true);
-        if (!isResumed) writeAtomically(path(kOptimizeStateFile), state(false));
+        const bool isResumed = storedState() == dumpJson(state(true));
+        saveState(state(isResumed));
         report("Recording the program as it is", 0);
         const Stopwatch recording;
         const Interpretation before(m_program.record(path(kBeforeFile), {}));
@@ -71,7 +67,9 @@ public:
         }
         if (!shares.empty()) m_result.predictedStepSavingNs = stepSavingNs(before, shares);
         writeWinners();
-        writeAtomically(path(kOptimizeStateFile), state(m_result.kernelsLeft > 0));
+        Json last = state(m_result.kernelsLeft > 0);
+        last["result"] = encodeOptimization(m_result);
+        saveState(last);
         return std::move(m_result);
     }
 
@@ -82,17 +80,24 @@ private:
     }
 
     /// An export is used again only by the run that finishes its search. After that the program may have changed.
-    std::string state(bool canResume) const {
-        return dumpJson(
-                   {{"format", kStateFormat},
-                    {"version", kStateVersion},
-                    {"command", m_request.command},
-                    {"directory", fs::absolute(Path(m_request.workingDirectory) / ".").lexically_normal().string()},
-                    {"all_kernels", m_request.searchesAll},
-                    {"resumes", canResume}},
-                   1) +
-               '\n';
+    Json state(bool canResume) const {
+        return {{"format", kOptimizeFormat},
+                {"version", kOptimizeVersion},
+                {"command", m_request.command},
+                {"directory", fs::absolute(Path(m_request.workingDirectory) / ".").lexically_normal().string()},
+                {"all_kernels", m_request.searchesAll},
+                {"resumes", canResume}};
     }
+
+    /// As JSON, without the result; empty for none.
+    std::string storedState() const {
+        if (!isOptimizeDirectory(m_request.directory)) return {};
+        Json stored = Json::parse(JsonNode::read(path(kOptimizeStateFile)).compact());
+        stored.erase("result");
+        return dumpJson(stored);
+    }
+
+    void saveState(const Json& json) const { writeAtomically(path(kOptimizeStateFile), dumpJson(json, 1) + '\n'); }
 
     /// A run that had no winner to try has learnt nothing against the earlier ones, so they stay.
     void writeWinners() {
@@ -117,7 +122,7 @@ private:
         const ExportOutcome outcome = m_program.exportKernels(path(kWorkloadDirectory), plan);
         m_result.warnings = outcome.complaints;
         m_result.seconds.exporting = exporting.seconds();
-        writeAtomically(path(kOptimizeStateFile), state(outcome.isWritten));
+        saveState(state(outcome.isWritten));
         return outcome.isWritten;
     }
 
@@ -183,7 +188,7 @@ private:
             searchConfigs(engine, *m_compiler, *workload, m_recipes, m_request.search, stop,
                           [&](const std::string& activity, double done) { report(activity, 0.3 + 0.55 * done); });
         engine.close(); // The program needs the GPU's memory, and its counters.
-        saveRun(found.run, path(kRunFile));
+        saveRun(found.run, path(kSearchFile));
         m_result.kernelsSearched = found.searched;
         m_result.kernelsRemembered = found.remembered;
         m_result.configsTried = found.configsTried;

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "model/analysis/optimize/optimization.h"
+#include "model/documents/tuning_loader.h"
 #include "profiler/optimize/program_runner.h"
 #include "profiler/optimize/search.h"
 
 namespace ks {
-
-constexpr const char *kBeforeFile = "before.json.zst", *kAfterFile = "after.json.zst";
 
 struct OptimizeRequest {
     std::vector<std::string> command;

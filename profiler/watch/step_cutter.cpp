@@ -7,12 +7,31 @@
 
 namespace ks {
 
-std::optional<StepMarker> findStepMarker(const Interpretation& meaning) {
+namespace {
+
+/// Steps that cannot be autotuning. A program that keeps compiling has none that are steady, so a long loop will do.
+std::vector<std::size_t> stepsToLearnFrom(const Interpretation& meaning, bool hasEnded) {
     constexpr std::size_t kFewestSteps = 6;
+    constexpr std::int64_t kLongLoopNs = 10'000'000'000;
+    std::vector<std::size_t> steps = steadyStepsOf(meaning);
+    if (steps.size() >= kFewestSteps && lastsLongEnough(meaning, steps)) return steps;
+    steps.clear();
+    const std::vector<Step>& all = meaning.steps();
+    for (std::size_t i = 0; meaning.hasSteps() && i + 1 < all.size(); ++i) {
+        if (all[i].phase == meaning.mainPhase()) steps.push_back(i);
+    }
+    if (steps.size() < kFewestSteps) return {};
+    const bool isLong = all[steps.back()].period.endNs - all[steps.front()].period.beginNs >= kLongLoopNs;
+    return hasEnded || isLong ? steps : std::vector<std::size_t>();
+}
+
+} // namespace
+
+std::optional<StepMarker> findStepMarker(const Interpretation& meaning, bool hasEnded) {
     constexpr double kLeastSteadyShare = 0.8;
     const Trace& trace = meaning.trace();
-    const std::vector<std::size_t> steady = steadyStepsOf(meaning);
-    if (steady.size() < kFewestSteps || !lastsLongEnough(meaning, steady)) return std::nullopt;
+    const std::vector<std::size_t> steady = stepsToLearnFrom(meaning, hasEnded);
+    if (steady.empty()) return std::nullopt;
 
     struct Use {
         std::map<std::int32_t, std::int64_t> countInStep;

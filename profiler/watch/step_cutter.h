@@ -23,7 +23,7 @@ struct StepMarker {
 };
 
 /// Nothing until the trace has some steady steps. It is slow, so it is asked only when no marker is known.
-std::optional<StepMarker> findStepMarker(const Interpretation& meaning);
+std::optional<StepMarker> findStepMarker(const Interpretation& meaning, bool hasEnded);
 
 struct CutStep : WatchedStep {
     std::uint64_t signature = 0; ///< Steps with the same kernels on the same grids share it.

@@ -70,7 +70,8 @@ StepJudge::Verdict StepJudge::add(const CutStep& step) {
     }
     m_recent.push_back(step);
     if (m_recent.size() > kRecentSteps) m_recent.pop_front();
-    if (++m_count <= kStepsBetweenUpdates || m_count % kStepsBetweenUpdates == 0) updateUsual();
+    ++m_count;
+    if (m_count <= kStepsBetweenUpdates || m_count % kStepsBetweenUpdates == 0) updateUsual();
     if (m_count % static_cast<std::int64_t>(kRecentSteps) == 0) verdict.drifts = findDrifts(step);
     return verdict;
 }

@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 
 #include <fcntl.h>
+#include <ranges>
 #include <sys/file.h>
 
 namespace ks {
@@ -62,14 +63,14 @@ void WatchDirectory::makeRoom() {
         std::filesystem::remove(m_path / stepsFileName(m_stepsBytes.begin()->first), ignored);
     }
     bytes = 0;
-    for (auto event = m_history.events.rbegin(); event != m_history.events.rend(); ++event) {
-        if (!holdsAnything(m_path / event->trace)) continue;
-        const std::uintmax_t own = std::filesystem::file_size(m_path / event->trace, ignored);
+    for (WatchEvent& event : m_history.events | std::views::reverse) {
+        if (!holdsAnything(m_path / event.trace)) continue;
+        const std::uintmax_t own = std::filesystem::file_size(m_path / event.trace, ignored);
         if (bytes + own <= m_mostBytes / 2) {
             bytes += own;
             continue;
         }
-        std::filesystem::remove(m_path / std::exchange(event->trace, {}), ignored);
+        std::filesystem::remove(m_path / std::exchange(event.trace, {}), ignored);
         m_hasChanged = true;
     }
 }

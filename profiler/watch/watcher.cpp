@@ -114,12 +114,13 @@ void Watcher::learnLoop(WatchedProcess& process) {
     // Each pause is several times the last look, so that looking takes a bounded share of one core.
     const bool isDue = stream.isClosed() || process.sinceLook.seconds() > process.secondsToNextLook ||
                        (process.secondsToNextLook <= kLeastPauseSeconds &&
-                        stream.lastWorkNs() > process.learntAtNs + kLongestUnlookedNs);
-    if (stream.cutter.marker() || stream.lastWorkNs() == process.learntAtNs || !isDue) return;
-    process.learntAtNs = stream.lastWorkNs();
+                        stream.lastWorkNs() - kLongestUnlookedNs > process.learntAtNs);
+    const std::int64_t seenNs = stream.isClosed() && stream.lastWorkNs() > 0 ? INT64_MAX : stream.lastWorkNs();
+    if (stream.cutter.marker() || seenNs == process.learntAtNs || !isDue) return;
+    process.learntAtNs = seenNs;
     const Stopwatch looking;
     Input recent("the watched program", stream.textOf({0, INT64_MAX}));
-    if (const auto marker = findStepMarker(Interpretation(loadTrace(recent)))) {
+    if (const auto marker = findStepMarker(Interpretation(loadTrace(recent)), stream.isClosed())) {
         stream.cutter.setMarker(*marker);
         process.judge = {};
     }

@@ -118,6 +118,7 @@ void GpuWindow::aRecordedProgramHasCountersAndIsOptimized() {
     QTRY_VERIFY_WITH_TIMEOUT(!Job::anyRunning(), 180'000);
     QCOMPARE(ui.cell(ui.table("Gains"), 0, "Winner"), "kept");
     photograph(ui, "optimized");
+    ui.click("Open the result");
     ui.click("Compare before and after");
     photograph(ui, "compared");
     VERIFY_CONTAINS(ui.text("Diff verdict"), "faster");

@@ -33,6 +33,8 @@ private slots:
     void aSavedMachineRunsTheEngine();
     void aRecordingIsStoppedAndOpens();
     void optimizeShowsWhatWasKeptAndDropped();
+    void aTunedDirectoryOpensOnItsResult();
+    void aDirectoryOfTheFirstVersionShowsItsSearch();
 };
 
 const bool isWindowAnswersRegistered = registerSuite<WindowAnswers>();
@@ -114,8 +116,9 @@ void WindowAnswers::brushingFiltersTheTable() {
     const WindowDriver ui;
     ui.goTo("Compare");
     ui.drop({scratchFile("grid.csv", "a,b,time_us\n1,1,10\n1,2,11\n2,1,20\n2,2,21\n4,1,40\n4,2,41\n")});
-    ui.showTab("Comparison views", "Configs");
+    QCOMPARE(ui.text("Verdict"), "The best of 6 configs takes 10.0 µs.");
     QCOMPARE(ui.table("Configs").model()->rowCount(), 6);
+    QCOMPARE(ui.cell(ui.table("Configs"), 0, "Status"), "best");
     auto& chart = ui.find<ParallelCoordinates>("Parallel coordinates");
     ui.drag(&chart, chart.positionOf(0, 0.8).toPoint(), chart.positionOf(0, 2.1).toPoint());
     QCOMPARE(ui.table("Configs").model()->rowCount(), 4);
@@ -133,7 +136,7 @@ void WindowAnswers::anUnclearCsvIsAskedAbout() {
     ui.drop({scratchFile("unitless.csv", "block,time\n32,2.5\n64,1.5\n")});
     ui.choose("Answer", "ms");
     ui.acceptDialog();
-    QCOMPARE(ui.cell(ui.table("Comparison"), 0, "unitless"), "1.50 ms");
+    QCOMPARE(ui.text("Verdict"), "The best of 2 configs takes 1.50 ms.");
 }
 
 void WindowAnswers::casesArePairedByHand() {
@@ -234,6 +237,31 @@ void WindowAnswers::optimizeShowsWhatWasKeptAndDropped() {
     QCOMPARE(ui.cell(ui.table("Gains"), 1, "Winner"), "dropped");
     if (const std::string directory = environment("KERNELSCOPE_SCREENSHOTS"); !directory.empty())
         QVERIFY(dialog.grab().save(qs(directory + "/optimize.png")));
+}
+
+void WindowAnswers::aTunedDirectoryOpensOnItsResult() {
+    const WindowDriver ui;
+    ui.drop({dataFile("formats/optimize_v2")});
+    VERIFY_CONTAINS(ui.text("Tuning verdict"), "from 1.00 ms to 860 µs");
+    VERIFY_CONTAINS(ui.text("Tuning details"), "The search tried 54 configs");
+    ui.click("Copy the command");
+    VERIFY_CONTAINS(QApplication::clipboard()->text().toStdString(), "optimize_v2 -- ");
+}
+
+void WindowAnswers::aDirectoryOfTheFirstVersionShowsItsSearch() {
+    const Path search = sharedFile("clinic/llama_search.json.gz");
+    SKIP_WITHOUT(search);
+    scratchFile("llama/optimize.json", readFile(dataFile("formats/optimize_v1/optimize.json")));
+    const WindowDriver ui;
+    ui.drop({scratchFile("llama/search.json", readFile(search)).parent_path()});
+    DataTable& gains = ui.table("Gain of each kernel");
+    QCOMPARE(ui.cell(gains, 2, "Change"), "XBLOCK 512 → 4096, num_warps 8 → 4");
+    QCOMPARE(ui.cell(gains, 2, "Speed-up"), "2.23×");
+    ui.clickRow(gains, 2);
+    ui.settle();
+    QCOMPARE(ui.cell(ui.table("In use and winner"), 2, "Winner"), "47");
+    ui.click("Show every config");
+    VERIFY_CONTAINS(ui.text("Verdict"), "Over 6 cases");
 }
 
 #include "window_answers_test.moc"

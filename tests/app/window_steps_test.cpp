@@ -180,7 +180,7 @@ void WindowSteps::columnsAreGivenTheirRoles() {
     const WindowDriver ui;
     ui.goTo("Compare");
     ui.drop({scratchFile("roles.csv", "flavour,time_us\n1,20\n2,80\n")});
-    QCOMPARE(ui.table("Comparison").model()->rowCount(), 1);
+    QCOMPARE(ui.table("Configs").model()->rowCount(), 2);
     ui.click("Columns…");
     ui.choose("Role of flavour", "shape");
     ui.acceptDialog();

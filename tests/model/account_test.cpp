@@ -4,6 +4,7 @@
 #include "model/analysis/steps/inference.h"
 #include "model/analysis/trace_analysis.h"
 #include "model/documents/job_loader.h"
+#include "model/documents/tuning_loader.h"
 #include "model/io/loading.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/program.h"
@@ -283,7 +284,7 @@ void Accounting::everyCommandHasTheSameSteps() {
 void Accounting::optimizesDirectoryIsNoJob() {
     std::filesystem::create_directory(scratchPath("optimized"));
     const Path directory = scratchFile(Path("optimized") / kOptimizeStateFile, "{}").parent_path();
-    VERIFY_CONTAINS(errorOf([&] { loadJob(directory); }), "kernelscope diff");
+    VERIFY_CONTAINS(errorOf([&] { loadJob(directory); }), "kernelscope summary");
 }
 
 #include "account_test.moc"

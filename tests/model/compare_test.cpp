@@ -4,6 +4,7 @@
 #include "model/analysis/runs/parameter_space.h"
 #include "model/io/loading.h"
 #include "model/io/runs/run_import.h"
+#include "model/report/runs/space_words.h"
 #include "model/report/tables/comparison_tables.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/program.h"
@@ -31,6 +32,7 @@ private slots:
     void gemmListsAreJudgedAgainstDrift();
     void theSmallestListIsNotTheGreedyOne();
     void brushingKeepsTheConfigsInRange();
+    void aSpaceKnowsItsWinnerAndEachValuesBest();
     void driftIsNotCalledAChange();
     void aSecondRecordingIsTheSame();
     void plantedChangesAreFound();
@@ -265,6 +267,31 @@ void Comparing::brushingKeepsTheConfigsInRange() {
     std::vector<ParameterSpace::Brush> brushes(space.axes.size());
     brushes[0] = {2, 4};
     QCOMPARE(space.brushed(brushes).size(), 30'000U);
+}
+
+void Comparing::aSpaceKnowsItsWinnerAndEachValuesBest() {
+    Case grid{.kernel = "k"};
+    for (const auto& [block, warps, us] :
+         {std::tuple{1, 4, 101.0}, {1, 8, 100.0}, {2, 4, 150.0}, {2, 8, 160.0}, {3, 8, 1100.0}})
+        grid.configs.emplace_back(timed(block, {us})).params.set("WARPS", std::int64_t{warps});
+    const auto comparison =
+        std::make_shared<const Comparison>(compareRuns({std::make_shared<const Run>(Run{.cases = {std::move(grid)}})}));
+    const ParameterSpace space = parameterSpace(comparison, 0);
+    QCOMPARE(describeSpace(space),
+             "The best takes 100 µs, one other comes near, and the middle config takes 1.50× as long.");
+    QCOMPARE(headlineOf(comparison).lead, "The best of 5 configs takes 100 µs.");
+    const auto timesBy = [&](const std::vector<std::uint32_t>& kept, const std::vector<std::size_t>& axes) {
+        std::vector<double> times;
+        for (const auto point : space.fastestByLevels(kept, axes))
+            times.push_back(point ? space.points[*point].standing->medianUs.value() : 0);
+        return times;
+    };
+    QCOMPARE(timesBy(space.brushed({}), {0}), std::vector<double>({100, 150, 1100}));
+    QCOMPARE(timesBy(space.brushed({}), {1, 0}), std::vector<double>({101, 150, 0, 100, 160, 1100}));
+    QCOMPARE(timesBy(space.brushed({{{1, 2}}}), {1}), std::vector<double>({150, 160}));
+    std::vector<std::string> ticks;
+    for (const auto& tick : space.axes.back().ticks) ticks.push_back(tick.second);
+    QCOMPARE(joined(ticks, ", "), "100 µs, 200 µs, 500 µs, 1.00 ms");
 }
 
 void Comparing::driftIsNotCalledAChange() {

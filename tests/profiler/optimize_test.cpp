@@ -3,6 +3,7 @@
 #include "model/core/system/subprocess.h"
 #include "model/core/text/json.h"
 #include "model/io/workloads/workload_reader.h"
+#include "model/report/render/render.h"
 #include "model/report/runs/optimization_report.h"
 #include "profiler/cpu/cpu_backend.h"
 #include "profiler/engine/device/device_comparison.h"
@@ -220,6 +221,16 @@ void Optimize::theBestRightConfigIsFoundAndConfirmed() {
     VERIFY_CONTAINS(module, "\"BLOCK\":2048");
     VERIFY_CONTAINS(module, "A GPU\\u0027s name");
     QCOMPARE(runKernelscope({"compare", request().directory / "search.json"}).exitCode, 0);
+
+    // The directory keeps its report.
+    const TuningResult kept = loadTuning(request().directory);
+    QCOMPARE(rendered(optimizationReport(kept.optimization.value()), kJson),
+             rendered(optimizationReport(result), kJson));
+    QCOMPARE(kept.cases.size(), 2U);
+    QVERIFY(std::ranges::all_of(kept.cases, [](const CaseGain& one) { return one.applied.has_value(); }));
+    const std::string markdown = runKernelscope({"summary", request().directory, "--markdown"}).output;
+    VERIFY_CONTAINS(markdown, "| Kernel |");
+    VERIFY_CONTAINS(markdown, "90.0 µs a step");
 }
 
 void Optimize::aSlowerHostIsNotBlamedOnTheWinners() {

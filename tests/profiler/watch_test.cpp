@@ -16,6 +16,7 @@ private slots:
     void init();
     void rareFaultsAreExplainedOnTheirLines();
     void likeFaultsAreCounted();
+    void aLoopIsFoundThoughItIsNeverSteady();
     void healthyProgramsGiveNoCapture();
     void driftsAreReported();
     void memoryRunsOutAndTheProgramDies();
@@ -107,6 +108,13 @@ void Watching::likeFaultsAreCounted() {
     const WatchHistory history = watched({"loader@200", "loader@400", "collection@500", "loader@600"});
     QCOMPARE(eventsOf(history), "data_loading on line 40 x3\ngarbage_collection on line 20 x1\n");
     QVERIFY(!holdsAnything(watchDirectory() / "capture-3.json.zst"));
+}
+
+void Watching::aLoopIsFoundThoughItIsNeverSteady() {
+    std::vector<std::string> compiling{"--steps", "600"};
+    for (int step = 30; step <= 600; step += 30) compiling.push_back(fmt::format("compilation@{}", step));
+    QCOMPARE(eventsOf(watched(compiling)), "recompilation on line 30 x20\n");
+    QVERIFY(watched({"--steps", "40"}).steps.size() > 35);
 }
 
 void Watching::healthyProgramsGiveNoCapture() {

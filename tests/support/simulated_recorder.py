@@ -99,6 +99,8 @@ def run_step(stream, faults, options, slowing):
     for fault in faults:
         if fault in PAUSES:
             stream.pause(*PAUSES[fault])
+            if fault == "compilation":
+                stream.call("cuModuleLoadData")
             if fault == "hang":  # The watch must see it before it is over.
                 stream.flush()
                 time.sleep(2)

@@ -21,7 +21,7 @@ ParallelCoordinates::ParallelCoordinates() {
     offerPictureExports(*this, *this);
     setMinimumHeight(130);
     setFocusPolicy(Qt::StrongFocus);
-    setToolTip("The stronger a line, the faster its config. Drag along an axis to keep that range, and click it to "
+    setToolTip("Drag along an axis to keep that range, and click it to "
                "clear. By keys: ← → choose an axis, ↑ ↓ a "
                "value; Esc clears.");
 }
@@ -66,10 +66,10 @@ ParallelCoordinates::segmentsOf(const std::vector<std::uint32_t>& points) const 
             const std::uint8_t from = axes[axis].levels[point], to = axes[axis + 1].levels[point];
             if (seen[from << 8 | to]) continue;
             seen[from << 8 | to] = true;
-            segments.push_back({static_cast<std::uint8_t>(axis), from, to, axes.back().levels[point]});
+            segments.push_back({static_cast<std::uint8_t>(axis), from, to, point});
         }
     }
-    std::ranges::stable_sort(segments, std::greater(), &Segment::timeLevel); // And they are drawn on top.
+    std::ranges::stable_sort(segments, std::greater(), &Segment::point); // And they are drawn on top.
     return segments;
 }
 
@@ -103,13 +103,25 @@ void ParallelCoordinates::paintEvent(QPaintEvent* /*event*/) {
         m_faintLines.isNull() ? paintAllFaintly(painter) : painter.drawImage(0, 0, m_faintLines);
     painter.setRenderHint(QPainter::Antialiasing, m_all.size() <= kMostSmoothed);
     const auto draw = [&](const Segment& segment, const QPen& pen) { paintSegment(painter, segment, pen); };
-    const auto timeLevels = static_cast<double>(m_space->axes.back().labels.size());
-    for (const Segment& segment : m_kept) draw(segment, theme.ramp(1 - 0.85 * segment.timeLevel / timeLevels));
+    for (const Segment& segment : m_kept) {
+        const ParameterSpace::Point& point = m_space->points[segment.point];
+        const double strength = point.slowdown ? strengthOfSlowdown(*point.slowdown) : 0;
+        draw(segment, point.isNearBest ? theme.good : theme.ramp(0.12 + 0.88 * strength * strength));
+    }
     painter.setRenderHint(QPainter::Antialiasing);
+    paintWinner(painter);
     if (m_highlighted)
         std::ranges::for_each(segmentsOf({*m_highlighted}),
                               [&](const Segment& segment) { draw(segment, QPen(theme.text, 3)); });
     for (std::size_t axis = 0; axis < m_space->axes.size(); ++axis) paintAxis(painter, axis);
+}
+
+void ParallelCoordinates::paintWinner(QPainter& painter) const {
+    if (!m_space->winner) return;
+    const Theme& theme = Theme::current();
+    for (const QPen& pen : {QPen(theme.base, 7), QPen(theme.good, 4)}) {
+        for (const Segment& segment : segmentsOf({*m_space->winner})) paintSegment(painter, segment, pen);
+    }
 }
 
 void ParallelCoordinates::paintAxis(QPainter& painter, std::size_t index) const {
@@ -128,16 +140,19 @@ void ParallelCoordinates::paintAxis(QPainter& painter, std::size_t index) const 
     painter.setPen(theme.text);
     painter.drawText(QRectF(top.x() - room / 2.0, 4, room, line), Qt::AlignCenter,
                      fontMetrics().elidedText(qs(printable(axis.name)), Qt::ElideMiddle, room - 4));
-    const auto stride = static_cast<std::size_t>(std::ceil(1.15 * line * last / std::max(1.0, bottom.y() - top.y())));
-    for (std::size_t level = 0; level < axis.labels.size(); ++level) {
-        if ((level % stride != 0 || level + stride >= axis.labels.size()) && level + 1 != axis.labels.size() &&
-            level != 0)
-            continue;
+    std::vector<std::pair<double, std::string>> ticks = axis.ticks;
+    for (std::size_t level = 0; axis.ticks.empty() && level < axis.labels.size(); ++level)
+        ticks.emplace_back(level, axis.labels[level]);
+    const double apart = 1.15 * line * last / std::max(1.0, bottom.y() - top.y());
+    double drawnAt = -apart;
+    for (const auto& [level, text] : ticks) {
+        const bool isAtEnd = &text == &ticks.front().second || &text == &ticks.back().second;
+        if (!isAtEnd && (level < drawnAt + apart || level + apart > ticks.back().first)) continue;
+        drawnAt = level;
         const QString label =
-            fontMetrics().elidedText(qs(printable(axis.labels[level])), Qt::ElideMiddle, std::max(30, room / 2 - 8));
+            fontMetrics().elidedText(qs(printable(text)), Qt::ElideMiddle, std::max(30, room / 2 - 8));
         const double labelWidth = fontMetrics().horizontalAdvance(label) + 4;
-        const QRectF box(positionOf(index, static_cast<double>(level)) +
-                             QPointF(index == 0 ? -7 - labelWidth : 7, -line / 2.0),
+        const QRectF box(positionOf(index, level) + QPointF(index == 0 ? -7 - labelWidth : 7, -line / 2.0),
                          QSizeF(labelWidth, line));
         painter.fillRect(box, QColor(theme.base.red(), theme.base.green(), theme.base.blue(), 200));
         painter.drawText(box, Qt::AlignCenter, label);

@@ -29,15 +29,17 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    /// From an axis to the next, with the time of the fastest config on it.
+    /// From an axis to the next, with the fastest config on it.
     struct Segment {
-        std::uint8_t axis, from, to, timeLevel;
+        std::uint8_t axis, from, to;
+        std::uint32_t point;
     };
     std::vector<Segment> segmentsOf(const std::vector<std::uint32_t>& points) const;
     void applyBrushes();
     double levelAt(std::size_t axis, double y) const;
     void paintSegment(QPainter& painter, const Segment& segment, const QPen& pen) const;
     void paintAllFaintly(QPainter& painter) const;
+    void paintWinner(QPainter& painter) const;
     void paintAxis(QPainter& painter, std::size_t index) const;
 
     std::shared_ptr<const ParameterSpace> m_space;

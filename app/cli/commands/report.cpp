@@ -1,4 +1,5 @@
 #include "app/cli/command.h"
+#include "app/cli/support/directory_report.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/core/system/output_guard.h"
@@ -6,14 +7,12 @@
 #include "model/io/outputs.h"
 #include "model/io/registry.h"
 #include "model/io/runs/run_import.h"
-#include "model/io/watch_files.h"
 #include "model/report/diff_report.h"
 #include "model/report/job_report.h"
 #include "model/report/memory_report.h"
 #include "model/report/render/render.h"
 #include "model/report/runs/comparison_report.h"
 #include "model/report/summary_report.h"
-#include "model/report/watch_report.h"
 
 namespace ks::cli {
 namespace {
@@ -32,7 +31,7 @@ Report reportOnRuns(const std::vector<std::string>& paths) {
 }
 
 Report reportOn(const ReportOptions& options, const std::vector<std::string>& paths) {
-    if (isWatchDirectory(options.path) && paths.size() == 1) return watchReport(loadWatch(options.path));
+    if (auto own = paths.size() == 1 ? reportOnOwnDirectory(options.path) : std::nullopt) return std::move(*own);
     const FileKind kind = kindOf(options.path);
     const bool isOneTrace = kind == FileKind::Trace && paths.size() == 1;
     if (!isOneTrace && options.needsOneTrace())

@@ -1,11 +1,10 @@
+#include "app/cli/support/directory_report.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/io/registry.h"
-#include "model/io/watch_files.h"
 #include "model/report/inductor_report.h"
 #include "model/report/job_report.h"
 #include "model/report/summary_report.h"
-#include "model/report/watch_report.h"
 
 namespace ks::cli {
 namespace {
@@ -27,16 +26,15 @@ ExitCode runOnJob(const SummaryOptions& options) {
     return kDone;
 }
 
-ExitCode runOnWatch(const SummaryOptions& options) {
+ExitCode showOwnDirectory(const SummaryOptions& options, const Report& report) {
     if (options.inductor || options.csv || options.needsOneTrace())
-        throw Error("{}: is the directory of a watch; --inductor, --csv, --step, --device and --with need one trace",
-                    options.path);
-    printReport(watchReport(loadWatch(options.path)), options.medium());
+        throw Error("{}: is a directory; --inductor, --csv, --step, --device and --with need one trace", options.path);
+    printReport(report, options.medium());
     return kDone;
 }
 
 ExitCode run(const SummaryOptions& options) {
-    if (isWatchDirectory(options.path)) return runOnWatch(options);
+    if (const auto own = reportOnOwnDirectory(options.path)) return showOwnDirectory(options, *own);
     if ((!options.inductor || kindOf(options.path) == FileKind::Job) && options.isJob()) return runOnJob(options);
     Interpretation meaning = options.interpret();
     // Runs that are not the trace's steps make up all of it.
@@ -61,7 +59,8 @@ Action defineSummary(CLI::App& command) {
     const auto options = std::make_shared<SummaryOptions>();
     options->addTo(command);
     command.add_flag("--csv", options->csv, "Print the categories as CSV")->excludes("--json");
-
+    command.add_flag("--markdown", options->markdown, "Print Markdown, as for a pull request")
+        ->excludes("--json", "--csv");
     command
         .add_option("--runs", options->runs,
                     "For --inductor, or a trace with no steps: how many runs of --wall-ms it holds")
@@ -69,7 +68,7 @@ Action defineSummary(CLI::App& command) {
     command.add_option("--name", options->name, "For --inductor: the benchmark's name");
     command.add_flag("--inductor", options->inductor, "Print the report of Inductor's -p")
         ->needs("--runs", "--wall-ms")
-        ->excludes("--json", "--csv");
+        ->excludes("--json", "--csv", "--markdown");
     return [options](ColumnCache& cache) {
         options->cache = &cache;
         return run(*options);

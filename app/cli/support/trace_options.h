@@ -35,13 +35,13 @@ struct TraceOptions {
     std::optional<Phase> chosenPhase() const;
     Assumptions assumptions() const;
     mutable std::shared_ptr<const Trace> loaded; ///< Since it may be a pipe, and is asked about before it is used.
-    Medium medium() const { return json ? kJson : csv ? kCsv : kText; }
+    Medium medium() const { return json ? kJson : csv ? kCsv : markdown ? kMarkdown : kText; }
     /// In that medium. CSV has no place for the notes on the trace, so they then go to stderr.
     void show(const Report& report, const Trace& trace) const;
 
     std::string path;
     bool json = false;
-    bool csv = false;
+    bool csv = false, markdown = false;
     std::string pattern;
     std::string step, steps, phase;
     std::optional<int> device;

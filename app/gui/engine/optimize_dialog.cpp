@@ -8,7 +8,6 @@
 #include "widgets/common/messages.h"
 #include "widgets/tables/data_table.h"
 
-#include <QDir>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QProgressBar>
@@ -62,9 +61,8 @@ OptimizeDialog::OptimizeDialog(QWidget* parent)
     m_form = widgetOf(fields);
     m_status = widgetOf(columnOf({m_activity, m_progress}));
     m_result = widgetOf(columnOf({m_verdict, {m_gains, 1}, m_details}));
-    m_compare = makeButton("Compare before and after", [this] {
-        const QDir directory(m_resultDirectory);
-        emit comparisonRequested(directory.absoluteFilePath(kBeforeFile), directory.absoluteFilePath(kAfterFile));
+    m_open = makeButton("Open the result", [this] {
+        emit resultRequested(m_resultDirectory);
         accept();
     });
     setLayout(columnOf({m_form,
@@ -72,11 +70,11 @@ OptimizeDialog::OptimizeDialog(QWidget* parent)
                         {m_output, 1},
                         {m_result, 1},
                         m_message,
-                        rowOf({m_compare, Stretch(), m_start, m_stop, makeButton("Close", [this] { reject(); })})},
+                        rowOf({m_open, Stretch(), m_start, m_stop, makeButton("Close", [this] { reject(); })})},
                        12));
     resize(130 * fontMetrics().averageCharWidth(), 36 * fontMetrics().height());
     m_result->hide();
-    m_compare->hide();
+    m_open->hide();
     setRunning(false);
     m_job.onFailure = [this](const QString& message) { finish(message); };
 }
@@ -123,7 +121,7 @@ void OptimizeDialog::start() {
     m_progress->setValue(0);
     m_message->setMessage({});
     m_result->hide();
-    m_compare->hide();
+    m_open->hide();
     m_output->show();
     setRunning(true);
 }
@@ -136,7 +134,7 @@ void OptimizeDialog::showResult(const Optimization& result) {
     m_gains->setContent({.rows = {result.gains, gainColumns()}});
     m_gains->setVisible(!result.gains.empty());
     m_output->setVisible(result.gains.empty());
-    m_compare->setVisible(result.after.has_value());
+    m_open->show();
     static_cast<QBoxLayout*>(layout())->setStretchFactor(m_result, result.gains.empty() ? 0 : 1);
     m_result->show();
 }

@@ -29,7 +29,7 @@ public:
     void reject() override;
 
 signals:
-    void comparisonRequested(const QString& before, const QString& after);
+    void resultRequested(const QString& directory);
 
 private:
     void start();
@@ -45,7 +45,7 @@ private:
     ProgramOutput* m_output;
     DataTable* m_gains;
     Banner* m_message;
-    QPushButton *m_start, *m_stop, *m_compare = nullptr;
+    QPushButton *m_start, *m_stop, *m_open = nullptr;
     QString m_resultDirectory;
     std::stop_source m_stopping;
     Job m_job{Job::Priority::Normal};

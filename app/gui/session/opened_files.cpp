@@ -1,5 +1,6 @@
 #include "app/gui/session/opened_files.h"
 
+#include "model/documents/tuning_loader.h"
 #include "model/io/registry.h"
 #include "model/io/watch_files.h"
 #include "model/io/workloads/workload_reader.h"
@@ -35,6 +36,7 @@ void OpenedFiles::add(const QString& given, const ImportChoices& choices) try {
     const QString name = exists ? QDir(given).absolutePath() : given;
     const std::string path = name.toStdString();
     if (isWatchDirectory(path)) return watches.append(name);
+    if (isOptimizeDirectory(path)) return tunings.append(name);
     const bool isBuiltIn = !exists && std::ranges::count(builtInWorkloads(), path) > 0;
     switch (isBuiltIn ? FileKind::Workload : kindOf(path)) {
     case FileKind::Foreign:

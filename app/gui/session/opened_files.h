@@ -18,7 +18,7 @@ struct OpenedFiles {
         Ambiguity ambiguity;
     };
 
-    QStringList traces, workloads, snapshots, jobs, watches, errors;
+    QStringList traces, workloads, snapshots, jobs, watches, tunings, errors;
     std::vector<std::shared_ptr<const Run>> runs;
     std::vector<Question> questions;
 

@@ -40,14 +40,16 @@ BenchmarkTab::BenchmarkTab()
     m_cancel->setShortcut(Qt::Key_Escape);
     m_form->setFixedWidth(33 * fontMetrics().averageCharWidth());
     m_progress->setFixedWidth(20 * fontMetrics().averageCharWidth());
+    m_controls = widgetOf(rowOf({m_start, m_profile, m_counters, m_cancel}));
+    m_prepare = makeButton("Run a benchmark…", [this] { showForm(true); });
+    m_prepare->hide();
     m_results->addWidget(m_empty);
     m_results->addWidget(m_view);
 
     setLayout(rowOf(
         {m_form,
-         {columnOf({rowOf({m_start, m_profile, m_counters, m_cancel, m_progress, {m_status, 1}, m_save, m_compare}),
-                    m_notice,
-                    {m_results, 1}}),
+         {columnOf(
+              {rowOf({m_prepare, m_controls, m_progress, {m_status, 1}, m_save, m_compare}), m_notice, {m_results, 1}}),
           1}},
         kPageMargin));
 
@@ -94,6 +96,7 @@ DocumentTab::ReportMaker BenchmarkTab::report() const {
 }
 
 void BenchmarkTab::chooseWorkload(const QString& name) {
+    showForm(true);
     m_form->chooseWorkload(name);
     loadTarget(true);
     emit changed();
@@ -291,12 +294,19 @@ void BenchmarkTab::keep(std::shared_ptr<const Run> run) {
 
 void BenchmarkTab::showRun(std::shared_ptr<const Run> run) {
     keep(std::move(run));
+    showForm(false);
     if (std::ranges::count(builtInWorkloads(), m_run->workload) > 0) m_form->chooseWorkload(qs(m_run->workload));
     m_tabulating.start(
         [shown = m_run](const Progress&) { return std::make_shared<const RunTable>(tabulateRun(shown)); },
         [this](const std::shared_ptr<const RunTable>& table) { display(table); });
     updateButtons();
     emit changed();
+}
+
+/// A saved run needs no form until the user wants to run something.
+void BenchmarkTab::showForm(bool isShown) {
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_form, m_controls}) widget->setVisible(isShown);
+    m_prepare->setVisible(!isShown);
 }
 
 void BenchmarkTab::display(const std::shared_ptr<const RunTable>& table) {

@@ -62,6 +62,7 @@ private:
     };
     enum class Extra { None, Profile, Counters };
 
+    void showForm(bool isShown);
     void findDevices();
     void loadTarget(bool mayChangeDevice);
     void setTarget(Target target);
@@ -81,6 +82,7 @@ private:
     RunView* m_view;
     QStackedWidget* m_results;
     QPushButton *m_start, *m_profile, *m_counters, *m_cancel, *m_save, *m_compare;
+    QWidget *m_controls = nullptr, *m_prepare = nullptr;
     QProgressBar* m_progress;
     ElidedLabel* m_status;
 

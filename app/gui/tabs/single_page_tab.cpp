@@ -3,14 +3,17 @@
 #include "app/gui/tabs/trace_tab.h"
 #include "model/documents/catalogue_loader.h"
 #include "model/documents/job_loader.h"
+#include "model/documents/tuning_loader.h"
 #include "model/io/loading.h"
 #include "model/report/diff_report.h"
 #include "model/report/job_report.h"
 #include "model/report/memory_report.h"
+#include "model/report/runs/tuning_report.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/messages.h"
 #include "widgets/common/theme.h"
 #include "widgets/pages/compare/diff_view.h"
+#include "widgets/pages/compare/tuning_view.h"
 #include "widgets/pages/query/query_view.h"
 #include "widgets/pages/ranks/ranks_view.h"
 #include "widgets/pages/trace/memory/memory_view.h"
@@ -94,6 +97,23 @@ SinglePageTab* SinglePageTab::forJob(const QString& directory, ColumnCache* cach
             };
             tab->display(view, [job] { return jobReport(*job); }, job->verdict);
         });
+    return tab;
+}
+
+SinglePageTab* SinglePageTab::forTuning(const QString& directory) {
+    auto* tab = new SinglePageTab(Page::Compare, QDir(directory).dirName(), {directory});
+    tab->loading().start([path = directory.toStdString()](
+                             const Progress&) { return std::make_shared<const TuningResult>(loadTuning(path)); },
+                         [tab, place = QDir(directory)](const std::shared_ptr<const TuningResult>& result) {
+                             auto* view = new TuningView(result);
+                             view->onSearchRequested = [tab, place] {
+                                 emit tab->runRequested(place.filePath(kSearchFile));
+                             };
+                             view->onDiffRequested = [tab, place] {
+                                 emit tab->diffRequested(place.filePath(kBeforeFile), place.filePath(kAfterFile));
+                             };
+                             tab->display(view, [result] { return tuningReport(result); }, verdictOf(*result));
+                         });
     return tab;
 }
 

@@ -8,13 +8,14 @@ namespace ks {
 
 class ColumnCache;
 
-/// A document that one page shows: a memory snapshot, a job's ranks, or the difference of two traces. The first
-/// two can be queried too.
+/// A document that one page shows: a memory snapshot, a job's ranks, a tuning's result, or the difference of two
+/// traces. The first two can be queried too.
 class SinglePageTab : public LoadingTab {
     Q_OBJECT
 public:
     static SinglePageTab* forSnapshot(const QString& path);
     static SinglePageTab* forJob(const QString& directory, ColumnCache* cache);
+    static SinglePageTab* forTuning(const QString& directory);
     static SinglePageTab* forDiff(const QString& before, const QString& after, ColumnCache* cache);
 
     QString title() const override { return m_title; }
@@ -29,6 +30,7 @@ public:
 
 signals:
     void traceRequested(const QString& path);
+    void runRequested(const QString& path);
     void diffRequested(const QString& first, const QString& second);
 
 private:

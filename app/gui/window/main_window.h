@@ -23,6 +23,7 @@ class EmptyState;
 class LoadingTab;
 class Notices;
 class PageRail;
+class SinglePageTab;
 class StartPage;
 
 /// Open documents along the top, pages down the side. main_window_opening.cpp has how files become tabs.
@@ -77,6 +78,7 @@ private:
     void display(const OpenedFiles& opened, std::optional<Page> page);
     void openTrace(const QString& path);
     void openJob(const QString& path);
+    void openSinglePage(SinglePageTab* tab);
     void openWatch(const QString& directory, const std::string& launcher);
     void openRun(const std::shared_ptr<const Run>& run);
     BenchmarkTab& addBenchmarkTab();

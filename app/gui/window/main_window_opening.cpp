@@ -66,8 +66,8 @@ void MainWindow::optimize() {
     auto* dialog = findChild<OptimizeDialog*>();
     if (dialog == nullptr) {
         dialog = new OptimizeDialog(this);
-        connect(dialog, &OptimizeDialog::comparisonRequested, this,
-                [this](const QString& before, const QString& after) { open({before, after}, Page::Compare); });
+        connect(dialog, &OptimizeDialog::resultRequested, this,
+                [this](const QString& directory) { open({directory}); });
     }
     if (const auto* tab = qobject_cast<const TraceTab*>(currentTab()))
         dialog->suggest(tab->recordedCommand(), QFileInfo(tab->files().front()).absolutePath());
@@ -172,6 +172,7 @@ void MainWindow::display(const OpenedFiles& opened, std::optional<Page> page) {
     }
     for (const QString& path : opened.snapshots) addLoadingTab(SinglePageTab::forSnapshot(path));
     for (const QString& path : opened.jobs) openJob(path);
+    for (const QString& path : opened.tunings) openSinglePage(SinglePageTab::forTuning(path));
     for (const QString& path : opened.watches) openWatch(path, {});
     if (isOnCompare && opened.traces.size() == 2) {
         addLoadingTab(SinglePageTab::forDiff(opened.traces[0], opened.traces[1], m_cache));
@@ -205,8 +206,10 @@ void MainWindow::openTrace(const QString& path) {
     addLoadingTab(tab);
 }
 
-void MainWindow::openJob(const QString& path) {
-    SinglePageTab* tab = SinglePageTab::forJob(path, m_cache);
+void MainWindow::openJob(const QString& path) { openSinglePage(SinglePageTab::forJob(path, m_cache)); }
+
+void MainWindow::openSinglePage(SinglePageTab* tab) {
+    connect(tab, &SinglePageTab::runRequested, this, [this](const QString& run) { open({run}, Page::Compare); });
     connect(tab, &SinglePageTab::traceRequested, this, &MainWindow::openTrace);
     connect(tab, &SinglePageTab::diffRequested, this,
             [this](const QString& first, const QString& second) { open({first, second}, Page::Compare); });

@@ -1,6 +1,7 @@
 #include "model/analysis/inside/blame.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ks {
 namespace {
@@ -148,9 +149,8 @@ void Blame::credit(std::size_t index, std::string_view reason, double share) {
         m_draining[index] += share;
     } else if (reason == "barrier") {
         // It lands just after the barrier.
-        std::size_t at = index;
-        while (at > 0 && index - at < kFarthestProducer && !sites[--at].is(Operation::Barrier)) {
-        }
+        std::size_t at = index > 0 ? index - 1 : 0;
+        while (at > 0 && index - at < kFarthestProducer && !sites[at].is(Operation::Barrier)) --at;
         spread(index, {sites[at].is(Operation::Barrier) ? at : index}, share, &Site::barrier);
     } else if (reason != "sleeping" && reason != "membar") {
         site.work += share;

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <utility>
 
 namespace ks {
 namespace {
@@ -65,6 +66,26 @@ std::optional<Axis> parameterAxis(const std::string& name, const std::vector<Poi
     return axis;
 }
 
+/// Round times between two: evenly apart in a narrow span, and 1, 2 and 5 of each power of ten in a wide one.
+std::vector<double> roundTimesBetween(double leastNs, double mostNs) {
+    constexpr double kWideRatio = 5, kMostTicks = 8;
+    const bool isWide = mostNs > kWideRatio * leastNs;
+    const double fromNs = isWide ? leastNs : (mostNs - leastNs) / kMostTicks;
+    std::vector<double> times;
+    if (!(fromNs > 1e-4 * leastNs) || !std::isfinite(mostNs)) return times;
+    for (int power = static_cast<int>(std::floor(std::log10(fromNs))); std::pow(10, power) <= mostNs; ++power) {
+        for (const double digit : {1, 2, 5}) {
+            const double ns = digit * std::pow(10, power);
+            if (ns >= fromNs && ns <= mostNs) times.push_back(ns);
+        }
+    }
+    if (isWide || times.empty()) return times;
+    const double stepNs = std::exchange(times, {}).front();
+    for (auto steps = std::llround(std::ceil(leastNs / stepNs)); static_cast<double>(steps) * stepNs <= mostNs; ++steps)
+        times.push_back(static_cast<double>(steps) * stepNs);
+    return times;
+}
+
 /// Logarithmic, with a level of its own for configs with no time.
 Axis timeAxis(const std::vector<Point>& points) {
     Axis axis{"Time"};
@@ -76,8 +97,27 @@ Axis timeAxis(const std::vector<Point>& points) {
         axis.levels.push_back(
             static_cast<std::uint8_t>(point.slowdown ? std::lround(std::log(*point.slowdown) / span * (kMostLevels - 1))
                                                      : std::ssize(axis.labels)));
-    if (!points.back().slowdown) axis.labels.emplace_back("no time");
+    if (points.front().slowdown) {
+        const double bestNs = *points.front().standing->medianUs * 1e3;
+        axis.ticks.emplace_back(0, formatTime(bestNs));
+        for (const double ns : roundTimesBetween(bestNs, bestNs * std::exp(span)))
+            if (ns > bestNs) axis.ticks.emplace_back(std::log(ns / bestNs) / span * (kMostLevels - 1), formatTime(ns));
+    }
+    if (!points.back().slowdown) {
+        axis.ticks.emplace_back(axis.labels.size(), "no time");
+        axis.labels.emplace_back("no time");
+    }
     return axis;
+}
+
+void markWinner(ParameterSpace& space) {
+    const auto hasFinished = [](const Point& point) { return point.slowdown && !point.config->droppedInRound; };
+    const auto best = std::ranges::find_if(space.points, hasFinished);
+    if (best == space.points.end()) return;
+    space.winner = static_cast<std::uint32_t>(best - space.points.begin());
+    for (Point& point : space.points)
+        point.isNearBest = hasFinished(point) && (*point.slowdown <= (1 + kUsualMinimumEffect) * *best->slowdown ||
+                                                  areTied(*point.standing, *best->standing));
 }
 
 } // namespace
@@ -103,6 +143,7 @@ ParameterSpace parameterSpace(const std::shared_ptr<const Comparison>& compariso
     for (Point& point : space.points)
         point.slowdown =
             std::isfinite(timeOf(point)) ? std::optional(timeOf(point) / timeOf(space.points.front())) : std::nullopt;
+    markWinner(space);
 
     if (comparison->runs.size() > 1 && comparison->runs.size() <= UINT8_MAX) {
         Axis& runs = space.axes.emplace_back(Axis{"Run", comparison->labels});
@@ -127,5 +168,28 @@ std::vector<std::uint32_t> ParameterSpace::brushed(const std::vector<Brush>& bru
     }
     return kept;
 }
+
+std::vector<std::size_t> ParameterSpace::parametersByImportance() const {
+    const bool hasRunAxis = comparison->runs.size() > 1 && comparison->runs.size() <= UINT8_MAX;
+    std::vector<std::size_t> indices;
+    for (std::size_t axis = hasRunAxis ? 1 : 0; axis + 1 < axes.size(); ++axis) indices.push_back(axis);
+    std::ranges::stable_sort(indices, std::greater(), [&](std::size_t axis) { return axes[axis].importance; });
+    return indices;
+}
+
+std::vector<std::optional<std::uint32_t>>
+ParameterSpace::fastestByLevels(const std::vector<std::uint32_t>& kept, const std::vector<std::size_t>& chosen) const {
+    std::size_t count = 1;
+    for (const std::size_t axis : chosen) count *= axes[axis].labels.size();
+    std::vector<std::optional<std::uint32_t>> fastest(count);
+    for (const std::uint32_t point : kept) {
+        std::size_t cell = 0;
+        for (const std::size_t axis : chosen) cell = cell * axes[axis].labels.size() + axes[axis].levels[point];
+        if (!fastest[cell]) fastest[cell] = point;
+    }
+    return fastest;
+}
+
+double strengthOfSlowdown(double slowdown) { return std::max(0.0, 1 - std::log2(slowdown)); }
 
 } // namespace ks

@@ -94,7 +94,7 @@ std::string compactName(const Config& config, const std::vector<std::string>& va
 }
 
 std::string labelledName(const Config& config, const std::vector<std::string>& varying) {
-    static const Pattern telling("^(?:block_size_|block_|tile_|num_)?(.+)", Pattern::Case::Ignored);
+    static const Pattern telling("^(?:BLOCK_SIZE_|BLOCK_|num_)?(.+)");
     const auto shortOf = [](const std::string& name) { return telling.capture(name); };
     std::vector<std::string> parts;
     for (const std::string& name : varying) {

@@ -116,7 +116,8 @@ private:
             *source.cubin, address != source.addresses.end() ? std::optional(address->second) : std::nullopt);
         profile.source = m_tool + ", one launch";
         constexpr std::size_t kBytesForEachByteOfCode = 40;
-        if ((m_codeBytes += profile.code.size()) * kBytesForEachByteOfCode > m_memoryLimit) limits::refuseMemory();
+        m_codeBytes += profile.code.size();
+        if (m_codeBytes * kBytesForEachByteOfCode > m_memoryLimit) limits::refuseMemory();
         addText(profile);
         m_report.profiles.push_back(std::move(profile));
     }

@@ -24,16 +24,9 @@ double measuredNs(const Optimization& result) {
     return keptTotal(result, [](const KernelGain& gain) { return gain.measuredNs.value_or(0); });
 }
 
-/// Only what changes: "XBLOCK 128 → 512".
 std::string describeChanges(const KernelGain& gain) {
-    std::vector<std::string> parts;
-    for (const auto& [name, value] : gain.changes.front().winner) {
-        const Value* own = gain.changes.front().own.find(name);
-        if (own != nullptr && *own != value)
-            parts.push_back(fmt::format("{} {} → {}", name, textOf(*own), textOf(value)));
-    }
-    if (gain.changes.size() > 1) parts.push_back("and " + counted(gain.changes.size() - 1, "more layout"));
-    return joined(parts, ", ");
+    return describeChange(gain.changes.front().own, gain.changes.front().winner) +
+           (gain.changes.size() > 1 ? ", and " + counted(gain.changes.size() - 1, "more layout") : "");
 }
 
 std::vector<std::string> usersConfigs(const Optimization& result) {
@@ -47,7 +40,7 @@ std::vector<std::string> usersConfigs(const Optimization& result) {
     return lines;
 }
 
-std::string describeChange(const char* what, double beforeNs, double afterNs, double marginNs) {
+std::string describeShift(const char* what, double beforeNs, double afterNs, double marginNs) {
     const double sizeNs = std::abs(beforeNs - afterNs);
     return fmt::format("{} went from {} to {}: {} ± {} {}{}.", what, formatTime(beforeNs), formatTime(afterNs),
                        formatTime(sizeNs), formatTime(marginNs), afterNs > beforeNs ? "slower" : "faster",
@@ -56,6 +49,16 @@ std::string describeChange(const char* what, double beforeNs, double afterNs, do
 }
 
 } // namespace
+
+std::string describeChange(const Params& own, const Params& winner) {
+    std::vector<std::string> parts;
+    for (const auto& [name, value] : winner) {
+        const Value* before = own.find(name);
+        if (before != nullptr && *before != value)
+            parts.push_back(fmt::format("{} {} → {}", name, textOf(*before), textOf(value)));
+    }
+    return joined(parts, ", ");
+}
 
 std::string verdictOf(const Optimization& result) {
     const double beforeNs = result.before.wholeNs.median;
@@ -68,13 +71,13 @@ std::string verdictOf(const Optimization& result) {
                                : "no Triton kernel on its critical path has time to give");
     }
     const StepTimes &before = result.before, &after = *result.after;
-    if (!result.isPacedByHost()) return describeChange("The step", beforeNs, after.wholeNs.median, *result.marginNs());
+    if (!result.isPacedByHost()) return describeShift("The step", beforeNs, after.wholeNs.median, *result.marginNs());
     const bool isStepClear = std::abs(beforeNs - after.wholeNs.median) > *result.marginNs();
-    return (isStepClear ? describeChange("The step", beforeNs, after.wholeNs.median, *result.marginNs())
+    return (isStepClear ? describeShift("The step", beforeNs, after.wholeNs.median, *result.marginNs())
                         : "The step shows no clear change, since the host paces it.") +
            ' ' +
-           describeChange("The GPU's work in each step", before.busyNs.median, after.busyNs.median,
-                          marginBetween(before.busyNs, after.busyNs));
+           describeShift("The GPU's work in each step", before.busyNs.median, after.busyNs.median,
+                         marginBetween(before.busyNs, after.busyNs));
 }
 
 std::vector<Column<KernelGain>> gainColumns() {

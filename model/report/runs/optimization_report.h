@@ -5,6 +5,8 @@
 
 namespace ks {
 
+/// Only what changes: "XBLOCK 128 → 512".
+std::string describeChange(const Params& own, const Params& winner);
 /// The step before and after, in a sentence.
 std::string verdictOf(const Optimization& result);
 std::vector<Column<KernelGain>> gainColumns();

@@ -91,7 +91,11 @@ Table pointTable(const std::shared_ptr<const ParameterSpace>& space,
          }},
         {{"vs best", "slowdown", Format::Ratio, "Its time over the best of all runs"},
          [space](std::uint32_t i) { return space->points[i].slowdown; }},
-        {{"Status", "status"}, [space](std::uint32_t i) { return space->points[i].config->status; }}};
+        {{"Status", "status"}, [space](std::uint32_t i) -> std::string {
+             const ParameterSpace::Point& point = space->points[i];
+             return i == space->winner ? "best" : point.isNearBest ? "near best" : point.config->status;
+         }}};
+    if (space->comparison->runs.size() == 1) columns.erase(columns.begin());
     for (const ParameterSpace::Axis& axis : space->axes) {
         if (&axis == &space->axes.back() || (&axis == space->axes.data() && space->comparison->runs.size() > 1))
             continue;

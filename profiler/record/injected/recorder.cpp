@@ -81,7 +81,7 @@ public:
                 m_gate = std::make_unique<LaunchGate>(m_directory).release();
             if (m_subscriber != nullptr && !environment(part::kStacksVariable).empty()) recordStacks();
             if (m_subscriber != nullptr && !environment(part::kStallsVariable).empty())
-                m_stalls = new StallSampling(*m_cupti, m_subscriber, m_directory); // Never destroyed either.
+                m_stalls = std::make_unique<StallSampling>(*m_cupti, m_subscriber, m_directory).release(); // Likewise.
             m_thread = std::make_unique<std::thread>(
                 threadWithoutSignals([this] { reporting([this] { flushUntilStopped(); }); }));
         });

@@ -78,7 +78,8 @@ void StallSampling::noteResource(CUpti_CallbackId id, const CUpti_ResourceData& 
 
 void StallSampling::keepBinary(std::string_view cubin) {
     constexpr std::size_t kMostBytes = 2'000'000'000;
-    if (cubin.empty() || (m_binaryBytes += cubin.size()) > kMostBytes) return;
+    m_binaryBytes += cubin.size();
+    if (cubin.empty() || m_binaryBytes > kMostBytes) return;
     const Path path = m_directory / part::binaryFile(PcSampler::identityOf(cubin));
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (file.get() >= 0 && !file.writeAll(cubin)) unlink(path.c_str());

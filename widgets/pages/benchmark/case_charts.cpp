@@ -1,5 +1,6 @@
 #include "widgets/pages/benchmark/case_charts.h"
 
+#include "model/analysis/runs/parameter_space.h"
 #include "model/qt/strings.h"
 #include "model/run/config_text.h"
 #include "widgets/charts/plots.h"
@@ -17,6 +18,7 @@ namespace {
 
 QColor outcomeColour(const ConfigRow& row) {
     if (row.config->baseline) return seriesColour(2);
+    if (row.config->chosen && !row.isBest) return seriesColour(4);
     return colourOf(row.isBest                   ? kFasterRgb
                     : row.standing.tiedWithBest  ? 0x8fd3b0
                     : row.config->droppedInRound ? kNeutralRgb
@@ -136,7 +138,7 @@ void CaseCharts::showHeatMap(std::span<const ConfigRow> rows) {
         tile = {.text = qs(row->slowdown ? Cell(*row->slowdown).shown(Format::Ratio) : row->outcome),
                 .toolTip = toolTipOf(*row),
                 .isMarked = row->isBest};
-        if (row->slowdown) tile.strength = 1 - std::log2(*row->slowdown);
+        if (row->slowdown) tile.strength = strengthOfSlowdown(*row->slowdown);
     }
     std::tie(plot.weakest, plot.strongest) = std::pair("Twice the best time", "The best");
     m_heatMap->display(std::move(plot));

@@ -21,7 +21,9 @@ const ConfigRow& rowOf(const RunTable& table, RowRef row) {
 
 std::uint64_t identityOf(std::size_t caseIndex, std::size_t configIndex) { return caseIndex << 32 | configIndex; }
 
-CellStyle styleOf(const ConfigRow& row, bool isGroup, const Heading& heading) {
+bool isAbovePeak(const Run& run, const ConfigRow& row) { return run.peakGbps && row.gbps > run.peakGbps; }
+
+CellStyle styleOf(const Run& run, const ConfigRow& row, bool isGroup, const Heading& heading) {
     const bool waiting =
         row.outcome == status::kPending || row.outcome == status::kUntried || row.outcome == status::kCancelled;
     const bool failed = !waiting && (row.config == nullptr || !row.config->ok());
@@ -29,12 +31,17 @@ CellStyle styleOf(const ConfigRow& row, bool isGroup, const Heading& heading) {
                     .muted = waiting || (!isGroup && row.config->droppedInRound),
                     .trouble = failed && heading.key == "result"};
     if (heading.key == "gbps" && row.percentOfPeak) style = bandwidthMeterOf(row);
+    if (heading.key == "gbps" && isAbovePeak(run, row)) style = {.trouble = true};
     if (heading.title == "Problems") style.trouble = true;
     return style;
 }
 
 std::string toolTipOf(const RunTable& table, RowRef ref, const Heading& heading) {
     const ConfigRow& row = rowOf(table, ref);
+    if (heading.key == "gbps" && isAbovePeak(*table.run, row))
+        return fmt::format("That is above the device's peak of {} GB/s, so some of these bytes came from a cache or "
+                           "were never moved.",
+                           formatNumber(*table.run->peakGbps));
     if (heading.key == "gbps" && row.percentOfPeak) {
         return fmt::format("{} of {} GB/s, {}", formatPercent(*row.percentOfPeak),
                            formatNumber(*table.run->referenceGbps()),
@@ -62,6 +69,15 @@ std::string problemsOf(const Case& benchCase) {
     return joined(parts, ", ");
 }
 
+/// By case, where a config is in use.
+std::vector<Cell> slowdownsInUse(const RunTable& table) {
+    std::vector<Cell> slowdowns(table.cases.size());
+    for (const ConfigRow& row : table.configs) {
+        if (row.config->chosen) slowdowns[row.caseIndex] = row.slowdown;
+    }
+    return slowdowns;
+}
+
 /// The report's columns, with configs named in short. A case's row names its winner, and counts its problems.
 std::vector<Column<ConfigRow>> compactColumns(const RunTable& table, bool ofCases) {
     const std::shared_ptr<const Run>& run = table.run;
@@ -83,6 +99,11 @@ std::vector<Column<ConfigRow>> compactColumns(const RunTable& table, bool ofCase
         columns.begin() + 1,
         {{"Winner", "", Format::Text, "The parameters that vary; hover for the whole config"},
          [nameOf, ofCases](const ConfigRow& row) { return ofCases && row.config != nullptr ? nameOf(row) : ""; }});
+    Column<ConfigRow>& against =
+        *std::ranges::find(columns, "slowdown", [](const auto& column) { return column.heading.key; });
+    if (ofCases)
+        against.value = [slowdowns = slowdownsInUse(table)](const ConfigRow& row) { return slowdowns[row.caseIndex]; };
+    against.heading.help = "Its time over the best config's. A kernel's row has that of the config in use";
     if (!ofCases)
         columns.front().value = [nameOf](const ConfigRow& row) {
             return row.label.size() > 36 ? nameOf(row) : row.label;
@@ -136,7 +157,7 @@ void RunView::display(const std::shared_ptr<const RunTable>& table) {
         return identityOf(rowOf(*table, row).caseIndex, row.isGroup ? 0 : rowOf(*table, row).configIndex);
     };
     content.style = [table](RowRef row, const Heading& heading) {
-        return styleOf(rowOf(*table, row), row.isGroup, heading);
+        return styleOf(*table->run, rowOf(*table, row), row.isGroup, heading);
     };
     content.toolTip = [table](RowRef row, const Heading& heading) { return toolTipOf(*table, row, heading); };
     m_table->setGroupsStartOpen(run.cases.size() == 1);

@@ -2,6 +2,7 @@
 
 #include "model/analysis/runs/run_table.h"
 #include "model/qt/strings.h"
+#include "model/report/runs/space_words.h"
 #include "model/report/tables/comparison_tables.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/messages.h"
@@ -17,6 +18,7 @@
 #include <QDoubleSpinBox>
 #include <QPushButton>
 #include <QTabWidget>
+#include <utility>
 
 namespace ks {
 
@@ -76,9 +78,10 @@ QLayout* ComparePage::makeToolbar() {
         }
     });
     m_roles->setToolTip("Say which of a table's columns are parameters, and which are part of the shape");
+    m_settings =
+        widgetOf(rowOf({changed, makeLabel("Minimum effect"), effect, makeLabel("Baseline"), m_baselineChooser}));
     return rowOf({makeButton("Add runs…", [this] { emit browseRequested(); }),
-                  makeButton("Diff two traces…", [this] { emit diffRequested(); }), m_roles, Stretch(), changed,
-                  makeLabel("Minimum effect"), effect, makeLabel("Baseline"), m_baselineChooser});
+                  makeButton("Diff two traces…", [this] { emit diffRequested(); }), m_roles, Stretch(), m_settings});
 }
 
 QWidget* ComparePage::makeRunPanel() {
@@ -125,25 +128,29 @@ void ComparePage::refresh() {
     m_comparing.cancel();
     if (m_runs.empty()) return setCurrentIndex(0);
     m_options.baseline = std::min(m_options.baseline, m_runs.size() - 1);
-    m_comparing.start([runs = m_runs, options = m_options](
-                          const Progress&) { return std::make_shared<const Comparison>(compareRuns(runs, options)); },
-                      std::bind_front(&ComparePage::display, this));
+    m_comparing.start(
+        [runs = m_runs, options = m_options](const Progress&) {
+            const auto comparison = std::make_shared<const Comparison>(compareRuns(runs, options));
+            return std::pair(comparison, headlineOf(comparison));
+        },
+        [this](const auto& result) { display(result.first, result.second); });
 }
 
-void ComparePage::display(const std::shared_ptr<const Comparison>& comparison) {
+void ComparePage::display(const std::shared_ptr<const Comparison>& comparison, const ComparisonHeadline& headline) {
+    const bool isAlone = comparison->runs.size() == 1;
+    // One case of one run has nothing to stand beside, so its configs take the page.
+    if (const bool isOneCase = isAlone && comparison->rows.size() == 1;
+        std::exchange(m_isOneCase, isOneCase) != isOneCase)
+        m_views->setCurrentWidget(isOneCase ? static_cast<QWidget*>(m_explorer) : m_shapes);
+    m_settings->setHidden(isAlone);
     setCurrentIndex(1);
     showRuns(comparison);
     m_roles->setVisible(std::ranges::any_of(m_runs, [](const auto& run) { return !run->guessedParameters.empty(); }));
-    std::vector<std::string> sentences = describeSpeedups(*comparison), warnings = comparison->warnings;
-    if (sentences.empty()) sentences.emplace_back("Add another run to see speed-ups.");
-    if (sentences.size() > 3) sentences = {"Each run's mean speed-up is under Runs."};
-    // One sentence's figures go under it.
-    const QString verdict = qs(printable(joined(sentences, "\n"), "\n"));
-    const qsizetype cut = sentences.size() == 1 ? verdict.lastIndexOf(" (geometric") : -1;
-    m_verdict->setFont(fontOf(sentences.size() > 1 ? TextRole::Heading : TextRole::Title));
-    m_verdict->setText(cut < 0 ? verdict : verdict.first(cut) + '.');
-    m_grounds->setText(cut < 0 ? "" : "The " + verdict.sliced(cut + 2).remove(')'));
-    m_grounds->setHidden(cut < 0);
+    m_verdict->setFont(fontOf(contains(headline.lead, "\n") ? TextRole::Heading : TextRole::Title));
+    m_verdict->setText(qs(printable(headline.lead, "\n")));
+    m_grounds->setText(qs(printable(headline.grounds)));
+    m_grounds->setHidden(headline.grounds.empty());
+    std::vector<std::string> warnings = comparison->warnings;
     if (const std::size_t unpaired = describeUnpaired(*comparison).size(); unpaired > 0)
         warnings.push_back(
             fmt::format("No partner in every run for {}; select one to pair it by hand.", counted(unpaired, "case")));

@@ -17,6 +17,7 @@ class ConfigListsView;
 class DataTable;
 class InsidePair;
 class ShapeComparison;
+struct ComparisonHeadline;
 
 class ComparePage : public QStackedWidget {
     Q_OBJECT
@@ -42,7 +43,7 @@ private:
     QLayout* makeToolbar();
     QWidget* makeRunPanel();
     void refresh();
-    void display(const std::shared_ptr<const Comparison>& comparison);
+    void display(const std::shared_ptr<const Comparison>& comparison, const ComparisonHeadline& headline);
     void showRuns(const std::shared_ptr<const Comparison>& comparison);
     std::shared_ptr<const Run> selectedRun() const;
 
@@ -51,13 +52,14 @@ private:
     QComboBox* m_baselineChooser;
     QLabel *m_verdict, *m_grounds;
     Banner* m_warnings;
-    QWidget* m_roles = nullptr;
+    QWidget *m_roles = nullptr, *m_settings = nullptr;
     DataTable* m_runTable;
     QTabWidget* m_views;
     ShapeComparison* m_shapes;
     ConfigExplorer* m_explorer;
     ConfigListsView* m_lists;
     InsidePair* m_insides;
+    bool m_isOneCase = false;
     Job m_comparing;
 };
 

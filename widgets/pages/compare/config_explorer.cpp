@@ -1,16 +1,17 @@
 #include "widgets/pages/compare/config_explorer.h"
 
 #include "model/qt/strings.h"
+#include "model/report/runs/space_words.h"
 #include "model/report/tables/run_tables.h"
-#include "widgets/charts/plots.h"
 #include "widgets/charts/xy_plot.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
+#include "widgets/pages/compare/space_charts.h"
 #include "widgets/tables/data_table.h"
 
 #include <QComboBox>
+#include <QEvent>
 #include <QPushButton>
-#include <QTabWidget>
 
 #include <algorithm>
 #include <utility>
@@ -35,25 +36,39 @@ XyPlot::Line cumulativeLine(const Config& config, const QString& name, const QCo
 ConfigExplorer::ConfigExplorer()
     : m_case(makeComboBox("Case")), m_count(named(makeLabel({}, TextRole::Muted), "Configs kept")),
       m_coordinates(new ParallelCoordinates), m_table(new DataTable("Configs")),
-      m_distributions(new XyView("Sample distributions")), m_importance(new PlotView("Parameter importance")) {
+      m_distributions(new XyView("Sample distributions")), m_charts(new SpaceCharts),
+      m_about(named(new ElidedLabel(TextRole::Strong), "About the case")), m_key(makeLabel({}, TextRole::Label)) {
     m_case->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_case->setMinimumContentsLength(36);
-    auto* charts = named(new QTabWidget, "Config charts");
-    charts->addTab(m_importance, "What matters");
-    charts->addTab(m_distributions, "Samples");
+    m_charts->addTab(m_distributions, "Samples");
+    m_key->setTextFormat(Qt::RichText);
+    showKey();
+    QPushButton* clear = makeButton("Clear brushes", [this] {
+        if (m_space) m_coordinates->clearBrushes();
+    });
+    QWidget* lines = widgetOf(columnOf({rowOf({m_key, Stretch(), m_count}), {m_coordinates, 1}}));
+    QWidget* details = splitOf("Config details", Qt::Horizontal, {{m_table, 6}, {m_charts, 5}});
     setLayout(columnOf(
-        {rowOf({m_case, m_count, Stretch(),
-                makeButton("Clear brushes",
-                           [this] {
-                               if (m_space) m_coordinates->clearBrushes();
-                           })}),
-         {splitOf("Configs", Qt::Vertical,
-                  {{m_coordinates, 4}, {splitOf("Config details", Qt::Horizontal, {{m_table, 2}, {charts, 1}}), 5}}),
-          1}},
-        4));
+        {rowOf({m_case, {m_about, 1}, clear}), {splitOf("Configs", Qt::Vertical, {{lines, 4}, {details, 5}}), 1}}, 4));
+    m_charts->onPointClicked = [this](std::uint32_t point) {
+        m_table->selectRow(false, point);
+        showDistributions();
+    };
     m_coordinates->onBrushed = std::bind_front(&ConfigExplorer::showPoints, this);
     connect(m_case, &QComboBox::activated, this, [this](int row) { showCase(row); });
     connect(m_table, &DataTable::rowSelected, this, &ConfigExplorer::showDistributions);
+}
+
+void ConfigExplorer::showKey() {
+    const Theme& theme = Theme::current();
+    m_key->setText(colourKey({{"The best (thick), and those within 2% or within noise", theme.good},
+                              {"Fast", theme.accent},
+                              {"Twice the best time or more", theme.ramp(0.12)}}));
+}
+
+void ConfigExplorer::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::PaletteChange) showKey();
+    QWidget::changeEvent(event);
 }
 
 void ConfigExplorer::display(std::shared_ptr<const Comparison> comparison) {
@@ -63,6 +78,7 @@ void ConfigExplorer::display(std::shared_ptr<const Comparison> comparison) {
     for (const Comparison::Row& row : m_comparison->rows) titles << qs(printable(elided(row.title(), 80)));
     m_case->clear();
     m_case->addItems(titles);
+    m_case->setVisible(titles.size() > 1);
     if (!titles.isEmpty()) showCase(earlier < titles.size() ? earlier : 0);
 }
 
@@ -82,6 +98,8 @@ void ConfigExplorer::showSpace(const std::shared_ptr<const ParameterSpace>& spac
     for (const ParameterSpace::Point& point : space->points) {
         if (m_lacksSamples[point.run] && !point.config->samplesUs.empty()) m_lacksSamples[point.run] = false;
     }
+    m_about->setLine(qs(describeSpace(*space)));
+    m_charts->display(space);
     m_coordinates->display(space);
     if (!identity.empty()) {
         const auto found = std::ranges::find(
@@ -89,24 +107,11 @@ void ConfigExplorer::showSpace(const std::shared_ptr<const ParameterSpace>& spac
         m_table->selectRow(false, found - space->points.begin());
         showDistributions();
     }
-    BarPlot plot{.valueAxis = "% of the variance of log time", .valuesAreTimes = false};
-    for (const ParameterSpace::Axis& axis : space->axes) {
-        if (!axis.importance) continue;
-        plot.rows.push_back(
-            {qs(printable(axis.name)),
-             {{100 * *axis.importance, seriesColour(1), qs(fmt::format("{:.0f}%", 100 * *axis.importance))}},
-             "What this parameter explains alone, over all of the case's configs. Parameters that vary together share "
-             "the credit."});
-    }
-    std::ranges::stable_sort(plot.rows, std::greater(), [](const BarPlot::Row& row) { return row.bars.front().value; });
-    if (plot.rows.empty())
-        m_importance->display("Too few timed configs to tell.");
-    else
-        m_importance->display(std::move(plot));
 }
 
 void ConfigExplorer::showPoints(const ParallelCoordinates::Points& points) {
     m_points = points;
+    m_charts->showPoints(points);
     m_count->setText(qs(fmt::format("{} of {}; drag along an axis to filter", formatCount(std::ssize(*points)),
                                     counted(m_space->points.size(), "config"))));
     m_table->setContent({.rows = pointTable(m_space, points),
@@ -115,6 +120,7 @@ void ConfigExplorer::showPoints(const ParallelCoordinates::Points& points) {
                              [space = m_space, points](RowRef row, const Heading& heading) {
                                  const ParameterSpace::Point& point = space->points[(*points)[row.index]];
                                  CellStyle style{.trouble = heading.key == "status" && !point.config->ok()};
+                                 style.strong = point.isNearBest;
                                  if (heading.key == "run") style.swatchRgb = seriesColour(point.run).rgb() & 0xFFFFFF;
                                  return style;
                              },

@@ -9,7 +9,8 @@ class QLabel;
 namespace ks {
 
 class DataTable;
-class PlotView;
+class ElidedLabel;
+class SpaceCharts;
 class XyView;
 
 /// One case's configs from every run. Brushing the axes filters the table, and the charts follow the table.
@@ -20,7 +21,11 @@ public:
     /// Selects that config too, if `identity` is one's.
     void showCase(std::size_t row, const std::string& identity = {});
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
+    void showKey();
     void showSpace(const std::shared_ptr<const ParameterSpace>& space, const std::string& identity);
     void showPoints(const ParallelCoordinates::Points& points);
     void showDistributions();
@@ -34,7 +39,9 @@ private:
     ParallelCoordinates* m_coordinates;
     DataTable* m_table;
     XyView* m_distributions;
-    PlotView* m_importance;
+    SpaceCharts* m_charts;
+    ElidedLabel* m_about;
+    QLabel* m_key;
     std::vector<bool> m_lacksSamples; ///< By run, so that a brush need not look at each of its configs.
     Job m_building;
 };

@@ -1,5 +1,6 @@
 #include "widgets/pages/compare/config_lists_view.h"
 
+#include "model/analysis/runs/parameter_space.h"
 #include "model/analysis/runs/run_table.h"
 #include "model/qt/strings.h"
 #include "model/report/tables/run_tables.h"
@@ -47,7 +48,7 @@ HeatMapPlot heatMapOf(const ConfigMatrix& matrix, const std::vector<std::string>
             HeatMapPlot::Tile& tile = plot.tiles.emplace_back(HeatMapPlot::Tile{
                 .text = cell.failure.empty() ? "–" : "✕ " + qs(printable(cell.failure)), .isMarked = cell.isTied});
             if (cell.slowdown) {
-                tile.strength = 1 - std::log2(*cell.slowdown);
+                tile.strength = strengthOfSlowdown(*cell.slowdown);
                 tile.text = *cell.slowdown == 1 ? "best"
                             : cell.isTied       ? "tie"
                                                 : qs(fmt::format("{:.2f}×", *cell.slowdown));
@@ -154,7 +155,8 @@ void ConfigListsView::showResult(const std::shared_ptr<const Result>& result) {
         mapped.configs.push_back({.params = entry.config->params});
     const std::vector<std::string> varying = varyingParameters(mapped);
     m_heatMapCaption->setText(qs(printable(
-        fmt::format("Each config's time over its shape's best. Ties are outlined.{}",
+        fmt::format("Each config's time over its shape's best. Ties are outlined, and ? marks a shape on which the "
+                    "runs cannot be told apart.{}",
                     matrix.configs.size() > kMostMapped ? fmt::format(" The best {} are shown.", kMostMapped) : ""))));
     m_heatMap->display(heatMapOf(matrix, varying));
     m_heatMap->onClicked = [this, result](std::size_t tile) {

@@ -1,0 +1,40 @@
+#include "model/analysis/optimize/tuning_result.h"
+
+#include <algorithm>
+
+namespace ks {
+namespace {
+
+std::optional<std::size_t> findApplied(const Optimization& optimization, const std::string& kernel,
+                                       const Params& winner) {
+    const auto found = std::ranges::find_if(optimization.gains, [&](const KernelGain& gain) {
+        return gain.name == kernel && std::ranges::count(gain.changes, winner, &KernelGain::Change::winner) > 0;
+    });
+    if (found == optimization.gains.end()) return std::nullopt;
+    return found - optimization.gains.begin();
+}
+
+} // namespace
+
+TuningResult tuningResultOf(std::string directory, std::optional<Optimization> optimization, Run search) {
+    TuningResult result{
+        std::move(directory), std::move(optimization),
+        std::make_shared<const Comparison>(compareRuns({std::make_shared<const Run>(std::move(search))}))};
+    for (std::size_t row = 0; row < result.search->rows.size(); ++row) {
+        const std::optional<Comparison::Entry>& entry = result.search->rows[row].entries.at(0);
+        if (!entry || entry->best == nullptr || !(entry->standing.medianUs > 0)) continue;
+        const std::vector<Config>& configs = result.search->caseOf(*entry).configs;
+        const auto own = std::ranges::find_if(configs, &Config::chosen);
+        if (own == configs.end()) continue;
+        const Standing& standing = entry->ranking.standings[own - configs.begin()];
+        if (!(standing.medianUs > entry->standing.medianUs) || standing.tiedWithBest) continue;
+        CaseGain gain{row, &*own, entry->best, *standing.medianUs * 1e3, *entry->standing.medianUs * 1e3};
+        if (result.optimization)
+            gain.applied = findApplied(*result.optimization, result.search->rows[row].kernel, entry->best->params);
+        result.cases.push_back(gain);
+    }
+    std::ranges::stable_sort(result.cases, {}, [](const CaseGain& gain) { return gain.winnerNs - gain.inUseNs; });
+    return result;
+}
+
+} // namespace ks

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/analysis/optimize/optimization.h"
+#include "model/analysis/runs/comparison.h"
+
+namespace ks {
+
+/// The config that a program used for one kernel and shape, beside the fastest that the search found. Both were timed
+/// alone.
+struct CaseGain {
+    std::size_t row = 0; ///< Of the search.
+    const Config *inUse = nullptr, *winner = nullptr;
+    double inUseNs = 0, winnerNs = 0;
+    std::optional<std::size_t> applied; ///< Among the optimization's gains, if the program was run with this winner.
+
+    double speedup() const { return inUseNs / winnerNs; }
+};
+
+/// What a directory of `optimize` holds.
+struct TuningResult {
+    std::string directory;
+    std::optional<Optimization> optimization; ///< Nothing where its run did not end, or was of the first version.
+    std::shared_ptr<const Comparison> search; ///< Of one run, which may have no cases.
+    std::vector<CaseGain> cases;              ///< Those with a clearly faster config; the largest saving first.
+};
+
+TuningResult tuningResultOf(std::string directory, std::optional<Optimization> optimization, Run search);
+
+} // namespace ks

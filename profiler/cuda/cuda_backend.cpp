@@ -135,7 +135,6 @@ public:
         CUcontext context = nullptr;
         m_driver.check(m_driver.retainContext(&context, deviceAt(index)), "open the GPU");
         m_driver.check(m_driver.setContext(context), "open the GPU");
-        if (samplesStalls) m_stalls.emplace(context);
         m_threadsPerMultiprocessor = attributeOf(deviceAt(index), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
         m_device.compiler = describeNvrtc() + (samplesStalls ? ", with lines" : "");
         if (const std::string version = m_monitor.driverVersion(); !version.empty())
@@ -144,6 +143,7 @@ public:
         m_device.timing = "events";
         prepareFlush();
         if (!useEventTimer) tryCupti();
+        if (samplesStalls) m_stalls.emplace(context); // Once that is on, CUPTI refuses to begin recording activity.
     }
 
     const DeviceInfo& device() const final { return m_device; }

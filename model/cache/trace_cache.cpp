@@ -23,9 +23,9 @@ void transfer(Archive& archive, Trace& trace) {
                             samples, flows, statedWaits, devices, gpuEvents, hasLaunches, hasOperators, lostLaunches,
                             hasRoundedTimes, vendor, rank, worldSize, extent, activity, notes] = trace;
     auto& [name, shownAs, howToRecordShapes, timesKernelsAlone, hasNoTimes, isChromeTrace, mayHoldJob,
-           drawsStepsOnDevice] = origin;
+           drawsStepsOnDevice, isOurRecording] = origin;
     archive(name, shownAs, howToRecordShapes, timesKernelsAlone, hasNoTimes, isChromeTrace, mayHoldJob,
-            drawsStepsOnDevice);
+            drawsStepsOnDevice, isOurRecording);
     forEachMember<EventColumns>([&](auto member) { archive(trace.events.*member.pointer); });
     stated.forEach([&](auto& rows) { archive(rows); });
     archive(parents, pairedEnds, statedWork, trackEvents, samples, flows, statedWaits, gpuEvents);

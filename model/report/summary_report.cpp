@@ -1,6 +1,7 @@
 #include "model/report/summary_report.h"
 
 #include "model/analysis/code/host_time.h"
+#include "model/analysis/steps/recorder_drag.h"
 #include "model/core/text/text.h"
 #include "model/core/text/units.h"
 #include "model/report/findings_report.h"
@@ -76,6 +77,7 @@ void addVerdict(Report& report, const TraceAnalysis& analysis) {
     if (busy)
         report.addSentence(
             fmt::format("Busy {} of the time that a step takes without the profiler", formatPercent(*busy)));
+    report.addValue("unrecorded_step_us", unrecordedStepNs(analysis.meaning), Format::Time);
     report.append(phasesReport(analysis.meaning, analysis.steps));
     report.addSentence(describeSampling(analysis));
     const auto& sampling = analysis.sampling;

@@ -65,6 +65,7 @@ struct Origin {
     bool isChromeTrace = false;      ///< Its events' categories and arguments say all that is known of them.
     bool mayHoldJob = false;         ///< Processes that work on different devices are a job's ranks.
     bool drawsStepsOnDevice = false; ///< Its steps surround the GPU events, which have no launches.
+    bool isOurRecording = false;
 };
 
 /// What a file says, and nothing that we make of it: that is an Interpretation's. Immutable, and shared between

@@ -2,9 +2,11 @@
 #include "model/analysis/diff/trace_diff.h"
 #include "model/analysis/host/slice_ranking.h"
 #include "model/analysis/steps/inference.h"
+#include "model/analysis/steps/recorder_drag.h"
 #include "model/analysis/trace_analysis.h"
 #include "model/documents/job_loader.h"
 #include "model/documents/tuning_loader.h"
+#include "model/io/chrome/chrome_trace_writer.h"
 #include "model/io/loading.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/program.h"
@@ -19,6 +21,7 @@ private slots:
     void aLonePauseIsShownAndDecidesNothing();
     void whatEveryStepDoesExplainsNoPause();
     void aSlowFirstStepIsStartUp();
+    void theRecordersDragCountsWhereTheGpuWaits();
     void stepsThatWereNotRecordedAreNoPause();
     void aServersIdleTimeIsNotTheHosts();
     void launchesThatComeTooSlowlyAreTheHosts();
@@ -285,6 +288,34 @@ void Accounting::optimizesDirectoryIsNoJob() {
     std::filesystem::create_directory(scratchPath("optimized"));
     const Path directory = scratchFile(Path("optimized") / kOptimizeStateFile, "{}").parent_path();
     VERIFY_CONTAINS(errorOf([&] { loadJob(directory); }), "kernelscope summary");
+}
+
+void Accounting::theRecordersDragCountsWhereTheGpuWaits() {
+    // Each step makes ten launches of 4 µs, 20 µs apart, and then waits for the GPU.
+    const auto dragOfSteps = [](const char* recorder, std::int64_t kernelNs) -> std::optional<double> {
+        ChromeTraceWriter writer;
+        writer.begin({{0, "NVIDIA H200"}});
+        writer.nameProcess(0, recorder, "");
+        std::int64_t hostNs = 0, gpuNs = 0;
+        for (int launch = 1; launch <= 500; ++launch) {
+            const std::string arguments = fmt::format("\"correlation\":{}", launch);
+            writer.slice("cuda_runtime", "cudaLaunchKernel", {1, 1}, {hostNs, hostNs + 4000}, arguments);
+            gpuNs = std::max(gpuNs, hostNs + 5000) + kernelNs;
+            writer.slice("kernel", fmt::format("k{}", launch % 10), {2, 7}, {gpuNs - kernelNs, gpuNs},
+                         arguments + ",\"device\":0,\"stream\":7");
+            hostNs += 20'000;
+            if (launch % 10 != 0) continue;
+            const std::int64_t endNs = std::max(hostNs, gpuNs) + 2000;
+            writer.slice("cuda_runtime", "cudaDeviceSynchronize", {1, 1}, {std::exchange(hostNs, endNs), endNs});
+        }
+        writer.end();
+        const Interpretation meaning(loadTrace(scratchFile("dragged.json", writer.text)));
+        const std::optional<double> ns = unrecordedStepNs(meaning);
+        return ns ? std::optional(std::round((meaning.account().meanStepNs() - *ns) / 1000)) : std::nullopt;
+    };
+    QCOMPARE(dragOfSteps(kRecorderProcess, 1000), 20.0);   // Half of each launch.
+    QCOMPARE(dragOfSteps(kRecorderProcess, 500'000), 2.0); // Only the first delays a busy GPU.
+    QVERIFY(!dragOfSteps("another profiler", 1000));
 }
 
 #include "account_test.moc"

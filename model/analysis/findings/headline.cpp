@@ -2,6 +2,7 @@
 
 #include "model/analysis/findings/rules.h"
 #include "model/analysis/steps/interruption_words.h"
+#include "model/analysis/steps/recorder_drag.h"
 #include "model/core/text/units.h"
 
 #include <fmt/core.h>
@@ -132,6 +133,12 @@ std::string caveatOf(const Situation& situation) {
     if (pausedNs >= kLeastShare * situation.stepNs())
         return fmt::format("The profiler itself paused the program for {} a step, which is left out of the verdict.",
                            formatTime(pausedNs));
+    if (const auto unrecordedNs = unrecordedStepNs(situation.meaning)) {
+        const double dragNs = situation.meaning.account().meanStepNs() - *unrecordedNs;
+        if (dragNs < kLeastShare * situation.stepNs()) return {};
+        return fmt::format("Recording adds about {} to each step. Without it, the mean step would take about {}.",
+                           formatTime(dragNs), formatTime(*unrecordedNs));
+    }
     const double explainedNs =
         situation.unnamedWorkNs() + situation.host.takenBetweenLaunchesNs + situation.host.takenAfterWaitsNs;
     if (situation.hostNs() - explainedNs < kHostBoundShare * situation.stepNs()) return {};

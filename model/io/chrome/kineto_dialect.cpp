@@ -73,7 +73,8 @@ bool applyKineto(DialectContext& context) {
     // `record` writes in this dialect too, whatever the program.
     const bool isOnlyGpu = !seen.contains(Role::Operator) && std::ranges::any_of(seen, isGpuWork);
     raw.origin = {"PyTorch", isOnlyGpu ? "GPU" : "PyTorch", "give torch.profiler.profile record_shapes=True"};
-    if (context.hasProcess(kRecorderProcess)) raw.numbersDevicesOnce = true;
+    raw.origin.isOurRecording = context.hasProcess(kRecorderProcess);
+    if (raw.origin.isOurRecording) raw.numbersDevicesOnce = true;
     numberDevices(raw);
     sideBySide([&] { translateOperands(context); }, [&] { scopeMergedRanks(raw, context.progress); });
     return true;

@@ -58,6 +58,11 @@ void ProcessStream::addLine(std::string_view line) {
 void ProcessStream::addLasting(std::string_view line) {
     constexpr std::size_t kMostLastingBytes = 1'000'000;
     if (m_processId.empty()) m_processId = part::valueIn(line, R"(,"pid":)");
+    if (contains(line, part::kStatusEvent) && contains(line, R"("problem":)")) {
+        const Json status = Json::parse(line.substr(0, line.rfind('}') + 1), nullptr, false);
+        m_problem = status.is_object() ? status.value("/args/problem"_json_pointer, "") : "";
+        close();
+    }
     const bool isCount =
         contains(line, part::kStatusEvent) && !contains(line, R"("properties":)") && !contains(line, R"("no_)");
     if (!isCount && m_lasting.size() < kMostLastingBytes) m_lasting += line;
@@ -133,6 +138,7 @@ std::string ProcessStream::textOf(TimeRange range) const {
 
 void ProcessStream::forgetBefore(std::int64_t timeNs, std::size_t mostBytes) {
     std::int64_t forgottenNs = -1;
+    m_isFull = m_isFull || m_bytes > mostBytes;
     for (; m_chunks.size() > 1 && (m_chunks.front().latestNs < timeNs || m_bytes > mostBytes); m_chunks.pop_front()) {
         m_bytes -= m_chunks.front().text.size();
         forgottenNs = m_chunks.front().latestNs;

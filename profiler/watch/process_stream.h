@@ -31,6 +31,10 @@ public:
     std::int64_t memoryBytesAt(std::int64_t timeNs);
     /// The stack that most of a time's samples found, with its state: a cheap way to tell like pauses.
     std::string mainSampleIn(TimeRange range) const;
+    /// Why its recorder has given up, once. The stream is then closed, since its silence says nothing.
+    std::string takeProblem() { return std::exchange(m_problem, {}); }
+    /// Whether it has had to forget records for their size.
+    bool isFull() const { return m_isFull; }
     std::vector<Call> takeCalls() { return std::exchange(m_calls, {}); }
 
     /// As a part, with the events that begin in a time.
@@ -55,7 +59,7 @@ private:
     void addWork(std::string_view line, TimeRange range);
     void addCall(std::string_view line, std::int64_t timeNs);
 
-    std::string m_unfinished, m_lasting, m_processId;
+    std::string m_unfinished, m_lasting, m_processId, m_problem;
     std::deque<Chunk> m_chunks;
     std::size_t m_bytes = 0;
     std::deque<Sample> m_samples;
@@ -65,7 +69,7 @@ private:
     std::vector<Call> m_calls;
     std::int64_t m_latestNs = 0, m_lastWorkNs = 0, m_lastCounterNs = -1;
     Stopwatch m_sinceLatest, m_sinceWork;
-    bool m_isClosed = false;
+    bool m_isClosed = false, m_isFull = false;
 };
 
 } // namespace ks

@@ -10,7 +10,7 @@ namespace ks {
 namespace {
 
 /// Steps that cannot be autotuning. A program that keeps compiling has none that are steady, so a long loop will do.
-std::vector<std::size_t> stepsToLearnFrom(const Interpretation& meaning, bool hasEnded) {
+std::vector<std::size_t> stepsToLearnFrom(const Interpretation& meaning, bool isAll) {
     constexpr std::size_t kFewestSteps = 6;
     constexpr std::int64_t kLongLoopNs = 10'000'000'000;
     std::vector<std::size_t> steps = steadyStepsOf(meaning);
@@ -22,15 +22,15 @@ std::vector<std::size_t> stepsToLearnFrom(const Interpretation& meaning, bool ha
     }
     if (steps.size() < kFewestSteps) return {};
     const bool isLong = all[steps.back()].period.endNs - all[steps.front()].period.beginNs >= kLongLoopNs;
-    return hasEnded || isLong ? steps : std::vector<std::size_t>();
+    return isAll || isLong ? steps : std::vector<std::size_t>();
 }
 
 } // namespace
 
-std::optional<StepMarker> findStepMarker(const Interpretation& meaning, bool hasEnded) {
+std::optional<StepMarker> findStepMarker(const Interpretation& meaning, bool isAll) {
     constexpr double kLeastSteadyShare = 0.8;
     const Trace& trace = meaning.trace();
-    const std::vector<std::size_t> steady = stepsToLearnFrom(meaning, hasEnded);
+    const std::vector<std::size_t> steady = stepsToLearnFrom(meaning, isAll);
     if (steady.empty()) return std::nullopt;
 
     struct Use {

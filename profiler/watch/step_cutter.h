@@ -22,8 +22,9 @@ struct StepMarker {
     bool trains = false;
 };
 
-/// Nothing until the trace has some steady steps. It is slow, so it is asked only when no marker is known.
-std::optional<StepMarker> findStepMarker(const Interpretation& meaning, bool hasEnded);
+/// Nothing until the trace has some steady steps, unless it `isAll` that can be had. It is slow, so it is asked only
+/// when no marker is known.
+std::optional<StepMarker> findStepMarker(const Interpretation& meaning, bool isAll);
 
 struct CutStep : WatchedStep {
     std::uint64_t signature = 0; ///< Steps with the same kernels on the same grids share it.

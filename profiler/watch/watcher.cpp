@@ -89,6 +89,10 @@ void Watcher::attend() try {
         cutSteps(id, process);
         noteCalls(id, process);
         noteSilence(id, process);
+        if (const std::string problem = process.stream.takeProblem(); !problem.empty())
+            keep(fmt::format("untraced {}", id),
+                 {"untraced", "The program runs on, but is no longer traced: " + problem + '.'}, process,
+                 process.stream.nowNs(), {});
     }
     const auto isDue = [&](const Moment& moment) {
         const ProcessStream& stream = m_processes.at(moment.process).stream;
@@ -109,23 +113,29 @@ void Watcher::attend() try {
 
 void Watcher::learnLoop(WatchedProcess& process) {
     constexpr double kLeastPauseSeconds = 0.25;
-    constexpr std::int64_t kLongestUnlookedNs = 2 * kSecondNs;
     ProcessStream& stream = process.stream;
-    // Each pause is several times the last look, so that looking takes a bounded share of one core.
-    const bool isDue = stream.isClosed() || process.sinceLook.seconds() > process.secondsToNextLook ||
-                       (process.secondsToNextLook <= kLeastPauseSeconds &&
-                        stream.lastWorkNs() - kLongestUnlookedNs > process.learntAtNs);
+    const auto endLook = [&] {
+        if (!process.look.valid()) return;
+        if (!stream.isClosed() && process.look.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+        // Each pause is several times the last look, so that looking takes a bounded share of one core.
+        process.secondsToNextLook = std::max(kLeastPauseSeconds, 2 * std::exchange(process.sinceLook, {}).seconds());
+        if (const auto marker = process.look.get()) {
+            stream.cutter.setMarker(*marker);
+            process.judge = {};
+        }
+    };
+    endLook();
+    const bool isDue = stream.isClosed() || process.sinceLook.seconds() > process.secondsToNextLook;
     const std::int64_t seenNs = stream.isClosed() && stream.lastWorkNs() > 0 ? INT64_MAX : stream.lastWorkNs();
-    if (stream.cutter.marker() || seenNs == process.learntAtNs || !isDue) return;
+    if (process.look.valid() || stream.cutter.marker() || seenNs == process.learntAtNs || !isDue) return;
     process.learntAtNs = seenNs;
-    const Stopwatch looking;
-    Input recent("the watched program", stream.textOf({0, INT64_MAX}));
-    if (const auto marker = findStepMarker(Interpretation(loadTrace(recent)), stream.isClosed())) {
-        stream.cutter.setMarker(*marker);
-        process.judge = {};
-    }
-    process.secondsToNextLook = std::max(kLeastPauseSeconds, 4 * looking.seconds());
     process.sinceLook = {};
+    process.look = std::async(std::launch::async, [text = stream.textOf({0, INT64_MAX}),
+                                                   isAll = stream.isClosed() || stream.isFull()]() mutable {
+        Input recent("the watched program", std::move(text));
+        return findStepMarker(Interpretation(loadTrace(recent)), isAll);
+    });
+    endLook();
 }
 
 void Watcher::cutSteps(int id, WatchedProcess& process) {
@@ -179,7 +189,7 @@ void Watcher::noteSilence(int id, WatchedProcess& process) {
     constexpr std::int64_t kShortestHangNs = 10 * kSecondNs, kStepsOfHang = 10;
     const ProcessStream& stream = process.stream;
     const TimeRange silence{stream.lastWorkNs(), stream.nowNs() - kLatestRecordNs};
-    if (process.stepCount == 0 || process.hungSinceNs == silence.beginNs ||
+    if (process.stepCount == 0 || stream.isClosed() || process.hungSinceNs == silence.beginNs ||
         silence.lengthNs() < std::max(kShortestHangNs, kStepsOfHang * process.judge.usual().durationNs))
         return;
     process.hungSinceNs = silence.beginNs;

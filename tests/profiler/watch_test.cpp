@@ -20,6 +20,7 @@ private slots:
     void healthyProgramsGiveNoCapture();
     void driftsAreReported();
     void memoryRunsOutAndTheProgramDies();
+    void aRecorderThatGivesUpIsNoHang();
     void aCaptureHoldsEveryRank();
     void capturesCanBeAskedFor();
     void aProgramWithNoGpuPassesThrough();
@@ -139,6 +140,12 @@ void Watching::memoryRunsOutAndTheProgramDies() {
     QCOMPARE(eventsOf(history), "out_of_memory on line 60 x1\ndeath on line 10 x1\n");
     VERIFY_CONTAINS(history.ending, "signal 9");
     QVERIFY(loadTrace(watchDirectory() / history.events[1].trace)->gpuEvents.size() >= 20);
+}
+
+void Watching::aRecorderThatGivesUpIsNoHang() {
+    const WatchHistory history = watched({"problem@700"});
+    QCOMPARE(eventsOf(history), "untraced on line 0 x1\n");
+    VERIFY_CONTAINS(history.events[0].message, "no longer traced: it is full.");
 }
 
 void Watching::aCaptureHoldsEveryRank() {

@@ -108,6 +108,12 @@ def run_step(stream, faults, options, slowing):
             stream.call("cudaMalloc", ALLOCATING, error="out of memory")
         elif fault in ("Start", "Stop"):
             stream.call("cudaProfiler" + fault)
+        elif fault == "problem":
+            stream.add(ph="M", name="kernelscope_recorder", pid=stream.process, tid=0, args={"problem": "it is full"})
+            stream.pause(*PAUSES["hang"])
+            stream.flush()
+            time.sleep(1)
+            sys.exit()
         elif fault == "kill":
             stream.flush()
             os.kill(os.getpid(), signal.SIGKILL)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -33,6 +34,8 @@ public:
     std::int64_t backlogNs();
 
     // For the writer.
+    /// Whether a quarter of a gigabyte has been waiting at once.
+    bool wasSwamped() const { return m_count * kBytes >= std::size_t{1} << 28; }
     std::optional<Filled> takeNext();
     void giveBack(std::uint8_t* data);
 
@@ -40,7 +43,7 @@ private:
     std::mutex m_programsMutex; // For the next three.
     std::vector<std::uint8_t*> m_free;
     std::vector<Filled> m_filled;
-    std::size_t m_count = 0;
+    std::atomic<std::size_t> m_count = 0;
 
     std::mutex m_writersMutex; // For the next two.
     std::deque<Filled> m_unwritten;

@@ -324,6 +324,8 @@ private:
         if (m_cannotWrite) return false;
         bool hasWritten = false, isWhole = false;
         reporting([&] {
+            // A watch has no end, so a backlog would take ever more of the program's memory.
+            if (m_isWatched && m_buffers.wasSwamped()) throw Error("it launches faster than the watch can follow");
             hasWritten = writeSome();
             if (const std::int64_t timeNs = steadyNowNs(); timeNs - m_consideredNs > kConsideringPeriodNs) {
                 m_consideredNs = timeNs;
@@ -379,7 +381,7 @@ private:
             finishSampling();
             if (m_cupti != nullptr) {
                 collect(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-                while (writeSome()) {
+                while (!(m_isWatched && m_cannotWrite) && writeSome()) {
                 }
                 noteRival();
                 if (m_peerCopies.mayBeMissing()) m_writer->addStatus(R"("no_peer_copies":true)");

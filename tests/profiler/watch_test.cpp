@@ -79,8 +79,10 @@ constexpr int kWatchPatienceMs = 60'000;
 void Watching::init() { SKIP_WITHOUT_RECORDER(); }
 
 void Watching::rareFaultsAreExplainedOnTheirLines() {
-    const WatchHistory history = watched({"--steps", "5000", "collection@900", "compilation@1700", "loader@2500",
-                                          "rival@3300", "rival@3301", "hang@4100"});
+    // The simulation outruns the clock, so it lets the watch find its loop first.
+    const WatchHistory history =
+        watched({"--steps", "5000", "--awaits", watchDirectory() / "steps-1.csv", "collection@900", "compilation@1700",
+                 "loader@2500", "rival@3300", "rival@3301", "hang@4100"});
     QCOMPARE(eventsOf(history), "garbage_collection on line 20 x1\nrecompilation on line 30 x1\n"
                                 "data_loading on line 40 x1\nslow_gpu on line 0 x1\nhang on line 50 x1\n");
     VERIFY_CONTAINS(history.events[0].message, "Step 900 took 210 ms, not 10.0 ms");

@@ -134,6 +134,7 @@ def main():
     parser.add_argument("--serves", action="store_true", help="wait for a request every few steps, and do not train")
     parser.add_argument("--drifts", action="store_true", help="grow slower and larger")
     parser.add_argument("--until-file", type=Path, help="after its steps, go on in real time until this is there")
+    parser.add_argument("--awaits", type=Path, help="at step 400, wait until this is there")
     parser.add_argument("--code", type=int, default=0, help="to exit with")
     options = parser.parse_args()
     planted = [fault.split("@") for fault in options.faults]
@@ -154,6 +155,8 @@ def main():
                 stream.allocate(10**9 if step == 1 else 10**6)
             run_step(stream, faults if stream is streams[-1] else [], options, 1 + options.drifts * step / 2000)
             stream.flush()
+        while step == 400 and options.awaits and not options.awaits.exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
         if step >= options.steps:
             time.sleep(0.01)
     print("ended", flush=True)

@@ -8,7 +8,7 @@ namespace ks {
 /// Samples the stalls of the kernels that the engine has loaded.
 class BackendStalls {
 public:
-    /// Before any module is loaded.
+    /// Before any of the workload's modules is loaded.
     explicit BackendStalls(CUcontext context);
 
     void noteFunction(void* handle, const std::string& binary, const std::string& symbol);

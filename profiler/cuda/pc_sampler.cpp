@@ -32,9 +32,7 @@ struct PcApi {
     Type { .size = Type##Size, __VA_ARGS__ }
 
 void checkSampling(CUptiResult result, const char* action) {
-    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
-        throw DeviceError("this user may not read the GPU's counters. Run as root or with CAP_PERFMON, or load the "
-                          "driver with NVreg_RestrictProfilingToAdminUsers=0");
+    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) throw DeviceError("{}", kNoPermissionForCounters);
     if (result == CUPTI_ERROR_HARDWARE_BUSY) throw DeviceError("another process or tool holds the GPU's counters");
     Cupti::get().check(result, action);
 }

@@ -79,9 +79,7 @@ struct Api {
 
 void check(CUptiResult result, const char* action) {
     if (result == CUPTI_SUCCESS) return;
-    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
-        throw DeviceError("this user may not read the GPU's counters. Run as root or with CAP_PERFMON, or load the "
-                          "driver with NVreg_RestrictProfilingToAdminUsers=0");
+    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) throw DeviceError("{}", kNoPermissionForCounters);
     const char* text = "unknown error";
     Cupti::get().resultString(result, &text);
     if (result == CUPTI_ERROR_INVALID_PARAMETER)

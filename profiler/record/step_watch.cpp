@@ -42,10 +42,6 @@ std::set<std::string, std::less<>> kernelsOf(const Interpretation& meaning, std:
     return names;
 }
 
-std::int64_t spanNsOf(const Interpretation& meaning, const std::vector<std::size_t>& steps) {
-    return meaning.steps()[steps.back()].period.endNs - meaning.steps()[steps.front()].period.beginNs;
-}
-
 Path largestPart(const Path& parts) {
     std::pair<std::uintmax_t, Path> largest;
     for (const auto& entry : std::filesystem::directory_iterator(parts)) {
@@ -57,14 +53,24 @@ Path largestPart(const Path& parts) {
 
 } // namespace
 
-std::vector<std::size_t> steadyStepsOf(const Interpretation& meaning) {
+std::vector<std::size_t> mainStepsOf(const Interpretation& meaning) {
     const std::vector<Step>& all = meaning.steps();
-    const std::int64_t preparedNs = lastPreparationNs(meaning);
-    std::vector<std::size_t> steady;
+    std::vector<std::size_t> steps;
     for (std::size_t i = 0; meaning.hasSteps() && i + 1 < all.size(); ++i) { // The last may be unfinished.
-        if (all[i].phase == meaning.mainPhase() && all[i].range.beginNs > preparedNs) steady.push_back(i);
+        if (all[i].phase == meaning.mainPhase()) steps.push_back(i);
     }
+    return steps;
+}
+
+std::vector<std::size_t> steadyStepsOf(const Interpretation& meaning) {
+    const std::int64_t preparedNs = lastPreparationNs(meaning);
+    std::vector<std::size_t> steady = mainStepsOf(meaning);
+    std::erase_if(steady, [&](std::size_t step) { return meaning.steps()[step].range.beginNs <= preparedNs; });
     return steady;
+}
+
+std::int64_t spanNsOf(const Interpretation& meaning, const std::vector<std::size_t>& steps) {
+    return meaning.steps()[steps.back()].period.endNs - meaning.steps()[steps.front()].period.beginNs;
 }
 
 bool lastsLongEnough(const Interpretation& meaning, const std::vector<std::size_t>& steady) {

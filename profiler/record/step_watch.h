@@ -9,8 +9,12 @@
 
 namespace ks {
 
-/// The main phase's whole steps since code was last loaded.
+/// The main phase's whole steps.
+std::vector<std::size_t> mainStepsOf(const Interpretation& meaning);
+/// Those of them since code was last loaded.
 std::vector<std::size_t> steadyStepsOf(const Interpretation& meaning);
+/// From the first of some steps to the end of the last.
+std::int64_t spanNsOf(const Interpretation& meaning, const std::vector<std::size_t>& steps);
 /// Whether those, which are not none, go on for too long to be autotuning.
 bool lastsLongEnough(const Interpretation& meaning, const std::vector<std::size_t>& steady);
 

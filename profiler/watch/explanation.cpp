@@ -41,8 +41,7 @@ std::int64_t waitingNsIn(const Trace& trace, TrackId thread, TimeRange range) {
 
 } // namespace
 
-HostDoing hostDoingIn(const Trace& trace, const std::string& processId, TimeRange range) {
-    const Stacks stacks(trace);
+HostDoing hostDoingIn(const Trace& trace, const Stacks& stacks, const std::string& processId, TimeRange range) {
     // Of the process's threads, the one with most samples is the one that runs the loop.
     TrackId thread = 0;
     for (const auto& [track, samples] : stacks.samples) {

@@ -12,7 +12,7 @@ struct HostDoing {
     bool isKnown = false; ///< There were samples.
     bool isWaitingForGpu = false;
 };
-HostDoing hostDoingIn(const Trace& trace, const std::string& processId, TimeRange range);
+HostDoing hostDoingIn(const Trace& trace, const Stacks& stacks, const std::string& processId, TimeRange range);
 
 /// The time in a slow step whose samples say why it was slow.
 TimeRange tellingTimeOf(const SlowSteps& slow);

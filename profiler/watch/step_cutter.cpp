@@ -15,14 +15,9 @@ std::vector<std::size_t> stepsToLearnFrom(const Interpretation& meaning, bool is
     constexpr std::int64_t kLongLoopNs = 10'000'000'000;
     std::vector<std::size_t> steps = steadyStepsOf(meaning);
     if (steps.size() >= kFewestSteps && lastsLongEnough(meaning, steps)) return steps;
-    steps.clear();
-    const std::vector<Step>& all = meaning.steps();
-    for (std::size_t i = 0; meaning.hasSteps() && i + 1 < all.size(); ++i) {
-        if (all[i].phase == meaning.mainPhase()) steps.push_back(i);
-    }
-    if (steps.size() < kFewestSteps) return {};
-    const bool isLong = all[steps.back()].period.endNs - all[steps.front()].period.beginNs >= kLongLoopNs;
-    return isAll || isLong ? steps : std::vector<std::size_t>();
+    steps = mainStepsOf(meaning);
+    if (steps.size() >= kFewestSteps && (isAll || spanNsOf(meaning, steps) >= kLongLoopNs)) return steps;
+    return {};
 }
 
 } // namespace

@@ -10,6 +10,11 @@
 namespace ks {
 namespace {
 
+/// Beside the directory, since the directory has a limit and a program's output has none.
+std::string logOfWatch(const std::string& directory) {
+    return directory.substr(0, directory.find_last_not_of('/') + 1) + ".log";
+}
+
 void startWatch(const std::string& directory, const std::string& workingDirectory,
                 const std::vector<std::string>& command) {
     constexpr double kPatienceSeconds = 10;
@@ -82,10 +87,6 @@ std::string WatchLink::trace(const std::string& name) {
 
 std::string WatchLink::capture(std::size_t steps) { return ask({{"do", "capture"}, {"steps", steps}}); }
 void WatchLink::interruptProgram() { ask({{"do", "interrupt"}}); }
-
-std::string logOfWatch(const std::string& directory) {
-    return directory.substr(0, directory.find_last_not_of('/') + 1) + ".log";
-}
 
 Json serveWatch(const Json& with, std::string_view words, const EngineEvents& events) {
     const std::vector<std::string_view> parts = split(words, '\0');

@@ -13,7 +13,7 @@ class WatchLink {
 public:
     WatchLink(Launcher launcher, std::string directory, std::stop_token stop = {});
 
-    /// Starts a watch in a session of its own. What the program prints goes to logOfWatch().
+    /// Starts a watch in a session of its own. What the program prints goes to DIRECTORY.log.
     void start(const std::vector<std::string>& command, const std::string& workingDirectory);
     WatchNews news(WatchCursor cursor);
     /// The whole file of one of its captures.
@@ -32,9 +32,6 @@ private:
     EngineEvents m_events;
     std::unique_ptr<EngineConnection> m_engine;
 };
-
-/// Beside the directory, since the directory has a limit and a program's output has none.
-std::string logOfWatch(const std::string& directory);
 
 /// The engine's side.
 Json serveWatch(const Json& with, std::string_view words, const EngineEvents& events);

@@ -14,17 +14,15 @@ WatchSocket::WatchSocket(const Path& path) : m_listener(listenAt(path)) {}
 
 bool WatchSocket::poll(const std::function<void(int, std::string_view)>& visit) {
     constexpr int kWaitMilliseconds = 20;
-    constexpr std::size_t kBlockBytes = 1 << 18;
     std::vector<pollfd> waited{{m_listener.get(), POLLIN, 0}};
     for (const Connection& connection : m_connections) waited.push_back({connection.socket.get(), POLLIN, 0});
     if (::poll(waited.data(), waited.size(), kWaitMilliseconds) <= 0) return false;
-    std::string block(kBlockBytes, '\0');
     auto connection = m_connections.begin();
     for (std::size_t i = 1; i < waited.size(); ++i, ++connection) {
         if (waited[i].revents == 0 || connection->socket.get() < 0) continue;
-        const ssize_t count = read(connection->socket.get(), block.data(), block.size());
+        const ssize_t count = read(connection->socket.get(), m_block.data(), m_block.size());
         if (count <= 0) connection->socket.close();
-        visit(connection->id, std::string_view(block).substr(0, std::max<ssize_t>(0, count)));
+        visit(connection->id, std::string_view(m_block).substr(0, std::max<ssize_t>(0, count)));
     }
     m_connections.remove_if([](const Connection& one) { return one.socket.get() < 0; });
     if (waited.front().revents != 0) {

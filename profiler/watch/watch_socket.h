@@ -25,7 +25,10 @@ public:
     void answer(int connection, const std::string& line);
 
 private:
+    static constexpr std::size_t kBlockBytes = 1 << 18;
+
     Descriptor m_listener;
+    std::string m_block = std::string(kBlockBytes, '\0');
     std::list<Connection> m_connections;
     int m_lastId = 0;
 };

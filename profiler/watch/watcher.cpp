@@ -3,6 +3,7 @@
 #include "profiler/watch/watcher.h"
 
 #include "model/core/text/json.h"
+#include "model/core/threads.h"
 #include "model/io/input.h"
 #include "model/io/loading.h"
 #include "model/run/config_text.h"
@@ -34,11 +35,7 @@ Watcher::Watcher(const WatchRequest& request, std::function<void(const std::stri
       m_captures(request.recording, m_parts.path()), m_wantsCounters(!request.recording.metrics.empty()) {
     m_directory.onProblem = m_say;
     // It must take none of the signals that are passed on to the program.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    m_thread = std::jthread([this](const std::stop_token& stop) { run(stop); });
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    m_thread = withSignalsBlocked([this] { return std::jthread([this](const std::stop_token& stop) { run(stop); }); });
 }
 
 void Watcher::run(const std::stop_token& stop) {
@@ -117,7 +114,7 @@ void Watcher::learnLoop(WatchedProcess& process) {
     const auto endLook = [&] {
         if (!process.look.valid()) return;
         if (!stream.isClosed() && process.look.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-        // Each pause is several times the last look, so that looking takes a bounded share of one core.
+        // Each pause is twice the last look, so that looking takes a bounded share of one core.
         process.secondsToNextLook = std::max(kLeastPauseSeconds, 2 * std::exchange(process.sinceLook, {}).seconds());
         if (const auto marker = process.look.get()) {
             stream.cutter.setMarker(*marker);

@@ -39,10 +39,11 @@ std::pair<const WatchedProcess*, HostDoing> blame(const Trace& trace, const std:
     const auto waits = [](const HostDoing& doing) {
         return doing.isWaitingForGpu || doing.activity == HostActivity::Communicating;
     };
-    const HostDoing own = hostDoingIn(trace, slow.stream.processId(), range);
+    const Stacks stacks(trace);
+    const HostDoing own = hostDoingIn(trace, stacks, slow.stream.processId(), range);
     if (own.activity != HostActivity::Communicating) return {&slow, own};
     for (const auto& [id, other] : processes) {
-        const HostDoing doing = hostDoingIn(trace, other.stream.processId(), range);
+        const HostDoing doing = hostDoingIn(trace, stacks, other.stream.processId(), range);
         if (other.stepCount > 0 && doing.isKnown && !waits(doing)) return {&other, doing};
     }
     return {&slow, own};

@@ -1,5 +1,6 @@
 #include "app/gui/engine/optimize_dialog.h"
 
+#include "app/gui/engine/command_field.h"
 #include "app/gui/engine/program_output.h"
 #include "model/qt/strings.h"
 #include "model/report/runs/optimization_report.h"
@@ -29,7 +30,7 @@ struct SearchStatus {
 } // namespace
 
 OptimizeDialog::OptimizeDialog(QWidget* parent)
-    : QDialog(parent), m_command(named(new QLineEdit, "Command to optimize")),
+    : QDialog(parent), m_command(makeCommandField("Command to optimize", "python train.py")),
       m_directory(named(new QLineEdit, "Its directory")), m_results(named(new QLineEdit(kUsualResults), "Winners")),
       m_budget(named(new QSpinBox, "Search budget")), m_activity(makeLabel({}, TextRole::Muted)),
       m_verdict(named(makeLabel({}, TextRole::Heading, true), "Optimize verdict")),
@@ -38,8 +39,6 @@ OptimizeDialog::OptimizeDialog(QWidget* parent)
       m_message(named(new Banner(Banner::Kind::Warning), "Optimize message")),
       m_start(makeButton("Optimize", [this] { start(); })), m_stop(makeButton("Stop", [this] { stop(); })) {
     setWindowTitle("Optimize a program");
-    m_command->setPlaceholderText("python train.py");
-    m_command->setToolTip("Quotes group words. No shell runs it, so there are no pipes or variables.");
     m_directory->setPlaceholderText("The current one");
     m_results->setToolTip("A directory, within the program's unless its path is a whole one.");
     m_budget->setRange(0, 86400);

@@ -1,5 +1,6 @@
 #include "app/gui/engine/record_dialog.h"
 
+#include "app/gui/engine/command_field.h"
 #include "app/gui/engine/program_output.h"
 #include "model/qt/strings.h"
 #include "profiler/record/remote_recording.h"
@@ -60,15 +61,13 @@ struct RecordDialog::Console {
 };
 
 RecordDialog::RecordDialog(QWidget* parent)
-    : QDialog(parent), m_command(named(new QLineEdit, "Command")), m_directory(named(new QLineEdit, "Directory")),
-      m_trace(named(new QLineEdit, "Trace file")), m_machine(new MachineChooser),
-      m_delay(makeSecondsField("Delay", "None")), m_duration(makeSecondsField("Duration", "To the end")),
-      m_fields(new QFormLayout), m_output(new ProgramOutput),
+    : QDialog(parent), m_command(makeCommandField("Command", "python train.py --steps 10")),
+      m_directory(named(new QLineEdit, "Directory")), m_trace(named(new QLineEdit, "Trace file")),
+      m_machine(new MachineChooser), m_delay(makeSecondsField("Delay", "None")),
+      m_duration(makeSecondsField("Duration", "To the end")), m_fields(new QFormLayout), m_output(new ProgramOutput),
       m_message(named(new Banner(Banner::Kind::Warning), "Recording message")),
       m_start(makeButton("Record", [this] { start(); })), m_stop(makeButton("Stop", [this] { interrupt(); })) {
     setWindowTitle("Record a program");
-    m_command->setPlaceholderText("python train.py --steps 10");
-    m_command->setToolTip("Quotes group words. No shell runs it, so there are no pipes or variables.");
     m_directory->setPlaceholderText("The current one; over ssh, the home directory");
     m_trace->setPlaceholderText("A new file in " + QDir::currentPath());
     m_stop->setEnabled(false);

@@ -1,5 +1,6 @@
 #include "app/gui/engine/watch_dialog.h"
 
+#include "app/gui/engine/command_field.h"
 #include "model/qt/strings.h"
 #include "profiler/watch/watch_link.h"
 #include "widgets/common/controls.h"
@@ -15,11 +16,10 @@ namespace ks {
 
 WatchDialog::WatchDialog(QWidget* parent)
     : QDialog(parent), m_watch(named(new QLineEdit, "Directory of the watch")),
-      m_command(named(new QLineEdit, "Command to watch")), m_directory(named(new QLineEdit, "Run it in")),
-      m_machine(new MachineChooser), m_message(named(new Banner(Banner::Kind::Warning), "Watch message")) {
+      m_command(makeCommandField("Command to watch", "python train.py")),
+      m_directory(named(new QLineEdit, "Run it in")), m_machine(new MachineChooser),
+      m_message(named(new Banner(Banner::Kind::Warning), "Watch message")) {
     setWindowTitle("Watch a long run");
-    m_command->setPlaceholderText("python train.py");
-    m_command->setToolTip("Quotes group words. No shell runs it, so there are no pipes or variables.");
     m_directory->setPlaceholderText("The current directory; over ssh, the home directory");
     m_watch->setPlaceholderText("A new directory, or that of the watch to join");
     QPushButton* start = makeButton("Start the watch", [this] { join(true); });

@@ -9,10 +9,6 @@ namespace {
 /// A compiler moves a load only so far ahead of its use. It also keeps the cost linear.
 constexpr std::size_t kFarthestProducer = 1024;
 
-bool isInSharedMemory(const Blame::Site& site) {
-    return site.is(Operation::Shared) || site.is(Operation::SharedAtomic);
-}
-
 double issuedAt(const KernelProfile& profile, std::size_t index) {
     const auto reasons = profile.stalls.find(index * kInstructionBytes);
     return reasons != profile.stalls.end() && reasons->second.contains("selected") ? reasons->second.at("selected") : 0;
@@ -139,10 +135,11 @@ void Blame::credit(std::size_t index, std::string_view reason, double share) {
     } else if (reason == "short_scoreboard") {
         const std::vector<std::size_t> all =
             among(producersOf(index), [&](std::size_t i) { return !sites[i].isGlobal(); });
-        if (!spread(index, among(all, [&](std::size_t i) { return isInSharedMemory(sites[i]); }), share, &Site::memory))
+        if (!spread(index, among(all, [&](std::size_t i) { return sites[i].isInSharedMemory(); }), share,
+                    &Site::memory))
             spread(index, all, share, &Site::work);
     } else if ((reason == "lg_throttle" || reason == "mio_throttle" || reason == "tex_throttle") &&
-               (site.isGlobal() || isInSharedMemory(site))) {
+               (site.isGlobal() || site.isInSharedMemory())) {
         site.memory += share;
         site.queued += share;
     } else if (reason == "drain") {

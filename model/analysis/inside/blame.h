@@ -23,6 +23,7 @@ struct Blame {
 
         bool is(Operation operation) const { return instruction.operation == operation; }
         bool isInDoubles() const { return is(Operation::Double) || is(Operation::DoubleConversion); }
+        bool isInSharedMemory() const { return is(Operation::Shared) || is(Operation::SharedAtomic); }
         /// It goes through the L1 cache to device memory.
         bool isGlobal() const {
             return instruction.operation >= Operation::GlobalLoad && instruction.operation <= Operation::Local;

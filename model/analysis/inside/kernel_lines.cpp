@@ -24,11 +24,7 @@ WaitsFor groupOf(std::string_view reason, bool usesSharedMemory) {
     return reason == "barrier" ? WaitsFor::Barrier : WaitsFor::Other;
 }
 
-bool usesSharedMemory(const Blame& blame) {
-    return std::ranges::any_of(blame.sites, [](const Blame::Site& site) {
-        return site.is(Operation::Shared) || site.is(Operation::SharedAtomic);
-    });
-}
+bool usesSharedMemory(const Blame& blame) { return std::ranges::any_of(blame.sites, &Blame::Site::isInSharedMemory); }
 
 std::string describeAwaited(const Blame& blame, const KernelPlace& place) {
     const auto lines = blame.awaited.find(place);

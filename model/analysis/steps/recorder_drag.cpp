@@ -34,9 +34,7 @@ double dragOf(const HostCall& call, double lengthNs, double warmNs) {
            kColdFactor * (std::clamp(lengthNs, warmNs, kLongestCold * warmNs) - warmNs);
 }
 
-} // namespace
-
-std::optional<double> unrecordedStepNs(const Interpretation& meaning) {
+std::optional<double> estimateUnrecordedNs(const Interpretation& meaning) {
     const Trace& trace = meaning.trace();
     const Dependencies& dependencies = meaning.dependencies();
     if (!trace.origin.isOurRecording || !meaning.hasSteps() || trace.hasOperators ||
@@ -65,6 +63,12 @@ std::optional<double> unrecordedStepNs(const Interpretation& meaning) {
         if (call.blocks != HostCall::Blocks::Never) owedNs = 0;
     }
     return account.meanStepNs() - account.perStep(std::llround(savedNs));
+}
+
+} // namespace
+
+std::optional<double> unrecordedStepNs(const Interpretation& meaning) {
+    return *meaning.remembered("unrecorded step", [&] { return estimateUnrecordedNs(meaning); });
 }
 
 } // namespace ks

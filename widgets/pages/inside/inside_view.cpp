@@ -22,8 +22,6 @@ struct InsideView::Listing {
 
 namespace {
 
-QString codeText(const std::string& text) { return qs(printable(qs(text).replace('\t', "    ").toStdString())); }
-
 KernelPlace placeOfCause(const KernelInside& inside) {
     return inside.causes.empty() ? KernelPlace() : inside.causes.front().place;
 }
@@ -147,8 +145,9 @@ InsideView::Listing InsideView::listingOf(const KernelInside& inside, const Subj
             const std::size_t index = listing.lines.size();
             const std::string& text = index < whole.size() ? whole[index] : row.text.empty() ? "?" : row.text;
             const int number = static_cast<int>(index) + 1;
-            listing.lines.push_back({number, codeText(fmt::format("{:<{}} {}", text, whole.empty() ? 12 : 44,
-                                                                  row.place.line > 0 ? row.place.text() : ""))});
+            listing.lines.push_back(
+                {number, SourceView::shownText(fmt::format("{:<{}} {}", text, whole.empty() ? 12 : 44,
+                                                           row.place.line > 0 ? row.place.text() : ""))});
             listing.places.push_back(row.place);
             listing.samples[number] = std::move(row);
         }
@@ -163,7 +162,7 @@ InsideView::Listing InsideView::listingOf(const KernelInside& inside, const Subj
         texts.emplace(line.place.line, "(its text is not at hand)");
         listing.samples[line.place.line] = std::move(line);
     }
-    for (const auto& [number, text] : texts) listing.lines.push_back({number, codeText(text)});
+    for (const auto& [number, text] : texts) listing.lines.push_back({number, SourceView::shownText(text)});
     return listing;
 }
 

@@ -137,8 +137,7 @@ void CodePage::readFile(const std::string& launcher) {
 
 void CodePage::displayFile(const HeldFile& file) {
     std::map<int, SourceView::Line> lines;
-    for (const auto& [number, text] : file.lines)
-        lines[number] = {number, qs(printable(QString(qs(text)).replace('\t', "    ").toStdString()))};
+    for (const auto& [number, text] : file.lines) lines[number] = {number, SourceView::shownText(text)};
     for (const LineCost& cost : m_costs->lines) {
         if (cost.line.file != m_chosen.file) continue;
         const int number = cost.line.number;

@@ -14,6 +14,10 @@ SourceView::SourceView() {
     setFont(fontOf(TextRole::Code));
 }
 
+QString SourceView::shownText(const std::string& code) {
+    return qs(printable(qs(code).replace('\t', "    ").toStdString()));
+}
+
 void SourceView::display(std::vector<Line> lines, double mostNs) {
     m_lines = std::move(lines);
     m_mostNs = std::max(1.0, mostNs);

@@ -16,6 +16,8 @@ public:
     };
 
     SourceView();
+    /// For a Line, with tabs as spaces.
+    static QString shownText(const std::string& code);
 
     /// The lines need not follow one another. A bar as wide as its column stands for `mostNs`.
     void display(std::vector<Line> lines, double mostNs);

@@ -91,9 +91,10 @@ void RunStrip::paintInterruptions(QPainter& painter, const Layout& layout) const
         painter.fillRect(box, colourOfGroup(group));
         if (isChosen) drawRounded(painter, box, 0, Qt::transparent, Theme::current().text);
         paintedRight = box.right();
-        if (fontMetrics().horizontalAdvance(labelOf(*m_meaning, group)) + kGap > box.width()) continue;
+        const char* label = labelOf(*m_meaning, group);
+        if (fontMetrics().horizontalAdvance(label) + kGap > box.width()) continue;
         painter.setPen(labelColourOn(colourOfGroup(group)));
-        painter.drawText(box, Qt::AlignCenter, labelOf(*m_meaning, group));
+        painter.drawText(box, Qt::AlignCenter, label);
     }
 }
 

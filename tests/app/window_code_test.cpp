@@ -4,6 +4,7 @@
 #include "tests/app/window_driver.h"
 #include "widgets/common/settings_file.h"
 #include "widgets/pages/trace/code/source_view.h"
+#include "widgets/pages/trace/trace_page.h"
 
 using namespace ks;
 using namespace ks::testing;
@@ -14,6 +15,7 @@ private slots:
     void aFindingLeadsToItsLine();
     void sourceComesThroughALauncher();
     void theEditorOpensAtTheLine();
+    void nothingLeadsAnywhereBeforeThereIsALine();
 };
 const bool isWindowCodeRegistered = registerSuite<WindowCode>();
 
@@ -81,6 +83,17 @@ void WindowCode::aFindingLeadsToItsLine() {
 
     ui.clickRow(ui.table("Costliest lines"), 0);
     QCOMPARE(source.selected().value().text.trimmed(), "gc.collect()");
+}
+
+void WindowCode::nothingLeadsAnywhereBeforeThereIsALine() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("slow_training.json.gz")});
+    ui.window->showPage(Page::Code); // Its lines are still being counted.
+    QVERIFY(ui.shows("Line views") && !ui.shows("On the timeline"));
+    // No page's request for no event may reach the trace's columns.
+    emit ui.window->findChild<TracePage*>()->eventRequested(kNoEvent);
+    ui.settle();
+    QVERIFY(ui.shows("Timeline"));
 }
 
 #include "window_code_test.moc"

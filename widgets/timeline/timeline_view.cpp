@@ -26,7 +26,9 @@ TimeRange firstViewOf(const Interpretation& meaning) {
         if (step.phase != Phase::Other)
             steps = {std::min(steps.beginNs, step.range.beginNs), std::max(steps.endNs, step.period.endNs)};
     }
-    return meaning.hasSteps() && steps.beginNs < steps.endNs && steps.lengthNs() < all.lengthNs() / 2 ? steps : all;
+    if (const Trace& trace = meaning.trace(); !meaning.hasSteps() && !trace.gpuEvents.empty())
+        steps = {trace.events.startNs[trace.gpuEvents.front().event], trace.events.endNs(trace.gpuEvents.back().event)};
+    return steps.beginNs < steps.endNs && steps.lengthNs() < all.lengthNs() / 2 ? steps : all;
 }
 
 TimelineView::TimelineView(TraceDocument& document)
@@ -104,7 +106,7 @@ void TimelineView::showRange(TimeRange range, double margin) {
 
 void TimelineView::reveal(EventId event) {
     const Trace& trace = m_document.trace();
-    if (!trace.isPlaced(event)) return;
+    if (event == kNoEvent || !trace.isPlaced(event)) return;
     const TimeRange range = trace.events.range(event);
     TimeWindow& window = m_scene.window;
     if (range.lengthNs() > 0 && static_cast<double>(range.lengthNs()) < 6 * window.nsPerPixel())

@@ -36,11 +36,12 @@ LinePanel::LinePanel(TraceDocument& document)
       m_launches(new LaunchTable("Kernels of the line", "Kernel")),
       m_flames(new FlameGraph(document.meaning().categories())) {
     named(this, "Line views");
-    addTab(
-        scrollingPageOf(columnOf({m_figures, m_finding, m_advice, rowOf({m_reveal, m_trial, Stretch()}), Stretch()})),
-        "This line");
+    addTab(scrollingPageOf(columnOf({rowOf({{m_figures, 1}, m_trial, m_reveal}), m_finding, m_advice, Stretch()})),
+           "This line");
     addTab(m_launches, "Its kernels");
     addTab(m_flames, "Flame graph");
+    m_reveal->hide(); // Until there is a line.
+    m_trial->hide();
     m_launches->onActivated = [this](EventId event) { onEvent(event); };
     m_flames->onSelected = [](std::size_t) {};
     connect(this, &QTabWidget::currentChanged, this, &LinePanel::fillCurrentTab);

@@ -52,7 +52,9 @@ struct Driver {
     KS_IMPORT(stopProfiler, cuProfilerStop);
     KS_IMPORT(createEvent, cuEventCreate);
     KS_IMPORT(recordEvent, cuEventRecord);
-    KS_IMPORT(elapsedMs, cuEventElapsedTime);
+    /// CUDA 13's headers name the second version, which drivers before 12.8 lack.
+    decltype(&::cuEventElapsedTime) elapsedMs = reinterpret_cast<decltype(&::cuEventElapsedTime)>(library.require(
+        library.find("cuEventElapsedTime_v2") != nullptr ? "cuEventElapsedTime_v2" : "cuEventElapsedTime"));
 
     /// Null before CUDA 12.4.
     using ParameterInfo = CUresult (*)(CUfunction, std::size_t index, std::size_t* offset, std::size_t* size);

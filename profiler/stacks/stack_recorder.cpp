@@ -2,6 +2,7 @@
 
 #include "model/core/threads.h"
 #include "model/trace/tables/stack_samples.h"
+#include "profiler/stacks/thread_id.h"
 
 #include <fmt/format.h>
 
@@ -36,7 +37,7 @@ std::size_t placeOfOwnId(Address threadState) {
 
 struct StackRecorder::Thread {
     const pthread_t handle = pthread_self();
-    const bool isMain = gettid() == getpid();
+    const bool isMain = ownThreadId() == getpid();
     const bool isAutograds = isAutogradsThread();
     std::atomic<Address> state = 0; ///< Python's.
     std::atomic<std::size_t> placeOfId = 0;

@@ -2,6 +2,7 @@
 
 #include "model/core/system/files.h"
 #include "profiler/stacks/own_memory.h"
+#include "profiler/stacks/thread_id.h"
 
 #include <ctime>
 
@@ -26,7 +27,7 @@ private:
     /// Null if it is ready to run.
     const char* whatItAwaits();
 
-    pid_t m_id = gettid();
+    pid_t m_id = ownThreadId();
     clockid_t m_clock = 0;
     std::int64_t m_usedNs = 0;
     const char* m_state = nullptr;

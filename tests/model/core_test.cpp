@@ -1,5 +1,6 @@
 #include "model/core/block_sort.h"
 #include "model/core/statistics.h"
+#include "model/core/system/subprocess.h"
 #include "model/report/render/render.h"
 #include "model/workload/data_type.h"
 #include "tests/support/fixtures.h"
@@ -10,12 +11,15 @@
 #include <numeric>
 #include <random>
 
+#include <sys/resource.h>
+
 using namespace ks;
 using namespace ks::testing;
 
 class Core : public QObject {
     Q_OBJECT
 private slots:
+    void aChildRunsInItsDirectory();
     void timesAreParsedWithoutADouble();
     void unitsRoundUpIntoTheNext();
     void medianIntervalUsesTheBinomialRanks();
@@ -104,6 +108,15 @@ void Core::aFailedWriteLeavesTheEarlierFile() {
     VERIFY_CONTAINS(error, "run.json: cannot write");
     QCOMPARE(readFile(file), "earlier");
     QCOMPARE(std::distance(std::filesystem::directory_iterator(file.parent_path()), {}), 1);
+}
+
+void Core::aChildRunsInItsDirectory() {
+    const Path script = scratchFile("work/lr=0.1/run", "#!/bin/sh\necho $$ $(nice) $1 >ran");
+    std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+    Subprocess child({"lr=0.1/run", "-x"}, {.directory = scratchPath("work")});
+    QCOMPARE(child.wait(60), 0);
+    QCOMPARE(readFile(scratchPath("work/ran")), fmt::format("{} {} -x\n", child.id(), getpriority(PRIO_PROCESS, 0)));
+    VERIFY_CONTAINS(errorOf([] { Subprocess({"true"}, {.directory = scratchPath("none")}); }), "there is no directory");
 }
 
 #include "core_test.moc"

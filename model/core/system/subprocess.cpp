@@ -41,6 +41,17 @@ std::vector<std::string> withInherited(std::vector<std::string> variables) {
     return variables;
 }
 
+/// posix_spawn can change the directory only from glibc 2.29 on. Both tools become the command, in the same process.
+/// nice changes nothing, but keeps env from taking a path with an equals sign for a variable.
+std::vector<std::string> runningIn(const std::string& directory, std::vector<std::string> command) {
+    if (directory.empty()) return command;
+    if (std::error_code ignored; !std::filesystem::is_directory(directory, ignored))
+        throw DeviceError("cannot start {}: there is no directory {}", command.front(), directory);
+    requireProgram(command.front(), directory);
+    command.insert(command.begin(), {"/usr/bin/env", "--chdir=" + directory, "/usr/bin/nice", "--adjustment=0", "--"});
+    return command;
+}
+
 Ends makeChannel(bool isSocket) {
     int fds[2];
     if ((isSocket ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) : pipe2(fds, O_CLOEXEC)) != 0) {
@@ -52,10 +63,10 @@ Ends makeChannel(bool isSocket) {
 } // namespace
 
 Subprocess::Subprocess(const std::vector<std::string>& command, const Options& options) : m_ownGroup(options.ownGroup) {
+    const std::vector<std::string> words = runningIn(options.directory, command);
     Ends in = makeChannel(true), out = makeChannel(false), err = makeChannel(false);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (!options.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.directory.c_str());
     if (!options.sharesStreams) {
         posix_spawn_file_actions_adddup2(&actions, in.reading.get(), STDIN_FILENO);
         posix_spawn_file_actions_adddup2(&actions, out.writing.get(), STDOUT_FILENO);
@@ -72,7 +83,7 @@ Subprocess::Subprocess(const std::vector<std::string>& command, const Options& o
                                               (options.ownGroup ? POSIX_SPAWN_SETSID : 0));
 
     const std::vector<std::string> variables = withInherited(options.environment);
-    const int error = posix_spawnp(&m_pid, command.front().c_str(), &actions, &attributes, pointersTo(command).data(),
+    const int error = posix_spawnp(&m_pid, words.front().c_str(), &actions, &attributes, pointersTo(words).data(),
                                    pointersTo(variables).data());
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);

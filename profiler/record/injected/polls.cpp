@@ -1,5 +1,7 @@
 #include "profiler/record/injected/polls.h"
 
+#include "profiler/stacks/thread_id.h"
+
 #include <unistd.h>
 
 #include <utility>
@@ -34,7 +36,7 @@ void Polls::note(const Cupti& cupti, CUpti_CallbackId id, const CUpti_CallbackDa
         return;
     }
     if (std::exchange(run.count, 0) < 2) return;
-    const std::int64_t thread = gettid();
+    const std::int64_t thread = ownThreadId();
     const std::lock_guard lock(m_mutex);
     if (m_calls.size() > kMostUntaken) return;
     for (const Call& kept : {run.first, run.last, poll}) m_calls.emplace_back(kept).thread = thread;

@@ -13,6 +13,7 @@
 #include "profiler/record/injected/stall_sampling.h"
 #include "profiler/record/launch_gate.h"
 #include "profiler/record/part_format.h"
+#include "profiler/stacks/thread_id.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -221,7 +222,7 @@ private:
     /// exit() destroys its own thread's objects before it runs any handler.
     static void finishSamplingWithMainThread() {
         struct Guard {
-            bool isMain = gettid() == getpid();
+            bool isMain = ownThreadId() == getpid();
             ~Guard() {
                 if (isMain) finishSampling();
             }

@@ -12,7 +12,7 @@ if(KERNELSCOPE_CUDA)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp cpu/*.cpp process/*.cpp record/*.cpp export/*.cpp
-    optimize/*.cpp watch/*.cpp)
+    optimize/*.cpp watch/*.cpp stacks/python_layout.cpp)
 list(FILTER sources EXCLUDE REGEX /record/injected/)
 kernelscope_library(ks_profiler ${sources})
 target_link_libraries(ks_profiler PUBLIC ks_model PRIVATE PkgConfig::DW ${CMAKE_DL_LIBS})

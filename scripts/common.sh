@@ -48,15 +48,19 @@ torch_environment() {
     echo "${XDG_CACHE_HOME:-$HOME/.cache}/kernelscope-tests/$1-$(sha256sum <"tests/python/$1.txt" | cut -c1-12)"
 }
 
-install_torch() {
-    local place
-    place=$(torch_environment "$1")
-    [[ -f $place/installed ]] && return
+# Where the packages for the tests of the Python module are kept.
+module_environment() {
+    echo "${XDG_CACHE_HOME:-$HOME/.cache}/kernelscope-tests/module-$(sha256sum <tests/module/requirements.txt | cut -c1-12)"
+}
+
+# install_with_pip PLACE REQUIREMENTS
+install_with_pip() {
+    [[ -f $1/installed ]] && return
     install_missing python3-venv python3-dev
-    echo "Installing with pip, into $place: $(xargs <"tests/python/$1.txt")" >&2
-    /usr/bin/python3 -m venv --clear "$place"
-    "$place/bin/pip" install --quiet --no-compile --no-cache-dir --requirement "tests/python/$1.txt"
-    touch "$place/installed"
+    echo "Installing with pip, into $1: $(xargs <"$2")" >&2
+    /usr/bin/python3 -m venv --clear "$1"
+    "$1/bin/pip" install --quiet --no-compile --no-cache-dir --requirement "$2"
+    touch "$1/installed"
 }
 
 # Where a release of Python is kept for the stack walker's tests.

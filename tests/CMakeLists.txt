@@ -34,6 +34,12 @@ foreach(pin IN LISTS pins)
     set_tests_properties(python.${release} PROPERTIES TIMEOUT ${timeout})
 endforeach()
 
+foreach(suite module schema)
+    add_test(NAME module.${suite}
+        COMMAND ${PROJECT_SOURCE_DIR}/scripts/module_tests ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${suite}_test.py)
+    set_tests_properties(module.${suite} PROPERTIES TIMEOUT ${timeout})
+endforeach()
+
 # Python loads it, so it has no sanitizer.
 file(GLOB walker CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiler/stacks/*.cpp)
 add_library(stack_probe MODULE stacks/probe.cpp ${walker} ../model/core/system/abrupt_end.cpp

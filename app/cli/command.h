@@ -41,6 +41,8 @@ Action defineExport(CLI::App& command);
 Action defineOptimize(CLI::App& command);
 Action defineApply(CLI::App& command);
 Action defineDevices(CLI::App& command);
+Action defineDoctor(CLI::App& command);
+Action defineSchema(CLI::App& command);
 Action defineInit(CLI::App& command);
 Action defineCompletion(CLI::App& command);
 Action defineManual(CLI::App& command);

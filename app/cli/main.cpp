@@ -1,4 +1,5 @@
 #include "app/cli/command.h"
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "model/cache/column_cache.h"
 #include "model/core/system/abrupt_end.h"
@@ -58,6 +59,8 @@ constexpr Command kCommands[] = {
     {"apply", "Run a program, unedited, with the configs that optimize found",
      "kernelscope apply tuned -- python train.py", defineApply},
     {"devices", "List the devices, with their data-sheet and measured rates", "kernelscope devices", defineDevices},
+    {"doctor", "Say what works on this machine, and how to mend what does not", "kernelscope doctor", defineDoctor},
+    {"schema", "Print the JSON Schema of a command's --json", "kernelscope schema summary", defineSchema},
     {"init", "Write a workload file for your own kernel", "kernelscope init saxpy.cu", defineInit},
     {"completion", "Print the completion script for a shell", "source <(kernelscope completion bash)",
      defineCompletion},
@@ -68,6 +71,15 @@ constexpr Command kCommands[] = {
 
 /// CLI11 would split "[a,b]" and drop empty words, so it is shown only the first word of a user's command.
 std::vector<std::string> userCommand;
+
+void offerJsonBound(CLI::App& command) {
+    if (command.get_option_no_throw("--json") == nullptr) return;
+    command
+        .add_option_function<std::size_t>("--max-items", boundJson,
+                                          "Cut each list in the JSON to this many items, and say what was cut")
+        ->check(positive(true))
+        ->needs("--json");
+}
 
 int run(int argc, char** argv) {
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
@@ -86,6 +98,8 @@ int run(int argc, char** argv) {
         CLI::App* subcommand = app.add_subcommand(command.name, command.purpose);
         subcommand->footer(fmt::format("Example:\n  {}", command.example));
         actions[subcommand] = command.define(*subcommand);
+        offerLauncherForInputs(*subcommand);
+        offerJsonBound(*subcommand);
     }
     try {
         app.parse(argc, argv);
@@ -95,7 +109,8 @@ int run(int argc, char** argv) {
     }
     if (app.get_subcommands().empty()) throw Error("expected a command; see --help");
     ColumnCache cache(ColumnCache::Owner::Command);
-    return actions.at(app.get_subcommands().front())(cache);
+    const CLI::App* chosen = app.get_subcommands().front();
+    return runWithInputs(*chosen, [&] { return actions.at(chosen)(cache); });
 }
 
 } // namespace

@@ -49,7 +49,9 @@ std::optional<Options> parseOptions(const QStringList& arguments) {
     QCommandLineParser parser;
     parser.setApplicationDescription("Kernelscope's window. Example: kernelscope-ui trace.json.gz --page timeline");
     parser.addPositionalArgument(
-        "FILE", "Traces, runs, workloads, snapshots or their directories; suite and gemm are built in.", "[FILE...]");
+        "FILE",
+        "Traces, runs, workloads, snapshots or their directories, here or as HOST:PATH; suite and gemm are built in.",
+        "[FILE...]");
     parser.addOptions({{{"h", "help"}, "Print this help."},
                        {"version", "Print the version."},
                        {"page", "The first page: " + pages.join(", ") + ".", "NAME"},

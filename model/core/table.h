@@ -57,6 +57,11 @@ struct Heading {
     Format format = Format::Text;
     std::string help;
     Data data = Data::CsvAndJson; ///< Which of the two has it.
+    bool isSigned = false;        ///< A change: people see a plus sign before a rise.
+
+    std::string show(const Cell& cell) const {
+        return (isSigned && cell.number() != nullptr && *cell.number() > 0 ? "+" : "") + cell.shown(format);
+    }
 };
 
 inline Heading inJson(std::string key, Format format = Format::Text) {

@@ -9,6 +9,22 @@
 
 namespace ks {
 
+std::string zstdFrameOf(std::string_view bytes) {
+    std::string frame(ZSTD_compressBound(bytes.size()), '\0');
+    const std::size_t size = ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), 1);
+    if (ZSTD_isError(size) != 0) throw Error("cannot compress the file: {}", ZSTD_getErrorName(size));
+    frame.resize(size);
+    return frame;
+}
+
+std::string bytesOfZstdFrame(std::string_view frame, std::size_t mostBytes) {
+    std::string bytes(mostBytes, '\0');
+    const std::size_t size = ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size());
+    if (ZSTD_isError(size) != 0) throw Error("it was damaged on the way: {}", ZSTD_getErrorName(size));
+    bytes.resize(size);
+    return bytes;
+}
+
 struct CompressedFile::Gzip {
     isal_zstream stream{};
     std::vector<std::uint8_t> workspace = std::vector<std::uint8_t>(ISAL_DEF_LVL1_DEFAULT);
@@ -44,10 +60,7 @@ void CompressedFile::deflate(std::string_view bytes, bool isLast) {
 void CompressedFile::write(std::string_view bytes) {
     if (m_gzip) return deflate(bytes, false);
     if (!m_isZstd) return m_file.write(bytes);
-    std::string frame(ZSTD_compressBound(bytes.size()), '\0'); // A file may hold any number of frames.
-    const std::size_t size = ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), 1);
-    if (ZSTD_isError(size) != 0) throw Error("cannot compress the file: {}", ZSTD_getErrorName(size));
-    m_file.write({frame.data(), size});
+    m_file.write(zstdFrameOf(bytes));
 }
 
 void CompressedFile::commit() {

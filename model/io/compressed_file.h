@@ -6,6 +6,11 @@
 
 namespace ks {
 
+/// Quickly, and not tightly. A stream may hold any number of frames.
+std::string zstdFrameOf(std::string_view bytes);
+/// Exactly what went into that, even if it was compressed already. Throws Error.
+std::string bytesOfZstdFrame(std::string_view frame, std::size_t mostBytes);
+
 /// An AtomicFile that is compressed when its name ends in .gz or .zst. Throws Error.
 class CompressedFile {
 public:

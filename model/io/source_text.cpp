@@ -54,7 +54,7 @@ HeldFile sourceIn(const Trace& trace, const std::string& file, const RemoteSourc
     }
     const char* const absence = remote ? "is on neither machine" : "is not on this machine";
     held.whyNotWhole =
-        fmt::format("It {}, so these are the trace's own lines.", exists ? "has changed since" : absence);
+        fmt::format("The file {}, so these lines come from the trace.", exists ? "has changed since" : absence);
     return held;
 }
 

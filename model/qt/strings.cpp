@@ -1,10 +1,17 @@
 #include "model/qt/strings.h"
 
+#include "model/cache/remote_copies.h"
+
 #include <QList>
 
 #include <utility>
 
 namespace ks {
+
+QString originOf(const QString& path) {
+    const auto place = RemotePlace::ofCopy(path.toStdString());
+    return place ? qs(place->name()) : path;
+}
 
 QString plainToolTip(std::string_view text) {
     constexpr qsizetype kLineLength = 100;

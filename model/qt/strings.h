@@ -25,6 +25,9 @@ inline QString escaped(std::string_view text) {
     return qs(printable(text, "\n")).toHtmlEscaped().replace('\n', "<br>");
 }
 
+/// A path as it is; or, for the copy of another machine's file, where that came from.
+QString originOf(const QString& path);
+
 /// A tooltip that shows `text` as it is, wrapped. Qt would otherwise take anything like a tag for markup.
 QString plainToolTip(std::string_view text);
 

@@ -23,8 +23,10 @@ std::vector<Column<Change>> changeColumns() {
 void addWaterfall(Report& report, const TraceDiff& diff) {
     report.addTitle("Wall time of a step");
     Report::Bars chart;
-    for (const WaterfallBar& bar : waterfallBars(diff))
-        chart.bars.push_back({bar.label, {{bar.fromNs}, {bar.toNs - bar.fromNs, bar.rgb}}, bar.note});
+    const std::vector<WaterfallBar> bars = waterfallBars(diff);
+    for (const WaterfallBar& bar : bars)
+        chart.bars.push_back(
+            {bar.label, {{bar.fromNs - bars.front().fromNs}, {bar.toNs - bar.fromNs, bar.rgb}}, bar.note});
     report.addBars(std::move(chart));
 
     // The running total is what is rounded, so that the terms add up to the nanosecond.
@@ -68,7 +70,7 @@ std::vector<Column<PieceChange>> pieceColumns() {
          [](const Row& row) { return nameOf(row.verdict); }},
         {{"Before", "before_us", Format::Time, "For each step", Data::OnlyCsv}, ofSide(&Row::before, &Piece::timeNs)},
         {{"After", "after_us", Format::Time, "For each step", Data::OnlyCsv}, ofSide(&Row::after, &Piece::timeNs)},
-        {{"Change", "delta_us", Format::Time, "For each step", Data::OnlyCsv}, &Row::deltaNs},
+        {{"Change", "delta_us", Format::Time, "For each step", Data::OnlyCsv, true}, &Row::deltaNs},
         {inJson("before_bytes", Format::Bytes), ofSide(&Row::before, &Piece::trafficBytes)},
         {inJson("after_bytes", Format::Bytes), ofSide(&Row::after, &Piece::trafficBytes)},
         {inJson("before_gbps"), ofSide(&Row::before, &Piece::gbps)},
@@ -89,7 +91,7 @@ Report diffReport(const std::shared_ptr<const TraceDiff>& diff) {
         .named("waiting")
         .only(kJson);
     report.addValue("steps", Cell::structure({diff->before->steps.size(), diff->after->steps.size()}));
-    report.addLead(diff->sentences.front());
+    report.addLead(diff->sentences.front()).named("headline");
     report.addSentences({diff->sentences.begin() + 1, diff->sentences.end()});
     report.addSentences(diff->sentences).named("summary").only(kJson);
     report.addSentences(diff->warnings, "Warning: ").named("warnings");

@@ -80,13 +80,14 @@ Report kernelInsideReport(const KernelInside& inside, const std::string& title, 
         report.addSentence("To see what it waits for, use `record --stalls`, or attach a report of Nsight Compute.");
     else if (!hasLines)
         report.addSentence("Its binary has no lines. A kernel of your own gets them from nvcc's -lineinfo.");
-    lines.resize(std::min(lines.size(), top));
+    const std::size_t leftOut = keepFirst(top, lines);
     const Media media = lines.empty() ? 0 : kPeople;
     report.addRows({std::move(lines), sampledLineColumns()})
         .only(media)
         .named("lines")
         .alsoCsv()
-        .limit(kShortTable, kLongTable);
+        .limit(kShortTable, kLongTable)
+        .leftOut = leftOut;
     report.addSentences(profile.advice).only(kHtml).named("advice");
     return report;
 }

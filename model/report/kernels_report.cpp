@@ -14,7 +14,10 @@ Report kernelRowsReport(const Interpretation& meaning, const std::vector<KernelR
         return !meaning.sampled().empty() &&
                std::ranges::any_of(
                    std::array{kDramBytes, kOccupancyPercent, kReadBytes, kWriteBytes, kIssuePercent, kClockMhz},
-                   [&](MetricId id) { return column.heading.key == allMetrics()[id].key; });
+                   [&](MetricId id) {
+                       return column.heading.key == allMetrics()[id].key ||
+                              column.heading.title == allMetrics()[id].title + std::string(" per launch");
+                   });
     });
     report.addRows({rows, columns}).only(kPrinted).limit(printedLimit, kLongTable);
     if (const RateBasis& basis = meaning.basis(); !basis.source.empty())

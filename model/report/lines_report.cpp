@@ -43,8 +43,8 @@ Report linesReport(LineCosts costs, std::size_t top) {
     Report report;
     report.addSentence(describeLineCoverage(costs));
     report.addValue("gpu_percent_with_line", costs.percentOfGpuWithLine());
-    costs.lines.resize(std::min(costs.lines.size(), top));
-    report.addRows({std::move(costs.lines), lineColumns()}).named("lines").alsoCsv();
+    const std::size_t leftOut = keepFirst(top, costs.lines);
+    report.addRows({std::move(costs.lines), lineColumns()}).named("lines").alsoCsv().leftOut = leftOut;
     return report;
 }
 

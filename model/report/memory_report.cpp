@@ -2,6 +2,8 @@
 
 #include "model/core/text/units.h"
 
+#include <cmath>
+
 namespace ks {
 
 std::vector<Column<MemoryProfile::Owner>> memoryOwnerColumns() {
@@ -28,10 +30,37 @@ std::string describePeak(const MemoryProfile& profile) {
         profile.peakReservedBytes ? fmt::format("; at most {} reserved", formatBytes(*profile.peakReservedBytes)) : "");
 }
 
+std::string describeMoment(const MemoryHistory::Point& totals, bool hasTimes) {
+    const std::string when =
+        hasTimes ? "At " + formatTime(totals.timeNs)
+                 : fmt::format("After {} allocations and frees", formatCount(std::llround(totals.timeNs)));
+    return fmt::format("{}: {} allocated{}.", when, formatBytes(totals.allocatedBytes),
+                       totals.reservedBytes ? fmt::format(" of {} reserved", formatBytes(*totals.reservedBytes)) : "");
+}
+
+std::string describeFragmentation(const MemoryMoment& moment) {
+    if (!moment.segments) {
+        const double unusedBytes = moment.totals.reservedBytes.value_or(0) - moment.totals.allocatedBytes;
+        return (unusedBytes > 0 ? formatBytes(unusedBytes) + " is reserved and free. " : "") +
+               "A trace does not say where the free memory lies. A memory snapshot does: "
+               "torch.cuda.memory._dump_snapshot() writes one.";
+    }
+    const Fragmentation free = fragmentationOf(*moment.segments);
+    if (free.freeBytes == 0) return "All that is reserved is in use.";
+    return fmt::format("{} is reserved and free, and its largest piece is {}.{}", formatBytes(free.freeBytes),
+                       formatBytes(free.largestBytes),
+                       free.pinnedBytes > 0
+                           ? fmt::format(" {} of it shares a segment with live blocks.", formatBytes(free.pinnedBytes))
+                           : "");
+}
+
 Report memoryReport(const std::string& source, std::vector<MemoryProfile> profiles, std::size_t printedOwners) {
     Report report{titleOf(source), "Memory at its peak"};
     if (profiles.empty())
-        report.addSentence("This trace has no memory events: give PyTorch's profiler profile_memory=True.");
+        report.addSentence("This trace has no memory events: give PyTorch's profiler profile_memory=True.")
+            .named("headline");
+    else
+        report.addValue("headline", describePeak(profiles.front()));
     const std::size_t count = profiles.size();
     report
         .addParts(count,

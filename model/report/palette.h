@@ -25,7 +25,7 @@ constexpr int kVerdictPixels = 22, kHeadingPixels = 15, kBodyPixels = 13, kLabel
 
 // What is not a category, but is the same in every chart and in both themes.
 constexpr std::uint32_t kNeutralRgb = 0x8a93a5, kComputeRgb = 0x4c8dff, kCommunicationRgb = 0xd4579b,
-                        kCopiesRgb = 0x9dbcf0, kHostRgb = 0xf0b23e, kFasterRgb = 0x35ab77, kSlowerRgb = 0xe45f5a;
+                        kCopiesRgb = 0xcdbf9a, kHostRgb = 0xf0b23e, kFasterRgb = 0x35ab77, kSlowerRgb = 0xe45f5a;
 
 /// Whether dark text reads better on this colour than white.
 constexpr bool isBright(std::uint32_t rgb) {

@@ -56,14 +56,14 @@ Report queryReport(const std::shared_ptr<const QueryResult>& result, Medium medi
         if (result->isTruncated) report.addSentence("There are more rows; raise --limit to see them.");
         return report;
     }
-    Json rows = Json::array();
-    for (const std::vector<SqlValue>& values : result->rows) {
-        Json& row = rows.emplace_back(Json::array());
-        for (const SqlValue& value : values) row.push_back(jsonOfSql(value));
-    }
+    const auto rowAt = [result](std::size_t index) {
+        Json row = Json::array();
+        for (const SqlValue& value : result->rows[index]) row.push_back(jsonOfSql(value));
+        return row;
+    };
     report.addValue("columns", Cell::structure(Json(result->columns)));
-    report.addValue("rows", Cell::structure(std::move(rows)));
-    report.addValue("truncated", result->isTruncated);
+    Report::Block& rows = report.add(Report::Lists{result->rows.size(), rowAt}).named("rows");
+    if (result->isTruncated) rows.leftOut.reset();
     return report;
 }
 

@@ -8,6 +8,13 @@
 namespace ks {
 namespace {
 
+/// Whether interruptions set the mean step well apart from the typical one.
+bool hasMeanApart(const Prediction& prediction) {
+    constexpr double kNoticeableShare = 0.1;
+    return prediction.meanPredictedNs &&
+           std::abs(*prediction.meanMeasuredNs / *prediction.measuredNs - 1) >= kNoticeableShare;
+}
+
 const char* labelOf(PathKind kind) {
     constexpr const char* kLabels[] = {"GPU", "host", "communication", "copies", "latency"};
     return kLabels[static_cast<std::size_t>(kind)];
@@ -61,19 +68,13 @@ std::string describePrediction(const Prediction& prediction) {
         std::abs(afterNs - beforeNs) < 0.005 * beforeNs
             ? "as it does now"
             : fmt::format("not {}: {:.2f}× as fast", formatTime(beforeNs), beforeNs / std::max(1.0, afterNs));
-    return fmt::format("{} would take {}, {}. The limit is then {}.",
-                       prediction.isUnprofiled ? "Without the profiler, the step" : "The step", formatTime(afterNs),
-                       change, kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
-}
-
-std::string describeMeanPrediction(const Prediction& prediction) {
-    constexpr double kNoticeableShare = 0.1;
-    if (!prediction.meanPredictedNs ||
-        std::abs(*prediction.meanMeasuredNs / *prediction.measuredNs - 1) < kNoticeableShare)
-        return {};
-    return fmt::format(
-        "That is the typical step. The mean step, with its interruptions, would take {}; it was measured at {}.",
-        formatTime(*prediction.meanPredictedNs), formatTime(*prediction.meanMeasuredNs));
+    const std::string step = fmt::format("{} {}step", prediction.isUnprofiled ? "Without the profiler, the" : "The",
+                                         hasMeanApart(prediction) ? "typical " : "");
+    const std::string typical = fmt::format("{} would take {}, {}. The limit is then {}.", step, formatTime(afterNs),
+                                            change, kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
+    if (!hasMeanApart(prediction)) return typical;
+    return fmt::format("With its interruptions, the mean step would take {}; it was measured at {}. {}",
+                       formatTime(*prediction.meanPredictedNs), formatTime(*prediction.meanMeasuredNs), typical);
 }
 
 std::string describeFit(const Prediction& prediction) {
@@ -111,7 +112,6 @@ Report pathReport(const Prediction& prediction) {
 Report predictionReport(const Prediction& prediction) {
     Report report;
     report.addLead(describePrediction(prediction)).named("headline");
-    report.addSentence(describeMeanPrediction(prediction));
     if (prediction.predictedNs)
         report.addSentence(fmt::format("Its critical path would be: {}.", describePath(prediction.path)));
     report.addValue("predicted_us", prediction.predictedNs, Format::Time);

@@ -33,6 +33,11 @@ public:
         /// Each row is a card: its first column a figure, its second a heading, and the rest sentences.
         bool areCards = false;
     };
+    /// For JSON alone: rows that are lists of values, and not objects.
+    struct Lists {
+        std::size_t count = 0;
+        std::function<nlohmann::ordered_json(std::size_t)> row;
+    };
     struct Bars {
         struct Segment {
             double value = 0;
@@ -46,6 +51,7 @@ public:
         };
         std::vector<Bar> bars; ///< On one scale.
         std::vector<std::pair<std::string, std::uint32_t>> legend;
+        bool isTimeline = false; ///< Segments then touch, so that the bars line up in time.
     };
     struct Code {
         std::string language, text;
@@ -58,11 +64,13 @@ public:
     };
 
     struct Block {
-        std::variant<Title, Sentences, Figures, Rows, Bars, Code, Parts> content;
+        std::variant<Title, Sentences, Figures, Rows, Lists, Bars, Code, Parts> content;
         Media media = kPeople;
         std::string key; ///< In JSON. Figures with none are members of the report's own object.
         /// How many rows, sentences or parts are shown.
         std::size_t printedLimit = SIZE_MAX, htmlLimit = SIZE_MAX, jsonLimit = SIZE_MAX;
+        /// How many more rows there were; nothing for an unknown number.
+        std::optional<std::size_t> leftOut = 0;
 
         Block& only(Media chosen);
         Block& alsoCsv();
@@ -74,6 +82,7 @@ public:
 
     /// Only a page of its own shows these.
     std::string title, subtitle;
+    std::string note; ///< The sender's own words, in lines.
     std::vector<Block> blocks;
 
     /// On a page; a terminal's tables stand without.
@@ -98,6 +107,14 @@ public:
 
 /// A page is for reading and for sending, and a terminal for a glance; CSV and JSON have every row.
 constexpr std::size_t kLongTable = 200, kShortTable = 30, kGlance = 10;
+
+/// Returns how many it has left out.
+template <class Row>
+std::size_t keepFirst(std::size_t count, std::vector<Row>& rows) {
+    const std::size_t leftOut = rows.size() - std::min(rows.size(), count);
+    rows.resize(rows.size() - leftOut);
+    return leftOut;
+}
 
 /// A file's name without its directory, which is nobody else's business.
 std::string titleOf(const std::string& source);

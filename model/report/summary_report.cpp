@@ -14,6 +14,7 @@
 #include "model/report/tables/host_tables.h"
 #include "model/report/tables/kernel_tables.h"
 #include "model/report/tables/step_tables.h"
+#include "model/report/timeline_picture.h"
 
 #include <ranges>
 
@@ -135,14 +136,16 @@ void addSteps(Report& report, const TraceAnalysis& analysis) {
     report.addPart(std::move(breakdown)).named("breakdown");
 }
 
-Report reportOf(const TraceAnalysis& analysis, Report more, const Progress& progress) {
+/// A page has `more`, and the steps last; a terminal, which is read from its foot, ends with the kernels.
+Report reportOf(const TraceAnalysis& analysis, std::optional<Report> more, const Progress& progress) {
     const Interpretation& meaning = analysis.meaning;
     Report report{titleOf(meaning.trace().source),
                   describeSource(meaning.trace()) + describeFilter(meaning, analysis.filter)};
     addIdentity(report, meaning);
     addVerdict(report, analysis);
+    if (more) report.append(timelinePicture(meaning, analysis.filter));
     addCategories(report, analysis.summary);
-    addSteps(report, analysis);
+    if (!more) addSteps(report, analysis);
     if (analysis.summary.gpu.count == 0) {
         report.addLead("There is no GPU work here; these are the host's slices.");
         report.addParts(1, [meaning, filter = analysis.filter, progress](std::size_t) {
@@ -154,7 +157,10 @@ Report reportOf(const TraceAnalysis& analysis, Report more, const Progress& prog
         report.addTitle("Kernels");
         report.addPart(kernelRowsReport(meaning, analysis.kernels, kGlance));
     }
-    report.append(std::move(more));
+    if (more) {
+        report.append(std::move(*more));
+        addSteps(report, analysis);
+    }
     report.append(notesReport(notesOf(analysis)));
     report.addValue("straggler", {});
     return report;
@@ -215,7 +221,7 @@ std::string describeScope(const TraceAnalysis& analysis) {
                                                                                      : "step");
 }
 
-Report summaryReport(const TraceAnalysis& analysis) { return reportOf(analysis, {}, {}); }
+Report summaryReport(const TraceAnalysis& analysis) { return reportOf(analysis, std::nullopt, {}); }
 
 Report wholeFileReport(const Interpretation& meaning) {
     Report report;

@@ -47,7 +47,7 @@ std::vector<Column<WatchEvent>> watchEventColumns() {
 Report watchReport(const WatchHistory& history) {
     const std::vector<double> timesNs = stepTimesOf(history);
     Report report{.title = "A watch of " + history.command};
-    report.addLead(describeWatch(history));
+    report.addLead(describeWatch(history)).named("headline");
     report.addValue("running", history.isRunning);
     report.addValue("steps", timesNs.size(), Format::Count);
     report.addValue("typical_step_us", timesNs.empty() ? Cell() : Cell(median(timesNs)), Format::Time);

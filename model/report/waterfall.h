@@ -10,7 +10,8 @@ struct WaterfallBar {
     std::uint32_t rgb = 0;
 };
 
-/// The step before, each term that is not zero, and the step after.
+/// The step before, each term that is not zero, and the step after. Where the changes are small beside the
+/// step, the first and the last bar begin above zero, and say so.
 std::vector<WaterfallBar> waterfallBars(const TraceDiff& diff);
 
 } // namespace ks

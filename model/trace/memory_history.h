@@ -28,11 +28,18 @@ struct MemoryHistory {
         EventId event = kNoEvent; ///< In a trace: the operator.
     };
 
+    /// Addresses that the allocator has reserved in one piece. No block lies across two.
+    struct Segment {
+        std::uint64_t address = 0, bytes = 0;
+    };
+
     std::string device;
     bool hasTimes = true;
     std::vector<Change> changes; ///< In time order; at least one.
     /// Works it out on demand, since few blocks are ever asked about.
     std::function<Allocator(std::size_t origin)> allocatorOf;
+    /// After one of the changes, in the order of addresses. Null where the file does not say.
+    std::function<std::vector<Segment>(std::size_t change)> segmentsAfter;
 };
 
 } // namespace ks

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/system/files.h"
 #include "profiler/engine/device/backend.h"
 
 #include <memory>
@@ -8,6 +9,10 @@ namespace ks {
 
 /// Throws a DeviceError that says in one sentence why there is none.
 std::vector<DeviceInfo> listCudaDevices();
+
+/// The file of each that would be used. They throw DeviceError.
+Path locateCupti();
+Path locateNvrtc();
 
 /// Compiles with NVRTC, launches with the driver API, and times with CUPTI or else with events.
 /// All are loaded at run time. Throws DeviceError.

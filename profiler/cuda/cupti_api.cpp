@@ -1,5 +1,7 @@
 #include "profiler/cuda/cupti_api.h"
 
+#include "profiler/cuda/cuda_backend.h"
+
 #include <algorithm>
 
 namespace ks {
@@ -57,6 +59,8 @@ const Cupti& Cupti::get() {
         throw DeviceError("CUPTI version {} is too old", version);
     return instance;
 }
+
+Path locateCupti() { return Cupti::get().library.directory() / cuptiFileName(); }
 
 void Cupti::check(CUptiResult result, const char* action) const {
     if (result == CUPTI_SUCCESS) return;

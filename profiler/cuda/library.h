@@ -6,7 +6,8 @@
 
 namespace ks {
 
-/// Where a CUDA toolkit may be: CUDA_HOME, CUDA_PATH, then the usual places.
+/// Where NVIDIA's libraries and headers may be: CUDA_HOME and CUDA_PATH; then NVIDIA's wheels, in the environments of
+/// Python that this process has loaded anything from, or that are active; then the usual places.
 std::vector<Path> toolkitRoots();
 
 /// A shared library opened at run time, and never closed: NVIDIA's keep threads of their own.

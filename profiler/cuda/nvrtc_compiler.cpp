@@ -11,8 +11,10 @@
 namespace ks {
 namespace {
 
+std::string nvrtcFileName() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
+
 struct Nvrtc {
-    Library library{fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)};
+    Library library{nvrtcFileName()};
     KS_IMPORT(version, nvrtcVersion);
     KS_IMPORT(errorString, nvrtcGetErrorString);
     KS_IMPORT(create, nvrtcCreateProgram);
@@ -30,7 +32,7 @@ const Nvrtc& nvrtc() try {
     static const Nvrtc instance;
     return instance;
 } catch (const DeviceError& error) {
-    throw DeviceError("NVRTC is needed to compile CUDA source ({}); install the CUDA toolkit, or set CUDA_HOME",
+    throw DeviceError("NVRTC is needed to compile CUDA source ({}); `kernelscope doctor` says how to get it",
                       error.what());
 }
 
@@ -61,6 +63,8 @@ std::vector<std::string> includeOptions() {
 std::string nameRecord(const std::string& entry) { return fmt::format("\nkernelscope-symbol {} = ", entry); }
 
 } // namespace
+
+Path locateNvrtc() { return nvrtc().library.directory() / nvrtcFileName(); }
 
 std::string describeNvrtc() try {
     int major = 0, minor = 0;

@@ -14,6 +14,8 @@ namespace {
 void requireCounters(const std::vector<std::string>& /*sampled*/, const std::vector<std::string>& /*needed*/) {
     refuse();
 }
+Path locateCupti() { refuse(); }
+Path locateNvrtc() { refuse(); }
 std::vector<DeviceInfo> listCudaDevices() { refuse(); }
 std::unique_ptr<Backend> openCudaBackend(int /*device*/, bool /*useEventTimer*/, bool /*samplesStalls*/) { refuse(); }
 std::string compileCuda(const CompileJob& /*job*/, const std::string& /*architecture*/) { refuse(); }

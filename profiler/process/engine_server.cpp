@@ -3,7 +3,9 @@
 #include "profiler/cpu/cpu_backend.h"
 #include "profiler/cuda/cuda_backend.h"
 #include "profiler/engine/device/local_engine.h"
+#include "profiler/process/checkup.h"
 #include "profiler/process/nsight_compute.h"
+#include "profiler/process/remote_files.h"
 #include "profiler/process/remote_source.h"
 #include "profiler/process/server_channel.h"
 #include "profiler/record/remote_recording.h"
@@ -101,6 +103,12 @@ private:
             return serveRecording(m_channel, with, bytes);
         }
         if (name == "source") return serveSource(with, bytes);
+        if (name == "list") return serveListing(m_channel, bytes);
+        if (name == "send") {
+            serveFiles(m_channel, bytes);
+            return {};
+        }
+        if (name == "checkup") return serveCheckup(bytes);
         if (name == "watch") return serveWatch(with, bytes, m_engine.events);
         if (name == "file") {
             m_files.contents[with.get<std::string>()] = std::move(bytes);

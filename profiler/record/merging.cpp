@@ -1,7 +1,6 @@
 // Joins the parts that a recording's processes wrote into one trace.
 
 #include "model/core/error.h"
-#include "model/core/system/byte_source.h"
 #include "model/core/text/json.h"
 #include "model/core/text/text.h"
 #include "model/core/text/units.h"
@@ -11,6 +10,7 @@
 #include "model/io/torch/nvtx_operators.h"
 #include "model/run/config_text.h"
 #include "model/trace/trace.h"
+#include "profiler/record/bounds.h"
 #include "profiler/record/part_format.h"
 #include "profiler/record/part_lines.h"
 #include "profiler/record/python_hooks.h"
@@ -31,7 +31,9 @@ constexpr std::size_t kLongestCommand = 200;
 
 class Merger {
 public:
-    Merger(const Path& trace, std::optional<RecordingEnd> end) : m_output(trace), m_end(end) {}
+    /// `bounds` are the program's own.
+    Merger(const Path& trace, std::optional<RecordingEnd> end, std::optional<RecordingEnd> bounds)
+        : m_output(trace), m_end(end), m_bounds(bounds) {}
 
     void begin(const RecordRequest& request) {
         m_wantsCounters = !request.metrics.empty() && (!m_end || m_end->beginNs == 0);
@@ -40,7 +42,7 @@ public:
         ChromeTraceWriter writer;
         writer.text = "{\"schemaVersion\":1,\"traceEvents\":[\n";
         writer.instant("Trace", std::string(kStartOf) + elided(shellLine(request.command), kLongestCommand), {},
-                       m_end ? m_end->beginNs : 0, {});
+                       m_bounds.value_or(m_end.value_or(RecordingEnd())).beginNs, {});
         writer.nameProcess(0, kRecorderProcess, "");
         m_pending = writer.text;
     }
@@ -53,21 +55,8 @@ public:
     }
 
     void addLinesOf(const Path& path) {
-        constexpr std::size_t kBlockBytes = 1 << 20;
-        const auto source = fileSource(path);
-        std::string text;
-        for (std::size_t count = kBlockBytes; count == kBlockBytes;) {
-            const std::size_t kept = text.size();
-            text.resize(kept + kBlockBytes);
-            count = source->read(&text[kept], kBlockBytes);
-            text.resize(kept + count);
-            std::size_t begin = 0;
-            for (std::size_t end = 0; (end = text.find('\n', begin)) != std::string::npos; begin = end + 1)
-                addLine(std::string_view(text).substr(begin, end - begin));
-            text.erase(0, begin);
-            m_output.write(std::exchange(m_pending, {}));
-        }
-        if (Json::accept(text)) addLine(text); // Unless a kill cut it short.
+        forEachLineOfPart(path, std::bind_front(&Merger::addLine, this),
+                          [this] { m_output.write(std::exchange(m_pending, {})); });
     }
 
     Recorded finish(std::vector<Note> notes, bool writesIfEmpty) {
@@ -135,14 +124,22 @@ private:
         if (line.ends_with(',')) line.remove_suffix(1);
         if (!line.starts_with('{')) return;
         if (line.starts_with(status)) return addStatus(Json::parse(line, nullptr, false));
-        const bool isWork = part::isWork(line);
-        if (m_end) {
-            const bool isOnDevice = isWork || line.starts_with(R"({"ph":"C")") || line.starts_with(R"({"ph":"f")");
-            if (parseScaled(valueIn(line, R"(,"ts":)"), 3) > (isOnDevice ? m_end->deviceNs : m_end->hostNs)) return;
-        }
-        m_gpuEvents += isWork ? 1 : 0;
+        if (isLeftOut(line)) return;
+        m_gpuEvents += part::isWork(line) ? 1 : 0;
         m_pending += ",\n";
         if (!addOperator(line)) m_pending += line;
+    }
+
+    bool isLeftOut(std::string_view line) const {
+        const auto startNs = m_end || m_bounds ? part::timeIn(line, R"(,"ts":)") : std::nullopt;
+        if (!startNs) return false;
+        const bool isOnDevice =
+            part::isWork(line) || line.starts_with(R"({"ph":"C")") || line.starts_with(R"({"ph":"f")");
+        // A step that is cut short would seem a quick one.
+        const std::int64_t lastNs =
+            *startNs + (line.starts_with(part::kStepMark) ? part::timeIn(line, R"(,"dur":)").value_or(0) : 0);
+        const auto isAfter = [&](const RecordingEnd& end) { return lastNs > (isOnDevice ? end.deviceNs : end.hostNs); };
+        return (m_end && isAfter(*m_end)) || (m_bounds && (*startNs < m_bounds->beginNs || isAfter(*m_bounds)));
     }
 
     /// False unless it is one of PyTorch's ranges.
@@ -186,7 +183,7 @@ private:
     }
 
     CompressedFile m_output;
-    std::optional<RecordingEnd> m_end;
+    std::optional<RecordingEnd> m_end, m_bounds;
     std::string m_pending, m_whyNoStacks, m_whyNoStalls;
     std::size_t m_processes = 0, m_ended = 0, m_gpuEvents = 0, m_dropped = 0, m_unfinished = 0;
     std::set<std::string> m_problems;
@@ -206,11 +203,13 @@ private:
 Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes,
                     std::optional<RecordingEnd> end) try {
     requireReplaceable(trace, OutputKind::Trace); // The program may have written a file of that name meanwhile.
-    Merger merger(trace, end);
+    const std::optional<RecordingEnd> bounds = boundsOfRecording(parts, request.isBoundedByProfilerCalls);
+    if (request.isBoundedByProfilerCalls && !bounds)
+        notes.push_back({"not_bounded", "The program never called cudaProfilerStart, so all of it was recorded."});
+    Merger merger(trace, end, bounds);
     merger.begin(request);
-    for (const Path& part : std::set<Path>(fs::directory_iterator(parts), {})) {
-        if (part.filename().string().starts_with("part-")) merger.addPart(part);
-    }
+    for (const Path& file : partsNamed(parts, part::kPartPrefix)) merger.addPart(file);
+    for (const Path& file : partsNamed(parts, part::kMarksPrefix)) merger.addLinesOf(file);
     if (fs::exists(parts / part::kCodeFile)) merger.addLinesOf(parts / part::kCodeFile);
     Recorded recorded = merger.finish(std::move(notes), !holdsAnything(trace));
     std::error_code ignored;

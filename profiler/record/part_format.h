@@ -11,6 +11,7 @@
 
 namespace ks::part {
 
+constexpr const char* kPartPrefix = "part-";
 constexpr const char* kDirectoryVariable = "KERNELSCOPE_RECORD_DIRECTORY";
 /// When the command started, by the system's clock. Times in the trace count from it.
 constexpr const char* kStartVariable = "KERNELSCOPE_RECORD_START_NS";
@@ -41,6 +42,9 @@ constexpr const char* kReportFile = "report.ncu-rep";
 /// there.
 constexpr const char* kSocketVariable = "KERNELSCOPE_RECORD_SOCKET";
 constexpr const char *kSocketFile = "socket", *kCountersFile = "counters";
+/// The Python module writes its marks to DIRECTORY/marks-PID.json, or sends them to a watch's socket after the line
+/// kMarksGreeting. Each is a line of a part; part_lines.h has how they begin.
+constexpr const char *kMarksPrefix = "marks-", *kMarksGreeting = "marks\n";
 /// Among the arguments of a call that failed for lack of memory.
 constexpr const char* kOutOfMemoryArgument = R"(,"error":"out of memory")";
 /// Set where the program is to be ended early. Each process then leaves a gatedMark() in DIRECTORY. While kHoldFile is

@@ -9,6 +9,11 @@
 
 namespace ks::part {
 
+/// How the Python module's marks begin.
+constexpr std::string_view kStepMark = R"({"ph":"X","cat":"user_annotation","name":"ProfilerStep#)",
+                           kStartMark = R"({"ph":"i","s":"t","cat":"user_annotation","name":"Recording starts")",
+                           kStopMark = R"({"ph":"i","s":"t","cat":"user_annotation","name":"Recording stops")";
+
 /// What follows `key`, up to the next comma or brace. No name can pass for a key: its quotes are escaped.
 inline std::string_view valueIn(std::string_view line, std::string_view key) {
     const std::size_t at = line.find(key);
@@ -20,6 +25,14 @@ inline std::string_view valueIn(std::string_view line, std::string_view key) {
 inline std::optional<std::int64_t> timeIn(std::string_view line, std::string_view key) {
     const std::string_view value = valueIn(line, key);
     return value.empty() ? std::nullopt : parseScaled(value, 3);
+}
+
+/// Of the runtime or the driver.
+inline bool isCall(std::string_view line) { return line.starts_with(R"({"ph":"X","cat":"cuda_)"); }
+
+inline bool isCallEndingIn(std::string_view line, std::string_view ending) {
+    const std::string_view name = isCall(line) ? valueIn(line, R"("name":)") : "";
+    return name.substr(0, name.size() - 1).ends_with(ending);
 }
 
 /// A kernel, a copy or a memset.

@@ -21,7 +21,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Path findLibrary() {
+void addNew(std::vector<std::string>& names, std::string_view name) {
+    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+}
+
+} // namespace
+
+Path locateRecorder() {
     const Path libraries = programDirectory().parent_path() / "lib";
     for (const Path& candidate : {libraries / part::kLibraryName, libraries / "kernelscope" / part::kLibraryName}) {
         if (fs::exists(candidate)) return candidate;
@@ -29,12 +35,6 @@ Path findLibrary() {
     throw DeviceError("cannot record: {} is missing. It is built only where the CUDA toolkit is installed",
                       (libraries / part::kLibraryName).string());
 }
-
-void addNew(std::vector<std::string>& names, std::string_view name) {
-    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
-}
-
-} // namespace
 
 std::vector<std::string> countersNamed(const std::vector<std::string>& words) {
     static const Pattern counterName(R"([\w.]+__[\w.]+)");
@@ -70,7 +70,7 @@ std::vector<std::string> countersWith(const std::vector<std::string>& more) {
 }
 
 std::vector<std::string> recordingEnvironment(const RecordRequest& request, const Path& parts) {
-    const std::string library = findLibrary();
+    const std::string library = locateRecorder();
     if (!request.neededMetrics.empty()) requireCounters(request.metrics, request.neededMetrics);
     const auto nanoseconds = [](const char* variable, double seconds) {
         return fmt::format("{}={:.0f}", variable, std::min(std::ceil(seconds * 1e9), 1e18));

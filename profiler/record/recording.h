@@ -25,6 +25,7 @@ struct RecordRequest {
     bool recordsOperators = false;
     bool recordsStacks = true;
     bool samplesStalls = false;
+    bool isBoundedByProfilerCalls = false; ///< cudaProfilerStart and Stop.
     HeldSource source = HeldSource::Lines;
     /// If it has any, the command runs under Nsight Compute with these options, and what is written is that report.
     std::vector<std::string> ncuOptions;
@@ -33,6 +34,9 @@ struct RecordRequest {
     /// The kernels of a step, if an earlier run has shown them. Steps with just these cannot be autotuning.
     std::set<std::string, std::less<>> knownLoop;
 };
+
+/// The library that is loaded into a recorded program. Throws DeviceError.
+Path locateRecorder();
 
 /// CUPTI's names for what the user calls l2, pcie, clocks or by CUPTI's own names. Throws Error.
 std::vector<std::string> countersNamed(const std::vector<std::string>& words);
@@ -44,7 +48,7 @@ std::vector<std::string> countersWith(const std::vector<std::string>& more = {})
 /// Where a recording is cut: the host's events after the first time, and the devices' after the second.
 struct RecordingEnd {
     std::int64_t hostNs = 0, deviceNs = 0;
-    std::int64_t beginNs = 0; ///< For a capture: where its parts begin.
+    std::int64_t beginNs = 0; ///< For a capture, where its parts begin; or where the program began it.
 };
 
 /// The variables that make a command record itself into `parts`. Throws DeviceError if the library is missing,

@@ -164,7 +164,7 @@ private:
 };
 
 void appendToPart(const Path& parts, const std::string& name, std::string_view bytes) {
-    static const Pattern partName(R"((part|operators|code)-\d+\.json)");
+    static const Pattern partName(R"((part|operators|code|marks)-\d+\.json)");
     if (!partName.matchesWhole(name) && name != part::kReportFile) return;
     const Descriptor file(open((parts / name).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (file.get() < 0 || !file.writeAll(bytes))

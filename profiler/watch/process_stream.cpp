@@ -43,7 +43,8 @@ void ProcessStream::addLine(std::string_view line) {
     m_bytes += line.size();
 
     if (part::isWork(line)) return addWork(line, range);
-    if (line.starts_with(R"({"ph":"X","cat":"cuda_)")) return addCall(line, *startNs);
+    if (part::isCall(line) || line.starts_with(part::kStartMark) || line.starts_with(part::kStopMark))
+        return addCall(line, *startNs);
     if (line.starts_with(kSampleLine)) {
         m_samples.push_back({range, std::string(line.substr(line.rfind('{')))});
     } else if (line.starts_with(R"({"ph":"C")")) {
@@ -83,10 +84,11 @@ void ProcessStream::addWork(std::string_view line, TimeRange range) {
 
 void ProcessStream::addCall(std::string_view line, std::int64_t timeNs) {
     using enum Call::Kind;
-    const std::string_view name = part::valueIn(line, R"("name":)");
     const auto stack = [&] { return parseScaled(part::valueIn(line, R"("stack":)"), 0).value_or(kNoStack); };
-    if (name.ends_with("ProfilerStart\"")) m_calls.push_back({ProfilerStart, timeNs, stack()});
-    if (name.ends_with("ProfilerStop\"")) m_calls.push_back({ProfilerStop, timeNs, stack()});
+    if (line.starts_with(part::kStartMark) || part::isCallEndingIn(line, "ProfilerStart"))
+        m_calls.push_back({ProfilerStart, timeNs, stack()});
+    if (line.starts_with(part::kStopMark) || part::isCallEndingIn(line, "ProfilerStop"))
+        m_calls.push_back({ProfilerStop, timeNs, stack()});
     if (contains(line, part::kOutOfMemoryArgument)) m_calls.push_back({OutOfMemory, timeNs, stack()});
 }
 

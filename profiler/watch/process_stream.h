@@ -17,6 +17,8 @@ public:
     };
 
     void feed(std::string_view bytes);
+    /// A whole one, with its end.
+    void addLine(std::string_view line);
     void close() { m_isClosed = true; }
     bool isClosed() const { return m_isClosed; }
 
@@ -24,6 +26,8 @@ public:
     std::int64_t nowNs() const;
     /// Work that began before this has all come.
     std::int64_t settledNs() const;
+    /// How far its records have come.
+    std::int64_t receivedNs() const { return m_isClosed ? INT64_MAX : m_latestNs; }
     std::int64_t lastWorkNs() const { return m_lastWorkNs; }
     std::int64_t firstCounterSince(std::int64_t timeNs) const;
     const std::string& processId() const { return m_processId; }
@@ -54,7 +58,6 @@ private:
         std::string what;
     };
 
-    void addLine(std::string_view line);
     void addLasting(std::string_view line);
     void addWork(std::string_view line, TimeRange range);
     void addCall(std::string_view line, std::int64_t timeNs);

@@ -59,12 +59,13 @@ void Watcher::run(const std::stop_token& stop) {
     attend();
 }
 
-/// A recorder begins its part with a bracket, and anything else is a request.
+/// A recorder begins its part with a bracket, the Python module has its greeting, and anything else is a request.
 void Watcher::receive(int connection, std::string_view bytes) {
     constexpr std::size_t kMostSteps = 10'000;
     const auto process = m_processes.find(connection);
     if (process != m_processes.end())
         return bytes.empty() ? process->second.stream.close() : process->second.stream.feed(bytes);
+    if (m_marks.has(connection) || bytes.starts_with(part::kMarksGreeting)) return m_marks.receive(connection, bytes);
     if (bytes.starts_with('[')) {
         m_processes[connection].number = m_processCount++;
         return m_processes[connection].stream.feed(bytes);
@@ -82,6 +83,8 @@ void Watcher::receive(int connection, std::string_view bytes) {
 
 void Watcher::attend() try {
     for (auto& [id, process] : m_processes) {
+        for (const std::string& line : m_marks.take(process.stream.processId(), process.stream.receivedNs()))
+            process.stream.addLine(line);
         learnLoop(process);
         cutSteps(id, process);
         noteCalls(id, process);

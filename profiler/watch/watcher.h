@@ -2,6 +2,7 @@
 
 #include "model/core/system/locations.h"
 #include "profiler/watch/captures.h"
+#include "profiler/watch/program_marks.h"
 #include "profiler/watch/watch_directory.h"
 #include "profiler/watch/watch_socket.h"
 
@@ -74,6 +75,7 @@ private:
     const bool m_wantsCounters;
 
     std::map<int, WatchedProcess> m_processes; ///< By connection.
+    ProgramMarks m_marks;
     std::int64_t m_processCount = 0, m_askedCount = 0;
     std::vector<Moment> m_moments;
     std::vector<Request> m_requests;

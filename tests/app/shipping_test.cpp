@@ -1,4 +1,5 @@
 #include "model/core/system/locations.h"
+#include "model/core/text/json.h"
 #include "model/core/text/pattern.h"
 #include "tests/support/fixtures.h"
 
@@ -15,6 +16,9 @@ private slots:
     void controlBytesNeverReachTheTerminal();
     void aTerminalGetsColourUnlessItIsRefused();
     void aReportIsOneFileInWhichNamesStayText();
+    void aReportHasATimelineAndTheSendersNote();
+    void jsonSaysWhatWasCut();
+    void theDoctorSaysWhatToMend();
     void cutRefusesWhatWouldLoseData();
     void theManualsCommandsRun();
     void anInstallationRunsWhereverItIsMoved();
@@ -147,6 +151,66 @@ void Shipping::aReportIsOneFileInWhichNamesStayText() {
     QCOMPARE(runKernelscope({"report", trace, "-o", trace}).exitCode, 2);
     QCOMPARE(runKernelscope({"report", dataFile("quirks/empty.json"), "-o", output}).exitCode, 2);
     VERIFY_CONTAINS(readFile(output), "141 µs");
+}
+
+void Shipping::aReportHasATimelineAndTheSendersNote() {
+    // The GPU works for the first quarter of a millisecond, and again for the last.
+    const Path trace = scratchFile("halves.json", R"([
+        {"ph":"X","cat":"kernel","name":"sgemm","pid":0,"tid":7,"ts":0,"dur":250},
+        {"ph":"X","cat":"kernel","name":"softmax","pid":0,"tid":7,"ts":750,"dur":250}])");
+    QCOMPARE(
+        runKernelscope({"report", trace, "-o", scratchPath("noted.html"), "--note", "Look <here>\nand there"}).errors,
+        "");
+    const std::string html = readFile(scratchPath("noted.html"));
+    VERIFY_CONTAINS(html, "<p>Look &#60;here&#62;</p>\n<p>and there</p>");
+    VERIFY_CONTAINS(html,
+                    R"(width:25.000%;background:#4c8dff" title="Matrix product"></span><span style="width:50.000%" )");
+    QVERIFY(html.find("<h2>Kernels") < html.find("<h2>Steps"));
+}
+
+void Shipping::jsonSaysWhatWasCut() {
+    const std::string trace = sampleFile("four_streams.json.gz");
+    const auto cutOf = [](const std::vector<std::string>& arguments) {
+        const Json json = Json::parse(runKernelscope(arguments).output);
+        return fmt::format("{} {}", json["truncated"].dump(), json["cut"].dump());
+    };
+    QCOMPARE(cutOf({"kernels", trace, "--json"}), "false []");
+    const std::size_t kernels = runKernelscope({"kernels", trace, "--json"}).json()["kernels"].items().size();
+    for (const char* option : {"--top", "--max-items"}) {
+        QCOMPARE(runKernelscope({"kernels", trace, "--json", option, "2"}).json()["kernels"].items().size(), 2U);
+        QCOMPARE(cutOf({"kernels", trace, "--json", option, "2"}),
+                 fmt::format(R"(true [{{"path":"kernels","shown":2,"total":{}}}])", kernels));
+    }
+    const std::string query = "SELECT 1, 2, 3, 4, 5, 6, 7, 8, 9, printf('%.1200c', 'x') FROM launches";
+    QCOMPARE(cutOf({"sql", trace, query, "--json", "--limit", "3"}),
+             R"(true [{"path":"rows","shown":3,"total":null}])");
+    QCOMPARE(cutOf({"sql", trace, query, "--json", "--max-items", "1"}),
+             R"-(true [{"path":"rows","shown":1,"total":324},{"path":"rows (text)","shown":1000,"total":1200}])-");
+    const JsonNode bounded = runKernelscope({"sql", trace, query, "--json", "--max-items", "1"}).json();
+    QCOMPARE(bounded["columns"].items().size() + bounded["rows"].items().at(0).items().size(), 20U);
+    VERIFY_CONTAINS(cutOf({"compare", sampleFile("gemm_new.json"), "--json", "--max-items", "1"}),
+                    R"("path":"runs.cases","shown":1,"total":6)");
+    QCOMPARE(runKernelscope({"kernels", trace, "--max-items", "2"}).exitCode, 2);
+}
+
+void Shipping::theDoctorSaysWhatToMend() {
+    const auto checkOf = [](const char* name, const std::string& python) {
+        const ProgramResult result = runProgram(
+            "/usr/bin/env", {"CUDA_VISIBLE_DEVICES=-1", kernelscope(), "doctor", "--json", "--python", python});
+        for (const JsonNode& check : result.json()["checks"].items()) {
+            if (check["name"].text() == name)
+                return fmt::format("{}: {}; {}", check["works"].boolean(), check["found"].text(),
+                                   check.textOr("remedy"));
+        }
+        return result.errors;
+    };
+    VERIFY_CONTAINS(checkOf("Python", "python3"), "true: 3.");
+    VERIFY_CONTAINS(checkOf("Driver", "python3"), "--launcher");
+    VERIFY_CONTAINS(checkOf("Counters", "python3"), "Mend the driver first.");
+    VERIFY_CONTAINS(checkOf("Python", "no-such-python"), "false: no-such-python");
+    const Path old = scratchFile("old/python", "#!/bin/sh\nprintf '\\0/opt\\0%s' '3.9.18 (main)'");
+    std::filesystem::permissions(old, std::filesystem::perms::owner_all);
+    VERIFY_CONTAINS(checkOf("Python", old), "false: the stacks of Python 3.9.18 cannot be read; Use the usual build");
 }
 
 void Shipping::theManualsCommandsRun() {

@@ -123,7 +123,7 @@ void WindowAnswers::brushingFiltersTheTable() {
     ui.drag(&chart, chart.positionOf(0, 0.8).toPoint(), chart.positionOf(0, 2.1).toPoint());
     QCOMPARE(ui.table("Configs").model()->rowCount(), 4);
     QCOMPARE(ui.cell(ui.table("Configs"), 0, "Time"), "20.0 µs");
-    ui.click("Clear brushes");
+    ui.click("Clear the ranges");
     QCOMPARE(ui.table("Configs").model()->rowCount(), 6);
     ui.showTab("Comparison views", "Config lists");
     ui.click("Copy as Python");

@@ -155,10 +155,10 @@ void WindowLook::aDiffIsGroupedAndFiltered() {
     const DataTable& table = ui.table("Changed kernels");
     QCOMPARE(table.model()->rowCount(), 3);
     ui.choose("Group changes by", "By category");
-    QCOMPARE(ui.cell(table, 0, "Kernel") + ' ' + ui.cell(table, 0, "Change"), "Matrix product 80.0 µs");
+    QCOMPARE(ui.cell(table, 0, "Kernel") + ' ' + ui.cell(table, 0, "Change"), "Matrix product +80.0 µs");
     ui.type("Filter changes", "_b");
     QCOMPARE(table.model()->rowCount(), 1);
-    QCOMPARE(ui.cell(table, 0, "Change"), "40.0 µs");
+    QCOMPARE(ui.cell(table, 0, "Change"), "+40.0 µs");
 }
 
 void WindowLook::filtersAndAttachmentsComeBack() {

@@ -49,8 +49,9 @@ void WindowSteps::aPhaseFiltersEveryPage() {
     QCOMPARE(ui.text("Each token"), "792 µs");
     QVERIFY(ui.shows("First token"));
     ui.goTo("Kernels");
-    VERIFY_CONTAINS(ui.text("Kernel notice"), "of this GPU time is outside the steps");
+    VERIFY_CONTAINS(ui.text("Kernel scope"), "in 3 prefills"); // And not the loading of its weights.
     ui.goTo("Overview");
+    QVERIFY(ui.shows("First token"));
     ui.choose("Phase", "Prefill");
     VERIFY_CONTAINS(ui.text("Headline"), "each prefill");
     QVERIFY(!ui.shows("Each token"));
@@ -70,7 +71,7 @@ void WindowSteps::aRangeIsMadeTheStep() {
     ui.chooseFromSliceMenu("Make it the step");
     QCOMPARE(document.meaning().steps().at(0).name, "load_batch #1");
     QVERIFY(!document.filter().step);
-    ui.click("Clear step rule");
+    ui.click("Use the steps that were found");
     QVERIFY(document.meaning().loop().source == StepSource::Markers);
 }
 
@@ -103,7 +104,7 @@ void WindowSteps::theRunIsDrawnAndItsStepChosen() {
     ui.settle();
     const std::size_t count = documentOf(ui).meaning().account().stepCount;
     QVERIFY(count >= 62 && count <= 64); // The program has 16 steps of four micro-batches.
-    QVERIFY(ui.shows("Clear step rule"));
+    QVERIFY(ui.shows("Use the steps that were found"));
 }
 
 void WindowSteps::changesAreTried() {

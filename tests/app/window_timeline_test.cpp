@@ -105,7 +105,7 @@ void WindowTimeline::aSliceHasAMenu() {
     clickEvent(view, kSecondKernel);
     ui.chooseFromSliceMenu("What if it were twice as fast");
     QCOMPARE(document.trials().begin()->second.speedups.at(0).factor, 2.0);
-    ui.chooseFromSliceMenu("Find its like");
+    ui.chooseFromSliceMenu("Find all like it");
     QCOMPARE(view.scene().colouring.search->events, std::vector<EventId>({kFirstKernel, kSecondKernel}));
     ui.chooseFromSliceMenu("Go to its launch");
     QCOMPARE(document.focus().event, kSecondCall);

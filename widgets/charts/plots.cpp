@@ -135,7 +135,7 @@ private:
         const double thickness = std::min(0.78 / static_cast<double>(barsInRow), 1.7 * lineHeight / rowPixels);
 
         QStringList names;
-        double most = plot.reference.value_or(0), least = most;
+        double most = plot.reference.value_or(plot.axisStart), least = most;
         int noteWidth = 0, nameWidth = 0;
         for (std::size_t index = 0; index < m_shownRows; ++index) {
             const BarPlot::Row& row = plot.rows[index + m_scroll->value()];
@@ -218,7 +218,10 @@ private:
             const HeatMapPlot::Tile& tile = plot.tiles[i + m_scroll->value() * plot.columns.size()];
             const auto [row, column] = std::div(static_cast<long long>(i), plot.columns.size());
             const QPointF centre(static_cast<double>(column), static_cast<double>(row));
-            const QColor fill = tile.strength ? Theme::current().ramp(*tile.strength, plot.hue) : Theme::current().base;
+            // No text reads well on a middling blue, so only the marked tiles go beyond the pale half.
+            const double most = plot.hue == &Theme::accent && !tile.isMarked && hasRoomForText ? 0.55 : 1;
+            const QColor fill =
+                tile.strength ? Theme::current().ramp(most * *tile.strength, plot.hue) : Theme::current().base;
             addRectangle({centre - QPointF(0.48, 0.46), QSizeF(0.96, 0.92)}, fill,
                          tile.isMarked ? Theme::current().text : Qt::transparent);
             if (hasRoomForText) addText(centre, tile.text, Qt::AlignHCenter, labelColourOn(fill));
@@ -238,7 +241,7 @@ private:
             curve->addData(point.x, point.timeNs);
         }
         xAxis->setLabel(plot.xAxis);
-        showTime(yAxis, "Median time");
+        showTime(yAxis, "Time");
         xAxis->setRange(0, 1.06 * std::max(1.0, std::ranges::max(plot.points, {}, &ScatterPlot::Point::x).x));
         yAxis->setRange(0, 1.08 * std::ranges::max(plot.points, {}, &ScatterPlot::Point::timeNs).timeNs);
     }

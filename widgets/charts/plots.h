@@ -39,6 +39,7 @@ struct BarPlot {
     std::optional<double> reference; ///< Bars start there, and the axis covers only what they reach.
     bool isStacked = false;          ///< A row's bars are on one line.
     std::vector<std::pair<QString, QColor>> key;
+    double axisStart = 0;
 };
 
 struct HistogramPlot {

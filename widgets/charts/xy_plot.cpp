@@ -95,6 +95,12 @@ public:
         if (isVisible()) rebuild();
     }
 
+    void setCursorAt(double x) {
+        m_cursorX = x;
+        if (m_cursor) placeCursor();
+        if (isVisible()) replot(rpQueuedReplot);
+    }
+
 protected:
     void populate() override {
         const Theme& theme = Theme::current();
@@ -111,6 +117,11 @@ protected:
                 {QCPScatterStyle::ssCircle,
                  QPen(point.label.isEmpty() ? theme.base : theme.text, point.label.isEmpty() ? 1 : 2), point.colour,
                  point.pixels});
+        }
+        if (m_view.onPlaceClicked) {
+            m_cursor = new QCPItemStraightLine(this);
+            m_cursor->setPen(QPen(theme.text, 1));
+            placeCursor();
         }
         fit(xAxis, m_plot.x);
         fit(yAxis, m_plot.y);
@@ -134,7 +145,8 @@ protected:
     }
 
     void clickAt(double x, double y) override {
-        if (const auto index = pointAt(x, y); index && m_view.onClicked) m_view.onClicked(*index);
+        if (const auto index = pointAt(x, y); index && m_view.onClicked) return m_view.onClicked(*index);
+        if (m_view.onPlaceClicked && !mMouseHasMoved) m_view.onPlaceClicked(x);
     }
 
     std::size_t stopCount() const override { return m_plot.points.size(); }
@@ -164,6 +176,12 @@ protected:
     }
 
 private:
+    void placeCursor() {
+        for (QCPItemPosition* point : m_cursor->positions()) point->setTypeY(QCPItemPosition::ptAxisRectRatio);
+        m_cursor->point1->setCoords(m_cursorX, 0);
+        m_cursor->point2->setCoords(m_cursorX, 1);
+    }
+
     void showEverything() {
         m_isZoomed = false;
         rebuild();
@@ -217,6 +235,8 @@ private:
     XyView& m_view;
     XyPlot m_plot;
     bool m_isZoomed = false;
+    QPointer<QCPItemStraightLine> m_cursor;
+    double m_cursorX = 0;
 };
 
 XyView::XyView(const QString& name) : m_key(makeLabel({}, TextRole::Label, true)), m_canvas(new Canvas(name, *this)) {
@@ -225,6 +245,8 @@ XyView::XyView(const QString& name) : m_key(makeLabel({}, TextRole::Label, true)
     setLayout(columnOf({m_key, {m_canvas, 1}}, 4));
     layout()->setSpacing(0);
 }
+
+void XyView::setCursorAt(double x) { m_canvas->setCursorAt(x); }
 
 void XyView::display(XyPlot plot, bool keepsView) {
     std::vector<std::pair<QString, QColor>> key;

@@ -42,7 +42,11 @@ public:
     explicit XyView(const QString& name);
     /// `keepsView` leaves the user's zoom as it is.
     void display(XyPlot plot, bool keepsView = false);
+    /// An upright line, which stays until the next is set.
+    void setCursorAt(double x);
     std::function<void(std::size_t point)> onClicked;
+    /// For a click anywhere else, and not for a drag.
+    std::function<void(double x)> onPlaceClicked;
 
 private:
     class Canvas;

@@ -19,7 +19,7 @@ void ColourLegend::showGrades(BandwidthScale scale) {
     setKeys({{&Theme::good, QString("From %1%").arg(kGoodPercent)},
              {&Theme::warning, QString("From %1%").arg(kPoorPercent)},
              {&Theme::trouble, "Less"},
-             {&Theme::muted, "Not its limit"}});
+             {&Theme::muted, "Does not limit it"}});
 }
 
 void ColourLegend::showRamp(const QString& weakest, const QString& strongest, Theme::Role hue) {

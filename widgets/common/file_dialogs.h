@@ -12,8 +12,11 @@ class QWidget;
 
 namespace ks {
 
+/// Where the files may be. With Any, the user can also type HOST:PATH.
+enum class Machines : std::uint8_t { This, Any };
+
 void askForFiles(QWidget* parent, const QString& title, const QString& filter,
-                 const std::function<void(const QStringList&)>& chosen);
+                 const std::function<void(const QStringList&)>& chosen, Machines machines = Machines::This);
 void askForDirectory(QWidget* parent, const QString& title, const std::function<void(const QString&)>& chosen);
 /// The suggested name's ending is the kind of file.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestedName,

@@ -15,6 +15,7 @@ public:
 
     /// Empty for this machine.
     std::string launcher() const { return m_chosen.toStdString(); }
+    void choose(const QString& launcher);
     void showPopup() override;
 
 signals:
@@ -22,7 +23,6 @@ signals:
 
 private:
     void fill();
-    void choose(const QString& launcher);
     void askForLauncher();
 
     QString m_chosen;

@@ -42,8 +42,12 @@ void Banner::setMessage(const QString& message) {
     setVisible(!message.isEmpty());
 }
 
+void Banner::addControl(QWidget* control) {
+    static_cast<QBoxLayout*>(layout())->insertWidget(layout()->count() - 1, control);
+}
+
 void Banner::addButton(const QString& text, const std::function<void()>& onClick) {
-    static_cast<QBoxLayout*>(layout())->insertWidget(layout()->count() - 1, makeButton(text, onClick));
+    addControl(makeButton(text, onClick));
 }
 
 void Banner::paintEvent(QPaintEvent* /*event*/) {

@@ -18,6 +18,7 @@ public:
 
     void setMessage(const QString& message);
     QString message() const { return m_label->text(); }
+    void addControl(QWidget* control);
     void addButton(const QString& text, const std::function<void()>& onClick);
 
     std::function<void()> onDismissed;

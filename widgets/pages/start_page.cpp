@@ -141,8 +141,10 @@ void StartPage::setRecentFiles(const QStringList& paths, const QStringList& verd
     m_recent->clear();
     for (qsizetype index = 0; index < paths.size(); ++index) {
         const QFileInfo file(paths[index]);
-        addEntry(*m_recent, file.fileName(), verdicts.value(index).isEmpty() ? file.path() : verdicts[index],
-                 {paths[index]});
+        const QString origin = originOf(paths[index]);
+        const bool isHere = origin == paths[index];
+        addEntry(*m_recent, isHere ? file.fileName() : origin,
+                 verdicts.value(index).isEmpty() && isHere ? file.path() : verdicts.value(index), {paths[index]});
     }
     m_recentPanel->setHidden(paths.isEmpty());
 }

@@ -10,15 +10,19 @@ namespace ks {
 
 constexpr int kNarrowestLabel = 30;
 
-/// One quiet hue, so that the GPU stands out. The user's own ranges have most of it.
-QRgb hostColourOf(Role role) {
+/// Pale, so that the GPU stands out. A wait for the GPU has the host's colour in the charts of steps.
+QRgb hostColourOf(Role role, Kind kind) {
+    constexpr QRgb kOperatorHue = 0x35b8a6, kPythonHue = 0xb183f5;
     const Theme& theme = Theme::current();
-    const QRgb hue =
-        blend(theme.muted.rgb(), theme.accent.rgb(), role == Role::Python || role == Role::Launch ? 40 : 170);
-    return blend(theme.base.rgb(), hue,
-                 role == Role::Step || role == Role::Annotation ? 92
-                 : role == Role::Python                         ? 44
-                                                                : 62);
+    const auto pale = [&](QRgb hue, unsigned share) { return blend(theme.base.rgb(), hue, share); };
+    if (waitsForDevice(kind)) return pale(kHostRgb, 105);
+    switch (role) {
+    case Role::Step:
+    case Role::Annotation: return pale(theme.accent.rgb(), 85);
+    case Role::Operator: return pale(kOperatorHue, 62);
+    case Role::Python: return pale(kPythonHue, 52);
+    default: return pale(theme.muted.rgb(), 62);
+    }
 }
 
 void LanePainter::beginFrame(const QFont& font, double pixelRatio) {
@@ -37,8 +41,9 @@ QRgb LanePainter::baseColourOf(const Lane& lane, std::uint32_t position, StringI
     const Interpretation& meaning = m_analysis->meaning;
     const Trace& trace = meaning.trace();
     if (lane.gpuIndices.empty()) {
-        if (!m_roleOfName[name]) m_roleOfName[name] = trace.events.role[lane.events[position]];
-        return hostColourOf(*m_roleOfName[name]);
+        auto& known = m_roleOfName[name];
+        if (!known) known.emplace(trace.events.role[lane.events[position]], trace.events.kind[lane.events[position]]);
+        return hostColourOf(known->first, known->second);
     }
     const GpuEvent& gpu = trace.gpuEvents[lane.gpuIndices[position]];
     const FilterChoice& filter = m_document.filter();

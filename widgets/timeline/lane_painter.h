@@ -48,7 +48,7 @@ private:
     QImage m_image;
     QImage m_overview;
     bool m_isDark = false;
-    mutable std::vector<std::optional<Role>> m_roleOfName; ///< Found as names are drawn.
+    mutable std::vector<std::optional<std::pair<Role, Kind>>> m_roleOfName; ///< Found as names are drawn.
     std::shared_ptr<const TraceAnalysis> m_analysis;
     std::vector<bool> m_passesFilter; ///< By StringId, for kernels; empty while no text filters them.
 };

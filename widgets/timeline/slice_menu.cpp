@@ -17,7 +17,7 @@ void addSliceActions(QMenu& menu, TimelineView& view, TraceDocument& document, E
         });
     };
     menu.addAction("Zoom to it", &view, &TimelineView::fitSelection);
-    menu.addAction("Find its like", &view, [&view, event] { emit view.likesRequested(event); });
+    menu.addAction("Find all like it", &view, [&view, event] { emit view.likesRequested(event); });
     if (const GpuEvent* gpu = trace.gpuEventOf(event)) {
         addJump("Go to its launch", gpu->launch);
         menu.addAction("What if it were twice as fast", &view, [&document, kernel = Pattern::exactly(name)] {

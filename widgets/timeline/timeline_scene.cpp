@@ -18,7 +18,7 @@ std::string describeEvent(const TraceDocument& document, TimelineScene::Hit hit)
         const LaunchRate rate = document.meaning().rateOf(*gpu);
         if (rate.gbps) text += fmt::format(", {} GB/s", formatNumber(*rate.gbps));
         if (rate.gbps && rate.source <= WorkSource::Estimate) text += ", estimated";
-        if (rate.isBorrowed) text += ", as its like in a sampled step";
+        if (rate.isBorrowed) text += ", as measured in another step";
         if (rate.percentOfPeak) text += fmt::format(" ({} of peak)", formatPercent(*rate.percentOfPeak));
     }
     return text;

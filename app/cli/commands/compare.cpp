@@ -1,4 +1,5 @@
 #include "app/cli/support/gate.h"
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "model/core/text/text.h"
 #include "model/io/runs/run_import.h"
@@ -61,9 +62,8 @@ ExitCode run(const CompareArguments& options) {
 
 Action defineCompare(CLI::App& command) {
     const auto options = std::make_shared<CompareArguments>();
-    command
-        .add_option("RUN", options->paths,
-                    "Runs of ours, other tuners' files or cache directories, or CSV; one alone is just shown")
+    addInput(command, "RUN", options->paths,
+             "Runs of ours, other tuners' files or cache directories, or CSV; one alone is just shown")
         ->required();
     command.add_option("--baseline", options->baseline, "Which run the others are measured against, from 1")
         ->check(positive());

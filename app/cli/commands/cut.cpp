@@ -1,4 +1,5 @@
 #include "app/cli/command.h"
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/analysis/excerpt.h"
@@ -42,7 +43,7 @@ ExitCode run(const CutOptions& options) {
 
 Action defineCut(CLI::App& command) {
     const auto options = std::make_shared<CutOptions>();
-    command.add_option("TRACE", options->path, "A trace of any format")->required();
+    addInput(command, "TRACE", options->path, "A trace of any format")->required();
     command.add_option("-o,--output", options->output, "The trace to write; compressed if it ends in .gz or .zst")
         ->required();
     command.add_option("--from-ms", options->fromMs, "From this time after the trace's start")->check(positive(true));

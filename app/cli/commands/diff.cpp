@@ -1,4 +1,5 @@
 #include "app/cli/support/gate.h"
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/documents/job_loader.h"
@@ -47,8 +48,8 @@ ExitCode run(const DiffOptions& options) {
 
 Action defineDiff(CLI::App& command) {
     const auto options = std::make_shared<DiffOptions>();
-    command.add_option("BEFORE", options->before.path, "A trace, or a directory of ranks")->required();
-    command.add_option("AFTER", options->after.path, "Another, of any length")->required();
+    addInput(command, "BEFORE", options->before.path, "A trace, or a directory of ranks")->required();
+    addInput(command, "AFTER", options->after.path, "Another, of any length")->required();
     options->addTo(command);
     options->before.addStepOptionsTo(command);
     command.add_option("--gate", options->gate, "Let --fail-above judge only the GPU's busy time, or only wall time")

@@ -19,8 +19,10 @@ Action defineKernels(CLI::App& command) {
         const auto by = static_cast<GroupBy>(std::ranges::find(kGroupings, *grouping) - kGroupings);
         std::vector<KernelRow> kernels =
             by == GroupBy::Name ? rankKernels(meaning, filter) : groupKernels(meaning, filter, by).groups;
-        kernels.resize(std::min(kernels.size(), options->top));
-        options->show(kernelsReport(meaning, kernels), meaning.trace());
+        const std::size_t leftOut = keepFirst(options->top, kernels);
+        Report report = kernelsReport(meaning, kernels);
+        report.blocks.front().leftOut = leftOut;
+        options->show(report, meaning.trace());
         return kDone;
     };
 }

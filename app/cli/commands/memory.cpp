@@ -1,3 +1,4 @@
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/io/loading.h"
@@ -21,7 +22,7 @@ ExitCode run(const TraceOptions& options) {
 Action defineMemory(CLI::App& command) {
     const auto options = std::make_shared<TraceOptions>();
     options->top = 15;
-    command.add_option("FILE", options->path, "A trace with memory events, or a PyTorch memory snapshot")->required();
+    addInput(command, "FILE", options->path, "A trace with memory events, or a PyTorch memory snapshot")->required();
     command.add_flag("--json", options->json, "Print one JSON document");
     command.add_option("--top", options->top, "How many owners to list; 15 by default")->check(positive());
     return [options](ColumnCache& cache) {

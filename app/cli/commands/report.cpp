@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/support/directory_report.h"
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/core/system/output_guard.h"
@@ -20,7 +21,7 @@ namespace {
 struct ReportOptions : TraceOptions {
     bool showsSource = true;
     std::vector<std::string> others;
-    std::string output;
+    std::string output, note;
 };
 
 Report reportOnRuns(const std::vector<std::string>& paths) {
@@ -51,10 +52,11 @@ Report reportOn(const ReportOptions& options, const std::vector<std::string>& pa
 
 Action defineReport(CLI::App& command) {
     const auto options = std::make_shared<ReportOptions>();
-    command.add_option("FILE", options->path, "A trace, a directory of ranks, a memory snapshot or a run")->required();
-    command.add_option("OTHERS", options->others, "A second trace to diff it with, or runs to compare it with");
+    addInput(command, "FILE", options->path, "A trace, a directory of ranks, a memory snapshot or a run")->required();
+    addInput(command, "OTHERS", options->others, "A second trace to diff it with, or runs to compare it with");
     command.add_option("-o,--output", options->output, "The HTML file to write")->required();
     command.add_flag("!--no-source", options->showsSource, "Leave out the text of the program's lines");
+    command.add_option("--note", options->note, "Your own words, for the top of the page");
     options->addAnalysisOptionsTo(command);
     return [options](ColumnCache& cache) {
         options->cache = &cache;
@@ -66,7 +68,9 @@ Action defineReport(CLI::App& command) {
         }
         guard.claim(options->output);
         requireReplaceable(options->output, OutputKind::HtmlReport);
-        writeAtomically(options->output, rendered(reportOn(*options, paths), kHtml));
+        Report report = reportOn(*options, paths);
+        report.note = options->note;
+        writeAtomically(options->output, rendered(report, kHtml));
         return kDone;
     };
 }

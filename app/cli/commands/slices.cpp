@@ -11,8 +11,10 @@ Action defineSlices(CLI::App& command) {
         options->cache = &cache;
         const Interpretation meaning = options->interpret();
         std::vector<SliceRow> slices = rankSlices(meaning, options->filterFor(meaning));
-        slices.resize(std::min(slices.size(), options->top));
-        options->show(slicesReport(meaning.trace(), std::move(slices)), meaning.trace());
+        const std::size_t leftOut = keepFirst(options->top, slices);
+        Report report = slicesReport(meaning.trace(), std::move(slices));
+        report.blocks.front().leftOut = leftOut;
+        options->show(report, meaning.trace());
         return kDone;
     };
 }

@@ -1,3 +1,4 @@
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/core/system/output_guard.h"
@@ -55,7 +56,7 @@ ExitCode run(const SqlOptions& options) {
 
 Action defineSql(CLI::App& command) {
     const auto options = std::make_shared<SqlOptions>();
-    command.add_option("FILE", options->path, "A trace, a directory of ranks, a run or a memory snapshot")->required();
+    addInput(command, "FILE", options->path, "A trace, a directory of ranks, a run or a memory snapshot")->required();
     command.add_option("QUERY", options->query, "One query in SQLite's dialect");
     command.add_flag("--schema", options->showsSchema, "List the file's tables, with each column and its unit")
         ->excludes("QUERY");

@@ -1,5 +1,7 @@
 #include "app/cli/support/foreground.h"
 #include "app/cli/support/terminal.h"
+#include "model/cache/remote_copies.h"
+#include "profiler/watch/watch_link.h"
 #include "profiler/watch/watcher.h"
 
 namespace ks::cli {
@@ -37,15 +39,19 @@ Action defineWatch(CLI::App& command) {
 
 Action defineCapture(CLI::App& command) {
     struct Options {
-        std::string directory;
+        std::string directory, launcher;
         std::size_t steps = 5;
     };
     const auto options = std::make_shared<Options>();
     command.add_option("DIR", options->directory, "The directory of a watch that is running")->required();
     command.add_option("--steps", options->steps, "How many; 5 by default")->check(positive());
+    addLauncherOption(command, options->launcher);
     return [options](ColumnCache&) {
+        const auto place = options->launcher.empty() ? RemotePlace::named(options->directory) : std::nullopt;
+        WatchLink link(launcherFrom(place ? place->launcher : options->launcher),
+                       place ? place->path : options->directory);
         Report report;
-        report.addSentence(requestCapture(options->directory, options->steps));
+        report.addSentence(Path(options->directory) / link.capture(options->steps));
         printReport(report, kText);
         return kDone;
     };

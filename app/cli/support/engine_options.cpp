@@ -1,5 +1,6 @@
 #include "app/cli/support/engine_options.h"
 
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "model/core/system/locations.h"
 #include "model/core/text/units.h"
@@ -34,7 +35,7 @@ void EngineOptions::addTo(CLI::App& command) {
     const auto repeatable = [&](const char* name, std::vector<std::string>& values, const char* help) {
         return command.add_option(name, values, help)->allow_extra_args(false);
     };
-    command.add_option("WORKLOAD", workload, "A workload file, a directory, or a built-in: suite or gemm")->required();
+    addInput(command, "WORKLOAD", workload, "A workload file, a directory, or a built-in: suite or gemm")->required();
     command.add_option("--backend", benchmark.open.backend, "Where to run; cuda by default")
         ->check(CLI::IsMember({"cuda", "cpu"}));
     addLauncherOption(command, m_launcher);

@@ -12,6 +12,11 @@
 #include <utility>
 
 namespace ks::cli {
+namespace {
+
+std::size_t mostJsonItems = SIZE_MAX;
+
+} // namespace
 
 void print(std::string_view text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -21,6 +26,8 @@ void print(std::string_view text) {
 
 void printLine(std::string_view text) { print(printable(text) + '\n'); }
 
+void boundJson(std::size_t mostItems) { mostJsonItems = mostItems; }
+
 void printReport(const Report& report, Medium medium) {
     constexpr std::size_t kBlockBytes = 1 << 16;
     std::string pending;
@@ -29,7 +36,7 @@ void printReport(const Report& report, Medium medium) {
                pending += piece;
                if (pending.size() > kBlockBytes) print(std::exchange(pending, {}));
            },
-           {coloursOutput(), isatty(STDOUT_FILENO) != 0});
+           {coloursOutput(), isatty(STDOUT_FILENO) != 0, mostJsonItems});
     print(pending);
 }
 

@@ -14,6 +14,8 @@ void print(std::string_view text);
 
 /// A line that may hold text from a file: control bytes are made visible.
 void printLine(std::string_view text = {});
+/// From now on, printReport() cuts the lists of JSON to this length.
+void boundJson(std::size_t mostItems);
 void printReport(const Report& report, Medium medium);
 void printError(std::string_view message) noexcept;
 

@@ -1,5 +1,6 @@
 #include "app/cli/support/trace_options.h"
 
+#include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "model/core/text/text.h"
 #include "model/documents/attachment_loader.h"
@@ -12,7 +13,7 @@
 namespace ks::cli {
 
 void TraceOptions::addTo(CLI::App& command) {
-    command.add_option("TRACE", path, "A trace (" + filePatterns({FileKind::Trace}) + "); plain, gzip or zstd")
+    addInput(command, "TRACE", path, "A trace (" + filePatterns({FileKind::Trace}) + "); plain, gzip or zstd")
         ->required();
     command.add_flag("--json", json, "Print one JSON document");
     addAnalysisOptionsTo(command);
@@ -28,11 +29,9 @@ void TraceOptions::addAnalysisOptionsTo(CLI::App& command) {
 void TraceOptions::addAssumptionOptionsTo(CLI::App& command) {
     addStepRuleOptionTo(command);
     command.add_option("--wall-ms", wallMs, "A step's time without the profiler")->check(positive());
-    command
-        .add_option(
-            "--with", attachments,
-            "Attach an exported workload, a run, the trace of a graph's capture, Inductor's -k output, or a report "
-            "or CSV of ncu; may be repeated")
+    addInput(command, "--with", attachments,
+             "Attach an exported workload, a run, the trace of a graph's capture, Inductor's -k output, or a report "
+             "or CSV of ncu; may be repeated")
         ->allow_extra_args(false);
     command
         .add_option("--peak-tflops", peaks.tflops,

@@ -40,10 +40,10 @@ OptimizeDialog::OptimizeDialog(QWidget* parent)
       m_start(makeButton("Optimize", [this] { start(); })), m_stop(makeButton("Stop", [this] { stop(); })) {
     setWindowTitle("Optimize a program");
     m_directory->setPlaceholderText("The current one");
-    m_results->setToolTip("A directory, within the program's unless its path is a whole one.");
+    m_results->setToolTip("A directory. A relative path starts where the program runs.");
     m_budget->setRange(0, 86400);
     m_budget->setSuffix(" s");
-    m_budget->setSpecialValueText("As long as it gains");
+    m_budget->setSpecialValueText("Until nothing more is gained");
     m_stop->setToolTip("What has been searched is kept, and Optimize goes on from there.");
     m_start->setDefault(true);
     m_progress->setTextVisible(false);

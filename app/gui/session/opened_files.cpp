@@ -7,11 +7,13 @@
 #include "model/qt/strings.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
+#include "widgets/common/machine_chooser.h"
 
 #include <QDialog>
 #include <QDialogButtonBox>
 #include <QDir>
 #include <QFormLayout>
+#include <QLineEdit>
 
 namespace ks {
 namespace {
@@ -84,6 +86,22 @@ void askForRoles(QWidget* parent, const Run& run, const std::function<void(const
     });
 }
 
+void askForRemoteFile(QWidget* parent, const std::function<void(const std::string&, const QString&)>& chosen) {
+    auto* machine = new MachineChooser;
+    auto* path = named(new QLineEdit, "Path there");
+    path->setPlaceholderText("runs/trace.json.zst, or gpu1:runs/trace.json.zst");
+    auto* form = new QFormLayout;
+    form->addRow(makeLabel("Choose a machine, or write HOST:PATH for ssh. That machine needs the kernelscope command. "
+                           "The file is kept here, and fetched again only if it changes.",
+                           TextRole::Muted, true));
+    form->addRow("Machine", machine);
+    form->addRow("File or directory", path);
+    openDialog(parent, "Open from another machine", form, [=] {
+        if (!path->text().trimmed().isEmpty()) chosen(machine->launcher(), path->text().trimmed());
+    });
+    path->setFocus();
+}
+
 void askForTwoTraces(QWidget* parent, const QStringList& candidates,
                      const std::function<void(const QString&, const QString&)>& chosen) {
     auto* form = new QFormLayout;
@@ -93,8 +111,10 @@ void askForTwoTraces(QWidget* parent, const QStringList& candidates,
         field->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         field->setCurrentIndex(preferred < candidates.size() ? preferred : -1);
         form->addRow(name, rowOf({{field, 1}, makeButton("Choose…", [field] {
-                                      askForFiles(field, "Choose a trace", fileFilter("Traces", {FileKind::Trace}),
-                                                  [field](const QStringList& paths) { field->setEditText(paths[0]); });
+                                      askForFiles(
+                                          field, "Choose a trace", fileFilter("Traces", {FileKind::Trace}),
+                                          [field](const QStringList& paths) { field->setEditText(paths[0]); },
+                                          Machines::Any);
                                   })}));
         return field;
     };

@@ -33,6 +33,10 @@ void askAbout(QWidget* parent, const OpenedFiles::Question& question,
 /// What each column that was taken for a parameter really is.
 void askForRoles(QWidget* parent, const Run& run, const std::function<void(const ImportChoices&)>& answered);
 
+/// The launcher is empty for this machine.
+void askForRemoteFile(QWidget* parent,
+                      const std::function<void(const std::string& launcher, const QString& path)>& chosen);
+
 /// Offers `candidates`, and any other file.
 void askForTwoTraces(QWidget* parent, const QStringList& candidates,
                      const std::function<void(const QString& before, const QString& after)>& chosen);

@@ -18,6 +18,8 @@
 #include "widgets/common/messages.h"
 #include "widgets/common/settings_file.h"
 
+#include <QInputDialog>
+
 namespace ks {
 namespace {
 
@@ -215,11 +217,24 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     QMainWindow::closeEvent(event);
 }
 
-void MainWindow::saveReport() {
+void MainWindow::saveReportWithNote() {
+    auto* dialog = new QInputDialog(this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setOption(QInputDialog::UsePlainTextEditForTextInput);
+    dialog->setWindowTitle("Save a report");
+    dialog->setLabelText("Your own words, for the top of the page:");
+    connect(dialog, &QInputDialog::textValueSelected, this, &MainWindow::saveReport);
+    dialog->open();
+}
+
+void MainWindow::saveReport(const QString& note) {
     const DocumentTab::ReportMaker report = currentTab() != nullptr ? currentTab()->report() : nullptr;
     if (!report) return m_notices->showNews("There is nothing to report on yet. Open a trace or a run.");
-    Exporter::instance().save(this, "Save a report", "report.html",
-                              [report](const Path& path) { writeAtomically(path, rendered(report(), kHtml)); });
+    Exporter::instance().save(this, "Save a report", "report.html", [report, note](const Path& path) {
+        Report made = report();
+        made.note = note.toStdString();
+        writeAtomically(path, rendered(made, kHtml));
+    });
 }
 
 void MainWindow::rememberFile(const QString& path, const QString& verdict) {

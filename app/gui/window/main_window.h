@@ -3,6 +3,7 @@
 #include "app/gui/session/opened_files.h"
 #include "app/gui/session/unsaved_listing.h"
 #include "app/gui/session/workspace.h"
+#include "app/gui/window/fetch_banner.h"
 #include "model/qt/job_list.h"
 #include "model/run/run.h"
 
@@ -35,7 +36,7 @@ public:
     ~MainWindow() override;
 
     /// Files and directories of any kind, told by content. Then shows `page`, if one is given. On the Compare page,
-    /// two traces are diffed.
+    /// two traces are diffed. HOST:PATH, or the copy of such a file, is fetched first.
     void open(const QStringList& paths, std::optional<Page> page = std::nullopt, const std::function<void()>& then = {},
               const ImportChoices& choices = {});
     /// Opens what was open when the window last closed, or crashed.
@@ -44,12 +45,14 @@ public:
     void reloadCurrentTab();
     void browse();
     void browseForDirectory();
+    void browseElsewhere();
     void browseForDiff();
     void record();
     void watch();
     /// Offers the program of the recording in view.
     void optimize();
-    void saveReport();
+    void saveReport(const QString& note = {});
+    void saveReportWithNote();
     void showPage(Page page);
 
     const DocumentBar& documents() const { return *m_documents; }
@@ -74,6 +77,8 @@ protected:
 private:
     void openKeepingErrors(const QStringList& paths, std::optional<Page> page, const std::function<void()>& then,
                            const ImportChoices& choices = {});
+    void fetchAndOpen(const std::vector<FetchBanner::File>& files, std::optional<Page> page,
+                      const std::function<void()>& then, const ImportChoices& choices = {});
     void restoreFrom(const Workspace& workspace, std::size_t index, const QPointer<DocumentTab>& current);
     void display(const OpenedFiles& opened, std::optional<Page> page);
     void openTrace(const QString& path);

@@ -22,15 +22,24 @@
 namespace ks {
 
 void MainWindow::browse() {
-    askForFiles(this, "Open files",
-                fileFilter("Traces, runs, workloads and snapshots",
-                           {FileKind::Trace, FileKind::Run, FileKind::Workload, FileKind::Snapshot}),
-                [this](const QStringList& paths) { open(paths); });
+    askForFiles(
+        this, "Open files",
+        fileFilter("Traces, runs, workloads and snapshots",
+                   {FileKind::Trace, FileKind::Run, FileKind::Workload, FileKind::Snapshot}),
+        [this](const QStringList& paths) { open(paths); }, Machines::Any);
 }
 
 void MainWindow::browseForDirectory() {
     askForDirectory(this, "Open a job's traces, a tuner's cache or an exported workload",
                     [this](const QString& path) { open({path}); });
+}
+
+void MainWindow::browseElsewhere() {
+    askForRemoteFile(this, [this](const std::string& launcher, const QString& path) {
+        if (launcher.empty()) return open({path});
+        m_notices->clearErrors();
+        fetchAndOpen({{path, RemotePlace{launcher, path.toStdString()}}}, std::nullopt, {});
+    });
 }
 
 void MainWindow::browseForDiff() {
@@ -90,8 +99,22 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::open(const QStringList& paths, std::optional<Page> page, const std::function<void()>& then,
                       const ImportChoices& choices) {
+    std::vector<FetchBanner::File> files;
+    for (const QString& path : paths) files.push_back({path, remotePlaceOf(path)});
     m_notices->clearErrors();
-    openKeepingErrors(paths, page, then, choices);
+    if (std::ranges::any_of(files, [](const FetchBanner::File& file) { return file.place.has_value(); }))
+        fetchAndOpen(files, page, then, choices);
+    else
+        openKeepingErrors(paths, page, then, choices);
+}
+
+void MainWindow::fetchAndOpen(const std::vector<FetchBanner::File>& files, std::optional<Page> page,
+                              const std::function<void()>& then, const ImportChoices& choices) {
+    m_notices->layout()->addWidget(new FetchBanner(files, [=, this](const FetchBanner::Outcome& fetched) {
+        for (const QString& message : fetched.errors) showError(message);
+        for (const RemotePlace& watch : fetched.runningWatches) openWatch(qs(watch.path), watch.launcher);
+        openKeepingErrors(fetched.paths, fetched.paths.isEmpty() ? std::nullopt : page, then, choices);
+    }));
 }
 
 void MainWindow::openKeepingErrors(const QStringList& paths, std::optional<Page> page,

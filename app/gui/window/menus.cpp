@@ -6,6 +6,7 @@
 #include "app/gui/window/command_palette.h"
 #include "app/gui/window/help_dialogs.h"
 #include "app/gui/window/main_window.h"
+#include "model/qt/strings.h"
 #include "widgets/common/controls.h"
 
 #include <QActionGroup>
@@ -34,11 +35,12 @@ void addFileMenu(MainWindow& window) {
     QMenu* menu = window.menuBar()->addMenu("&File");
     menu->addAction("&Open…", QKeySequence::Open, &window, &MainWindow::browse);
     menu->addAction("Open &directory…", Qt::CTRL | Qt::SHIFT | Qt::Key_O, &window, &MainWindow::browseForDirectory);
+    menu->addAction("Open from another &machine…", &window, &MainWindow::browseElsewhere);
     QMenu* recent = named(menu->addMenu("Open &recent"), "Open recent");
     QObject::connect(recent, &QMenu::aboutToShow, &window, [&window, recent] {
         recent->clear();
         for (const QString& path : settings::recentFiles())
-            recent->addAction(withoutMnemonic(path), &window, [&window, path] { window.open({path}); });
+            recent->addAction(withoutMnemonic(originOf(path)), &window, [&window, path] { window.open({path}); });
         recent->addSeparator();
         recent->addAction("Clear this list", &window, &MainWindow::clearRecentFiles);
     });
@@ -49,7 +51,8 @@ void addFileMenu(MainWindow& window) {
     menu->addAction("Re&load", Qt::Key_F5, &window, &MainWindow::reloadCurrentTab);
     menu->addSeparator();
     menu->addAction("&Save run or profile…", QKeySequence::Save, &window, onCurrentTab(window, &DocumentTab::save));
-    menu->addAction("Save an &HTML report…", Qt::CTRL | Qt::Key_E, &window, &MainWindow::saveReport);
+    menu->addAction("Save an &HTML report…", Qt::CTRL | Qt::Key_E, &window, [&window] { window.saveReport(); });
+    menu->addAction("Save a report with a &note…", &window, &MainWindow::saveReportWithNote);
     addExportMenu(window, *menu);
     menu->addSeparator();
     menu->addAction("&Close tab", Qt::CTRL | Qt::Key_W, &window, &MainWindow::closeCurrentTab);

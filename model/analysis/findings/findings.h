@@ -16,6 +16,7 @@ struct Finding {
     std::optional<double> stepSavingNs;
     std::shared_ptr<const EventSelection> kernels; ///< Null for a finding about idle time.
     EventId event = kNoEvent;                      ///< The worst case.
+    std::optional<TimeRange> idle;                 ///< The longest stretch, for a finding about idle time.
     Changes change;                                ///< What mends it; empty where the replay cannot say.
     bool isAlwaysShown = false;                    ///< It may cost little now, and will once the GPU's work shrinks.
     bool happensOnce = false;                      ///< So it costs a longer run less, and is listed after the rest.

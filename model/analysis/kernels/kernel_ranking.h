@@ -46,6 +46,12 @@ struct KernelRow : GpuTotal {
     double meanNs() const { return static_cast<double>(timeNs) / static_cast<double>(count); }
     /// The share of its time that its bytes, and all that follows from them, are known for.
     double coveragePercent() const { return withBytes.count == count ? 100 : percentOf(withBytes.timeNs, timeNs); }
+    /// Of a metric that is a sum over the launches that have it.
+    std::optional<double> perLaunch(MetricId id) const {
+        const Reading* sum = metrics.find(id);
+        if (sum == nullptr || sum->coverage <= 0) return std::nullopt;
+        return sum->value / (sum->coverage * static_cast<double>(count));
+    }
     /// Its data was in the cache, or its work is overstated.
     bool isAbovePeak() const { return percentOfPeak > 100; }
 };

@@ -71,10 +71,6 @@ std::optional<MemoryHistory::Allocator> allocatorByLine(const Stacks& stacks, Ev
     return owner;
 }
 
-const std::string& identityOf(const MemoryHistory::Allocator& owner) {
-    return owner.event == kNoEvent && !owner.stack.empty() ? owner.stack : owner.name;
-}
-
 /// Asks only for the owners of blocks that are live at one of the points.
 void addBands(const MemoryHistory& history, const std::vector<const MemoryChange*>& points, std::size_t count,
               MemoryProfile& profile) {
@@ -114,52 +110,31 @@ void addBands(const MemoryHistory& history, const std::vector<const MemoryChange
     }
 }
 
-MemoryProfile profileOf(const MemoryHistory& history, std::size_t bands) {
-    const std::vector<MemoryChange>& changes = history.changes;
+MemoryProfile profileOf(const std::shared_ptr<const MemoryHistory>& history, std::size_t bands) {
+    const std::vector<MemoryChange>& changes = history->changes;
     const auto peak =
         std::ranges::max_element(changes, {}, [](const MemoryChange& change) { return change.after.allocatedBytes; });
-    MemoryProfile profile{.device = history.device, .hasTimes = history.hasTimes, .peak = peak->after};
+    MemoryProfile profile{.device = history->device,
+                          .hasTimes = history->hasTimes,
+                          .peak = peak->after,
+                          .peakChange = static_cast<std::size_t>(peak - changes.begin()),
+                          .history = history};
     const std::vector<const MemoryChange*> points = thinned(changes);
     for (const MemoryChange* point : points) profile.points.push_back(point->after);
     for (const MemoryChange& change : changes)
         profile.peakReservedBytes = std::max(profile.peakReservedBytes, change.after.reservedBytes);
-
-    std::unordered_map<std::uint64_t, const MemoryChange*> live;
-    for (const MemoryChange& change : std::span(changes.begin(), peak + 1)) {
-        if (change.bytes > 0 && change.address != 0) live[change.address] = &change;
-        if (change.bytes < 0) live.erase(change.address);
-    }
-    std::vector<const MemoryChange*> blocks;
-    blocks.reserve(live.size());
-    for (const auto& entry : live) blocks.push_back(entry.second);
-    std::ranges::sort(blocks, {}, [](const MemoryChange* block) { return std::pair(-block->bytes, block); });
-    std::map<std::string, MemoryProfile::Owner> owners;
-    double unownedBytes = profile.peak.allocatedBytes;
-    for (const MemoryChange* block : blocks) {
-        const MemoryProfile::Owner described{history.allocatorOf(block->origin)};
-        MemoryProfile::Owner& owner = owners.try_emplace(identityOf(described), described).first->second;
-        owner.bytes += block->bytes;
-        ++owner.blocks;
-        unownedBytes -= block->bytes;
-    }
-    for (auto& entry : owners) profile.owners.push_back(std::move(entry.second));
-    if (unownedBytes > 0)
-        profile.owners.push_back({{peak->address == 0 && peak->bytes != 0 ? "(the trace has no addresses)"
-                                                                          : "(allocated before the recording)"},
-                                  unownedBytes});
-    for (MemoryProfile::Owner& owner : profile.owners)
-        owner.percent = 100 * owner.bytes / std::max(1.0, profile.peak.allocatedBytes);
-    std::ranges::stable_sort(profile.owners, std::greater(), &MemoryProfile::Owner::bytes);
-    if (bands > 0) addBands(history, points, bands, profile);
+    profile.owners = momentOf(*history, profile.peakChange).owners;
+    if (bands > 0) addBands(*history, points, bands, profile);
     return profile;
 }
 
 } // namespace
 
-std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histories, std::size_t bands) {
+std::vector<MemoryProfile> profileMemory(std::vector<MemoryHistory> histories, std::size_t bands) {
     std::vector<MemoryProfile> profiles;
-    std::ranges::transform(histories, std::back_inserter(profiles),
-                           [&](const MemoryHistory& history) { return profileOf(history, bands); });
+    profiles.reserve(histories.size());
+    for (MemoryHistory& history : histories)
+        profiles.push_back(profileOf(std::make_shared<const MemoryHistory>(std::move(history)), bands));
     return profiles;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/core/progress.h"
-#include "model/trace/memory_history.h"
+#include "model/analysis/memory/memory_moment.h"
 #include "model/trace/trace.h"
 
 namespace ks {
@@ -9,25 +8,22 @@ namespace ks {
 /// One device's memory over time, from a trace or from a snapshot.
 struct MemoryProfile {
     using Point = MemoryHistory::Point;
-    /// What is live at the peak, by who allocated it. Its event is that of its largest block.
-    struct Owner : MemoryHistory::Allocator {
-        double bytes = 0;
-        std::size_t blocks = 0;
-        double percent = 0;
-    };
+    using Owner = MemoryOwner;
 
     std::string device;
     bool hasTimes = true;
     std::vector<Point> points; ///< Thinned to a few thousand, which keep the highs and lows.
     Point peak;
+    std::size_t peakChange = 0;
     std::optional<double> peakReservedBytes;
-    std::vector<Owner> owners; ///< Most bytes first.
+    std::vector<Owner> owners; ///< At the peak; most bytes first.
     /// For each of the first few owners, what it holds at each of the points. Empty unless asked for.
     std::vector<std::vector<double>> bands;
+    std::shared_ptr<const MemoryHistory> history; ///< For any other moment.
 };
 
 /// What is live at the peak and was allocated before the history has an owner of its own.
-std::vector<MemoryProfile> profileMemory(const std::vector<MemoryHistory>& histories, std::size_t bands = 0);
+std::vector<MemoryProfile> profileMemory(std::vector<MemoryHistory> histories, std::size_t bands = 0);
 
 /// One for each device with memory events, GPUs first. `trace` must outlive them.
 std::vector<MemoryHistory> historiesOf(const Trace& trace, const Progress& progress = {});

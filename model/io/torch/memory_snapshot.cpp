@@ -5,6 +5,7 @@
 #include "model/core/text/text.h"
 #include "model/io/file_format.h"
 #include "model/io/torch/pickle.h"
+#include "model/io/torch/segment_history.h"
 #include "model/trace/memory_history.h"
 
 #include <algorithm>
@@ -21,6 +22,7 @@ using MemoryChange = MemoryHistory::Change;
 struct FinalState {
     double reservedBytes = 0;
     std::map<std::uint64_t, MemoryChange> blocks;
+    SegmentHistory segments;
 };
 
 class SnapshotReader : public std::enable_shared_from_this<SnapshotReader> {
@@ -65,6 +67,7 @@ private:
         FinalState& state = m_final[static_cast<std::size_t>(number(segment, "device"))];
         state.reservedBytes += number(segment, "total_size");
         auto address = static_cast<std::uint64_t>(number(segment, "address"));
+        state.segments.last[address] = address + static_cast<std::uint64_t>(number(segment, "total_size"));
         for (const Id block : list(segment, "blocks")) {
             countVisit();
             const double requested = number(block, "requested_size"); // The history has these, not the rounded sizes.
@@ -95,7 +98,12 @@ private:
                 change.bytes = -size;
                 state.blocks[change.address] = {{}, change.address, size, entry};
             } else if (action.starts_with("segment_")) {
-                state.reservedBytes += action == "segment_alloc" || action == "segment_map" ? -size : size;
+                const bool reserves = action == "segment_alloc" || action == "segment_map";
+                state.reservedBytes += reserves ? -size : size;
+                state.segments.latestFirst.push_back({recorded.size(),
+                                                      {change.address, static_cast<std::uint64_t>(size)},
+                                                      reserves,
+                                                      action.ends_with("map")});
             } else {
                 continue;
             }
@@ -114,8 +122,12 @@ private:
             changes[i].after.timeNs = startNs > 0 ? std::max(0.0, changes[i].after.timeNs - startNs)
                                                   : static_cast<double>(i - std::min(i, earlier));
         }
+        const std::size_t last = changes.size() - 1;
         return {fmt::format("GPU {}", device), startNs > 0, std::move(changes),
-                [self = shared_from_this()](std::size_t origin) { return self->ownerOf(static_cast<Id>(origin)); }};
+                [self = shared_from_this()](std::size_t origin) { return self->ownerOf(static_cast<Id>(origin)); },
+                [segments = std::move(state.segments), last](std::size_t change) {
+                    return segments.before(last - change);
+                }};
     }
 
     /// Named by its innermost Python frame outside PyTorch. C++ frames only show the allocator at work.

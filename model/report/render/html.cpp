@@ -37,6 +37,7 @@ td:last-child:not(.number) { white-space: normal }
 .key > span { margin-right: 14px; white-space: nowrap }
 .bars { display: grid; grid-template-columns: fit-content(35%) 1fr auto; gap: 4px 12px; align-items: center }
 .bars .track { display: flex; height: 16px; gap: 1px } .track span { border-radius: 3px }
+.timeline .track { gap: 0 } .timeline .track span { border-radius: 0 } .note { margin: 12px 0 }
 </style>
 )";
 
@@ -114,7 +115,7 @@ public:
         m_sink("<p class=\"key\">");
         for (const auto& [name, rgb] : chart.legend)
             m_sink("<span>" + afterSwatch(rgb, inertInHtml(name)) + "</span> ");
-        m_sink("</p>\n<div class=\"bars\">\n");
+        m_sink(fmt::format("</p>\n<div class=\"bars{}\">\n", chart.isTimeline ? " timeline" : ""));
         double longest = 1e-9;
         for (const Report::Bars::Bar& bar : chart.bars) {
             double length = 0;
@@ -180,6 +181,11 @@ std::string inertInHtml(std::string_view text) {
 void renderHtml(const Report& report, const Sink& sink) {
     sink(fmt::format("{0}<title>{1}</title></head><body>\n<h1>{1}</h1>\n<p class=\"muted\">{2}</p>\n", headMarkup(),
                      inertInHtml(report.title), inertInHtml(report.subtitle)));
+    if (!report.note.empty()) {
+        sink("<div class=\"card note\"><span class=\"muted\">From the sender</span>\n");
+        for (const std::string_view line : split(report.note, '\n')) sink("<p>" + inertInHtml(line) + "</p>\n");
+        sink("</div>\n");
+    }
     HtmlWriter writer(sink);
     walk(report, kHtml, writer);
     sink("<p class=\"muted\">Written by Kernelscope " KERNELSCOPE_VERSION "</p>\n</body></html>\n");

@@ -7,7 +7,7 @@ void render(const Report& report, Medium medium, const Sink& sink, Terminal term
     case kText: return renderText(report, sink, terminal.hasColour);
     case kMarkdown: return renderMarkdown(report, sink);
     case kHtml: return renderHtml(report, sink);
-    case kJson: return renderJson(report, sink, terminal.isAttached);
+    case kJson: return renderJson(report, sink, terminal);
     case kCsv: return renderCsv(report, sink);
     }
 }

@@ -10,6 +10,8 @@ using Sink = std::function<void(std::string_view)>;
 struct Terminal {
     bool hasColour = false;
     bool isAttached = false; ///< JSON lets DEL and the C1 controls stand as they are, so it then has ASCII only.
+    /// For a command's JSON, which ends by saying what was cut from it. SIZE_MAX is no bound.
+    std::optional<std::size_t> mostItems;
 };
 
 void render(const Report& report, Medium medium, const Sink& sink, Terminal terminal = {});
@@ -22,7 +24,7 @@ void renderText(const Report& report, const Sink& sink, bool hasColour);
 void renderMarkdown(const Report& report, const Sink& sink);
 /// One file that needs no other, runs no script and follows the reader's theme.
 void renderHtml(const Report& report, const Sink& sink);
-void renderJson(const Report& report, const Sink& sink, bool onlyAscii);
+void renderJson(const Report& report, const Sink& sink, Terminal terminal);
 /// RFC 4180, with exact numbers and times in microseconds.
 void renderCsv(const Report& report, const Sink& sink);
 

@@ -14,7 +14,7 @@ namespace ks {
 std::vector<std::size_t> titledColumns(const Table& table);
 
 inline std::string shownAt(const Table& table, std::size_t row, std::size_t column) {
-    return table.cell(row, column).shown(table.headings()[column].format);
+    return table.headings()[column].show(table.cell(row, column));
 }
 
 /// Gives `writer` each block that the medium shows, cut to its limit.
@@ -47,7 +47,7 @@ void walk(const Report& report, Medium medium, Writer& writer) {
                         else
                             writer.writeTable(content.table.firstRows(count));
                     });
-                } else {
+                } else if constexpr (!std::is_same_v<Content, Report::Lists>) {
                     writer.write(content);
                 }
             },

@@ -3,6 +3,7 @@
 #include "model/core/text/json.h"
 #include "model/core/text/text.h"
 #include "model/report/runs/run_report.h"
+#include "model/report/runs/space_words.h"
 #include "model/report/tables/comparison_tables.h"
 #include "model/report/tables/run_tables.h"
 #include "model/run/params_json.h"
@@ -89,6 +90,7 @@ Report comparisonReport(const std::shared_ptr<const Comparison>& comparison, std
     const Media inFull = isAlone ? kText | kHtml : 0, sideBySide = kPeople & ~inFull;
     Report report{joined(comparison->labels, ", "), isAlone ? describeConditions(*comparison->runs.front())
                                                             : "Against " + comparison->labels[comparison->baseline]};
+    report.addValue("headline", headlineOf(comparison).lead);
     report
         .addParts(comparison->runs.size(),
                   [comparison](std::size_t run) { return runReport(comparison->runs[run], RunDetail::Configs); })

@@ -117,7 +117,16 @@ std::vector<Column<KernelRow>> kernelColumns(const Interpretation& meaning, cons
     std::vector<bool> hasMetric;
     for (const Row& row : rows) markPresent(row.metrics, hasMetric);
     auto measured = metricColumns<Row>(hasMetric, [](const Row& row) { return &row.metrics; });
-
+    // A sum over whichever launches were sampled says nothing to people.
+    for (const MetricId id : {kReadBytes, kWriteBytes}) {
+        const auto total =
+            std::ranges::find(measured, allMetrics()[id].key, [](const auto& one) { return one.heading.key; });
+        if (total == measured.end()) continue;
+        Column<Row> each{{std::exchange(total->heading.title, {}) + " per launch", "", Format::Bytes,
+                          "DRAM traffic, as a mean over the launches that were measured"},
+                         [id](const Row& row) { return row.perLaunch(id); }};
+        measured.insert(total, std::move(each));
+    }
     for (std::size_t id = 0; id < allMetrics().size(); ++id) {
         if (id >= hasMetric.size() || !hasMetric[id])
             measured.push_back({inJson(allMetrics()[id].key), [](const Row&) { return Cell(); }});

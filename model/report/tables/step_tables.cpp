@@ -4,6 +4,7 @@
 #include "model/core/text/json.h"
 #include "model/core/text/text.h"
 #include "model/report/palette.h"
+#include "model/trace/short_name.h"
 
 #include <fmt/core.h>
 
@@ -80,12 +81,29 @@ std::vector<Column<IdleOwner>> idleOwnerColumns() {
              &Row::nsPerStep}};
 }
 
-std::vector<Column<IdleGap>> idleGapColumns() {
+std::vector<Column<IdleGap>> idleGapColumns(const Interpretation& meaning) {
     using Row = IdleGap;
+    const auto stepOf = [meaning](const Row& row) {
+        const auto step = std::ranges::upper_bound(meaning.steps(), row.range.beginNs, {},
+                                                   [](const Step& one) { return one.period.endNs; });
+        const bool isInside = step != meaning.steps().end() && step->period.beginNs <= row.range.beginNs;
+        return meaning.hasSteps() && isInside ? Cell(step->name) : Cell();
+    };
+    const auto nextWorkOf = [meaning](const Row& row) {
+        const Trace& trace = meaning.trace();
+        const auto later = std::ranges::lower_bound(
+            trace.gpuEvents, row.range.endNs, {}, [&](const GpuEvent& gpu) { return trace.events.startNs[gpu.event]; });
+        const auto next = std::ranges::find(later, trace.gpuEvents.end(), row.device, &GpuEvent::device);
+        return next != trace.gpuEvents.end() ? Cell(shortName(trace.nameOf(next->event))) : Cell();
+    };
     return {{{"The host was in", "owner", Format::Text, "For most of the gap"},
              [](const Row& row) { return Cell::textOrUnknown(row.owner); }},
             {{"Cause", "cause"}, [](const Row& row) { return causeLabel(row.cause); }},
-            {{"Gap", "length_us", Format::Time}, [](const Row& row) { return row.range.lengthNs(); }}};
+            {{"Gap", "length_us", Format::Time}, [](const Row& row) { return row.range.lengthNs(); }},
+            {{"At", "start_us", Format::Time, "From the start of the trace"},
+             [meaning](const Row& row) { return row.range.beginNs - meaning.trace().extent.beginNs; }},
+            {{"Step", "step"}, stepOf},
+            {{"Next on the GPU", "next"}, nextWorkOf, [](const Row&) { return CellStyle{.isCode = true}; }}};
 }
 
 const char* labelOf(Phase phase) {

@@ -11,7 +11,7 @@ std::vector<Column<StepTotal>> stepColumns();
 std::vector<Column<TimeSplit>> timeSplitColumns();
 std::vector<Column<StepSplit>> splitColumns(const Interpretation& meaning);
 std::vector<Column<IdleOwner>> idleOwnerColumns();
-std::vector<Column<IdleGap>> idleGapColumns();
+std::vector<Column<IdleGap>> idleGapColumns(const Interpretation& meaning);
 
 std::vector<Column<Step>> periodColumns(const Interpretation& meaning);
 std::vector<Column<PhaseSummary>> phaseColumns();

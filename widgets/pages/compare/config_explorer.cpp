@@ -43,7 +43,7 @@ ConfigExplorer::ConfigExplorer()
     m_charts->addTab(m_distributions, "Samples");
     m_key->setTextFormat(Qt::RichText);
     showKey();
-    QPushButton* clear = makeButton("Clear brushes", [this] {
+    QPushButton* clear = makeButton("Clear the ranges", [this] {
         if (m_space) m_coordinates->clearBrushes();
     });
     QWidget* lines = widgetOf(columnOf({rowOf({m_key, Stretch(), m_count}), {m_coordinates, 1}}));

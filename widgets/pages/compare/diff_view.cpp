@@ -31,6 +31,7 @@ BarPlot waterfallOf(const TraceDiff& diff) {
             {qs(bar.label),
              {{.value = bar.toNs, .colour = colourOf(bar.rgb), .note = qs(bar.note), .start = bar.fromNs}},
              bar.note});
+    plot.axisStart = plot.rows.front().bars.front().start;
     return plot;
 }
 

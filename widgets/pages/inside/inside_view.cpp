@@ -159,7 +159,7 @@ InsideView::Listing InsideView::listingOf(const KernelInside& inside, const Subj
     }
     for (SampledLine& line : sampleLines(profile, LinePlacing::InUsersCode)) {
         if (line.place.file != file) continue;
-        texts.emplace(line.place.line, "(its text is not at hand)");
+        texts.emplace(line.place.line, "(its source is not available)");
         listing.samples[line.place.line] = std::move(line);
     }
     for (const auto& [number, text] : texts) listing.lines.push_back({number, SourceView::shownText(text)});

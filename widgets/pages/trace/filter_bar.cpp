@@ -46,7 +46,7 @@ FilterBar::FilterBar(TraceDocument& document)
       m_category(makeButton("Clear category", [this] { m_document.setFilter(&FilterChoice::category, std::nullopt); })),
       m_range(makeButton("Clear range", [this] { m_document.setFilter(&FilterChoice::range, std::nullopt); })),
       m_finding(makeButton("Clear finding", [this] { m_document.setFilter(&FilterChoice::selection, nullptr); })),
-      m_stepRule(makeButton("Clear step rule", [this] { m_document.setStepRule({}); })),
+      m_stepRule(makeButton("Use the steps that were found", [this] { m_document.setStepRule({}); })),
       m_save(makeIconButton("Save as a trace…", "scissors", [this] { saveExcerpt(); })) {
     const Trace& trace = document.trace();
     QStringList devices{"All devices"};

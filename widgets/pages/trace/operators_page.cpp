@@ -62,7 +62,7 @@ QLayout* OperatorsPage::makeToolbar() {
     };
     return rowOf({direction, level("Annotations", &TreeOptions::annotations), level("Modules", &TreeOptions::modules),
                   level("Python lines", &TreeOptions::python), level("Operators", &TreeOptions::operators), Stretch(),
-                  level("Fold like layers", &TreeOptions::foldsLayers),
+                  level("Merge repeated layers", &TreeOptions::foldsLayers),
                   level("Fold wrappers", &TreeOptions::foldsWrappers)});
 }
 

@@ -16,8 +16,8 @@ PredictionBar::PredictionBar(TraceDocument& document, const std::function<void()
         const Outlook& outlook = *document.outlook();
         if (!outlook.hasChanges) return setMessage({});
         setMessage(
-            qs(fmt::format("With {}: {} {} {} {}", counted(document.trials().size(), "change"),
-                           describePrediction(outlook.changed), describeMeanPrediction(outlook.changed),
+            qs(fmt::format("With {}: {} {} {}", counted(document.trials().size(), "change"),
+                           describePrediction(outlook.changed),
                            outlook.changed.predictedNs ? describeFit(outlook.changed) : "", outlook.changed.caveat))
                 .simplified());
     });

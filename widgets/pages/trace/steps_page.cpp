@@ -102,8 +102,13 @@ StepsPage::StepsPage(TraceDocument& document)
     const auto reveal = [this](EventId event) {
         if (event != kNoEvent) emit eventRequested(event);
     };
-    connect(m_owners, &DataTable::rowActivated, this,
-            [this, reveal](RowRef row) { reveal(m_shown->owners.at(row.index).event); });
+    const auto revealGap = [this, reveal](EventId event, TimeRange gap) {
+        reveal(event);
+        if (gap.lengthNs() > 0) emit rangeRequested(gap);
+    };
+    connect(m_owners, &DataTable::rowActivated, this, [this, revealGap](RowRef row) {
+        revealGap(m_shown->owners.at(row.index).event, m_shown->owners[row.index].longest);
+    });
     connect(m_path, &DataTable::rowActivated, this, [this, reveal](RowRef row) {
         reveal(std::static_pointer_cast<const Outlook>(m_path->tableModel().content().owner)
                    ->unchanged.path.parts.at(row.index)
@@ -112,8 +117,9 @@ StepsPage::StepsPage(TraceDocument& document)
     connect(m_phases, &DataTable::rowActivated, this, [this](RowRef row) {
         this->document().setFilter(&FilterChoice::phase, m_shown->phases.at(row.index).phase);
     });
-    connect(m_gaps, &DataTable::rowActivated, this,
-            [this, reveal](RowRef row) { reveal(m_shown->longestGaps.at(row.index).event); });
+    connect(m_gaps, &DataTable::rowActivated, this, [this, revealGap](RowRef row) {
+        revealGap(m_shown->longestGaps.at(row.index).event, m_shown->longestGaps[row.index].range);
+    });
     connect(m_interruptions, &DataTable::rowActivated, this, [this](RowRef row) {
         emit rangeRequested(this->document().meaning().account().groups.at(row.index).longest);
     });
@@ -168,7 +174,8 @@ void StepsPage::fillTableInView() {
         return m_interruptions->setContent({.rows = {meaning.account().groups, interruptionColumns(meaning)}});
     if (m_phases->isVisible()) return m_phases->setContent({.rows = {m_shown->phases, phaseColumns()}});
     if (m_gaps->isVisible())
-        return m_gaps->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::longestGaps), idleGapColumns()}});
+        return m_gaps->setContent(
+            {.rows = {sharedMember(m_shown, &StepBreakdown::longestGaps), idleGapColumns(meaning)}});
     m_owners->setContent({.rows = {sharedMember(m_shown, &StepBreakdown::owners), idleOwnerColumns()},
                           .style = [shown = m_shown](RowRef row, const Heading& heading) {
                               return heading.key == "idle_us"

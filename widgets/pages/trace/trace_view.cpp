@@ -84,7 +84,21 @@ TracePage& TraceView::pageFor(Page page) {
     return *made;
 }
 
+/// A server's kernels would be led by the loading of its weights. The other pages show both of its phases.
+void TraceView::narrowForKernels(bool isOnKernels) {
+    const FilterChoice main{.phase = m_document->meaning().mainPhase()};
+    if (!isOnKernels) {
+        if (std::exchange(m_isNarrowed, false) && m_document->filter() == main) m_document->setFilter({});
+    } else if (m_page != Page::Kernels && main.phase != Phase::Step && m_document->filter() == FilterChoice() &&
+               m_document->analysis()->shareOutsideSteps > kNoticeableShareOutside &&
+               m_document->focus().event == kNoEvent) {
+        m_isNarrowed = true;
+        m_document->setFilter(main);
+    }
+}
+
 void TraceView::showPage(Page page) {
+    narrowForKernels(page == Page::Kernels);
     m_page = page;
     m_stack->setCurrentWidget(&pageFor(page));
     if (page == Page::Timeline) m_stack->currentWidget()->setFocus();

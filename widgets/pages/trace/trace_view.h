@@ -34,6 +34,7 @@ signals:
     void pageRequested(ks::Page page);
 
 private:
+    void narrowForKernels(bool isOnKernels);
     /// Made when it is first shown.
     TracePage& pageFor(Page page);
     void revealEvent(EventId event);
@@ -47,6 +48,7 @@ private:
 
     std::map<Page, TracePage*> m_pages;
     Page m_page = Page::Overview;
+    bool m_isNarrowed = false;
 };
 
 } // namespace ks

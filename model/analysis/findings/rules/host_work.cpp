@@ -45,7 +45,8 @@ std::vector<Finding> findHostWork(const Situation& situation) {
              .evidence = describeHostWork(situation, largest),
              .action = remedyForHostWork(situation, largest),
              .recoverableNs = ns,
-             .event = largest.event}};
+             .event = largest.event,
+             .idle = largest.longest}};
 }
 
 } // namespace ks

@@ -26,6 +26,7 @@ std::vector<Finding> findIdleRanges(const Situation& situation) {
                              : "Do that work on another thread or a step ahead, so that it overlaps the GPU's.",
              .recoverableNs = ns,
              .event = owner.event,
+             .idle = owner.longest,
              .change = {.removedRanges = {Pattern::withAnyNumbers(situation.meaning.trace().nameOf(owner.event))}}});
     }
     return findings;

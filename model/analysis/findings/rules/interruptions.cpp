@@ -44,6 +44,7 @@ std::vector<Finding> findInterruptions(const Situation& situation) {
              .action = remedyForInterruption(group).in(meaning),
              .recoverableNs = ns,
              .event = group.event,
+             .idle = group.longest,
              .happensOnce = !group.isJudged(),
              .line = host ? std::optional(situation.host.stacks->usersLineOf(host->frame)) : std::nullopt});
     }

@@ -115,6 +115,7 @@ std::vector<Finding> findSampledCauses(const Situation& situation) {
             .action = remedyForActivity(cause.activity).in(situation.meaning),
             .recoverableNs = cause.ns,
             .event = callAfter(situation.meaning, cause.longest.endNs),
+            .idle = cause.longest,
             .change = {.removedHostTimes = {timesOf(stacks, cause)}},
             .happensOnce = cause.happensOnce};
         if (cause.activity == HostActivity::OwnWork && lacksStates(situation.meaning.trace()))

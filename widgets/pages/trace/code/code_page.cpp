@@ -1,5 +1,6 @@
 #include "widgets/pages/trace/code/code_page.h"
 
+#include "model/cache/remote_copies.h"
 #include "model/io/source_text.h"
 #include "model/qt/strings.h"
 #include "model/report/lines_report.h"
@@ -55,12 +56,13 @@ CodePage::CodePage(TraceDocument& document)
 
     m_machine->setToolTip("The machine that the program ran on. A file is shown only if it is as it was then.");
     m_machine->setMinimumContentsLength(14);
+    m_machine->choose(qs(launcherOfCopy(document.trace().source)));
     m_origin->hide();
     m_editor->hide();
 
     m_editor->onFailure = [&document](const QString& message) { emit document.failed(message); };
     m_reading.onFailure = [this](const QString& message) {
-        m_fileNote->setLine("That machine did not answer, so these are the trace's own lines.");
+        m_fileNote->setLine("That machine did not answer, so these lines come from the trace.");
         emit this->document().failed(message);
     };
     connect(m_machine, &MachineChooser::launcherChanged, this, [this] { readFile({}); });

@@ -19,8 +19,8 @@ void DurationChart::display(const std::optional<Durations>& durations, const QCo
     m_histogram->display(HistogramPlot{durations->firstBin, durations->binWidth, durations->counts, colour, countAxis});
     m_percentiles->display({{"Mean", formatTime(durations->spread.mean)},
                             {"Median", formatTime(durations->spread.median)},
-                            {"90%", formatTime(durations->spread.p90), "Nine in ten are no longer"},
-                            {"99%", formatTime(durations->p99), "99 in 100 are no longer"}});
+                            {"90%", formatTime(durations->spread.p90), "Nine in ten take this long or less"},
+                            {"99%", formatTime(durations->p99), "99 in 100 take this long or less"}});
 }
 
 } // namespace ks

@@ -99,9 +99,14 @@ void KernelPanel::display(const KernelRow& kernel, const KernelDetails& details)
     addTimes(kernel);
     m_facts->addHeading("Work");
     m_facts->addText(explainWork(m_document.meaning(), kernel));
-    for (const Reading& reading : kernel.metrics)
-        m_facts->addFact(allMetrics()[reading.metric].title,
-                         Cell(reading.value).shown(allMetrics()[reading.metric].unit));
+    for (const Reading& reading : kernel.metrics) {
+        const Metric& metric = allMetrics()[reading.metric];
+        if (metric.summing == Metric::Summing::Total)
+            m_facts->addFact(fmt::format("{} per launch", metric.title),
+                             Cell(kernel.perLaunch(reading.metric)).shown(metric.unit));
+        else
+            m_facts->addFact(metric.title, Cell(reading.value).shown(metric.unit));
+    }
     addLaunches(details);
     m_facts->addFullName(kernel.name);
     m_facts->finish();

@@ -26,7 +26,15 @@ namespace ks {
 
 namespace {
 
-bool showsRooflineAtFirst() { return remembered::value("kernels/roofline").toBool(); }
+QString adviceOnGraphs(const Interpretation& meaning) {
+    const auto lacksSite = [](const GraphReplays::Node& node) { return node.site.trace == nullptr; };
+    const Trace& trace = meaning.trace();
+    // A recording has the stacks of its nodes, and no operators to find.
+    if (!trace.events.hasAny(Role::Operator) ||
+        std::ranges::none_of(meaning.graphs().nodes | std::views::drop(1), lacksSite))
+        return {};
+    return "Kernels in a CUDA graph have no operators or shapes here. Attach a trace that holds the graph's capture. ";
+}
 
 } // namespace
 
@@ -57,7 +65,6 @@ KernelsPage::KernelsPage(TraceDocument& document)
     if (document.trace().origin.timesKernelsAlone && !kernelInsidesOf(document.meaning())->empty()) showInside();
     setContent(rowOf({m_views}));
     connect(details, &KernelPanel::eventRequested, this, &TracePage::eventRequested);
-    if (!showsRooflineAtFirst()) roofline->hide();
     connect(table, &DataTable::rowActivated, this, [this, table](RowRef row) {
         if (!row.isGroup) emit eventRequested(table->kernelAt(row).longestEvent);
     });
@@ -74,7 +81,7 @@ KernelsPage::KernelsPage(TraceDocument& document)
                  ? QString("%1% of this GPU time is outside the steps; choose a phase in the top bar to leave it out. ")
                        .arg(100 * outside, 0, 'f', 0)
                  : QString()) +
-            adviceOnColumns(analysis));
+            adviceOnGraphs(analysis.meaning) + adviceOnColumns(analysis));
         notice->setHidden(notice->text().isEmpty());
         showContentIfGpuWork();
         if (isVisible()) keepAKernelSelected();
@@ -92,11 +99,20 @@ QLayout* KernelsPage::makeToolbar(KernelTable& table, QWidget& roofline, QWidget
     grouping->setCurrentIndex(std::clamp(last.toInt(), 0, grouping->count() - 1));
     connect(grouping, &QComboBox::activated, this, [](int index) { remembered::put("kernels/grouping", index); });
     auto* showsRoofline = named(new QCheckBox("Roofline"), "Show the roofline");
-    showsRoofline->setChecked(showsRooflineAtFirst());
-    connect(showsRoofline, &QCheckBox::toggled, &roofline, [&roofline](bool on) {
-        roofline.setVisible(on);
-        remembered::put("kernels/roofline", on);
-    });
+    showsRoofline->setChecked(remembered::value("kernels/roofline").toBool() &&
+                              std::ranges::any_of(document().analysis()->kernels, Roofline::canPlot));
+    if (!showsRoofline->isChecked()) roofline.hide();
+    connect(showsRoofline, &QCheckBox::toggled, &roofline, &QWidget::setVisible);
+    const auto offerRoofline = [this, showsRoofline] {
+        const bool hasPoints = std::ranges::any_of(document().analysis()->kernels, Roofline::canPlot);
+        showsRoofline->setEnabled(hasPoints || showsRoofline->isChecked());
+        showsRoofline->setToolTip(hasPoints ? "Each kernel's FLOP rate against its FLOPs for each byte"
+                                            : "A roofline needs FLOPs, which come from shapes: use record_shapes=True, "
+                                              "or record with operators");
+    };
+    connect(&document(), &TraceDocument::analysisChanged, showsRoofline, offerRoofline);
+    offerRoofline();
+    connect(showsRoofline, &QCheckBox::clicked, this, [](bool on) { remembered::put("kernels/roofline", on); });
 
     QComboBox* scale = makeComboBox("Bandwidth colouring", {"Percent of peak", "Inductor's rule"});
     auto* legend = new ColourLegend;
@@ -124,7 +140,7 @@ QLayout* KernelsPage::makeFooter(QWidget* source) {
                 document().setUserPeaks(peaks);
             },
             (document().assumptions().peaks.*member).value_or(0));
-        field->setToolTip(name + " for this trace's devices; leave it empty for devices.json's");
+        field->setToolTip(name + " for this trace's devices; leave it empty for the data sheet's");
         return field;
     };
     QPushButton* attach = makeButton("Attach…", [this] {
@@ -133,8 +149,8 @@ QLayout* KernelsPage::makeFooter(QWidget* source) {
                                {FileKind::Workload, FileKind::Run, FileKind::Trace}),
                     [this](const QStringList& paths) { document().attachFiles(paths); });
     });
-    attach->setToolTip(
-        "An exported workload.json, a run, the output of Inductor's -k, or a report or CSV of Nsight Compute");
+    attach->setToolTip("An exported workload.json, a run, the trace of a graph's capture, the output of Inductor's -k, "
+                       "or a report or CSV of Nsight Compute");
     return rowOf({attach,
                   {source, 1},
                   makeLabel("Set peak", TextRole::Label),
@@ -152,9 +168,11 @@ void KernelsPage::showEvent(QShowEvent* event) {
 void KernelsPage::keepAKernelSelected() {
     const std::vector<KernelRow>& kernels = document().analysis()->kernels;
     const std::optional<StringId> focused = document().focus().name;
-    if (kernels.empty() || std::ranges::any_of(kernels, [&](const KernelRow& row) { return row.nameId == focused; }))
-        return;
-    document().replaceFocus({.name = kernels.front().nameId, .isKernel = true});
+    const bool isUsersChoice =
+        focused != m_chosenForUser && std::ranges::count(kernels, focused, &KernelRow::nameId) > 0;
+    if (kernels.empty() || isUsersChoice || focused == kernels.front().nameId) return;
+    m_chosenForUser = kernels.front().nameId;
+    document().replaceFocus({.name = m_chosenForUser, .isKernel = true});
 }
 
 } // namespace ks

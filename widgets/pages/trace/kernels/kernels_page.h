@@ -24,6 +24,7 @@ private:
     void keepAKernelSelected();
 
     QTabWidget* m_views;
+    std::optional<StringId> m_chosenForUser; ///< Such a choice follows the top of the list.
 };
 
 } // namespace ks

@@ -45,6 +45,11 @@ Roofline::Roofline(TraceDocument& document) : XyView("Roofline"), m_document(doc
     connect(&document, &TraceDocument::focusChanged, this, [this] { refresh(true); });
 }
 
+bool Roofline::canPlot(const KernelRow& kernel) {
+    return kernel.gbps > 0 && kernel.tflops > 0 && kernel.source != WorkSource::LowerBound &&
+           kernel.source != WorkSource::Copy;
+}
+
 void Roofline::showEvent(QShowEvent* /*event*/) { refresh(false); }
 
 void Roofline::refresh(bool keepsView) {
@@ -54,10 +59,8 @@ void Roofline::refresh(bool keepsView) {
     m_plotted.clear();
     double leastIntensity = kLeastIntensity, mostIntensity = 1;
     for (const KernelRow& kernel : analysis.kernels) {
-        if (!(kernel.gbps > 0) || !(kernel.tflops > 0) || kernel.source == WorkSource::LowerBound ||
-            kernel.source == WorkSource::Copy ||
-            ((m_plotted.size() >= kMostPoints || kernel.percent < kLeastPercentOfTime) &&
-             kernel.nameId != m_document.focus().name))
+        if (!canPlot(kernel) || ((m_plotted.size() >= kMostPoints || kernel.percent < kLeastPercentOfTime) &&
+                                 kernel.nameId != m_document.focus().name))
             continue;
         const double intensity = *kernel.tflops * 1e3 / *kernel.gbps;
         leastIntensity = std::min(leastIntensity, intensity);
@@ -77,8 +80,8 @@ void Roofline::refresh(bool keepsView) {
     if (plot.points.empty())
         plot = {.message = "No kernel has both its bytes and its FLOPs known. Record with shapes for those."};
     if (const std::size_t leftOut = analysis.kernels.size() - m_plotted.size(); leftOut > 0 && !m_plotted.empty())
-        plot.note = qs(fmt::format("{} of {} left out, for want of a FLOP count or under {}% of the time.", leftOut,
-                                   counted(analysis.kernels.size(), "kernel"), kLeastPercentOfTime));
+        plot.note = qs(fmt::format("{} of {} left out: their FLOPs are unknown, or they take under {}% of the time.",
+                                   leftOut, counted(analysis.kernels.size(), "kernel"), kLeastPercentOfTime));
     display(std::move(plot), keepsView);
 }
 

@@ -9,6 +9,7 @@ namespace ks {
 class Roofline : public XyView {
 public:
     explicit Roofline(TraceDocument& document);
+    static bool canPlot(const KernelRow& kernel);
 
 protected:
     void showEvent(QShowEvent* event) override;

@@ -52,7 +52,7 @@ void SourcePanel::display(const KernelSource& source) {
     addList(source.isBackward ? "The backward pass of these lines, innermost first"
                               : "The model's lines, innermost first",
             source.modelLines);
-    addList("Fused into it, as its name lists them", source.fused);
+    addList("The operators that its name says were fused into it", source.fused);
     addList("Operators and ranges, innermost first", source.operators);
     const bool lacksCode = source.code.empty() && !source.fused.empty();
     if (source.modelLines.empty() || lacksCode) m_origin->addHeading("To see more");

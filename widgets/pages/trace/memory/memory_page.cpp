@@ -22,7 +22,7 @@ MemoryPage::MemoryPage(TraceDocument& document) : TracePage(document) {
                     "Give PyTorch's profiler profile_memory=True. Or open a memory snapshot (.pickle), which "
                     "`kernelscope export --memory-snapshot` and torch.cuda.memory._dump_snapshot() write.");
             }
-            view->display(std::move(profiles));
+            view->display(std::move(profiles), this->document().sharedTrace());
             showContent();
         });
 }

@@ -4,20 +4,14 @@
 #include "model/report/memory_report.h"
 #include "widgets/charts/xy_plot.h"
 #include "widgets/common/controls.h"
-#include "widgets/common/fact_sheet.h"
 #include "widgets/common/theme.h"
-#include "widgets/tables/data_table.h"
+#include "widgets/pages/trace/memory/moment_panel.h"
 
 #include <QComboBox>
+#include <QSlider>
 
 namespace ks {
 namespace {
-
-QColor colourOfOwner(const MemoryProfile& profile, std::size_t owner) {
-    return owner < profile.bands.size() && profile.owners[owner].blocks > 0
-               ? seriesColour(owner + 1)
-               : seriesColour(0).darker(owner < profile.bands.size() ? 140 : 100);
-}
 
 XyPlot plotOf(const MemoryProfile& profile) {
     XyPlot::Line rest{.name = "Other owners", .colour = seriesColour(0), .isStepped = true, .isStacked = true};
@@ -60,51 +54,60 @@ XyPlot plotOf(const MemoryProfile& profile) {
 
 MemoryView::MemoryView()
     : m_device(makeComboBox("Memory of")), m_peak(named(makeLabel({}, TextRole::Title), "Memory peak")),
-      m_chart(new XyView("Memory chart")), m_owners(new DataTable("Memory owners")),
-      m_stack(named(new FactSheet, "Allocation stack")) {
+      m_chart(new XyView("Memory chart")), m_moment(named(new QSlider(Qt::Horizontal), "Moment")),
+      m_totals(named(makeLabel({}, TextRole::Strong), "Memory at the moment")), m_panel(new MomentPanel) {
+    const auto goToPeak = [this] { m_moment->setValue(static_cast<int>(m_shown->peakChange)); };
+    QWidget* moment = widgetOf(columnOf({rowOf({{m_totals, 1},
+                                                makeLabel("Click the chart, or slide:", TextRole::Label),
+                                                {m_moment, 1},
+                                                makeButton("Go to the peak", goToPeak)}),
+                                         {m_panel, 1}}));
     setLayout(columnOf(
-        {rowOf({m_peak, Stretch(), m_device}),
-         {splitOf("Memory", Qt::Vertical,
-                  {{m_chart, 1}, {splitOf("Memory owners", Qt::Horizontal, {{m_owners, 3}, {m_stack, 2}}), 1}}),
-          1}}));
+        {rowOf({m_peak, Stretch(), m_device}), {splitOf("Memory", Qt::Vertical, {{m_chart, 5}, {moment, 6}}), 1}}));
+    m_moment->setToolTip("An arrow key moves by one allocation or free");
+    m_panel->onEventRequested = [this](EventId event) { onEventRequested(event); };
+    m_chart->onClicked = [goToPeak](std::size_t /*peak*/) { goToPeak(); };
+    m_chart->onPlaceClicked = [this](double timeNs) {
+        const auto& changes = m_shown->history->changes;
+        const auto after =
+            std::ranges::upper_bound(changes, timeNs, {}, [](const auto& one) { return one.after.timeNs; });
+        m_moment->setValue(static_cast<int>(after - changes.begin()) - 1);
+    };
     connect(m_device, &QComboBox::currentIndexChanged, this, &MemoryView::showDevice);
-    connect(m_owners, &DataTable::rowSelected, this, [this](RowRef row) {
-        const MemoryProfile::Owner& owner = m_shown->owners.at(row.index);
-        m_stack->begin();
-        m_stack->addHeading("Its stack, innermost first");
-        m_stack->addCode(owner.stack.empty() ? "None was recorded." : elided(owner.stack, 8000));
-        if (owner.event != kNoEvent)
-            m_stack->addTextAndLink("", "Show on the timeline",
-                                    [this, event = owner.event] { onEventRequested(event); });
-        m_stack->finish();
-    });
+    connect(m_moment, &QSlider::valueChanged, this, &MemoryView::showMoment);
+    setEnabled(false); // Until there is something to show.
 }
 
-void MemoryView::display(std::vector<MemoryProfile> profiles) {
+void MemoryView::display(std::vector<MemoryProfile> profiles, std::shared_ptr<const void> source) {
+    m_source = std::move(source);
     m_profiles = std::make_shared<const std::vector<MemoryProfile>>(std::move(profiles));
     for (const MemoryProfile& profile : *m_profiles) m_device->addItem(qs(profile.device));
     m_device->setVisible(m_profiles->size() > 1);
+    setEnabled(true);
 }
 
 void MemoryView::showDevice() {
+    constexpr int kPages = 50;
     m_shown = {m_profiles, &m_profiles->at(m_device->currentIndex())};
     m_peak->setText(qs(describePeak(*m_shown)));
     m_chart->display(plotOf(*m_shown));
-    m_owners->setContent({.rows = {sharedMember(m_shown, &MemoryProfile::owners), memoryOwnerColumns()},
-                          .style =
-                              [shown = m_shown](RowRef row, const Heading& heading) {
-                                  return heading.key == "percent"
-                                             ? CellStyle{.barFraction = shown->owners[row.index].percent / 100}
-                                         : heading.key == "owner"
-                                             ? CellStyle{.swatchRgb = colourOfOwner(*shown, row.index).rgb() & 0xFFFFFF}
-                                             : CellStyle();
-                              },
-                          .toolTip =
-                              [shown = m_shown](RowRef row, const Heading& heading) {
-                                  return heading.key == "owner" ? elided(shown->owners[row.index].stack, 1500) : "";
-                              }});
-    m_owners->setCurrentIndex({});
-    m_owners->setCurrentIndex(m_owners->model()->index(0, 0));
+    const QSignalBlocker quiet(m_moment);
+    m_moment->setRange(0, static_cast<int>(m_shown->history->changes.size()) - 1);
+    m_moment->setPageStep(m_moment->maximum() / kPages + 1);
+    m_moment->setValue(static_cast<int>(m_shown->peakChange));
+    showMoment();
+}
+
+void MemoryView::showMoment() {
+    const std::size_t change = m_moment->value();
+    const MemoryHistory::Point& totals = m_shown->history->changes[change].after;
+    m_chart->setCursorAt(totals.timeNs);
+    m_totals->setText(qs(describeMoment(totals, m_shown->hasTimes)));
+    m_examining.start(
+        [history = m_shown->history, change, source = m_source](const Progress& progress) {
+            return std::make_shared<const MemoryMoment>(momentOf(*history, change, progress));
+        },
+        [this](const std::shared_ptr<const MemoryMoment>& moment) { m_panel->display(*m_shown, moment); });
 }
 
 } // namespace ks

@@ -65,7 +65,10 @@ OverviewPage::OverviewPage(TraceDocument& document)
                   m_advice}))}));
     correction->setVisible(document.trace().hasLaunches && document.analysis()->summary.hasTimeline);
 
-    m_findings->onTimeline = [this](const Finding& finding) { emit eventRequested(finding.event); };
+    m_findings->onTimeline = [this](const Finding& finding) {
+        emit eventRequested(finding.event);
+        if (finding.idle) emit rangeRequested(*finding.idle);
+    };
     m_findings->onLine = [this](const Finding& finding) {
         if (finding.isInsideKernel)
             emit insideRequested(finding.event);

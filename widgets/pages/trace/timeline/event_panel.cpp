@@ -10,6 +10,7 @@
 #include "widgets/common/figure_row.h"
 #include "widgets/common/messages.h"
 #include "widgets/pages/trace/kernels/speedup_slider.h"
+#include "widgets/tables/kernel_table.h"
 #include "widgets/tables/launch_table.h"
 #include "widgets/timeline/timeline_view.h"
 
@@ -50,7 +51,7 @@ std::vector<FigureRow::Figure> figuresOf(const TraceDocument& document, EventId 
         const bool isEstimate = rate.source <= WorkSource::Estimate || rate.isBorrowed;
         const std::string mark = rate.source == WorkSource::LowerBound ? "≥" : isEstimate ? "≈" : "";
         figures.push_back({"Traffic", mark + formatBytes(*rate.bytes),
-                           rate.isBorrowed ? "as a sampled launch"
+                           rate.isBorrowed ? "as measured in another launch"
                            : isEstimate    ? "from its shapes"
                                            : nameOf(rate.source)});
         figures.push_back(
@@ -74,15 +75,18 @@ EventPanel::EventPanel(TraceDocument& document, TimelineView& view)
       m_subtitle(new ElidedLabel), m_figures(new FigureRow(FigureRow::Look::Tiles)),
       m_facts(named(new FactSheet(30), "Details")), m_launched(new LaunchTable("Launched", "Launched")) {
     auto* empty = new EmptyState;
-    empty->setReason("cursor", "Click a kernel or a slice",
-                     "The wheel, or W and S, zoom. Drag, or use A and D, to pan. Shift and a drag measure a range. F1 "
-                     "lists all keys.");
-    addWidget(empty);
-    QLayout* glance = columnOf(
-        {rowOf({{m_title, 1},
-                makeButton("Zoom to it", [&view] { view.fitSelection(); }),
-                makeButton("Find its like", [&view, &document] { emit view.likesRequested(document.focus().event); })}),
-         rowOf({{m_subtitle, 3}, {new SpeedupSlider(document), 2}}), m_figures, Stretch()});
+    empty->setReason("cursor", "Click a kernel or a slice", "The wheel zooms, and a drag pans. F1 lists all keys.");
+    auto* kernels = new KernelTable(document, "Kernels in view");
+    connect(kernels, &DataTable::rowActivated, this,
+            [this, kernels](RowRef row) { emit eventRequested(kernels->kernelAt(row).longestEvent); });
+    addWidget(widgetOf(rowOf({{kernels, 5}, {empty, 3}})));
+    if (document.trace().gpuEvents.empty()) kernels->hide();
+    QLayout* glance =
+        columnOf({rowOf({{m_title, 1},
+                         makeButton("Zoom to it", [&view] { view.fitSelection(); }),
+                         makeButton("Find all like it",
+                                    [&view, &document] { emit view.likesRequested(document.focus().event); })}),
+                  rowOf({{m_subtitle, 3}, {new SpeedupSlider(document), 2}}), m_figures, Stretch()});
     glance->setSpacing(4);
     addWidget(widgetOf(rowOf({{glance, 5}, {m_launched, 7}, {m_facts, 3}})));
     m_launched->onActivated = [this](EventId event) { emit eventRequested(event); };

@@ -114,7 +114,7 @@ QLayout* TimelinePage::makeSwitches() {
                   });
     if (m_view->scene().layout.minorCount() > 0)
         addSwitch("All tracks", "eye",
-                  "Also show the lesser counters, and the tracks that hold only the profiler's own events",
+                  "Also show the other counters, and the tracks that hold only the profiler's own events",
                   [this](bool on) { m_view->setShowsMinor(on); });
     row->addWidget(
         makeIconButton("Fit all", "arrows-angle-expand", [this] { m_view->showRange(document().trace().extent); }));
@@ -153,7 +153,7 @@ void TimelinePage::reveal(EventId event) {
     m_view->reveal(event);
 }
 
-void TimelinePage::showRange(TimeRange range) { m_view->showRange(range, 0.1); }
+void TimelinePage::showRange(TimeRange range) { m_view->showRange(range, 0.25); }
 
 void TimelinePage::showOutlook() {
     const std::shared_ptr<const Outlook>& outlook = document().outlook();

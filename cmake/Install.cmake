@@ -1,5 +1,5 @@
 # What `cmake --install` puts where. The components are:
-#   command  the command, its resources and the manual
+#   command  the command, its resources, the Python module and the manual
 #   window   the window and its desktop files
 #   runtime  the command's shared libraries and their licences; only on request, for the relocatable archive
 
@@ -27,8 +27,16 @@ endfunction()
 install_licences(command libcli11-dev nlohmann-json3-dev libxxhash-dev libboost-dev libprotozero-dev libfmt-dev
     libsimdjson-dev)
 if(KERNELSCOPE_WINDOW)
+    install(TARGETS kernelscope-ui RUNTIME DESTINATION bin COMPONENT window)
     install_licences(window fonts-inter fonts-jetbrains-mono bootstrap-icons qt6-base-dev libqcustomplot-dev)
 endif()
+
+find_library(UNWINDER libunwind.so.8 REQUIRED)
+if(SKBUILD)
+    include(${CMAKE_CURRENT_LIST_DIR}/Wheels.cmake)
+    return()
+endif()
+install(DIRECTORY python/kernelscope DESTINATION lib/python3/dist-packages COMPONENT command PATTERN __pycache__ EXCLUDE)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
@@ -45,7 +53,6 @@ install(FILES ${generated}/_kernelscope DESTINATION share/zsh/vendor-completions
 install(FILES ${generated}/kernelscope.fish DESTINATION share/fish/vendor_completions.d COMPONENT command)
 
 if(KERNELSCOPE_WINDOW)
-    install(TARGETS kernelscope-ui RUNTIME DESTINATION bin COMPONENT window)
     install(FILES resources/desktop/kernelscope.desktop DESTINATION share/applications COMPONENT window)
     install(FILES resources/desktop/kernelscope.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT window)
     install(FILES resources/icon.png DESTINATION share/icons/hicolor/128x128/apps RENAME kernelscope.png COMPONENT window)
@@ -55,7 +62,6 @@ if(KERNELSCOPE_WINDOW)
     install(FILES ${generated}/kernelscope-ui.1.gz DESTINATION share/man/man1 COMPONENT window)
 endif()
 
-find_library(UNWINDER libunwind.so.8 REQUIRED)
 install(CODE "set(program $<TARGET_FILE:kernelscope>)
     set(unwinder ${UNWINDER})
     set(private_libraries ${private_libraries})

@@ -57,6 +57,8 @@ prepare_for_command() {
         libboost-headers=1.82 elfutils=0.191 isa-l=2.31 libsqlite=3.46 libunwind=1.6.2 libutf8proc=2.8 xxhash=0.8.2 \
         zstd=1.5.6 zlib xz
     rm -f "$tools/compiler/include/iconv.h" # It would hide the C library's.
+    # The compiler would write its own directory into every library's search path.
+    sed -i 's/%{!static:-rpath [^}]*}//' "$tools"/compiler/lib/gcc/*/*/specs
     fetch_sources
     static_library fmt "$tools"/sources/fmtlib-*/ -DFMT_TEST=OFF -DFMT_DOC=OFF
     static_library muparser "$tools"/sources/muparser-*/ -DENABLE_SAMPLES=OFF -DENABLE_OPENMP=OFF

@@ -46,6 +46,11 @@ std::string cuptiFileName() {
                 return nameOf("cupti", major);
         }
     }
+    for (const Path& root : toolkitRoots()) {
+        for (const int major : kMajors) {
+            if (holdsAnything(root / "lib" / nameOf("cupti", major))) return nameOf("cupti", major);
+        }
+    }
     const auto* found =
         std::ranges::find_if(kMajors, [&](int major) { return Library::canOpen(nameOf("cupti", major)); });
     return nameOf("cupti", found != std::end(kMajors) ? *found : kMajors[0]);
@@ -55,8 +60,10 @@ const Cupti& Cupti::get() {
     static const Cupti instance;
     std::uint32_t version = 0;
     constexpr std::uint32_t kCuda12 = 18;
-    if (instance.version(&version) != CUPTI_SUCCESS || version < kCuda12)
-        throw DeviceError("CUPTI version {} is too old", version);
+    if (instance.version(&version) != CUPTI_SUCCESS)
+        throw DeviceError("the CUPTI in {} did not start, as when the driver is missing or too old for it",
+                          instance.library.directory().string());
+    if (version < kCuda12) throw DeviceError("CUPTI version {} is too old", version);
     return instance;
 }
 

@@ -11,8 +11,8 @@ constexpr const char* kNoPermissionForCounters =
     "this user may not read the GPU's counters. Run as root or with CAP_PERFMON, or load the driver with "
     "NVreg_RestrictProfilingToAdminUsers=0";
 
-/// The CUPTI that the program has, or else that of its CUDA runtime, or else any. The fields that are read here lie
-/// alike in 12 and 13.
+/// The CUPTI that the program has, or else that of its CUDA runtime, or else the nearest. The fields that are read here
+/// lie alike in 12 and 13.
 std::string cuptiFileName();
 
 struct Cupti {

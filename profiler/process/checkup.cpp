@@ -73,8 +73,10 @@ Json serveCheckup(const std::string& python) {
         "container needs --gpus all. Reading traces needs no GPU.");
     const MachineCheck cupti =
         checkOf("CUPTI", "recording", locateCupti,
-                "Run `pip install nvidia-cuda-cupti`, or nvidia-cuda-cupti-cu12 for a driver of CUDA 12, or set "
-                "CUDA_HOME to a toolkit. PyTorch and JAX bring their own: name their Python with --python.");
+                std::string(driver.works ? "" : "Mend the driver first. ") +
+                    "If it is missing, run `pip install nvidia-cuda-cupti`, or nvidia-cuda-cupti-cu12 for a driver of "
+                    "CUDA 12, or set "
+                    "CUDA_HOME to a toolkit. PyTorch and JAX bring their own: name their Python with --python.");
     const MachineCheck checks[] = {
         driver,
         cupti,

@@ -203,7 +203,9 @@ private:
 Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes,
                     std::optional<RecordingEnd> end) try {
     requireReplaceable(trace, OutputKind::Trace); // The program may have written a file of that name meanwhile.
-    const std::optional<RecordingEnd> bounds = boundsOfRecording(parts, request.isBoundedByProfilerCalls);
+    // A recording that we ended holds the steps that were asked for, wherever the program's marks lie.
+    const std::optional<RecordingEnd> bounds =
+        end ? std::nullopt : boundsOfRecording(parts, request.isBoundedByProfilerCalls);
     if (request.isBoundedByProfilerCalls && !bounds)
         notes.push_back({"not_bounded", "The program never called cudaProfilerStart, so all of it was recorded."});
     Merger merger(trace, end, bounds);

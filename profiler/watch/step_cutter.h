@@ -20,6 +20,7 @@ struct StepMarker {
     std::int64_t sinceNs = 0;     ///< The end of a step, from which it holds.
     std::int64_t stepsBefore = 0; ///< Up to that time.
     bool trains = false;
+    double drag = 0; ///< By what share tracing seems to lengthen those steps.
 };
 
 /// Nothing until the trace has some steady steps, unless it `isAll` that can be had. It is slow, so it is asked only

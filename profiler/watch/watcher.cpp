@@ -2,8 +2,10 @@
 
 #include "profiler/watch/watcher.h"
 
+#include "model/analysis/steps/recorder_drag.h"
 #include "model/core/text/json.h"
 #include "model/core/threads.h"
+#include "model/io/chrome/chrome_trace_writer.h"
 #include "model/io/input.h"
 #include "model/io/loading.h"
 #include "model/run/config_text.h"
@@ -23,6 +25,14 @@ std::vector<std::string> watchingEnvironment(const RecordRequest& request, const
     std::vector<std::string> variables = recordingEnvironment(request, parts);
     variables.push_back(fmt::format("{}={}", part::kSocketVariable, (parts / part::kSocketFile).string()));
     return variables;
+}
+
+/// All that it still holds, marked as a recording of ours, whose drag can be estimated.
+std::string recordingOf(const ProcessStream& stream) {
+    ChromeTraceWriter writer;
+    writer.instant("Trace", "Latest work", {}, stream.lastWorkNs(), {});
+    writer.nameProcess(0, kRecorderProcess, "");
+    return stream.textOf({0, INT64_MAX}) + writer.text;
 }
 
 } // namespace
@@ -122,6 +132,7 @@ void Watcher::learnLoop(WatchedProcess& process) {
         if (const auto marker = process.look.get()) {
             stream.cutter.setMarker(*marker);
             process.judge = {};
+            sayDrag(marker->drag);
         }
     };
     endLook();
@@ -130,12 +141,22 @@ void Watcher::learnLoop(WatchedProcess& process) {
     if (process.look.valid() || stream.cutter.marker() || seenNs == process.learntAtNs || !isDue) return;
     process.learntAtNs = seenNs;
     process.sinceLook = {};
-    process.look = std::async(std::launch::async, [text = stream.textOf({0, INT64_MAX}),
-                                                   isAll = stream.isClosed() || stream.isFull()]() mutable {
-        Input recent("the watched program", std::move(text));
-        return findStepMarker(Interpretation(loadTrace(recent)), isAll);
-    });
+    process.look = std::async(std::launch::async,
+                              [text = recordingOf(stream), isAll = stream.isClosed() || stream.isFull()]() mutable {
+                                  Input recent("the watched program", std::move(text));
+                                  const Interpretation meaning(loadTrace(recent));
+                                  std::optional<StepMarker> marker = findStepMarker(meaning, isAll);
+                                  if (const auto aloneNs = marker ? unrecordedStepNs(meaning) : std::nullopt)
+                                      marker->drag = meaning.account().meanStepNs() / std::max(1.0, *aloneNs) - 1;
+                                  return marker;
+                              });
     endLook();
+}
+
+void Watcher::sayDrag(double share) {
+    constexpr double kNoticeableShare = 0.03;
+    if (share < kNoticeableShare || std::exchange(m_hasSaidDrag, true)) return;
+    m_say(fmt::format("Launches limit this program, so tracing makes its steps about {:.0f}% longer.", 100 * share));
 }
 
 void Watcher::cutSteps(int id, WatchedProcess& process) {

@@ -49,6 +49,7 @@ private:
     void receive(int connection, std::string_view bytes);
     void attend();
     void learnLoop(WatchedProcess& process);
+    void sayDrag(double share);
     void cutSteps(int id, WatchedProcess& process);
     void extendMoment(int id, const std::optional<SlowSteps>& run);
     void noteCalls(int id, WatchedProcess& process);
@@ -73,6 +74,7 @@ private:
     WatchDirectory m_directory;
     CaptureMaker m_captures;
     const bool m_wantsCounters;
+    bool m_hasSaidDrag = false;
 
     std::map<int, WatchedProcess> m_processes; ///< By connection.
     ProgramMarks m_marks;

@@ -46,6 +46,8 @@ def become(name: str) -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
     entries = (entry.partition(b"=") for entry in Path("/proc/self/environ").read_bytes().split(b"\0"))
     program = find_program(name)
+    if os.path.samefile(program, sys.argv[0]):
+        sys.exit(f"{name}: the program is missing from this installation; install its wheel again")
     os.execve(program, [program, *sys.argv[1:]], {key: value for key, _, value in entries if key})
 
 

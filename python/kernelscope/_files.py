@@ -77,8 +77,10 @@ class _Reported:
 class File(_Reported):
     """What `open` returns. `summary` has all that the command prints of it as JSON."""
 
-    def __init__(self, path: str, options: Sequence[str]) -> None:
+    def __init__(self, path: str, steps: str | None, launcher: str | None) -> None:
+        options = [f"--{name}={value}" for name, value in (("steps", steps), ("launcher", launcher)) if value]
         super().__init__([path], options)
+        self._launcher = launcher
         self._command = "summary"
         try:
             self.summary = ask(self._command, options, [path])
@@ -128,10 +130,6 @@ class Comparison(_Reported):
         return f"<kernelscope.Comparison: {self.verdict}>"
 
 
-def _options(steps: str | None, launcher: str | None) -> list[str]:
-    return [f"--{name}={value}" for name, value in (("steps", steps), ("launcher", launcher)) if value]
-
-
 def _lasting(path: str | os.PathLike[str], launcher: str | None) -> str:
     """A notebook may change its directory between two questions."""
     return os.path.abspath(path) if not launcher and os.path.exists(path) else os.fspath(path)
@@ -139,11 +137,11 @@ def _lasting(path: str | os.PathLike[str], launcher: str | None) -> str:
 
 def open(path: str | os.PathLike[str], *, steps: str | None = None, launcher: str | None = None) -> File:
     """Opens anything that the command reads, also as HOST:PATH. `steps` and `launcher` are as its options."""
-    return File(_lasting(path, launcher), _options(steps, launcher))
+    return File(_lasting(path, launcher), steps, launcher)
 
 
 def compare(before: File | str | os.PathLike[str], after: File | str | os.PathLike[str]) -> Comparison:
     """Says what changed between two traces, two jobs or two runs. Both are read with the options of the first."""
     first = before if isinstance(before, File) else open(before)
-    second = after.path if isinstance(after, File) else _lasting(after, None)
+    second = after.path if isinstance(after, File) else _lasting(after, first._launcher)
     return Comparison("compare" if first._command == "compare" else "diff", [first.path, second], first._options)

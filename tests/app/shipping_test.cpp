@@ -215,6 +215,7 @@ void Shipping::theDoctorSaysWhatToMend() {
 
 void Shipping::theManualsCommandsRun() {
     std::size_t count = 0;
+    std::set<std::string> outputs;
     for (const auto& page : std::filesystem::recursive_directory_iterator(sourceFile("docs"))) {
         const std::string text = page.path().extension() == ".md" ? readFile(page.path()) : "";
         for (const std::string_view line : split(text, '\n')) {
@@ -222,7 +223,8 @@ void Shipping::theManualsCommandsRun() {
             std::vector<std::string> words = splitWords(line.substr(line.find(' ')));
             for (std::size_t i = 1; i < words.size(); ++i) {
                 if (words[i].starts_with("resources/")) words[i] = sourceFile(words[i]);
-                if (words[i - 1] == "-o") words[i] = scratchPath(words[i]);
+                if (words[i - 1] == "-o") outputs.insert(words[i]);
+                if (outputs.contains(words[i])) words[i] = scratchPath(words[i]);
             }
             QVERIFY2(runKernelscope(words).exitCode == 0, std::string(line).c_str());
             ++count;

@@ -54,6 +54,11 @@ class Reading(unittest.TestCase):
                 self.assertEqual(cell.count("<"), 2)
                 self.assertIn("</html>", html.unescape(cell))
 
+    def test_the_manuals_example_runs(self):
+        example = (HERE.parents[1] / "docs/python.md").read_text().split("```")[1].removeprefix("python")
+        printed = subprocess.check_output([sys.executable, "-c", example], cwd=HERE.parents[1], text=True)
+        self.assertIn("train.py 39", printed)
+
     def test_errors_name_their_cause(self):
         with self.assertRaisesRegex(kernelscope.Error, "^--none.json: cannot open"):
             kernelscope.open("--none.json")

@@ -21,6 +21,7 @@ private slots:
     void theProgramIsEndedAfterItsSteps();
     void missingCountersAreOneNoteOrAFailure();
     void aForkedChildHasItsOwnPart();
+    void nvidiasWheelsComeBeforeTheUsualPlaces();
 };
 const bool isRecordingRegistered = registerSuite<Recording>();
 
@@ -144,6 +145,18 @@ void Recording::aForkedChildHasItsOwnPart() {
     QCOMPARE(result.exitCode, 0);
     VERIFY_CONTAINS(result.errors, "from 2 processes");
     QVERIFY(!contains(result.errors, "were killed"));
+}
+
+void Recording::nvidiasWheelsComeBeforeTheUsualPlaces() {
+    SKIP_WITHOUT_RECORDER();
+    // With no toolkit named, a program's own CUPTI is taken, though it is of another major version and no library.
+    scratchFile("env/lib/python3.12/site-packages/nvidia/cuda_cupti/lib/libcupti.so.12", "-");
+    const Path python = scratchFile(
+        "env/python", fmt::format("#!/bin/sh\nprintf '\\0%s\\0%s' {} '3.12.1 (main)'", scratchPath("env").string()));
+    std::filesystem::permissions(python, std::filesystem::perms::owner_all);
+    const ProgramResult result = runProgram(
+        "/usr/bin/env", {"CUDA_HOME=", "CUDA_PATH=", programDirectory() / "kernelscope", "doctor", "--python", python});
+    VERIFY_CONTAINS(result.output, "libcupti.so.12");
 }
 
 #include "recording_test.moc"

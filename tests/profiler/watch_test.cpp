@@ -19,6 +19,7 @@ private slots:
     void aLoopIsFoundThoughItIsNeverSteady();
     void healthyProgramsGiveNoCapture();
     void driftsAreReported();
+    void aLaunchBoundProgramIsToldTheDrag();
     void memoryRunsOutAndTheProgramDies();
     void aRecorderThatGivesUpIsNoHang();
     void aCaptureHoldsEveryRank();
@@ -237,6 +238,14 @@ void Watching::theFirstVersionOpens() {
     const std::string later =
         replaced(readFile(dataFile("formats/watch_v1") / kWatchFile), "\"version\":1", "\"version\":9");
     VERIFY_CONTAINS(errorOf([&] { loadWatch(scratchFile("later_watch/watch.json", later).parent_path()); }), "version");
+}
+
+void Watching::aLaunchBoundProgramIsToldTheDrag() {
+    // Half of each launch is the recorder's: 5 µs of every 30.
+    VERIFY_CONTAINS(runKernelscope(watchOf({"--launch-bound", "--kernels", "50", "--steps", "100"})).errors,
+                    "tracing makes its steps about 20% longer");
+    std::filesystem::remove_all(watchDirectory());
+    QCOMPARE(runKernelscope(watchOf({"--kernels", "50", "--steps", "100"})).errors, "");
 }
 
 #include "watch_test.moc"

@@ -84,6 +84,13 @@ class Stream:
         self.now_us = begin_us
         self.pause(LAUNCHING, "running", sum(us for _, us in kernels) + 1000)
 
+    def launch_slowly(self, names):
+        """Each launch takes 10 µs and is followed by 20 µs of other work. Its kernel takes 2."""
+        for name in names:
+            args = {"device": self.rank, "stream": 7, "correlation": self.call("cudaLaunchKernel", us=10)}
+            self.add(ph="X", cat="kernel", name=name, pid=self.rank, tid=7, ts=self.now_us + 11, dur=2, args=args)
+            self.now_us += 30
+
     def allocate(self, size):
         args = {"Device Type": 1, "Device Id": self.rank, "Addr": self.calls + 1, "Bytes": size}
         kind = {"ph": "i", "s": "t", "cat": "cpu_instant_event", "name": "[memory]"}
@@ -120,6 +127,8 @@ def run_step(stream, faults, options, slowing):
     slowing *= 20 if "rival" in faults else 1
     names = [f"layer_{number}" for number in range(options.kernels - 1)]
     names.append("sample" if options.serves else "multi_tensor_apply_kernel<FusedAdamMathFunctor>")
+    if options.launch_bound:
+        return stream.launch_slowly(names)
     stream.run([(name, 9000 * slowing / options.kernels) for name in names])
     if "evaluation" in faults:
         stream.run([("evaluate", 9000)] * 30)
@@ -132,6 +141,7 @@ def main():
     parser.add_argument("--kernels", type=int, default=3, help="in a step")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--serves", action="store_true", help="wait for a request every few steps, and do not train")
+    parser.add_argument("--launch-bound", action="store_true")
     parser.add_argument("--drifts", action="store_true", help="grow slower and larger")
     parser.add_argument("--until-file", type=Path, help="after its steps, go on in real time until this is there")
     parser.add_argument("--awaits", type=Path, help="at step 400, wait until this is there")

@@ -20,6 +20,7 @@ QRgb hostColourOf(Role role, Kind kind) {
     case Role::Step:
     case Role::Annotation: return pale(theme.accent.rgb(), 85);
     case Role::Operator: return pale(kOperatorHue, 62);
+    case Role::Overhead: // Sampled stacks.
     case Role::Python: return pale(kPythonHue, 52);
     default: return pale(theme.muted.rgb(), 62);
     }

@@ -103,8 +103,10 @@ Action defineRecord(CLI::App& command) {
         .add_option("--stop-after-steps", options->request.steadySteps,
                     "End the command once it has run this many steady steps")
         ->check(positive());
-    command.add_flag("--bounded", options->request.isBoundedByProfilerCalls,
-                     "Keep only what lies between the program's cudaProfilerStart and cudaProfilerStop");
+    command
+        .add_flag("--bounded", options->request.isBoundedByProfilerCalls,
+                  "Keep only what lies between the program's cudaProfilerStart and cudaProfilerStop")
+        ->excludes("--stop-after-steps");
     command.add_flag("--operators", options->request.recordsOperators,
                      "Record PyTorch's operators too, with their shapes and types; this slows the host");
     addStackOptions(command, options->request);

@@ -16,7 +16,7 @@ Report kernelRowsReport(const Interpretation& meaning, const std::vector<KernelR
                    std::array{kDramBytes, kOccupancyPercent, kReadBytes, kWriteBytes, kIssuePercent, kClockMhz},
                    [&](MetricId id) {
                        return column.heading.key == allMetrics()[id].key ||
-                              column.heading.title == allMetrics()[id].title + std::string(" per launch");
+                              column.heading.title == titlePerLaunch(allMetrics()[id]);
                    });
     });
     report.addRows({rows, columns}).only(kPrinted).limit(printedLimit, kLongTable);

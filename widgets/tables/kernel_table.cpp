@@ -69,6 +69,7 @@ std::vector<std::string> optionalColumns(bool hasStepSaving) {
     if (!hasStepSaving) std::erase(titles, "Recoverable");
     for (const Metric& metric : allMetrics()) {
         if (std::ranges::count(titles, metric.title) == 0) titles.emplace_back(metric.title);
+        titles.push_back(titlePerLaunch(metric));
     }
     return titles;
 }
@@ -140,7 +141,7 @@ void KernelTable::showTopOfEachStep(std::size_t rows) {
     m_topRows = rows;
     std::set<std::string> hidden{"% of peak", "Category", "Mean",    "% time",    "Bytes",       "Source",
                                  "On path",   "Slack",    "TFLOP/s", "Of needed", "GB/s covers", "TFLOP/s covers"};
-    for (const Metric& metric : allMetrics()) hidden.insert(metric.title);
+    for (const Metric& metric : allMetrics()) hidden.insert({metric.title, titlePerLaunch(metric)});
     columns().setHidden(std::move(hidden));
     refresh();
 }

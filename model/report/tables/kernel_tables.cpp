@@ -122,9 +122,10 @@ std::vector<Column<KernelRow>> kernelColumns(const Interpretation& meaning, cons
         const auto total =
             std::ranges::find(measured, allMetrics()[id].key, [](const auto& one) { return one.heading.key; });
         if (total == measured.end()) continue;
-        Column<Row> each{{std::exchange(total->heading.title, {}) + " per launch", "", Format::Bytes,
+        Column<Row> each{{titlePerLaunch(allMetrics()[id]), "", Format::Bytes,
                           "DRAM traffic, as a mean over the launches that were measured"},
                          [id](const Row& row) { return row.perLaunch(id); }};
+        total->heading.title.clear();
         measured.insert(total, std::move(each));
     }
     for (std::size_t id = 0; id < allMetrics().size(); ++id) {

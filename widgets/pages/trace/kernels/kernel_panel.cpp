@@ -1,6 +1,7 @@
 #include "widgets/pages/trace/kernels/kernel_panel.h"
 
 #include "model/qt/strings.h"
+#include "model/report/tables/kernel_tables.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/fact_sheet.h"
 #include "widgets/pages/trace/kernels/duration_chart.h"
@@ -102,8 +103,7 @@ void KernelPanel::display(const KernelRow& kernel, const KernelDetails& details)
     for (const Reading& reading : kernel.metrics) {
         const Metric& metric = allMetrics()[reading.metric];
         if (metric.summing == Metric::Summing::Total)
-            m_facts->addFact(fmt::format("{} per launch", metric.title),
-                             Cell(kernel.perLaunch(reading.metric)).shown(metric.unit));
+            m_facts->addFact(titlePerLaunch(metric), Cell(kernel.perLaunch(reading.metric)).shown(metric.unit));
         else
             m_facts->addFact(metric.title, Cell(reading.value).shown(metric.unit));
     }

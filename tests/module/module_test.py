@@ -38,7 +38,9 @@ class Reading(unittest.TestCase):
     def test_two_files_compare(self):
         before = kernelscope.open(SAMPLES / "block_before.json.gz")
         self.assertEqual(kernelscope.compare(before, before).summary["verdict"], "same")
-        self.assertEqual(kernelscope.compare(before, SAMPLES / "block_after.json.gz").summary["gpu"]["status"], "slower")
+        self.assertEqual(
+            kernelscope.compare(before, SAMPLES / "block_after.json.gz").summary["gpu"]["status"], "slower"
+        )
         self.assertIn("gemm_new", kernelscope.compare(SAMPLES / "gemm_old.json", SAMPLES / "gemm_new.json").verdict)
 
     def test_every_kind_of_file_opens_and_shows_in_a_notebook(self):

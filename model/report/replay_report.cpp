@@ -70,8 +70,8 @@ std::string describePrediction(const Prediction& prediction) {
             : fmt::format("not {}: {:.2f}× as fast", formatTime(beforeNs), beforeNs / std::max(1.0, afterNs));
     const std::string step = fmt::format("{} {}step", prediction.isUnprofiled ? "Without the profiler, the" : "The",
                                          hasMeanApart(prediction) ? "typical " : "");
-    const std::string typical = fmt::format("{} would take {}, {}. The limit is then {}.", step, formatTime(afterNs),
-                                            change, kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
+    std::string typical = fmt::format("{} would take {}, {}. The limit is then {}.", step, formatTime(afterNs), change,
+                                      kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
     if (!hasMeanApart(prediction)) return typical;
     return fmt::format("With its interruptions, the mean step would take {}; it was measured at {}. {}",
                        formatTime(*prediction.meanPredictedNs), formatTime(*prediction.meanMeasuredNs), typical);

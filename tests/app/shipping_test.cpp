@@ -5,6 +5,8 @@
 
 #include <QRegularExpression>
 
+#include <set>
+
 using namespace ks;
 using namespace ks::testing;
 

@@ -11,8 +11,6 @@
 #include <numeric>
 #include <random>
 
-#include <sys/resource.h>
-
 using namespace ks;
 using namespace ks::testing;
 

@@ -21,6 +21,7 @@
 
 #include <QTabWidget>
 #include <algorithm>
+#include <ranges>
 
 namespace ks {
 

@@ -8,6 +8,7 @@
 #include "widgets/tables/data_table.h"
 
 #include <QTabWidget>
+#include <span>
 
 namespace ks {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 using Block = MemoryMoment::Block;
 
 std::vector<QColor> coloursOfOwners(const MemoryProfile& profile, const MemoryMoment& moment) {
-    const auto banded = profile.owners | std::views::take(profile.bands.size());
+    const std::span banded(profile.owners.data(), profile.bands.size());
     std::vector<QColor> colours;
     colours.reserve(moment.owners.size());
     for (const MemoryOwner& owner : moment.owners) {

@@ -121,11 +121,8 @@ void claimOutputs(const Options& options) {
     if (options.output.isEmpty() && options.screenshot.isEmpty()) return;
     OutputGuard guard;
     for (const QString& file : options.files) guard.protect(filesBehind(file.toStdString()));
-    for (const QString& output : {options.output, options.screenshot}) {
-        if (!output.isEmpty()) guard.claim(output.toStdString());
-    }
-    requireReplaceable(options.output.toStdString(), OutputKind::Run);
-    requireReplaceable(options.screenshot.toStdString(), OutputKind::Picture);
+    if (!options.output.isEmpty()) claimOutput(guard, options.output.toStdString(), OutputKind::Run);
+    if (!options.screenshot.isEmpty()) claimOutput(guard, options.screenshot.toStdString(), OutputKind::Picture);
 }
 
 int run(int argc, char** argv) {

@@ -41,4 +41,9 @@ void requireReplaceable(const Path& path, OutputKind kind) {
     });
 }
 
+void claimOutput(OutputGuard& guard, const Path& path, OutputKind kind) {
+    guard.claim(path);
+    requireReplaceable(path, kind);
+}
+
 } // namespace ks

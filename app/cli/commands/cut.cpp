@@ -3,7 +3,6 @@
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
 #include "model/analysis/excerpt.h"
-#include "model/core/system/output_guard.h"
 #include "model/core/text/text.h"
 #include "model/io/chrome/excerpt_writer.h"
 #include "model/io/outputs.h"
@@ -23,8 +22,7 @@ ExitCode run(const CutOptions& options) {
     if (options.toMs && options.fromMs >= options.toMs) throw Error("--to-ms must be after --from-ms");
     OutputGuard guard;
     guard.protect(options.path);
-    guard.claim(options.output);
-    requireReplaceable(options.output, OutputKind::Trace);
+    claimOutput(guard, options.output, OutputKind::Trace);
     const Interpretation meaning = options.interpret();
     Filter filter = options.filterFor(meaning);
     const auto timeAt = [extent = meaning.trace().extent](double ms) {

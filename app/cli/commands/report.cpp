@@ -3,7 +3,6 @@
 #include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
-#include "model/core/system/output_guard.h"
 #include "model/io/loading.h"
 #include "model/io/outputs.h"
 #include "model/io/registry.h"
@@ -66,8 +65,7 @@ Action defineReport(CLI::App& command) {
         for (const auto* names : {&paths, &options->attachments}) {
             for (const std::string& name : *names) guard.protect(filesBehind(name));
         }
-        guard.claim(options->output);
-        requireReplaceable(options->output, OutputKind::HtmlReport);
+        claimOutput(guard, options->output, OutputKind::HtmlReport);
         Report report = reportOn(*options, paths);
         report.note = options->note;
         writeAtomically(options->output, rendered(report, kHtml));

@@ -1,7 +1,6 @@
 #include "app/cli/support/inputs.h"
 #include "app/cli/support/terminal.h"
 #include "app/cli/support/trace_options.h"
-#include "model/core/system/output_guard.h"
 #include "model/core/text/text.h"
 #include "model/documents/catalogue_loader.h"
 #include "model/io/loading.h"
@@ -35,8 +34,7 @@ ExitCode run(const SqlOptions& options) {
     if (!options.output.empty()) {
         OutputGuard guard;
         guard.protect(filesBehind(options.path));
-        guard.claim(options.output);
-        requireReplaceable(options.output, OutputKind::Tables);
+        claimOutput(guard, options.output, OutputKind::Tables);
     }
     QuerySession session(catalogueFor(options));
     const Progress progress{stopOnInterrupt()};

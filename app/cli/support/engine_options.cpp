@@ -105,12 +105,9 @@ ExitCode EngineOptions::run(RunDetail detail) {
     benchmark.binaryDirectory = m_binaries;
     benchmark.guard.protect(pathsOf(loaded->files));
     for (const auto& version : versions) benchmark.guard.protect(version.second);
-    if (!output.empty()) benchmark.guard.claim(output);
-    if (benchmark.profile) benchmark.guard.claim(profilePath(*loaded));
-    if (benchmark.counters) benchmark.guard.claim(companionPath(*loaded, ".ncu-rep"));
-    requireReplaceable(output, OutputKind::Run);
-    if (benchmark.profile) requireReplaceable(profilePath(*loaded), OutputKind::Trace);
-    if (benchmark.counters) requireReplaceable(companionPath(*loaded, ".ncu-rep"), OutputKind::CounterReport);
+    if (!output.empty()) claimOutput(benchmark.guard, output, OutputKind::Run);
+    if (benchmark.profile) claimOutput(benchmark.guard, profilePath(*loaded), OutputKind::Trace);
+    if (benchmark.counters) claimOutput(benchmark.guard, companionPath(*loaded, ".ncu-rep"), OutputKind::CounterReport);
 
     const BenchmarkResult result = runWithStatus(*loaded, benchmark, m_launcher, versions.contains("cpu"));
     // Saved before printing, which a closed pipe can end; but a failure to save must not cost the printed result.

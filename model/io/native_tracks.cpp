@@ -20,10 +20,23 @@ TrackId NativeTracks::trackOf(const Key& key) {
     return entry->second;
 }
 
+TrackId NativeTracks::streamOrQueue(std::int64_t process, int device, std::int64_t streamId, std::int64_t queue) {
+    if (streamId != 0) return stream(process, device, streamId);
+    const bool isNew = !m_tracks.contains({process, device, ~queue});
+    const TrackId track = stream(process, device, ~queue);
+    if (isNew) m_builder.nameThread(track, fmt::format("queue {}", queue));
+    return track;
+}
+
 int deviceId(std::int64_t number) { return static_cast<int>(std::clamp<std::int64_t>(number, 0, 9999)); }
 
 std::int32_t extentOf(std::int64_t number) {
     return static_cast<std::int32_t>(std::clamp<std::int64_t>(number, -1, INT32_MAX));
+}
+
+void setAxisByThreads(Geometry& geometry, int axis, std::int64_t inBlock, std::int64_t inGrid) {
+    const std::int64_t block = geometry.block[axis] = extentOf(inBlock);
+    geometry.grid[axis] = block > 0 ? extentOf((extentOf(inGrid) + block - 1) / block) : 0;
 }
 
 std::string copyName(std::string_view words) {

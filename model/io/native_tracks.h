@@ -13,6 +13,8 @@ public:
 
     TrackId thread(std::int64_t process, std::int64_t thread) { return trackOf({process, kHost, thread}); }
     TrackId stream(std::int64_t process, int device, std::int64_t stream) { return trackOf({process, device, stream}); }
+    /// For ROCm: without HIP's calls every kernel is on stream 0, and only its queue orders it.
+    TrackId streamOrQueue(std::int64_t process, int device, std::int64_t streamId, std::int64_t queue);
 
 private:
     static constexpr int kHost = -1;
@@ -26,6 +28,8 @@ private:
 /// Any number as a device's id, or as an extent of a grid.
 int deviceId(std::int64_t number);
 std::int32_t extentOf(std::int64_t number);
+/// For ROCm, whose grids count threads.
+void setAxisByThreads(Geometry& geometry, int axis, std::int64_t inBlock, std::int64_t inGrid);
 
 /// As PyTorch's profiler names a copy, from any words that say "host to device" or the like.
 std::string copyName(std::string_view words);

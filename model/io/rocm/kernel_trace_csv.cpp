@@ -51,21 +51,15 @@ private:
         const int device = std::stoi('0' + digits.capture(m_csv.text(m_agent))); // "2" or "Agent 2".
         if (m_devices.insert(device).second) m_builder.addDevice({device, "AMD GPU"});
 
-        // Without HIP's calls every kernel is on stream 0, and only its queue orders it.
-        const std::int64_t stream = whole(m_stream).value_or(0), queue = whole(m_queue).value_or(0);
-        const TrackId track = m_tracks.stream(0, device, stream != 0 ? stream : ~queue);
-        if (stream == 0 && m_queues.insert(track).second) m_builder.nameThread(track, fmt::format("queue {}", queue));
+        const TrackId track =
+            m_tracks.streamOrQueue(0, device, whole(m_stream).value_or(0), whole(m_queue).value_or(0));
         m_builder.addKernel({track, *range, m_csv.text(m_name)}, {.device = device, .geometry = readGeometry()});
     }
 
     Geometry readGeometry() const {
         Geometry geometry{.sharedBytes = extentOf(whole(m_ldsBytes).value_or(whole(m_segmentBytes).value_or(-1)))};
-        for (int axis = 0; axis < 3; ++axis) { // The grid counts threads.
-            const std::int64_t block = extentOf(whole(m_block[axis]).value_or(0));
-            const std::int64_t threads = extentOf(whole(m_grid[axis]).value_or(0));
-            geometry.block[axis] = extentOf(block);
-            geometry.grid[axis] = block > 0 ? extentOf((threads + block - 1) / block) : 0;
-        }
+        for (int axis = 0; axis < 3; ++axis)
+            setAxisByThreads(geometry, axis, whole(m_block[axis]).value_or(0), whole(m_grid[axis]).value_or(0));
         return geometry;
     }
 
@@ -78,7 +72,6 @@ private:
     TraceBuilder m_builder{Origin{.name = "rocprofv3"}};
     NativeTracks m_tracks{m_builder};
     std::set<int> m_devices;
-    std::set<TrackId> m_queues;
 };
 
 Fit fitsKernelTraceCsv(Input& input) {

@@ -7,7 +7,6 @@
 #include "model/io/torch/nvtx_operators.h"
 
 #include <algorithm>
-#include <set>
 
 namespace ks {
 namespace {
@@ -134,17 +133,9 @@ private:
                 TraceBuilder::GpuWork work{gpuOf(place.agent).value_or(deviceId(place.agentId)),
                                            launchOf(row, kEvent),
                                            {.sharedBytes = extentOf(row.integer(kSharedBytes, -1))}};
-                for (int axis = 0; axis < 3; ++axis) { // The grid counts threads.
-                    const std::int64_t block = work.geometry.block[axis] = extentOf(row.integer(kBlock + axis));
-                    work.geometry.grid[axis] =
-                        block > 0 ? extentOf((extentOf(row.integer(kGrid + axis)) + block - 1) / block) : 0;
-                }
-                // Without HIP's calls every kernel is on stream 0, and only its queue orders it.
-                const bool hasStream = place.stream != 0;
-                const TrackId track =
-                    m_tracks.stream(place.process, work.device, hasStream ? place.stream : ~place.queue);
-                if (!hasStream && m_queues.insert(track).second)
-                    m_builder.nameThread(track, fmt::format("queue {}", place.queue));
+                for (int axis = 0; axis < 3; ++axis)
+                    setAxisByThreads(work.geometry, axis, row.integer(kBlock + axis), row.integer(kGrid + axis));
+                const TrackId track = m_tracks.streamOrQueue(place.process, work.device, place.stream, place.queue);
                 m_builder.addKernel({track, *range, m_database.nameIn(m_kernels, keyOf(row, kKernel))}, work);
             });
     }
@@ -190,7 +181,6 @@ private:
     std::map<std::int64_t, int> m_gpus;
     std::unordered_map<std::int64_t, std::optional<std::int64_t>> m_timesNs;
     std::unordered_map<std::int64_t, Place> m_places;
-    std::set<TrackId> m_queues;
 };
 
 } // namespace

@@ -73,4 +73,10 @@ CategoryId Interpretation::categoryNamed(std::string_view name) const {
     return static_cast<CategoryId>(std::ranges::find(categories(), name, &Category::name) - categories().begin());
 }
 
+std::optional<std::size_t> Interpretation::stepAt(std::int64_t timeNs) const {
+    const auto step = std::ranges::upper_bound(steps(), timeNs, {}, [](const Step& one) { return one.period.endNs; });
+    if (step == steps().end() || timeNs < step->period.beginNs) return std::nullopt;
+    return step - steps().begin();
+}
+
 } // namespace ks

@@ -47,6 +47,8 @@ public:
     Groundwork groundwork() const { return {m_dependencies, m_classification, m_work, m_stepsOfRule}; }
 
     const std::vector<Step>& steps() const { return m_steps->all; }
+    /// The step whose period holds that time.
+    std::optional<std::size_t> stepAt(std::int64_t timeNs) const;
     /// If not, all of the trace is its one step.
     bool hasSteps() const { return m_steps->source != StepSource::None; }
     const Steps& loop() const { return *m_steps; }

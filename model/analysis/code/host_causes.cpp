@@ -103,11 +103,8 @@ private:
     }
 
     bool isInTypicalStep(TimeRange range) const {
-        const std::vector<Step>& all = m_meaning.steps();
-        const std::int64_t middleNs = range.beginNs + range.lengthNs() / 2;
-        const auto step = std::ranges::upper_bound(all, middleNs, {}, [](const Step& one) { return one.period.endNs; });
-        return step != all.end() && step->period.beginNs <= middleNs && step->phase == m_steps.phase &&
-               m_steps.isTypical[step - all.begin()];
+        const std::optional<std::size_t> step = m_meaning.stepAt(range.beginNs + range.lengthNs() / 2);
+        return step && m_meaning.steps()[*step].phase == m_steps.phase && m_steps.isTypical[*step];
     }
 
     /// The owner of idle time after a wait is that call, or the operator that made it.

@@ -91,9 +91,8 @@ public:
 private:
     bool isInPhase(std::int64_t timeNs) const {
         if (!m_phase) return true;
-        const std::vector<Step>& steps = m_meaning.steps();
-        const auto step = std::ranges::lower_bound(steps, timeNs, {}, [](const Step& one) { return one.period.endNs; });
-        return step != steps.end() && step->period.beginNs <= timeNs && step->phase == m_phase;
+        const std::optional<std::size_t> step = m_meaning.stepAt(timeNs);
+        return step && m_meaning.steps()[*step].phase == m_phase;
     }
 
     /// A comprehension or a lambda shares its line with the function round it.

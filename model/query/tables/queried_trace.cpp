@@ -12,13 +12,6 @@ std::optional<std::int64_t> QueriedTrace::timeOf(std::int64_t timeNs) const {
     return timeNs - originNs;
 }
 
-std::optional<std::size_t> QueriedTrace::stepAt(std::int64_t timeNs) const {
-    const std::vector<Step>& steps = meaning.steps();
-    const auto step = std::ranges::upper_bound(steps, timeNs, {}, [](const Step& one) { return one.period.endNs; });
-    if (step == steps.end() || timeNs < step->period.beginNs) return std::nullopt;
-    return step - steps.begin();
-}
-
 std::optional<EventId> QueriedTrace::sliceOf(EventId event) const {
     const EventColumns& events = trace().events;
     for (; event != kNoEvent; event = trace().parents[event]) {

@@ -17,8 +17,6 @@ struct QueriedTrace {
     const Trace& trace() const { return meaning.trace(); }
     /// Nothing where the file does not say when that was.
     std::optional<std::int64_t> timeOf(std::int64_t timeNs) const;
-    /// The step in whose period a moment lies.
-    std::optional<std::size_t> stepAt(std::int64_t timeNs) const;
     /// The nearest of an event and its ancestors that is a row of `slices`.
     std::optional<EventId> sliceOf(EventId event) const;
     SqlField rankField() const;

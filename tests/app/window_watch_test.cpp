@@ -27,6 +27,7 @@ void WindowWatch::aHistoryLeadsToItsCaptures() {
     ui.settle();
     QVERIFY(ui.window->currentTab()->files().front().endsWith("capture-1.json.zst"));
     QCOMPARE(ui.window->currentTab()->page(), Page::Steps);
+    VERIFY_CONTAINS(ui.text("News"), "Step 150 took 410 ms, not 10.0 ms");
 }
 
 void WindowWatch::aWatchOutlivesTheWindow_data() {

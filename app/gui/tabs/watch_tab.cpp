@@ -58,7 +58,7 @@ WatchTab::WatchTab(QString directory, std::string launcher)
     setLayout(columnOf({m_trouble, {m_pages, 1}}));
     m_view->display(m_history, "Reading the watch…");
     m_view->onEventChosen = [this](const WatchEvent& event) {
-        if (!event.trace.empty()) openCapture(event.trace);
+        if (!event.trace.empty()) openCapture(event);
     };
     m_view->onCaptureRequested = [this] { capture(); };
     m_view->onInterruptRequested = [this] { confirmInterruption(); };
@@ -109,7 +109,7 @@ DocumentTab::ReportMaker WatchTab::report() const {
     return [history = m_history] { return watchReport(*history); };
 }
 
-void WatchTab::ask(std::function<std::string(WatchLink&)> work) {
+void WatchTab::ask(std::function<std::string(WatchLink&)> work, const QString& finding) {
     m_view->setCapturing(true);
     m_asking.start(
         [work = std::move(work), launcher = m_launcher, directory = QDir(m_directory)](const Progress& progress) {
@@ -123,14 +123,14 @@ void WatchTab::ask(std::function<std::string(WatchLink&)> work) {
             writeAtomically(copies / name, link.trace(name));
             return qs((copies / name).string());
         },
-        [this](const QString& trace) {
+        [this, finding](const QString& trace) {
             m_view->setCapturing(false);
-            if (!trace.isEmpty()) emit captureRequested(trace);
+            if (!trace.isEmpty()) emit captureRequested(trace, finding);
         });
 }
 
-void WatchTab::openCapture(const std::string& name) {
-    ask([name](WatchLink& /*link*/) { return name; });
+void WatchTab::openCapture(const WatchEvent& event) {
+    ask([name = event.trace](WatchLink& /*link*/) { return name; }, qs(printable(withQuotes(event.message))));
 }
 
 void WatchTab::capture() {

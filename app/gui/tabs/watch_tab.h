@@ -32,16 +32,17 @@ public:
     ReportMaker report() const override;
 
 signals:
-    void captureRequested(const QString& trace);
+    /// `finding` says how it differs from the usual step; it is empty for steps that were asked for just now.
+    void captureRequested(const QString& trace, const QString& finding);
 
 private:
     struct Following;
     void follow();
-    void openCapture(const std::string& name);
+    void openCapture(const WatchEvent& event);
     void capture();
     void confirmInterruption();
     /// Runs `work` off the UI thread, on a link of its own, and opens the capture that it names, if any.
-    void ask(std::function<std::string(WatchLink&)> work);
+    void ask(std::function<std::string(WatchLink&)> work, const QString& finding = {});
 
     const QString m_directory;
     const std::string m_launcher;

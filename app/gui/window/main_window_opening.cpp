@@ -244,7 +244,11 @@ void MainWindow::openWatch(const QString& directory, const std::string& launcher
         if (tab->follows(directory, launcher)) return activate(tab);
     }
     auto* tab = new WatchTab(directory, launcher);
-    connect(tab, &WatchTab::captureRequested, this, [this](const QString& trace) { open({trace}, Page::Steps); });
+    connect(tab, &WatchTab::captureRequested, this, [this](const QString& trace, const QString& finding) {
+        open({trace}, Page::Steps, [this, finding] {
+            if (!finding.isEmpty()) m_notices->showNews(finding);
+        });
+    });
     if (launcher.empty()) rememberFile(directory);
     addTab(tab);
 }

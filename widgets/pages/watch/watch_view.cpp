@@ -14,7 +14,7 @@ XyPlot::Line lineOfSteps(const QString& name, const QColor& colour, const std::v
                          std::int64_t WatchedStep::* member) {
     constexpr std::size_t kMostPoints = 4000;
     const std::size_t groupSize = steps.size() / kMostPoints + 1;
-    XyPlot::Line line{.name = name, .colour = colour};
+    XyPlot::Line line{.name = name, .colour = colour, .isStepped = true};
     std::size_t seen = 0;
     for (const WatchedStep& step : steps) {
         if (step.process != steps.front().process) continue;

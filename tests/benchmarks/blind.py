@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Record programs whose authors knew nothing of Kernelscope, and hold its loop and limit against their answers."""
+"""Record programs whose authors knew nothing of Kernelscope, and hold what it says against their answers."""
 
 import csv
 import json
@@ -7,17 +7,38 @@ import subprocess
 import sys
 from pathlib import Path
 
-from own_programs import Checks, output, run_checks
+from own_programs import output, run_checks
+from stalls import Stalls
 
 SETS = Path(__file__).parent / "blind"
 
 
-class Blind(Checks):
+def answers_of(name):
+    with (SETS / name / "answers.tsv").open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def agrees(found, answer):
+    """An answer may allow several kinds and lines, or belong to no line."""
+    if found is None:
+        return answer["kind"] == "healthy"
+    is_on_line = answer["lines"] == "-" or str(found.get("line")) in answer["lines"].split(",")
+    return found["kind"] in answer["kind"].split(",") and is_on_line
+
+
+def judged(subject, found, answer):
+    right = agrees(found, answer)
+    said = found and (found["kind"], found.get("line"))
+    print(f"{'right' if right else 'WRONG'} {subject}: {said}, for {answer['kind']} {answer['lines']}", flush=True)
+    return right
+
+
+class Blind(Stalls):
     def command_for(self, source):
         if source.suffix == ".py":
             return [sys.executable, source]
         built = self.work / source.stem
-        output("nvcc", "-O2", "-arch=native", source, "-o", built, "-lcublas", "-lcufft")
+        output("nvcc", "-O2", "-g", "-lineinfo", "-arch=native", source, "-o", built, "-lcublas", "-lcufft")
         return [built]
 
     def is_right(self, source, answer):
@@ -39,8 +60,7 @@ class Blind(Checks):
         return right
 
     def score(self, name):
-        with (SETS / name / "answers.tsv").open() as file:
-            answers = list(csv.DictReader(file, delimiter="\t"))
+        answers = answers_of(name)
         right = sum(self.is_right(SETS / name / answer["program"], answer) for answer in answers)
         self.report(right >= 0.9 * len(answers), f"{name}: {right} of {len(answers)} get their loop and their limit")
 
@@ -53,6 +73,41 @@ class Blind(Checks):
     def third(self):
         self.score("third")
 
+    def first_finding(self, source):
+        trace = self.work / f"{source.stem}.json.zst"
+        try:
+            output(self.program, "record", "-o", trace, "--", *self.command_for(source))
+        except subprocess.CalledProcessError as error:
+            return {"kind": f"exit code {error.returncode}"}
+        return next(iter(self.ask("summary", trace)["findings"]), None)
+
+    def lines_first(self):
+        right = sum(
+            judged(answer["program"], self.first_finding(SETS / "lines_first" / answer["program"]), answer)
+            for answer in answers_of("lines_first")
+        )
+        self.report(right >= 8, f"lines_first: {right} of 10 get their cause and their line")
+
+    def kernels_first(self):
+        answers = answers_of("kernels_first")
+        files = {"report": {}, "samples": {}}
+        for program in sorted({answer["program"] for answer in answers}):
+            source = SETS / "kernels_first" / program
+            command = self.command_for(source)
+            kernels = [answer["kernel"] for answer in answers if answer["program"] == program]
+            only = "--kernel-name=regex:" + "|".join(kernels)
+            files["report"][program] = self.counted(source.stem, len(kernels), only, *command, 1)
+            files["samples"][program] = self.sampled(source.stem, *command)[0]
+        for way, least in (("report", 8), ("samples", 6)):
+            right = accused = 0
+            for answer in answers:
+                causes = self.inside(files[way][answer["program"]], answer["kernel"])["causes"]
+                right += judged(f"{way}, {answer['kernel']}", next(iter(causes), None), answer)
+                accused += answer["kind"] == "healthy" and bool(causes)
+            self.report(
+                right >= least and not accused, f"{way}: {right} of 10 are right; {accused} healthy are accused"
+            )
+
 
 if __name__ == "__main__":
-    sys.exit(run_checks(Blind, ["first", "second", "third"], __doc__))
+    sys.exit(run_checks(Blind, ["first", "second", "third", "lines_first", "kernels_first"], __doc__))

@@ -49,6 +49,7 @@ struct Config {
     std::optional<int> registers;
     std::optional<int> spills;
     std::optional<int> sharedBytes;
+    std::optional<int> blocks, threads;     ///< Of its grid, and in each block; nothing if it has several launches.
     std::optional<double> occupancyPercent; ///< Theoretical.
     std::optional<double> bytes;            ///< Moved by one launch.
     std::optional<double> flops;
@@ -76,6 +77,7 @@ struct Case {
     std::string message;   ///< Why it has no winner, or why its race ended early.
     bool cached = false;
     std::optional<int> clockMhz;
+    std::optional<int> multiprocessors, capability; ///< Of the GPU that timed it; 90 for compute capability 9.0.
     std::vector<Config> configs;
 
     bool operator==(const Case&) const = default;

@@ -46,7 +46,7 @@ std::vector<KernelProfile> BackendStalls::sample(const std::vector<Launch>& laun
                           .registers = launch.function->registers.value_or(0),
                           .sharedBytes =
                               static_cast<int>(launch.sharedBytes) + launch.function->staticSharedBytes.value_or(0),
-                          .capability = std::stoi(device.architecture.substr(std::size("sm"))),
+                          .capability = device.capability().value_or(0),
                           .multiprocessors = device.limits.multiprocessors};
     }
     return profiles;

@@ -57,7 +57,7 @@ struct Checked {
     std::string status = status::kOk;
     std::string message;
     bool verified = false;
-    std::optional<int> registers, spills, sharedBytes;
+    std::optional<int> registers, spills, sharedBytes, blocks, threads;
     std::optional<double> occupancyPercent, bytes, flops;
     double seconds = 0; ///< The launch's wall time, which sets later deadlines.
     int launches = 0;

@@ -71,8 +71,8 @@ KS_JSON_MEMBERS(Peaks, copyGbps, tflops, tflopsMethod)
 KS_JSON_MEMBERS(LateBinary, file, grid, threads, sharedBytes)
 KS_JSON_GROWING_MEMBERS(Candidate, kernel, shape, config, kind, binary)
 KS_JSON_MEMBERS(CheckRequest, candidate, maxSpills, dumpArguments, dumpBinary, underProfiler)
-KS_JSON_MEMBERS(Checked, status, message, verified, registers, spills, sharedBytes, occupancyPercent, bytes, flops,
-                seconds, launches)
+KS_JSON_GROWING_MEMBERS(Checked, status, message, verified, registers, spills, sharedBytes, occupancyPercent, bytes,
+                        flops, seconds, launches, blocks, threads)
 KS_JSON_MEMBERS(MeasureRequest, candidates, rounds, warmCache, expectedSeconds)
 KS_JSON_MEMBERS(Measured, samplesUs, lostRecords, health)
 KS_JSON_MEMBERS(WholeRequest, order, times, repeat, profile, expectedSeconds)

@@ -3,7 +3,6 @@
 #include "model/core/error.h"
 #include "model/core/metrics.h"
 #include "model/core/system/locations.h"
-#include "model/core/system/output_guard.h"
 #include "model/core/text/pattern.h"
 #include "model/core/text/text.h"
 #include "model/io/outputs.h"
@@ -100,8 +99,7 @@ std::vector<std::string> recordingEnvironment(const RecordRequest& request, cons
 void claimTrace(const Path& trace, const RecordRequest& request) {
     OutputGuard guard;
     guard.protectNamedIn(request.command, request.directory);
-    guard.claim(trace);
-    requireReplaceable(trace, request.ncuOptions.empty() ? OutputKind::Trace : OutputKind::CounterReport);
+    claimOutput(guard, trace, request.ncuOptions.empty() ? OutputKind::Trace : OutputKind::CounterReport);
 }
 
 Path makePartsDirectory(const Path& trace) {

@@ -259,7 +259,8 @@ void WindowAnswers::aDirectoryOfTheFirstVersionShowsItsSearch() {
     QCOMPARE(ui.cell(gains, 2, "Speed-up"), "2.23×");
     ui.clickRow(gains, 2);
     ui.settle();
-    QCOMPARE(ui.cell(ui.table("In use and winner"), 2, "Winner"), "47");
+    QCOMPARE(ui.cell(ui.table("Winner and slower config"), 4, "Winner"), "47");
+    VERIFY_CONTAINS(ui.text("Why the winner wins"), "has 32,768 blocks");
     ui.click("Show every config");
     VERIFY_CONTAINS(ui.text("Verdict"), "Over 6 cases");
 }

@@ -22,18 +22,16 @@ TuningResult tuningResultOf(std::string directory, std::optional<Optimization> o
         std::make_shared<const Comparison>(compareRuns({std::make_shared<const Run>(std::move(search))}))};
     for (std::size_t row = 0; row < result.search->rows.size(); ++row) {
         const std::optional<Comparison::Entry>& entry = result.search->rows[row].entries.at(0);
-        if (!entry || entry->best == nullptr || !(entry->standing.medianUs > 0)) continue;
-        const std::vector<Config>& configs = result.search->caseOf(*entry).configs;
-        const auto own = std::ranges::find_if(configs, &Config::chosen);
-        if (own == configs.end()) continue;
-        const Standing& standing = entry->ranking.standings[own - configs.begin()];
-        if (!(standing.medianUs > entry->standing.medianUs) || standing.tiedWithBest) continue;
-        CaseGain gain{row, &*own, entry->best, *standing.medianUs * 1e3, *entry->standing.medianUs * 1e3};
+        const std::optional<Duel> duel = entry ? duelIn(result.search->caseOf(*entry)) : std::nullopt;
+        if (!duel || duel->rival != Duel::Rival::InUse) continue;
+        CaseGain gain{row, *duel};
         if (result.optimization)
-            gain.applied = findApplied(*result.optimization, result.search->rows[row].kernel, entry->best->params);
+            gain.applied =
+                findApplied(*result.optimization, result.search->rows[row].kernel, duel->winner.config->params);
         result.cases.push_back(gain);
     }
-    std::ranges::stable_sort(result.cases, {}, [](const CaseGain& gain) { return gain.winnerNs - gain.inUseNs; });
+    std::ranges::stable_sort(result.cases, {},
+                             [](const CaseGain& gain) { return gain.duel.winner.ns - gain.duel.loser.ns; });
     return result;
 }
 

@@ -127,8 +127,10 @@ ParameterSpace parameterSpace(const std::shared_ptr<const Comparison>& compariso
     std::vector<std::string> names;
     for (const auto& entry : comparison->rows[row].entries) {
         for (std::size_t i = 0; entry && i < entry->ranking.standings.size(); ++i) {
-            const Config& config = comparison->caseOf(*entry).configs[i];
-            if (!config.baseline) space.points.push_back({&config, &entry->ranking.standings[i], entry->run});
+            const Case& benchCase = comparison->caseOf(*entry);
+            const Config& config = benchCase.configs[i];
+            if (!config.baseline)
+                space.points.push_back({&benchCase, &config, &entry->ranking.standings[i], entry->run});
             for (const auto& item : config.params) {
                 if (names.size() < 4 * kMostAxes && std::ranges::count(names, item.first) == 0)
                     names.push_back(item.first);

@@ -7,6 +7,7 @@ namespace ks {
 /// One case's configs, from every run, as levels on a few axes: small integers, so that brushing is a scan of them.
 struct ParameterSpace {
     struct Point {
+        const Case* benchCase = nullptr;
         const Config* config = nullptr;
         const Standing* standing = nullptr;
         std::size_t run = 0;

@@ -50,6 +50,8 @@ Config readConfig(const JsonNode& node) {
                   .registers = smallInteger(node, "registers"),
                   .spills = smallInteger(node, "spills"),
                   .sharedBytes = smallInteger(node, "shared_bytes"),
+                  .blocks = smallInteger(node, "blocks"),
+                  .threads = smallInteger(node, "threads"),
                   .occupancyPercent = node.numberIf("occupancy_percent"),
                   .bytes = node.numberIf("bytes"),
                   .flops = node.numberIf("flops"),
@@ -119,7 +121,9 @@ Case readCase(const JsonNode& node) {
                    .reference = node.textOr("reference"),
                    .message = node.textOr("message"),
                    .cached = node.flagOr("cached"),
-                   .clockMhz = smallInteger(node, "clock_mhz")};
+                   .clockMhz = smallInteger(node, "clock_mhz"),
+                   .multiprocessors = smallInteger(node, "multiprocessors"),
+                   .capability = smallInteger(node, "capability")};
     if (const auto dimensions = node.find("dimensions")) benchCase.dimensions = readParams(*dimensions);
     for (const JsonNode& item : node["configs"].items()) benchCase.configs.push_back(readConfig(item));
     return benchCase;

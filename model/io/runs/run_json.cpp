@@ -49,6 +49,8 @@ Json configAsJson(const Config& config, const Standing& standing) {
                  {"registers", config.registers},
                  {"spills", config.spills},
                  {"shared_bytes", config.sharedBytes},
+                 {"blocks", config.blocks},
+                 {"threads", config.threads},
                  {"occupancy_percent", config.occupancyPercent},
                  {"dropped_in_round", config.droppedInRound}};
     for (std::size_t id = 0; id < allMetrics().size(); ++id) {
@@ -102,7 +104,9 @@ Json caseAsJson(const Case& benchCase) {
                  {"reference", benchCase.reference},
                  {"message", benchCase.message},
                  {"cached", benchCase.cached},
-                 {"clock_mhz", benchCase.clockMhz}};
+                 {"clock_mhz", benchCase.clockMhz},
+                 {"multiprocessors", benchCase.multiprocessors},
+                 {"capability", benchCase.capability}};
     json["configs"] = std::move(configs);
     return json;
 }

@@ -76,7 +76,7 @@ Report listsReport(const Comparison& comparison, const std::string& kernel, doub
     report.addRows({standingsOfLists(matrix), listColumns()}).named("lists");
     report.addValue("never_win", Cell::structure(std::move(never)));
     report.addValue("smallest", Cell::structure(std::move(smallest)));
-    report.addSentence(fmt::format("For {}, {} stay within {:g}% of the best on every shape{}:", kernel,
+    report.addSentence(fmt::format("For {}, {} can stay within {:g}% of the best on every shape{}:", kernel,
                                    counted(list.configs.size(), "config"), percent,
                                    list.isProven ? "" : " (a shorter list may exist)"));
     report.add(Report::Code{"python", list.python()});

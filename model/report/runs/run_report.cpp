@@ -2,6 +2,7 @@
 
 #include "model/core/text/text.h"
 #include "model/io/runs/run_json.h"
+#include "model/report/tables/duel_table.h"
 #include "model/report/tables/run_tables.h"
 #include "model/trace/short_name.h"
 
@@ -38,6 +39,8 @@ Report caseReport(const RunTable& table, const std::vector<Column<ConfigRow>>& c
         report.addSentence(fmt::format(
             "Best, {} in µs: min {:.3f}, quartiles {:.3f} {:.3f} {:.3f}, max {:.3f}, mean {:.3f}",
             counted(best->count, "sample"), best->min, best->p25, best->median, best->p75, best->max, best->mean));
+    if (const std::optional<Duel> duel = duelIn(benchCase); duel && duel->hasReason())
+        report.addSentence(describeDuel(*duel));
     std::vector<std::string> failures;
     for (const ConfigRow& row : all) {
         const bool skipped = row.config->status == status::kUntried || row.config->status == status::kCancelled;

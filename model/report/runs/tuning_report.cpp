@@ -10,6 +10,8 @@
 namespace ks {
 namespace {
 
+constexpr std::size_t kLongestKernel = 44;
+
 std::string describeFate(const TuningResult& result, const CaseGain& gain) {
     if (!gain.applied) return "not tried";
     const KernelGain& tried = result.optimization->gains[*gain.applied];
@@ -27,7 +29,6 @@ std::string verdictOf(const TuningResult& result) {
 
 Table caseGainTable(const std::shared_ptr<const TuningResult>& result) {
     using Row = CaseGain;
-    constexpr std::size_t kLongestKernel = 44;
     double most = 1;
     for (const Row& row : result->cases) most = std::max(most, row.speedup());
     const auto kernelOf = [result](const Row& row) { return result->search->rows[row.row].kernel; };
@@ -38,9 +39,13 @@ Table caseGainTable(const std::shared_ptr<const TuningResult>& result) {
          [result](const Row& row) { return result->search->rows[row.row].title(); }},
         {inJson("name"), kernelOf},
         {inJson("shape"), [result](const Row& row) { return result->search->rows[row.row].shape; }},
-        {{"Change", "change"}, [](const Row& row) { return describeChange(row.inUse->params, row.winner->params); }},
-        {{"In use", "in_use_us", Format::Time, "One launch, timed alone"}, &Row::inUseNs},
-        {{"Winner", "winner_us", Format::Time, "One launch, timed alone"}, &Row::winnerNs},
+        {{"Change", "change"},
+         [](const Row& row) { return describeChange(row.duel.loser.config->params, row.duel.winner.config->params); }},
+        {{"In use", "in_use_us", Format::Time, "One launch, timed alone"},
+         [](const Row& row) { return row.duel.loser.ns; }},
+        {{"Winner", "winner_us", Format::Time, "One launch, timed alone"},
+         [](const Row& row) { return row.duel.winner.ns; }},
+        {inJson("why"), [](const Row& row) { return row.duel.why(); }},
         {{"Speed-up", "speedup", Format::Ratio},
          [](const Row& row) { return row.speedup(); },
          [most](const Row& row) {
@@ -52,39 +57,16 @@ Table caseGainTable(const std::shared_ptr<const TuningResult>& result) {
     return {result->cases, columns};
 }
 
-Table caseFactTable(const CaseGain& gain) {
-    struct Fact {
-        std::string name, inUse, winner;
-    };
-    std::vector<Fact> facts;
-    const auto add = [&](const char* name, Format format, const auto& of) {
-        const Cell own = of(*gain.inUse, gain.inUseNs), best = of(*gain.winner, gain.winnerNs);
-        if (own.number() != nullptr && best.number() != nullptr)
-            facts.push_back({name, own.shown(format), best.shown(format)});
-    };
-    const auto stated = [](auto member) {
-        return [member](const Config& config, double) { return Cell(config.*member); };
-    };
-    add("Time", Format::Time, [](const Config&, double ns) { return Cell(ns); });
-    add("GB/s", Format::Number,
-        [](const Config& config, double ns) { return config.bytes ? Cell(*config.bytes / ns) : Cell(); });
-    add("Registers for each thread", Format::Count, stated(&Config::registers));
-    add("Spills", Format::Count, stated(&Config::spills));
-    add("Shared memory", Format::Bytes, stated(&Config::sharedBytes));
-    add("Theoretical occupancy", Format::Percent, stated(&Config::occupancyPercent));
-    return {std::move(facts), std::vector<Column<Fact>>{{{"Of one launch", "fact"}, &Fact::name},
-                                                        {{"In use", "in_use"}, &Fact::inUse},
-                                                        {{"Winner", "winner"}, &Fact::winner, [](const Fact& fact) {
-                                                             return CellStyle{.strong = fact.winner != fact.inUse};
-                                                         }}}};
-}
-
 Report tuningReport(const std::shared_ptr<const TuningResult>& result) {
     Report report = result->optimization ? optimizationReport(*result->optimization) : Report();
     report.title = "The tuning in " + result->directory;
     if (!result->optimization) report.addLead(verdictOf(*result)).named("summary");
     if (!result->cases.empty()) report.addTitle("Each kernel, timed alone");
     report.addRows(caseGainTable(result)).named("cases").only(kJson | (result->cases.empty() ? 0U : kPeople));
+    std::vector<std::string> reasons;
+    for (const CaseGain& gain : result->cases)
+        reasons.push_back(elided(result->search->rows[gain.row].kernel, kLongestKernel) + ": " + gain.duel.why());
+    report.addSentences(std::move(reasons)).only(kPeople);
     return report;
 }
 

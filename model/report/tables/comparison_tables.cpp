@@ -87,7 +87,7 @@ Table comparisonTable(const std::shared_ptr<const Comparison>& comparison, Confi
     const auto winners = winnerLabels(*comparison, name);
     for (std::size_t run = 0; run < comparison->runs.size(); ++run) {
         const std::string& label = comparison->labels[run];
-        columns.push_back({{label, label + "_us", Format::Time,
+        columns.push_back({{comparison->runs.size() > 1 ? label : "Best time", label + "_us", Format::Time,
                             "The time of this run's best config; hover for which. A library's kernel is never that"},
                            ofEntry(run, [](const Entry& entry) {
                                return entry.standing.medianUs ? Cell(*entry.standing.medianUs * 1e3) : Cell();

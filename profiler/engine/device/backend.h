@@ -5,6 +5,7 @@
 #include "model/trace/events.h"
 #include "model/workload/workload.h"
 
+#include <cstdlib>
 #include <functional>
 #include <span>
 
@@ -23,6 +24,12 @@ struct DeviceInfo {
     std::uint64_t memoryBytes = 0;
     std::uint64_t cacheBytes = 0;
     DeviceLimits limits;
+
+    /// 90 for sm_90; nothing for a CPU.
+    std::optional<int> capability() const {
+        if (!architecture.starts_with("sm_")) return std::nullopt;
+        return static_cast<int>(std::strtol(architecture.c_str() + std::size("sm"), nullptr, 10));
+    }
 };
 
 /// What may taint a measurement. Read only; Kernelscope changes no device setting.

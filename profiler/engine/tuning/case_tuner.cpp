@@ -33,6 +33,10 @@ CaseTuner::CaseTuner(const Context& context, std::size_t kernel, const Params& s
     : m_context(context), m_kernel(kernel), m_shape(shape), m_case(context.run.cases.size()) {
     std::vector<ListedConfig> listed = listConfigs(spec(), shape, context.device.limits, context.options);
     context.run.cases.push_back(describeCase(context.workload, spec(), shape));
+    if (const std::optional<int> capability = context.device.capability()) {
+        result().capability = capability;
+        result().multiprocessors = context.device.limits.multiprocessors;
+    }
     for (auto& [config, spillsAllowed] : listed) addConfig(std::move(config), spillsAllowed);
     recall();
 }
@@ -148,6 +152,8 @@ void CaseTuner::check(std::size_t index) {
         config.registers = checked.registers;
         config.spills = checked.spills;
         config.sharedBytes = checked.sharedBytes;
+        config.blocks = checked.blocks;
+        config.threads = checked.threads;
         config.occupancyPercent = checked.occupancyPercent;
         config.bytes = checked.bytes;
         config.flops = checked.flops;

@@ -145,6 +145,12 @@ GemmCall makeGemm(const GemmBaseline& spec, const BufferSet& buffers, const Vari
             static_cast<int>(m), static_cast<int>(n), static_cast<int>(k)};
 }
 
+std::optional<int> volumeOf(const std::array<std::int64_t, 3>& sizes) {
+    double volume = 1;
+    for (const std::int64_t size : sizes) volume *= static_cast<double>(size);
+    return volume <= INT32_MAX ? std::optional(static_cast<int>(volume)) : std::nullopt;
+}
+
 void loadFunctions(const PlanContext& context, Plan& plan, Checked& facts) {
     const auto raise = [](std::optional<int>& most, std::optional<int> value) { most = std::max(most, value); };
     for (Plan::Step& step : plan.steps) {
@@ -209,6 +215,10 @@ Plan makePlan(const PlanContext& context, const Candidate& candidate, Checked& f
         }
         if (plan.steps.empty()) throw Rejection(status::kEmpty, "none of its launches applies");
         if (candidate.binary) launchAs(*candidate.binary, plan.steps.front().launch);
+        if (plan.steps.size() == 1 && context.backend.device().capability()) {
+            facts.blocks = volumeOf(plan.steps.front().launch.grid);
+            facts.threads = volumeOf(plan.steps.front().launch.block);
+        }
         accountForViews(plan);
         facts.bytes = kernel.bytes ? kernel.bytes->evaluate(variables) : plan.facts.bytes;
         if (kernel.flops) facts.flops = kernel.flops->evaluate(variables);

@@ -9,6 +9,7 @@
 #include "widgets/common/theme.h"
 #include "widgets/pages/compare/config_explorer.h"
 #include "widgets/pages/compare/config_lists_view.h"
+#include "widgets/pages/compare/duel_view.h"
 #include "widgets/pages/compare/shape_comparison.h"
 #include "widgets/pages/inside/inside_pair.h"
 #include "widgets/tables/data_table.h"
@@ -47,6 +48,10 @@ ComparePage::ComparePage()
     m_shapes->onPaired = [this](const std::string& from, const std::string& to) {
         m_options.pairs[from] = to;
         refresh();
+    };
+    m_explorer->duelView().onStallsRequested = [this](const KernelProfile* winner, const KernelProfile* loser) {
+        m_insides->choose(winner, loser);
+        m_views->setCurrentWidget(m_insides);
     };
     m_lists->onConfigClicked = [this](std::size_t row, const std::string& identity) {
         m_explorer->showCase(row, identity);

@@ -6,6 +6,7 @@
 #include "widgets/charts/xy_plot.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
+#include "widgets/pages/compare/duel_view.h"
 #include "widgets/pages/compare/space_charts.h"
 #include "widgets/tables/data_table.h"
 
@@ -36,10 +37,11 @@ XyPlot::Line cumulativeLine(const Config& config, const QString& name, const QCo
 ConfigExplorer::ConfigExplorer()
     : m_case(makeComboBox("Case")), m_count(named(makeLabel({}, TextRole::Muted), "Configs kept")),
       m_coordinates(new ParallelCoordinates), m_table(new DataTable("Configs")),
-      m_distributions(new XyView("Sample distributions")), m_charts(new SpaceCharts),
+      m_distributions(new XyView("Sample distributions")), m_charts(new SpaceCharts), m_duel(new DuelView),
       m_about(named(new ElidedLabel(TextRole::Strong), "About the case")), m_key(makeLabel({}, TextRole::Label)) {
     m_case->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_case->setMinimumContentsLength(36);
+    m_charts->addTab(m_duel, "Why it wins");
     m_charts->addTab(m_distributions, "Samples");
     m_key->setTextFormat(Qt::RichText);
     showKey();
@@ -52,11 +54,11 @@ ConfigExplorer::ConfigExplorer()
         {rowOf({m_case, {m_about, 1}, clear}), {splitOf("Configs", Qt::Vertical, {{lines, 4}, {details, 5}}), 1}}, 4));
     m_charts->onPointClicked = [this](std::uint32_t point) {
         m_table->selectRow(false, point);
-        showDistributions();
+        showSelection();
     };
     m_coordinates->onBrushed = std::bind_front(&ConfigExplorer::showPoints, this);
     connect(m_case, &QComboBox::activated, this, [this](int row) { showCase(row); });
-    connect(m_table, &DataTable::rowSelected, this, &ConfigExplorer::showDistributions);
+    connect(m_table, &DataTable::rowSelected, this, &ConfigExplorer::showSelection);
 }
 
 void ConfigExplorer::showKey() {
@@ -105,7 +107,7 @@ void ConfigExplorer::showSpace(const std::shared_ptr<const ParameterSpace>& spac
         const auto found = std::ranges::find(
             space->points, identity, [](const ParameterSpace::Point& point) { return identityOf(*point.config); });
         m_table->selectRow(false, found - space->points.begin());
-        showDistributions();
+        showSelection();
     }
 }
 
@@ -125,13 +127,30 @@ void ConfigExplorer::showPoints(const ParallelCoordinates::Points& points) {
                                  return style;
                              },
                          .identity = [points](RowRef row) { return (*points)[row.index]; }});
-    showDistributions();
+    showSelection();
 }
 
 std::optional<std::uint32_t> ConfigExplorer::selectedPoint() const {
     const auto row = m_table->selectedRow();
     const bool isCurrent = row && m_table->tableModel().content().owner == m_points; // A large table is sorted first.
     return isCurrent ? std::optional((*m_points)[row->index]) : std::nullopt;
+}
+
+void ConfigExplorer::showSelection() {
+    showDistributions();
+    showDuel();
+}
+
+/// A selected config stands beside the winner of its own run, since another may be of other code or another GPU.
+void ConfigExplorer::showDuel() {
+    const std::optional<std::uint32_t> selected = selectedPoint(), shown = selected ? selected : m_space->winner;
+    if (!shown) {
+        m_explaining.cancel();
+        return m_duel->display(std::nullopt);
+    }
+    m_explaining.start([space = m_space, point = m_space->points[*shown], isWinner = shown == m_space->winner](
+                           const Progress&) { return duelIn(*point.benchCase, isWinner ? nullptr : point.config); },
+                       [this, space = m_space](const std::optional<Duel>& duel) { m_duel->display(duel); });
 }
 
 void ConfigExplorer::showDistributions() {

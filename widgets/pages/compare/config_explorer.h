@@ -9,6 +9,7 @@ class QLabel;
 namespace ks {
 
 class DataTable;
+class DuelView;
 class ElidedLabel;
 class SpaceCharts;
 class XyView;
@@ -21,6 +22,8 @@ public:
     /// Selects that config too, if `identity` is one's.
     void showCase(std::size_t row, const std::string& identity = {});
 
+    DuelView& duelView() { return *m_duel; }
+
 protected:
     void changeEvent(QEvent* event) override;
 
@@ -28,7 +31,9 @@ private:
     void showKey();
     void showSpace(const std::shared_ptr<const ParameterSpace>& space, const std::string& identity);
     void showPoints(const ParallelCoordinates::Points& points);
+    void showSelection();
     void showDistributions();
+    void showDuel();
     std::optional<std::uint32_t> selectedPoint() const;
 
     std::shared_ptr<const Comparison> m_comparison;
@@ -40,10 +45,11 @@ private:
     DataTable* m_table;
     XyView* m_distributions;
     SpaceCharts* m_charts;
+    DuelView* m_duel;
     ElidedLabel* m_about;
     QLabel* m_key;
     std::vector<bool> m_lacksSamples; ///< By run, so that a brush need not look at each of its configs.
-    Job m_building;
+    Job m_building, m_explaining;
 };
 
 } // namespace ks

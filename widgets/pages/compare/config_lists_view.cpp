@@ -145,7 +145,7 @@ void ConfigListsView::showResult(const std::shared_ptr<const Result>& result) {
                                       ? Cell(entry->meanSlowdown)
                                       : Cell();
                        }}}}});
-    m_summary->setText(qs(fmt::format("{}{} of {} stay within", result->smallest.isProven ? "" : "At most ",
+    m_summary->setText(qs(fmt::format("{}{} of {} can stay within", result->smallest.isProven ? "" : "At most ",
                                       result->smallest.configs.size(), counted(matrix.configs.size(), "config"))));
     m_python->setPlainText(qs(result->smallest.python()));
     if (matrix.configs.empty()) return m_heatMap->display("This kernel has no configs.");

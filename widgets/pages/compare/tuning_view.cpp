@@ -7,6 +7,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/fact_sheet.h"
 #include "widgets/common/messages.h"
+#include "widgets/pages/compare/duel_view.h"
 #include "widgets/pages/compare/space_charts.h"
 #include "widgets/tables/data_table.h"
 
@@ -33,9 +34,9 @@ TuningView::TuningView(std::shared_ptr<const TuningResult> result) : m_result(st
     }
     auto* gains = new DataTable("Gain of each kernel");
     m_charts = new SpaceCharts;
-    m_facts = new DataTable("In use and winner");
+    m_duel = new DuelView;
     auto* beside = named(new QTabWidget, "About the tuning");
-    beside->addTab(m_facts, "In use and winner");
+    beside->addTab(m_duel, "Why the winner wins");
     beside->setTabVisible(beside->addTab(details, "The whole search"), optimization.has_value());
     QWidget* below = splitOf("Tuned kernel", Qt::Horizontal, {{m_charts, 3}, {beside, 2}});
     page->addWidget(splitOf("Tuning", Qt::Vertical, {{gains, 2}, {below, 3}}), 1);
@@ -64,7 +65,7 @@ QLayout* TuningView::makeButtons() {
 
 void TuningView::showCase(std::size_t index) {
     const CaseGain& gain = m_result->cases.at(index);
-    m_facts->setContent({.rows = caseFactTable(gain)});
+    m_duel->display(gain.duel);
     m_building.start(
         [search = m_result->search, row = gain.row](const Progress&) {
             return std::make_shared<const ParameterSpace>(parameterSpace(search, row));

@@ -7,7 +7,7 @@
 
 namespace ks {
 
-class DataTable;
+class DuelView;
 class SpaceCharts;
 
 /// What `optimize` gained: the step, each kernel's winner beside the config in use, and that kernel's other configs.
@@ -23,7 +23,7 @@ private:
 
     std::shared_ptr<const TuningResult> m_result;
     SpaceCharts* m_charts = nullptr;
-    DataTable* m_facts = nullptr;
+    DuelView* m_duel = nullptr;
     Job m_building;
 };
 

@@ -17,7 +17,8 @@ InsidePair::Choices InsidePair::choicesIn(const std::vector<std::shared_ptr<cons
                 choices.push_back(
                     {qs(printable(title)),
                      {.inside = [run, profile = one.profile] { return std::make_shared<const KernelInside>(*profile); },
-                      .ns = one.ns}});
+                      .ns = one.ns},
+                     one.profile});
             }
         }
     }
@@ -58,6 +59,15 @@ void InsidePair::display(Choices left, Choices right, bool areTheSame) {
         for (const Choice& choice : side.choices) side.chooser->addItem(choice.title);
     }
     if (areTheSame && m_sides[1].choices.size() > 1) m_sides[1].chooser->setCurrentIndex(1);
+    refresh();
+}
+
+void InsidePair::choose(const KernelProfile* left, const KernelProfile* right) {
+    for (const auto& [side, profile] : {std::pair(&m_sides.front(), left), {&m_sides.back(), right}}) {
+        const auto found = std::ranges::find(side->choices, profile, &Choice::profile);
+        if (found != side->choices.end())
+            side->chooser->setCurrentIndex(static_cast<int>(found - side->choices.begin()));
+    }
     refresh();
 }
 

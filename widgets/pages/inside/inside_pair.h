@@ -13,6 +13,7 @@ public:
     struct Choice {
         QString title;
         InsideView::Subject subject;
+        const KernelProfile* profile = nullptr; ///< Of a config.
     };
     using Choices = std::vector<Choice>;
 
@@ -25,6 +26,7 @@ public:
     /// Where both sides have the same choices, the right one begins with the second. Otherwise it follows the left one
     /// to a kernel of the same name.
     void display(Choices left, Choices right, bool areTheSame);
+    void choose(const KernelProfile* left, const KernelProfile* right);
 
 protected:
     void showEvent(QShowEvent* event) override;

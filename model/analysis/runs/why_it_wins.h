@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/analysis/runs/config_facts.h"
+
+namespace ks {
+
+/// A case's best config beside a slower one.
+struct Duel {
+    enum class Rival : std::uint8_t { InUse, Middle, Given };
+
+    ConfigFacts winner, loser;
+    Rival rival = Rival::Given;
+    /// Sentences, each of a fact whose size accounts for the gap in time.
+    std::vector<std::string> causes;
+    /// Clauses, each of a fact that favours the winner by an unknown amount.
+    std::vector<std::string> advantages;
+
+    /// The causes; or else that none is known, with the advantages.
+    std::string why() const;
+    bool hasReason() const { return !causes.empty() || !advantages.empty(); }
+};
+
+/// Against `rival`, or with none against the config in use, or else the middle one. Nothing unless that is clearly
+/// slower than the best.
+std::optional<Duel> duelIn(const Case& benchCase, const Config* rival = nullptr);
+
+} // namespace ks

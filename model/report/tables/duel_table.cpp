@@ -1,0 +1,72 @@
+#include "model/report/tables/duel_table.h"
+
+#include <fmt/core.h>
+
+namespace ks {
+namespace {
+
+struct DuelMeasure {
+    const char* name;
+    Format format;
+    Cell (*of)(const ConfigFacts&);
+};
+
+Cell cellIfPositive(double value) { return value > 0 ? Cell(value) : Cell(); }
+
+const DuelMeasure kDuelMeasures[] = {
+    {"Time", Format::Time, [](const ConfigFacts& one) { return Cell(one.ns); }},
+    {"GB/s", Format::Number,
+     [](const ConfigFacts& one) { return cellIfPositive(one.config->bytes.value_or(0) / one.ns); }},
+    {"To and from memory", Format::Bytes, [](const ConfigFacts& one) { return Cell(one.launch.dramBytes); }},
+    {"Blocks", Format::Count,
+     [](const ConfigFacts& one) { return one.launch.blocks > 0 ? Cell(one.launch.blocks) : Cell(); }},
+    {"Waves", Format::Number,
+     [](const ConfigFacts& one) { return cellIfPositive(one.occupancy ? one.occupancy->waves : 0); }},
+    {"Idle in the last wave", Format::Percent,
+     [](const ConfigFacts& one) {
+         const bool isKnown = one.launch.blocks > 0 && one.launch.multiprocessors > 0;
+         return isKnown ? Cell(100 * idleShareOfTail(one.launch)) : Cell();
+     }},
+    {"Elements for each thread", Format::Text,
+     [](const ConfigFacts& one) {
+         return one.elementsPerThread ? Cell(fmt::format("{:g}", *one.elementsPerThread)) : Cell();
+     }},
+    {"Registers for each thread", Format::Count, [](const ConfigFacts& one) { return Cell(one.config->registers); }},
+    {"Spills", Format::Count, [](const ConfigFacts& one) { return Cell(one.config->spills); }},
+    {"Shared memory", Format::Bytes, [](const ConfigFacts& one) { return Cell(one.config->sharedBytes); }},
+    {"Theoretical occupancy", Format::Percent,
+     [](const ConfigFacts& one) { return Cell(one.config->occupancyPercent); }},
+    {"Occupancy is limited by", Format::Text,
+     [](const ConfigFacts& one) { return one.occupancy ? Cell(one.occupancy->limitName()) : Cell(); }},
+};
+
+} // namespace
+
+const char* titleOf(Duel::Rival rival) {
+    constexpr const char* kTitles[] = {"In use", "Middle", "Selected"};
+    return kTitles[static_cast<std::size_t>(rival)];
+}
+
+Table duelTable(const Duel& duel) {
+    struct Fact {
+        std::string name, loser, winner;
+    };
+    std::vector<Fact> facts;
+    for (const DuelMeasure& measure : kDuelMeasures) {
+        const Cell loser = measure.of(duel.loser), winner = measure.of(duel.winner);
+        if (loser.known() && winner.known())
+            facts.push_back({measure.name, loser.shown(measure.format), winner.shown(measure.format)});
+    }
+    const auto markDifference = [](const Fact& fact) { return CellStyle{.strong = fact.winner != fact.loser}; };
+    return {std::move(facts), std::vector<Column<Fact>>{{{"Of one launch", "fact"}, &Fact::name},
+                                                        {{titleOf(duel.rival), "slower"}, &Fact::loser},
+                                                        {{"Winner", "winner"}, &Fact::winner, markDifference}}};
+}
+
+std::string describeDuel(const Duel& duel) {
+    constexpr const char* kSubjects[] = {"The config in use", "The middle config", "The selected config"};
+    return fmt::format("{} takes {:.2f}× as long as the winner. {}", kSubjects[static_cast<std::size_t>(duel.rival)],
+                       duel.loser.ns / duel.winner.ns, duel.why());
+}
+
+} // namespace ks

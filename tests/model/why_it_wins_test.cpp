@@ -49,6 +49,7 @@ void WhyItWins::aRealSearchGetsOnlyTheCausesThatItsFactsProve() {
     SKIP_WITHOUT(search);
     const Run run = importRun(search);
     std::vector<Duel> duels;
+    duels.reserve(run.cases.size());
     for (const Case& benchCase : run.cases) duels.push_back(duelIn(benchCase).value());
     QCOMPARE(std::ranges::count_if(duels, [](const Duel& duel) { return !duel.causes.empty(); }), 1);
     // The causal mask has 2^24 elements. Its time doubles with its blocks: 21.8, 40.7 and 80.1 µs with 8 warps.
@@ -119,7 +120,7 @@ void WhyItWins::aRunKeepsItsGrids() {
     saveRun({.cases = {caseOfGrids(66, 200, 264)}}, file);
     QVERIFY(importRun(file).cases.at(0) == caseOfGrids(66, 200, 264));
     VERIFY_CONTAINS(runKernelscope({"compare", file}).output,
-                    "The middle config takes 2.00× as long as the winner. With 66 blocks");
+                    "The middle config, `name slow`, takes 2.00× as long as the winner. With 66 blocks");
 }
 
 #include "why_it_wins_test.moc"

@@ -1,6 +1,7 @@
 #include "model/analysis/runs/why_it_wins.h"
 
 #include "model/analysis/inside/kernel_cause.h"
+#include "model/analysis/runs/run_table.h"
 #include "model/core/text/text.h"
 #include "model/core/text/units.h"
 #include "model/run/ranking.h"
@@ -147,6 +148,7 @@ std::optional<Duel> duelIn(const Case& benchCase, const Config* rival) {
     if (!loser || !isSlower(*loser)) return std::nullopt;
     duel.winner = configFactsOf(benchCase, configs[*ranking.best], 1e3 * bestUs);
     duel.loser = configFactsOf(benchCase, configs[*loser], 1e3 * ranking.standings[*loser].medianUs.value_or(0));
+    duel.loserName = labelledName(configs[*loser], varyingParameters(benchCase));
     explain(duel);
     return duel;
 }

@@ -10,6 +10,7 @@ struct Duel {
 
     ConfigFacts winner, loser;
     Rival rival = Rival::Given;
+    std::string loserName; ///< By the parameters that vary in its case.
     /// Sentences, each of a fact whose size accounts for the gap in time.
     std::vector<std::string> causes;
     /// Clauses, each of a fact that favours the winner by an unknown amount.

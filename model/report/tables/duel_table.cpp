@@ -1,5 +1,7 @@
 #include "model/report/tables/duel_table.h"
 
+#include "model/core/text/text.h"
+
 #include <fmt/core.h>
 
 namespace ks {
@@ -13,7 +15,7 @@ struct DuelMeasure {
 
 Cell cellIfPositive(double value) { return value > 0 ? Cell(value) : Cell(); }
 
-const DuelMeasure kDuelMeasures[] = {
+constexpr DuelMeasure kDuelMeasures[] = {
     {"Time", Format::Time, [](const ConfigFacts& one) { return Cell(one.ns); }},
     {"GB/s", Format::Number,
      [](const ConfigFacts& one) { return cellIfPositive(one.config->bytes.value_or(0) / one.ns); }},
@@ -64,9 +66,13 @@ Table duelTable(const Duel& duel) {
 }
 
 std::string describeDuel(const Duel& duel) {
-    constexpr const char* kSubjects[] = {"The config in use", "The middle config", "The selected config"};
-    return fmt::format("{} takes {:.2f}× as long as the winner. {}", kSubjects[static_cast<std::size_t>(duel.rival)],
-                       duel.loser.ns / duel.winner.ns, duel.why());
+    constexpr std::size_t kLongestName = 80;
+    std::string subject = duel.rival == Duel::Rival::InUse ? "The config in use" : "The selected config";
+    // No table marks this one.
+    if (duel.rival == Duel::Rival::Middle)
+        subject = fmt::format("The middle config, `{}`,", elided(duel.loserName, kLongestName));
+    return fmt::format("{} takes {:.2f}× as long as the winner. {}", subject, duel.loser.ns / duel.winner.ns,
+                       duel.why());
 }
 
 } // namespace ks

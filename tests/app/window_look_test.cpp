@@ -107,10 +107,12 @@ void WindowLook::decidingColumnsStayAndEmptyOnesGo() {
         QVERIFY2(showsColumn(ui.table("Kernels"), title), title);
     QCOMPARE(ui.table("Kernels").verticalScrollBar()->value() + ui.table("Kernels").horizontalScrollBar()->maximum(),
              0);
+    VERIFY_CONTAINS(ui.text("Kernel notice"), "the host is the limit, so faster kernels would hardly");
     ui.drop({scratchFile("bare.json", '[' + kernelAt("k", 0, 5) + ']')});
     ui.goTo("Kernels");
     QVERIFY(!showsColumn(ui.table("Kernels"), "GB/s") && !showsColumn(ui.table("Kernels"), "Bound") &&
             ui.shows("Kernel notice"));
+    QCOMPARE(ui.text("Kernel notice").find("host is the limit"), std::string::npos);
 }
 
 void WindowLook::aSliceHasItsPercentiles() {

@@ -37,6 +37,19 @@ QString adviceOnGraphs(const Interpretation& meaning) {
     return "Kernels in a CUDA graph have no operators or shapes here. Attach a trace that holds the graph's capture. ";
 }
 
+QString adviceOnSavings(const TraceAnalysis& analysis) {
+    constexpr double kSmallShare = 0.1;
+    if (analysis.diagnosis.limit != Limit::Host) return {};
+    double recoverableNs = 0, savedNs = 0;
+    for (const KernelRow& row : analysis.kernels) {
+        if (!row.stepSavingNs) continue;
+        recoverableNs += row.recoverableNs.value_or(0);
+        savedNs += *row.stepSavingNs;
+    }
+    if (savedNs >= kSmallShare * recoverableNs) return {};
+    return "In this trace the host is the limit, so faster kernels would hardly shorten the step. See the Overview. ";
+}
+
 } // namespace
 
 KernelsPage::KernelsPage(TraceDocument& document)
@@ -82,7 +95,7 @@ KernelsPage::KernelsPage(TraceDocument& document)
                  ? QString("%1% of this GPU time is outside the steps; choose a phase in the top bar to leave it out. ")
                        .arg(100 * outside, 0, 'f', 0)
                  : QString()) +
-            adviceOnGraphs(analysis.meaning) + adviceOnColumns(analysis));
+            adviceOnSavings(analysis) + adviceOnGraphs(analysis.meaning) + adviceOnColumns(analysis));
         notice->setHidden(notice->text().isEmpty());
         showContentIfGpuWork();
         if (isVisible()) keepAKernelSelected();

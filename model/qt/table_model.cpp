@@ -169,7 +169,8 @@ Cell TableModel::cellAt(const QModelIndex& index) const {
 QVariant TableModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid()) return {};
     const Heading& heading = headingAt(index.column());
-    if (role == Qt::DisplayRole) return qs(printable(elided(heading.show(cellAt(index)), 160)));
+    constexpr std::size_t kLongestShown = 600; // Its first half fills a wide column, which makes a cut of its own.
+    if (role == Qt::DisplayRole) return qs(printable(elided(heading.show(cellAt(index)), kLongestShown)));
     if (role == Qt::TextAlignmentRole)
         return static_cast<int>(Qt::AlignVCenter | (heading.format == Format::Text ? Qt::AlignLeft : Qt::AlignRight));
     if (role != Qt::ToolTipRole) return {};

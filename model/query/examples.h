@@ -20,7 +20,7 @@ constexpr QueryExample kQueryExamples[] = {
      "WHERE step IS NOT NULL\n"
      "  AND name = (SELECT name FROM launches GROUP BY name ORDER BY sum(duration_ns) DESC LIMIT 1)\n"
      "GROUP BY step"},
-    {"The ten longest gaps", "SELECT cause, owner, step, start_ns, duration_ns\n"
+    {"The ten longest gaps", "SELECT cause, owner, step, start_ns, duration_ns, rank\n"
                              "FROM gaps\n"
                              "WHERE step IS NOT NULL\n"
                              "ORDER BY duration_ns DESC LIMIT 10"},

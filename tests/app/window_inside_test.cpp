@@ -5,6 +5,7 @@
 #include "tests/app/window_driver.h"
 #include "widgets/pages/trace/code/source_view.h"
 
+#include <QComboBox>
 #include <QLabel>
 #include <QScopeGuard>
 
@@ -17,6 +18,7 @@ private slots:
     void aFindingLeadsIntoItsKernel();
     void oneLaunchIsMeasuredAndAttached();
     void twoConfigsStandSideBySide();
+    void aSlowerConfigLeadsToItsStalls();
 };
 const bool isWindowInsideRegistered = registerSuite<WindowInside>();
 
@@ -29,6 +31,7 @@ Path seedReport() { return dataFile("protobuf/seed.ncu-rep"); }
 void WindowInside::aFindingLeadsIntoItsKernel() {
     const WindowDriver ui;
     ui.drop({seedReport()});
+    QCOMPARE(ui.text("Gain of uncoalesced"), "is what it costs in all"); // A report has no steps.
     ui.click("Line of uncoalesced");
     VERIFY_CONTAINS(ui.text("Cause of the kernel"), "8 times the bytes");
     auto& source = ui.find<SourceView>("Kernel source");
@@ -85,6 +88,31 @@ void WindowInside::twoConfigsStandSideBySide() {
         fromLeft[label->mapTo(ui.window.get(), QPoint()).x()] = label->text();
     VERIFY_CONTAINS(fromLeft.first().toStdString(), "near its roof");
     VERIFY_CONTAINS(fromLeft.last().toStdString(), "uncoalesced");
+}
+
+void WindowInside::aSlowerConfigLeadsToItsStalls() {
+    const std::vector<KernelProfile> profiles = profilesIn(*loadTrace(seedReport()));
+    Case benchCase{.kernel = "seed"};
+    for (const int us : {3, 5, 7, 9}) {
+        const std::string name = fmt::format("A={}", us);
+        benchCase.configs.push_back({.name = name,
+                                     .params = Params::parse(name),
+                                     .status = status::kOk,
+                                     .samplesUs = std::vector<double>(5, us),
+                                     .profiles = profiles});
+    }
+    const WindowDriver ui;
+    saveRun({.cases = {benchCase}}, scratchPath("four_configs.json"));
+    ui.drop({scratchPath("four_configs.json")});
+    ui.goTo("Compare");
+    ui.showTab("Comparison views", "Configs");
+    ui.showTab("Config charts", "Why it wins");
+    ui.clickRow(ui.table("Configs"), 3);
+    ui.settle();
+    VERIFY_CONTAINS(ui.text("Why the winner wins"), "The selected config takes 3.00× as long");
+    ui.click("Stalls, side by side");
+    VERIFY_CONTAINS(ui.find<QComboBox>("Left kernel").currentText().toStdString(), "A=3");
+    VERIFY_CONTAINS(ui.find<QComboBox>("Right kernel").currentText().toStdString(), "A=9");
 }
 
 #include "window_inside_test.moc"

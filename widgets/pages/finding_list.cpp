@@ -21,12 +21,13 @@ QLabel* makeText(const std::string& text, TextRole role) {
 }
 
 /// A card's figure, and the words that follow it.
-std::pair<std::string, std::string> describeGain(const Finding& finding) {
+std::pair<std::string, std::string> describeGain(const Finding& finding, bool isPerStep) {
     const std::string cost = formatTime(finding.recoverableNs);
-    if (!finding.stepSavingNs) return {cost, "is what it costs a step"};
+    const std::string scope = isPerStep ? "a step" : "in all";
+    if (!finding.stepSavingNs) return {cost, "is what it costs " + scope};
     if (*finding.stepSavingNs == 0) return {"No gain yet", "costs " + cost + ", but is not the limit"};
     const std::string gain = formatTime(*finding.stepSavingNs);
-    return {"−" + gain, gain != cost ? "a step, of the " + cost + " it costs" : "a step, if fixed"};
+    return {"−" + gain, scope + (gain != cost ? ", of the " + cost + " it costs" : ", if fixed")};
 }
 
 } // namespace
@@ -37,7 +38,8 @@ FindingList::FindingList(int columns) : m_columns(columns) {
     grid->setSpacing(kGap + 2);
 }
 
-void FindingList::display(std::vector<Finding> findings) {
+void FindingList::display(std::vector<Finding> findings, bool isPerStep) {
+    m_isPerStep = isPerStep;
     m_findings = std::move(findings);
     arrange(m_columns > 1 ? m_columns : SIZE_MAX);
 }
@@ -66,12 +68,12 @@ void FindingList::arrange(std::size_t count) {
 }
 
 QWidget* FindingList::makeCard(const Finding& finding) {
-    const auto [figure, meaning] = describeGain(finding);
+    const auto [figure, meaning] = describeGain(finding, m_isPerStep);
     QLabel* gain = makeLabel(qs(figure), finding.stepSavingNs > 0 ? TextRole::Title : TextRole::Heading);
     if (finding.stepSavingNs > 0) gain->setForegroundRole(kGoodText);
     gain->setMinimumHeight(QFontMetrics(fontOf(TextRole::Title)).height());
     gain->setToolTip(plainToolTip(describeStepSaving(finding)));
-    auto* about = new ElidedLabel(TextRole::Label);
+    auto* about = named(new ElidedLabel(TextRole::Label), "Gain of " + qs(finding.kind));
     about->setLine(qs(meaning));
 
     QBoxLayout* links = rowOf({});

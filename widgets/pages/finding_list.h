@@ -15,7 +15,7 @@ class FindingList : public QWidget {
 public:
     explicit FindingList(int columns);
 
-    void display(std::vector<Finding> findings);
+    void display(std::vector<Finding> findings, bool isPerStep = true);
     /// Ticks the boxes of the findings whose keys it accepts.
     void tick(std::function<bool(const std::string&)> isTried);
 
@@ -28,6 +28,7 @@ private:
     QWidget* makeCard(const Finding& finding);
 
     int m_columns;
+    bool m_isPerStep = true;
     std::vector<Finding> m_findings;
     std::function<bool(const std::string&)> m_isTried;
     std::vector<std::pair<std::string, QCheckBox*>> m_boxes;

@@ -17,14 +17,15 @@ DuelView::DuelView()
     m_stalls->hide();
 }
 
-void DuelView::display(const std::optional<Duel>& duel) {
+void DuelView::display(const std::optional<Duel>& duel, const std::string& run) {
     m_winner = duel ? duel->winner.profile : nullptr;
     m_loser = duel ? duel->loser.profile : nullptr;
     m_stalls->setVisible(onStallsRequested && m_winner != nullptr && m_loser != nullptr);
     m_facts->setVisible(duel.has_value());
     m_why->setAlignment(duel ? Qt::AlignLeft | Qt::AlignTop : Qt::AlignCenter);
     if (!duel) return m_why->setText("Select a config that is clearly slower than the winner, to see why.");
-    m_why->setText(qs(printable(withQuotes(describeDuel(*duel)))));
+    const std::string scope = run.empty() ? "" : "Both are from " + run + ". ";
+    m_why->setText(qs(printable(scope + withQuotes(describeDuel(*duel)))));
     m_facts->setContent({.rows = duelTable(*duel)});
 }
 

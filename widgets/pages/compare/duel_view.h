@@ -16,7 +16,8 @@ class DuelView : public QWidget {
 public:
     DuelView();
     /// It keeps nothing of the case but the addresses of the two profiles.
-    void display(const std::optional<Duel>& duel);
+    /// `run` says whose the two configs are, where several runs are shown.
+    void display(const std::optional<Duel>& duel, const std::string& run = {});
 
     /// Offered only if this is set.
     std::function<void(const KernelProfile* winner, const KernelProfile* loser)> onStallsRequested;

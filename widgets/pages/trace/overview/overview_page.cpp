@@ -132,7 +132,7 @@ void OverviewPage::refresh() {
     for (const Note& note : analysis.diagnosis.notes) advice.prepend(sentenceOf(note.message));
     m_advice->setText(advice.join(' ').trimmed());
     m_advice->setHidden(m_advice->text().isEmpty());
-    m_findings->display(analysis.diagnosis.findings);
+    m_findings->display(analysis.diagnosis.findings, analysis.meaning.hasSteps());
     showPrediction();
 
     // The cards have the first token's time and each token's.

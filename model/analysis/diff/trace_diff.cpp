@@ -179,6 +179,7 @@ std::string describeIdle(const TraceDiff& diff) {
         std::abs(largest->second) > 0.05 * diff.wall.beforeNs)
         return fmt::format("Idle time: {}, with {} in `{}`.", signedTime(deltaNs), signedTime(largest->second),
                            elided(largest->first, 70));
+    if (std::abs(deltaNs) < 0.01 * diff.wall.beforeNs) return fmt::format("Idle time: {}.", signedTime(deltaNs));
     return fmt::format("Idle time: {}. That is the host's, whose speed varies from one recording to the next.",
                        signedTime(deltaNs));
 }

@@ -62,7 +62,8 @@ std::vector<Column<Row>> rateColumns(const Interpretation& meaning, bool hasNeed
         {{"TFLOP/s", "tflops", Format::Number, "FLOPs over time, for the launches whose FLOPs are known"},
          &Row::tflops},
         {{"Bound", "bound", Format::Text,
-          "The limit that binds most of its time. Above the peak, its data was in the cache or its work is overstated",
+          "The roof that it would meet first, if it had no other fault. Above the peak, its data was in the cache or "
+          "its work is overstated",
           Data::OnlyCsv},
          [](const Row& row) {
              return row.isAbovePeak() ? Cell("above peak") : Cell::textOrUnknown(nameOf(row.bound));

@@ -88,7 +88,8 @@ class Outcome(NamedTuple):
 
 
 def run(binary: Path, data: Path, command: str) -> Outcome:
-    with tempfile.TemporaryDirectory() as scratch:
+    # A command can end before its entry in the cache is written.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         output = Path(scratch) / "output"
         private = dict.fromkeys(("KERNELSCOPE_CACHE", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), scratch)
         words = [str(output) if word == "OUT" else word for word in command.split()]

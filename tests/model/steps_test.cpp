@@ -387,6 +387,9 @@ void StepFinding::aLongWaitForTheHostSharesTheVerdict() {
     // With no wait, the host takes its millisecond whatever the GPU does.
     QCOMPARE(headlineWith(800, false),
              "The host is the limit: the GPU computes for 80% of each step, but faster kernels would gain nothing.");
+    // A host that is never late, and never gains, may be waiting in a call that was not traced.
+    QCOMPARE(headlineWith(998, false), "The GPU computes for 100% of each step, and the host keeps the same pace. The "
+                                       "trace does not show which of them sets it.");
 }
 
 void StepFinding::oneLongPauseAmongShortOnesIsSetAside() {

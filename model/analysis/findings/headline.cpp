@@ -64,6 +64,10 @@ std::string describeUnexplainedIdle(const Situation& situation) {
 std::string describeLimit(const Situation& situation) {
     const PhaseVerdict& judgement = situation.steps.judgement;
     const TimeSplit& split = judgement.split;
+    if (judgement.hostKeepsPace)
+        return fmt::format("The GPU computes for {}, and the host keeps the same pace. The trace does not show which "
+                           "of them sets it.",
+                           situation.shareOfStep(split.computeNs));
     if (judgement.isPacedElsewhere) {
         constexpr const char* kSubjects[] = {"", "The host is", "Communication is", "Copies are", "Something else is"};
         return fmt::format("{} the limit: the GPU computes for {}, but faster kernels would gain nothing.",

@@ -54,8 +54,11 @@ PhaseVerdict judge(const Interpretation& meaning, const PhaseSummary& phase, boo
     const bool isOfKernels = phase.typical.limit() == Limit::Gpu || judgement.isUnprofiled;
     if (judgement.limit != Limit::Gpu || !asksReplay || !isOfKernels || phase.phase == Phase::Other) return judgement;
     if (const auto gain = gainOfFasterKernels(meaning, phase.phase); gain && gain->first < kLeastGainShare) {
+        constexpr double kNoIdleShare = 0.01;
         judgement.isPacedElsewhere = true;
-        judgement.limit = gain->second == Limit::Gpu ? Limit::Unknown : gain->second;
+        judgement.hostKeepsPace =
+            gain->second == Limit::Host && phase.typical.idleTotalNs() < kNoIdleShare * phase.typical.wallNs;
+        judgement.limit = gain->second == Limit::Gpu || judgement.hostKeepsPace ? Limit::Unknown : gain->second;
     }
     return judgement;
 }

@@ -91,6 +91,8 @@ struct PhaseVerdict {
     bool isUnprofiled = false;
     /// The GPU computes for most of the step, but faster kernels would gain nothing.
     bool isPacedElsewhere = false;
+    /// So it seems, yet the GPU never idles. The host may be waiting for it by means that the trace does not show.
+    bool hostKeepsPace = false;
 };
 
 /// The steps of one kind.

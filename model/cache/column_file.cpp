@@ -140,12 +140,14 @@ void ColumnFileWriter::write(const Descriptor& claimed) const noexcept {
         static constexpr char kZeroes[kAlignment] = {};
         return claimed.writeAll(bytes) && claimed.writeAll({kZeroes, padded(bytes.size()) - bytes.size()});
     };
-    bool isWritten =
-        ftruncate(claimed.get(), 0) == 0 && append({reinterpret_cast<const char*>(&header), sizeof header});
+    bool isWritten = append({reinterpret_cast<const char*>(&header), sizeof header});
     for (std::size_t piece = 0; isWritten && piece < m_pieces.size(); ++piece) {
         isWritten = append(m_pieces[piece]);
         header.hash += hash64(m_pieces[piece], piece);
     }
+    // A dead writer may have left more. Were the file emptied first, ext4 would flush all of it when it is closed, and
+    // the window's next save of a setting would wait for that.
+    isWritten = isWritten && ftruncate(claimed.get(), lseek(claimed.get(), 0, SEEK_CUR)) == 0;
     isWritten = isWritten && pwrite(claimed.get(), &header, sizeof header, 0) == sizeof header;
     if (!isWritten || rename(m_partial.c_str(), m_path.c_str()) != 0) unlink(m_partial.c_str());
 }

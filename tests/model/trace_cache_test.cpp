@@ -31,6 +31,7 @@ private slots:
     void aWindowOutlivesAChangeToItsEntry();
     void columnsOfAnotherLayoutAreRefused();
     void anEntryThatIsBeingWrittenIsAwaited();
+    void whatADeadWriterLeftIsReplaced();
     void theOldestEntryMakesRoom();
     void manyTracesOpenedTogetherAreAllKept();
     void aCommandLeavesItsEntryBehindAndNeedsNoCache();
@@ -182,6 +183,19 @@ void TraceCache::anEntryThatIsBeingWrittenIsAwaited() {
         fs::rename(partial, cached.entry());
         writer.close();
     }}));
+}
+
+void TraceCache::whatADeadWriterLeftIsReplaced() {
+    ColumnCache cache(ColumnCache::Owner::Window);
+    const Path file = copyOfSample("four_streams.json.gz", "left_over.json.gz");
+    keep(cache, file);
+    const Path entry = CachedTrace(&cache, file).entry(), partial = entry.string() + ".partial";
+    const std::uintmax_t bytes = fs::file_size(entry);
+    fs::rename(entry, partial);
+    fs::resize_file(partial, 2 * bytes);
+    keep(cache, file);
+    QCOMPARE(fs::file_size(entry), bytes);
+    QVERIFY(CachedTrace(&cache, file).find({}));
 }
 
 void TraceCache::theOldestEntryMakesRoom() {

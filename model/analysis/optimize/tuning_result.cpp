@@ -22,7 +22,8 @@ TuningResult tuningResultOf(std::string directory, std::optional<Optimization> o
         std::make_shared<const Comparison>(compareRuns({std::make_shared<const Run>(std::move(search))}))};
     for (std::size_t row = 0; row < result.search->rows.size(); ++row) {
         const std::optional<Comparison::Entry>& entry = result.search->rows[row].entries.at(0);
-        const std::optional<Duel> duel = entry ? duelIn(result.search->caseOf(*entry)) : std::nullopt;
+        if (!entry) continue;
+        const std::optional<Duel> duel = duelIn(result.search->caseOf(*entry), entry->ranking);
         if (!duel || duel->rival != Duel::Rival::InUse) continue;
         CaseGain gain{row, *duel};
         if (result.optimization)

@@ -130,7 +130,8 @@ ParameterSpace parameterSpace(const std::shared_ptr<const Comparison>& compariso
             const Case& benchCase = comparison->caseOf(*entry);
             const Config& config = benchCase.configs[i];
             if (!config.baseline)
-                space.points.push_back({&benchCase, &config, &entry->ranking.standings[i], entry->run});
+                space.points.push_back(
+                    {&benchCase, &entry->ranking, &config, &entry->ranking.standings[i], entry->run});
             for (const auto& item : config.params) {
                 if (names.size() < 4 * kMostAxes && std::ranges::count(names, item.first) == 0)
                     names.push_back(item.first);

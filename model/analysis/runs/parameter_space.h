@@ -8,6 +8,7 @@ namespace ks {
 struct ParameterSpace {
     struct Point {
         const Case* benchCase = nullptr;
+        const Ranking* ranking = nullptr;
         const Config* config = nullptr;
         const Standing* standing = nullptr;
         std::size_t run = 0;

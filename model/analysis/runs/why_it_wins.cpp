@@ -4,7 +4,6 @@
 #include "model/analysis/runs/run_table.h"
 #include "model/core/text/text.h"
 #include "model/core/text/units.h"
-#include "model/run/ranking.h"
 
 #include <fmt/core.h>
 
@@ -125,7 +124,10 @@ std::string Duel::why() const {
 }
 
 std::optional<Duel> duelIn(const Case& benchCase, const Config* rival) {
-    const Ranking ranking = rankConfigs(benchCase);
+    return duelIn(benchCase, rankConfigs(benchCase), rival);
+}
+
+std::optional<Duel> duelIn(const Case& benchCase, const Ranking& ranking, const Config* rival) {
     if (!ranking.best) return std::nullopt;
     const double bestUs = ranking.standings[*ranking.best].medianUs.value_or(0);
     const auto isSlower = [&](std::size_t index) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/runs/config_facts.h"
+#include "model/run/ranking.h"
 
 namespace ks {
 
@@ -23,6 +24,8 @@ struct Duel {
 
 /// Against `rival`, or with none against the config in use, or else the middle one. Nothing unless that is clearly
 /// slower than the best.
+std::optional<Duel> duelIn(const Case& benchCase, const Ranking& ranking, const Config* rival = nullptr);
+/// For a case that is not ranked yet.
 std::optional<Duel> duelIn(const Case& benchCase, const Config* rival = nullptr);
 
 } // namespace ks

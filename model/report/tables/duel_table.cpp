@@ -42,12 +42,12 @@ constexpr DuelMeasure kDuelMeasures[] = {
      [](const ConfigFacts& one) { return one.occupancy ? Cell(one.occupancy->limitName()) : Cell(); }},
 };
 
-} // namespace
-
-const char* titleOf(Duel::Rival rival) {
-    constexpr const char* kTitles[] = {"In use", "Middle", "Selected"};
-    return kTitles[static_cast<std::size_t>(rival)];
+const char* headingOfRival(Duel::Rival rival) {
+    constexpr const char* kHeadings[] = {"In use", "Middle", "Selected"};
+    return kHeadings[static_cast<std::size_t>(rival)];
 }
+
+} // namespace
 
 Table duelTable(const Duel& duel) {
     struct Fact {
@@ -61,7 +61,7 @@ Table duelTable(const Duel& duel) {
     }
     const auto markDifference = [](const Fact& fact) { return CellStyle{.strong = fact.winner != fact.loser}; };
     return {std::move(facts), std::vector<Column<Fact>>{{{"Of one launch", "fact"}, &Fact::name},
-                                                        {{titleOf(duel.rival), "slower"}, &Fact::loser},
+                                                        {{headingOfRival(duel.rival), "slower"}, &Fact::loser},
                                                         {{"Winner", "winner"}, &Fact::winner, markDifference}}};
 }
 

@@ -150,10 +150,13 @@ void ConfigExplorer::showDuel() {
     }
     const ParameterSpace::Point point = m_space->points[*shown];
     const std::vector<std::string>& labels = m_space->comparison->labels;
-    m_explaining.start([space = m_space, point, isWinner = shown == m_space->winner](
-                           const Progress&) { return duelIn(*point.benchCase, isWinner ? nullptr : point.config); },
-                       [this, space = m_space, run = labels.size() > 1 ? labels[point.run] : ""](
-                           const std::optional<Duel>& duel) { m_duel->display(duel, run); });
+    m_explaining.start(
+        [space = m_space, point, isWinner = shown == m_space->winner](const Progress&) {
+            return duelIn(*point.benchCase, *point.ranking, isWinner ? nullptr : point.config);
+        },
+        [this, space = m_space, run = labels.size() > 1 ? labels[point.run] : ""](const std::optional<Duel>& duel) {
+            m_duel->display(duel, run);
+        });
 }
 
 void ConfigExplorer::showDistributions() {

@@ -41,10 +41,14 @@ class Blind(Stalls):
         output("nvcc", "-O2", "-g", "-lineinfo", "-arch=native", source, "-o", built, "-lcublas", "-lcufft")
         return [built]
 
-    def is_right(self, source, answer):
+    def record_source(self, source):
+        """Its trace, and what it printed."""
         trace = self.work / f"{source.stem}.json.zst"
+        return trace, output(self.program, "record", "-o", trace, "--", *self.command_for(source))
+
+    def is_right(self, source, answer):
         try:
-            printed = output(self.program, "record", "-o", trace, "--", *self.command_for(source))
+            trace, printed = self.record_source(source)
         except subprocess.CalledProcessError as error:
             print(f"WRONG {source.name}: it ended with {error.returncode}", flush=True)
             return False
@@ -74,9 +78,8 @@ class Blind(Stalls):
         self.score("third")
 
     def first_finding(self, source):
-        trace = self.work / f"{source.stem}.json.zst"
         try:
-            output(self.program, "record", "-o", trace, "--", *self.command_for(source))
+            trace, _ = self.record_source(source)
         except subprocess.CalledProcessError as error:
             return {"kind": f"exit code {error.returncode}"}
         return next(iter(self.ask("summary", trace)["findings"]), None)

@@ -20,6 +20,7 @@ enum class HostActivity : std::uint8_t {
     Compiling,
     // By its state, whatever its frames.
     AwaitingGil,
+    HoldingGil, ///< As that, where the stack goes on to a line of the user's on the thread that holds it.
     AwaitingCore,
     Collecting
 };

@@ -45,7 +45,10 @@ FrameIndex Stacks::addFrame(FrameIndex caller, std::string_view file, std::strin
     if (lines[own].origin == CodeOrigin::User && !isLaunchStub(function)) frame.usersLine = own;
     if (lines[own].origin != CodeOrigin::Platform && !isLaunchStub(function)) frame.tellingLine = own;
     if (!moduleOfFunction(function).empty()) frame.module = index;
-    frame.activity = std::max(frame.activity, activity);
+    frame.isOfGilHolder = frame.isOfGilHolder || function == kHoldingGil;
+    const bool isUsersOnHolder = frame.isOfGilHolder && frame.usersLine == own;
+    if (const HostActivity shown = isUsersOnHolder ? HostActivity::HoldingGil : activity; shown > frame.activity)
+        std::tie(frame.activity, frame.entry) = std::pair(shown, index);
     frame.isInBackward = frame.isInBackward || runsBackward(file);
     frames.push_back(frame);
     return index;
@@ -143,6 +146,13 @@ FrameIndex Stacks::of(const GpuEvent& gpu) const {
     const std::span<const Sample> meanwhile = samplesIn(sampledThreadFor(call), {timeNs, timeNs + 1});
     const FrameIndex waiting = meanwhile.empty() ? 0 : meanwhile.front().frame;
     return frames[waiting].isInBackward || frames[waiting].activity == HostActivity::Compiling ? waiting : 0;
+}
+
+FrameIndex Stacks::answeringFor(FrameIndex frame, HostActivity activity) const {
+    const Frame &top = frames[frame], &entry = frames[top.entry];
+    const bool callsBack = activity == top.activity && !top.isOfGilHolder && entry.usersLine != top.usersLine;
+    const Frame& beginner = frames[entry.caller];
+    return callsBack && entry.usersLine != 0 && beginner.tellingLine == beginner.usersLine ? entry.caller : frame;
 }
 
 std::string_view Stacks::moduleOf(FrameIndex frame) const {

@@ -34,7 +34,9 @@ public:
         LineIndex usersLine = 0;   ///< The innermost outside installed packages.
         LineIndex tellingLine = 0; ///< The innermost outside Python and the frameworks, as in a library's model.
         FrameIndex module = 0;     ///< The innermost that runs an nn.Module.
+        FrameIndex entry = 0;      ///< Where its activity begins.
         HostActivity activity = HostActivity::OwnWork;
+        bool isOfGilHolder = false;
         bool isInBackward = false;
     };
     struct Sample {
@@ -53,6 +55,9 @@ public:
     /// For a graph's node, where it was captured.
     FrameIndex of(const GpuEvent& gpu) const;
     const ProgramLine& usersLineOf(FrameIndex frame) const { return lines[frames[frame].usersLine]; }
+    /// A loader or a compiler calls back into the user's code. The line that answers for an activity is the one that
+    /// began it, unless that only hands over to a library, as `fit()` does.
+    FrameIndex answeringFor(FrameIndex frame, HostActivity activity) const;
     /// The class of the innermost nn.Module; empty for none.
     std::string_view moduleOf(FrameIndex frame) const;
 

@@ -2,6 +2,7 @@
 
 #include "model/core/threads.h"
 #include "model/trace/tables/stack_samples.h"
+#include "profiler/stacks/gil_holder.h"
 #include "profiler/stacks/thread_id.h"
 
 #include <fmt/format.h>
@@ -127,6 +128,17 @@ void StackRecorder::closeSample(Thread& thread) {
     thread.open.reset();
 }
 
+/// The line at fault is the holder's, and that thread may never make a call of its own.
+FrameNumber StackRecorder::withHolderOfGil(FrameNumber stack, Address waiter, Address awaited) {
+    for (int tries = 3; tries > 0; --tries) {
+        m_memory.forget();
+        const Address holder = holderOfGil(m_memory, awaited, waiter);
+        if (holder == 0) break;
+        if (const auto both = m_walker->walk(m_memory, holder, m_table.add(stack, {"", kHoldingGil}))) return *both;
+    }
+    return stack;
+}
+
 bool StackRecorder::sample(Thread& thread, std::int64_t lastNs, std::int64_t nowNs) {
     constexpr std::int64_t kLongestSampleNs = 200'000'000; // A kill loses the one that is open.
     const std::optional<ThreadWatch::Look> look = thread.watch.look(nowNs - lastNs);
@@ -146,6 +158,7 @@ bool StackRecorder::sample(Thread& thread, std::int64_t lastNs, std::int64_t now
         stack = thread.sampledStack;
         if (m_table.isInBackward(stack)) m_lastBackward = stack;
         m_callbacks->request(m_table.isInDynamo(stack));
+        if (stack != 0 && look->state == kWaitingForGil) stack = withHolderOfGil(stack, state, look->awaited);
         const bool isHeldUp = look->state != kAsleep && look->state != kInIo;
         if (stack != 0 && isHeldUp && m_callbacks->isCollecting()) stack = m_table.add(stack, {"", kCollectingGarbage});
     }

@@ -47,6 +47,7 @@ private:
     void sampleUntilStopped();
     /// False once it has ended.
     bool sample(Thread& thread, std::int64_t lastNs, std::int64_t nowNs);
+    FrameNumber withHolderOfGil(FrameNumber stack, Address waiter, Address awaited);
     void closeSample(Thread& thread);
 
     const std::function<std::int64_t()> m_clock;

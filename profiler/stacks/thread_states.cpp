@@ -51,7 +51,8 @@ const char* ThreadWatch::whatItAwaits() {
     if (text[0] == 'r') return nullptr;
     char* rest = nullptr;
     const long call = std::strtol(text, &rest, 10);
-    if (call == SYS_futex && isTheGil(std::strtoull(rest, nullptr, 16))) return kWaitingForGil;
+    m_awaited = std::strtoull(rest, nullptr, 16);
+    if (call == SYS_futex && isTheGil(m_awaited)) return kWaitingForGil;
     return call < 0 || movesData(call) ? kInIo : kAsleep; // In no call, it waits for a page.
 }
 
@@ -67,7 +68,7 @@ std::optional<ThreadWatch::Look> ThreadWatch::look(std::int64_t sinceLastNs) {
         m_state = awaited;
     else
         m_state = wasReady || ranNs == 0 ? kWaitingForCore : kRunning; // It may only just have woken.
-    return Look{m_state, ranNs > 0};
+    return Look{m_state, ranNs > 0, m_awaited};
 }
 
 } // namespace ks

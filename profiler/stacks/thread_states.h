@@ -17,6 +17,7 @@ public:
     struct Look {
         const char* state = nullptr; ///< One of those in stack_samples.h.
         bool hasRun = false;         ///< If not, its stack is as it was.
+        Address awaited = 0;         ///< The word on which it sleeps, if it waits for the GIL.
     };
     /// Nothing once the thread has ended.
     std::optional<Look> look(std::int64_t sinceLastNs);
@@ -31,6 +32,7 @@ private:
     clockid_t m_clock = 0;
     std::int64_t m_usedNs = 0;
     const char* m_state = nullptr;
+    Address m_awaited = 0;
     std::optional<Descriptor> m_call; ///< The file that shows its system call.
 };
 

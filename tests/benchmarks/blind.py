@@ -84,12 +84,18 @@ class Blind(Stalls):
             return {"kind": f"exit code {error.returncode}"}
         return next(iter(self.ask("summary", trace)["findings"]), None)
 
-    def lines_first(self):
+    def score_lines(self, name):
         right = sum(
-            judged(answer["program"], self.first_finding(SETS / "lines_first" / answer["program"]), answer)
-            for answer in answers_of("lines_first")
+            judged(answer["program"], self.first_finding(SETS / name / answer["program"]), answer)
+            for answer in answers_of(name)
         )
-        self.report(right >= 8, f"lines_first: {right} of 10 get their cause and their line")
+        self.report(right >= 8, f"{name}: {right} of 10 get their cause and their line")
+
+    def lines_first(self):
+        self.score_lines("lines_first")
+
+    def lines_second(self):
+        self.score_lines("lines_second")
 
     def kernels_first(self):
         answers = answers_of("kernels_first")
@@ -113,4 +119,4 @@ class Blind(Stalls):
 
 
 if __name__ == "__main__":
-    sys.exit(run_checks(Blind, ["first", "second", "third", "lines_first", "kernels_first"], __doc__))
+    sys.exit(run_checks(Blind, ["first", "second", "third", "lines_first", "lines_second", "kernels_first"], __doc__))

@@ -17,6 +17,8 @@ private slots:
     void eachLineHasItsTime();
     void findingsNameTheCauseAndTheLine();
     void aThreadsStateIsACause();
+    void aTrainersLoaderStandsOnTheDataset();
+    void theHolderOfTheGilIsAtFault();
     void shortStretchesGoByTheSamplesInThem();
     void aLineCanBeRemovedAndCompared();
     void theStacksShowALoopWhosePassesAllDiffer();
@@ -83,6 +85,16 @@ Interpretation loadingAndCollecting(std::int64_t loadingNs, const char* state = 
     return std::move(program).finish();
 }
 
+/// Each of its steps spends 20 ms in `stack`, and then computes.
+Finding firstFindingWith(StackedProgram program, StackId stack, const char* state) {
+    const StackId launching = program.line(11), waiting = program.line(12);
+    for (int step = 0; step < 50; ++step) {
+        program.spend(stack, 20 * kMs, state);
+        program.compute(launching, waiting, 8 * kMs);
+    }
+    return analyse(std::move(program).finish()).diagnosis.findings.at(0);
+}
+
 bool isAbout(std::optional<double> ns, double expectedMs) { return ns && std::abs(*ns / kMs / expectedMs - 1) < 0.03; }
 
 const LineCost& costAt(const LineCosts& costs, int line) {
@@ -130,7 +142,8 @@ void SampledStacks::findingsNameTheCauseAndTheLine() {
     const Finding &first = diagnosis.findings[0], &second = diagnosis.findings[1];
     QCOMPARE(first.kind + ' ' + first.line.value().place(), "garbage_collection train.py:14");
     QVERIFY(isAbout(first.stepSavingNs.value_or(first.recoverableNs), 9));
-    QCOMPARE(second.kind + ' ' + second.line.value().place(), "data_loading train.py:3");
+    QCOMPARE(second.kind + ' ' + second.line.value().place(), "data_loading train.py:10");
+    VERIFY_CONTAINS(second.evidence, "It calls your `train.py:3`, which takes 100% of that.");
     QVERIFY(isAbout(second.stepSavingNs, 6));
     VERIFY_CONTAINS(diagnosis.headline, "while `train.py:14` collects garbage");
     QVERIFY(diagnosis.violations.empty());
@@ -140,6 +153,27 @@ void SampledStacks::aThreadsStateIsACause() {
     for (const auto& [state, kind] :
          {std::pair{+kWaitingForCore, "no_core"}, {+kWaitingForGil, "gil"}, {+kAsleep, "data_loading"}})
         QCOMPARE(analyse(loadingAndCollecting(20 * kMs, state)).diagnosis.findings.at(0).kind, kind);
+}
+
+void SampledStacks::aTrainersLoaderStandsOnTheDataset() {
+    StackedProgram program;
+    const StackId fitting = program.line(90, program.line(10), "/env/site-packages/lightning/loop.py");
+    const StackId loading = program.line(3, program.line(700, fitting, kLoader, "__next__"));
+    QCOMPARE(firstFindingWith(std::move(program), loading, kRunning).line.value().place(), "train.py:3");
+}
+
+void SampledStacks::theHolderOfTheGilIsAtFault() {
+    const std::pair<const char*, const char*> holders[] = {
+        {"/home/a/feed.py", "`feed.py:27` holds the GIL on another thread"},
+        {"/env/site-packages/wandb/sender.py", "`train.py:10` waits for the GIL"}};
+    for (const auto& [file, words] : holders) {
+        StackedProgram program;
+        const StackId holder = program.line(27, program.line(0, program.line(10), "", kHoldingGil), file);
+        const Finding finding = firstFindingWith(std::move(program), holder, kWaitingForGil);
+        QCOMPARE(finding.kind, "gil");
+        VERIFY_CONTAINS(finding.message, words);
+        QVERIFY(isAbout(finding.stepSavingNs, 20));
+    }
 }
 
 void SampledStacks::shortStretchesGoByTheSamplesInThem() {

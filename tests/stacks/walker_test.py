@@ -151,16 +151,28 @@ class Walker(unittest.TestCase):
             threading.Timer(0.03, os.write, (writing, b"x")).start()
             os.read(reading, 1)
 
+        for work, state in ((spin, "running"), (nap, "asleep"), (read, "in I/O")):
+            wanted = (state, work.__name__)
+            self.assertIn(wanted, sampled_during(work, wanted))
+
+    def test_a_wait_for_the_gil_goes_on_to_its_holder(self):
+        def hold():
+            for _ in range(2_000_000):
+                pass
+
         def contend():
-            rival = threading.Thread(target=spin)
+            rival = threading.Thread(target=hold)
             rival.start()
             while rival.is_alive():
                 for _ in range(100_000):
                     pass
 
-        for work, state in ((spin, "running"), (nap, "asleep"), (read, "in I/O"), (contend, "waiting for the GIL")):
-            wanted = (state, work.__name__)
-            self.assertIn(wanted, sampled_during(work, wanted))
+        wanted = ("waiting for the GIL", "hold")
+        self.assertIn(wanted, sampled_during(contend, wanted))
+        stacks = [[function for _, function, _ in places(stack)] for _, _, stack, _ in samples]
+        below = [names[names.index("_bootstrap") + 1 :] for names in stacks if names[:1] == ["hold"]]
+        self.assertTrue(all(names[0] == "(another thread, which holds the GIL)" for names in below))
+        self.assertTrue(all("contend" in names for names in below))
 
     def test_a_collection_is_seen(self):
         alive = [[number] for number in range(300_000)]

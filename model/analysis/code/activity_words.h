@@ -21,6 +21,7 @@ inline const ActivityWords& wordsFor(HostActivity activity) {
                                                {"checkpoint", "Checkpoint", "saves a checkpoint"},
                                                {"recompilation", "Compilation", "compiles"},
                                                {"gil", "GIL", "waits for the GIL"},
+                                               {"gil", "GIL", "holds the GIL on another thread"},
                                                {"no_core", "No core", "waits for a core"},
                                                {"garbage_collection", "Collection", "collects garbage"}};
     static_assert(sizeof kWords / sizeof *kWords == static_cast<unsigned>(HostActivity::Collecting) + 1);

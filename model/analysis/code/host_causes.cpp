@@ -117,7 +117,9 @@ private:
         HostCause& cause = m_causes[{share.activity, happensOnce}];
         cause.activity = share.activity;
         cause.happensOnce = happensOnce;
-        cause.add(m_stacks, share.frame, share.ns);
+        const FrameIndex answering = m_stacks.answeringFor(share.frame, share.activity);
+        cause.add(m_stacks, answering, share.ns);
+        if (answering != share.frame) cause.calledBack.add(m_stacks, share.frame, share.ns);
         if (share.longest.lengthNs() > cause.longest.lengthNs()) cause.longest = share.longest;
         return cause;
     }

@@ -25,6 +25,7 @@ struct HostCause : TimeByLine {
     double typicalNs = 0;                 ///< The part that is in steps which are not interrupted.
     std::map<std::size_t, double> groups; ///< The parts that are in the account's groups of interruptions.
     TimeRange longest;
+    TimeByLine calledBack; ///< The part that is in the user's own code, below the line that answers for it.
 };
 
 /// What the samples say of the time for which the host leaves the GPU idle.

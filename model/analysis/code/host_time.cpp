@@ -71,7 +71,8 @@ std::optional<HostTime::Share> findMainShare(const Interpretation& meaning, Time
     HostTime time(*stacks);
     time.add(interruption, callAfter(meaning, interruption.endNs));
     std::map<std::pair<LineIndex, HostActivity>, HostTime::Share> byLine;
-    for (const HostTime::Share& share : time.shares()) {
+    for (HostTime::Share share : time.shares()) {
+        share.frame = stacks->answeringFor(share.frame, share.activity);
         const auto [entry, isNew] = byLine.try_emplace({stacks->frames[share.frame].usersLine, share.activity}, share);
         if (!isNew) entry->second.ns += share.ns;
     }

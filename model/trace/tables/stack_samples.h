@@ -12,6 +12,8 @@ inline constexpr char kRunning[] = "running", kWaitingForCore[] = "waiting for a
 
 /// The function of a frame that stands for Python's collector.
 inline constexpr char kCollectingGarbage[] = "(collecting garbage)";
+/// The function of a frame above which lie the frames of the thread that holds the GIL.
+inline constexpr char kHoldingGil[] = "(another thread, which holds the GIL)";
 
 /// Of the slices that draw them on the timeline, which no file holds.
 inline constexpr char kSampledFrameCategory[] = "sampled stack";

@@ -20,6 +20,8 @@ Remedy remedyForActivity(HostActivity activity) {
                          "(OMP_NUM_THREADS), or give the job more cores."};
     case HostActivity::AwaitingGil:
         return {.other = "Another Python thread holds the GIL. Move that thread's work to a process of its own."};
+    case HostActivity::HoldingGil:
+        return {.other = "The thread that launches waits for it meanwhile. Move that work to a process of its own."};
     case HostActivity::Compiling: return remedyForCompiling();
     case HostActivity::Checkpointing:
         return {.other = "Save less often, or copy the state to the host and write it from another thread."};
@@ -52,6 +54,15 @@ std::string describePackage(const Stacks& stacks, FrameIndex frame) {
                        line.place());
 }
 
+std::string describeInside(const Stacks& stacks, const HostCause& cause) {
+    constexpr double kLeastShareOfLine = 0.2;
+    const std::vector<TimeByLine::Part> inner = cause.calledBack.largest(), outer = cause.largest();
+    if (!inner.empty() && inner.front().ns >= kLeastShareOfLine * cause.ns)
+        return fmt::format(" It calls your `{}`, which takes {:.0f}% of that.",
+                           stacks.usersLineOf(inner.front().frame).place(), 100 * inner.front().ns / cause.ns);
+    return outer.empty() ? "" : describePackage(stacks, outer.front().frame);
+}
+
 bool lacksStates(const Trace& trace) {
     return !trace.rows<StackSample>().empty() && trace.rows<StackSample>()[0].state == kEmptyString;
 }
@@ -72,8 +83,8 @@ std::shared_ptr<const std::vector<TimeRange>> timesOf(const Stacks& stacks, cons
     std::vector<TimeRange> times;
     for (const auto& [thread, samples] : stacks.samples) {
         for (const Stacks::Sample& sample : samples) {
-            if (sample.activity == cause.activity && cause.parts.contains(stacks.frames[sample.frame].usersLine))
-                times.push_back(sample.range);
+            const LineIndex line = stacks.frames[stacks.answeringFor(sample.frame, sample.activity)].usersLine;
+            if (sample.activity == cause.activity && cause.parts.contains(line)) times.push_back(sample.range);
         }
     }
     return std::make_shared<const std::vector<TimeRange>>(std::move(times));
@@ -110,8 +121,7 @@ std::vector<Finding> findSampledCauses(const Situation& situation) {
             .message = interrupts
                            ? fmt::format("The loop is held up for {:.0f}% of its time while {}.", percent, doing)
                            : fmt::format("The GPU idles for {:.0f}% of {} while {}.", percent, situation.unit(), doing),
-            .evidence = describeWhen(situation, cause) + situation.describeLines(cause) +
-                        (lines.empty() ? "" : describePackage(stacks, lines.front().frame)),
+            .evidence = describeWhen(situation, cause) + situation.describeLines(cause) + describeInside(stacks, cause),
             .action = remedyForActivity(cause.activity).in(situation.meaning),
             .recoverableNs = cause.ns,
             .event = callAfter(situation.meaning, cause.longest.endNs),

@@ -118,9 +118,12 @@ LaunchFacts NcuResult::facts() const {
                                   whole("device__attribute_global_memory_bus_width"));
     facts.dramBytes = counted.metrics.value(kDramBytes);
     facts.memoryPercent = counted.metrics.value(kDramPercent);
-    for (const char* metric : {"sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed",
-                               "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active"})
-        facts.computePercent = std::max(facts.computePercent, number(metric));
+    // Of the whole launch. A share of the active cycles would hide the multiprocessors that stood idle.
+    facts.computePercent = number("sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed");
+    const auto whileActive = number("sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active");
+    const auto active = number("sm__cycles_active.avg"), elapsed = number("sm__cycles_elapsed.avg");
+    if (!facts.computePercent && whileActive && active && elapsed > 0)
+        facts.computePercent = *whileActive * active.value_or(0) / elapsed.value_or(1);
     return facts;
 }
 

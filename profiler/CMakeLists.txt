@@ -28,7 +28,8 @@ if(has_cuda)
     file(GLOB injected CONFIGURE_DEPENDS record/injected/*.cpp stacks/*.cpp)
     add_library(kernelscope_record MODULE ${injected} cuda/cupti_api.cpp cuda/driver.cpp cuda/library.cpp
         cuda/pc_sampler.cpp cuda/pm_sampler.cpp record/gpu_numbers.cpp record/idle_worker.cpp record/launch_gate.cpp
-        record/unix_socket.cpp record/window_schedule.cpp ../model/io/chrome/chrome_trace_writer.cpp ../model/core/system/abrupt_end.cpp
+        record/launch_trigger.cpp record/unix_socket.cpp record/window_schedule.cpp
+        ../model/io/chrome/chrome_trace_writer.cpp ../model/core/system/abrupt_end.cpp
         ../model/core/system/files.cpp ../model/core/system/locations.cpp ../model/core/text/text.cpp ../model/core/text/units.cpp)
     kernelscope_configure(kernelscope_record)
     set_target_properties(kernelscope_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0

@@ -43,7 +43,7 @@ Kind kindOfRange(std::string_view name) {
 
 /// CUPTI also files under overhead what the program would pay without it: loading code, and a full queue.
 Kind kindOfOverhead(std::string_view name) {
-    static const Pattern profilers("Buffer (Request|Flush)|^Instrumentation$|^Resource$");
+    static const Pattern profilers("Buffer (Request|Flush)|^Instrumentation$|^Resource$|^Kernelscope holds");
     return profilers.foundIn(name) ? Kind::ProfilerPause : Kind::Plain;
 }
 

@@ -102,6 +102,17 @@ std::optional<DeviceRecord> readDeviceRecord(const CUpti_Activity& record) {
         result.activity.bytes = static_cast<std::int64_t>(copy.bytes);
         return result;
     }
+    if (record.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+        const auto& graph = reinterpret_cast<const CUpti_ActivityGraphTrace&>(record);
+        return DeviceRecord{
+            {.name = fmt::format("CUDA graph {}", graph.graphId),
+             .role = Role::Kernel,
+             .onDevice = {static_cast<std::int64_t>(graph.start), static_cast<std::int64_t>(graph.end)}},
+            graph.correlationId,
+            graph.deviceId,
+            graph.streamId,
+            graph.graphId};
+    }
     if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
         const auto& set = reinterpret_cast<const SetRecord&>(record);
         DeviceRecord result = commonFields(set, Role::Memset, fmt::format("Memset ({})", memoryName(set.memoryKind)));

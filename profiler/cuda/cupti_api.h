@@ -36,6 +36,7 @@ struct Cupti {
     KS_IMPORT(droppedRecords, cuptiActivityGetNumDroppedRecords);
     KS_IMPORT(callName, cuptiGetCallbackName);
     KS_IMPORT(streamId, cuptiGetStreamIdEx);
+    KS_IMPORT(deviceId, cuptiGetDeviceId);
     KS_IMPORT(nodeId, cuptiGetGraphNodeId);
     KS_IMPORT(setThreadIdType, cuptiSetThreadIdType);
 };
@@ -49,7 +50,7 @@ struct DeviceRecord {
     std::uint64_t node = 0;
 };
 
-/// Nothing unless it is a kernel, a copy or a memset.
+/// Nothing unless it is a kernel, a copy, a memset or a whole graph.
 std::optional<DeviceRecord> readDeviceRecord(const CUpti_Activity& record);
 
 } // namespace ks

@@ -34,6 +34,8 @@ struct PcApi {
 void checkSampling(CUptiResult result, const char* action) {
     if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) throw DeviceError("{}", kNoPermissionForCounters);
     if (result == CUPTI_ERROR_HARDWARE_BUSY) throw DeviceError("another process or tool holds the GPU's counters");
+    if (result == CUPTI_ERROR_OUT_OF_MEMORY)
+        throw DeviceError("samples of stalls came faster than CUPTI could take them");
     Cupti::get().check(result, action);
 }
 
@@ -83,7 +85,9 @@ struct PcSampler::State {
     }
 
     void configure(unsigned period) {
-        constexpr std::size_t kHardwareBytes = 128 << 20, kScratchBytes = 16 << 20;
+        // Samples come at some 500 MB a second, and all are lost if CUPTI's thread lets the hardware's buffer fill.
+        constexpr std::size_t kHardwareBytes = 256 << 20, kScratchBytes = 16 << 20;
+        constexpr std::uint32_t kDrainingPeriodMs = 10;
         std::vector<std::uint32_t> indices = listReasons();
         CUpti_PCSamplingData* buffer = &staged.emplace(indices.size()).data;
         taken.emplace(indices.size());
@@ -95,6 +99,8 @@ struct PcSampler::State {
         set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_STALL_REASON).stallReasonData = {indices.size(), indices.data()};
         set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SCRATCH_BUFFER_SIZE).scratchBufferSizeData = {kScratchBytes};
         set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_HARDWARE_BUFFER_SIZE).hardwareBufferSizeData = {kHardwareBytes};
+        set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_WORKER_THREAD_PERIODIC_SLEEP_SPAN)
+            .workerThreadPeriodicSleepSpanData = {kDrainingPeriodMs};
         set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_COLLECTION_MODE).collectionModeData = {
             CUPTI_PC_SAMPLING_COLLECTION_MODE_CONTINUOUS};
         set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_ENABLE_START_STOP_CONTROL).enableStartStopControlData = {1};

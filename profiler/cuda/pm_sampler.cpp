@@ -21,7 +21,6 @@ namespace {
 /// the hardware under half of that, so these bound the memory that the program loses. The hardware gets as much as the
 /// image, so that a window survives being closed late on a busy machine.
 constexpr std::size_t kMostImageBytes = 160'000'000, kMostSamples = 10'000;
-constexpr std::int64_t kUsualIntervalNs = 5000;
 
 // Each call's parameters begin with their own size. CUPTI takes an earlier release's size, but refuses a later one's.
 // So they are given as CUPTI 12.6 has them, by naming the last field of those that have grown since.
@@ -100,7 +99,7 @@ public:
         closeHost();
     }
 
-    void prepare() {
+    void prepare(std::int64_t intervalNs) {
         const std::vector<std::string>& wanted = m_wanted;
         auto initialising = KS_PARAMETERS(CUpti_Profiler_Initialize_Params);
         check(m_api.initialise(&initialising), "start its profiler");
@@ -125,7 +124,7 @@ public:
             }
             if (kept.empty() || !choose(kept)) throw DeviceError("the {} has none of these counters", m_chip);
         }
-        configure(kUsualIntervalNs);
+        configure(intervalNs);
     }
 
     const std::vector<std::string>& metrics() const override { return m_metrics; }
@@ -142,6 +141,26 @@ public:
         auto stopping = KS_PARAMETERS(CUpti_PmSampling_Stop_Params, .pPmSamplingObject = m_sampler);
         check(m_api.stop(&stopping), "stop sampling");
         m_undecoded.reset();
+        m_isDrained = false;
+    }
+
+    void makeRoom() override {
+        // It is kept: giving back so many pages at once would hold up every thread of the program that maps memory.
+        m_image.resize(imageBytes(m_capacity));
+        auto clearing =
+            KS_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, .pPmSamplingObject = m_sampler,
+                          .counterDataSize = m_image.size(), .pCounterData = m_image.data());
+        check(m_api.clearImage(&clearing), "make room for samples");
+        m_hasRoom = true;
+    }
+
+    void drain() override {
+        m_isDrained = true;
+        auto decoding = KS_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = m_sampler,
+                                      .pCounterDataImage = m_image.data(), .counterDataImageSize = m_image.size());
+        if (m_api.decode(&decoding) == CUPTI_SUCCESS && decoding.overflow == 0) return;
+        m_intervalNs.reset(); // It samples no more until it is set up again.
+        m_capacity = std::max(kMostSamples / 10, m_capacity * 2 / 3);
     }
 
     bool decodeSome(SampleWindow& window) override {
@@ -157,19 +176,10 @@ public:
 
 private:
     bool fillImage() {
-        // It is kept: giving back so many pages at once would hold up every thread of the program that maps memory.
-        m_image.resize(imageBytes(m_capacity));
-        auto clearing =
-            KS_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, .pPmSamplingObject = m_sampler,
-                          .counterDataSize = m_image.size(), .pCounterData = m_image.data());
-        check(m_api.clearImage(&clearing), "make room for samples");
-        auto decoding = KS_PARAMETERS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = m_sampler,
-                                      .pCounterDataImage = m_image.data(), .counterDataImageSize = m_image.size());
-        if (m_api.decode(&decoding) != CUPTI_SUCCESS || decoding.overflow != 0) {
-            m_intervalNs.reset(); // It samples no more until it is set up again.
-            m_capacity = std::max(kMostSamples / 10, m_capacity * 2 / 3);
-            return false;
-        }
+        if (!m_hasRoom) makeRoom();
+        if (!m_isDrained) drain();
+        m_hasRoom = false;
+        if (!m_intervalNs) return false;
         auto info = KS_PARAMETERS(CUpti_PmSampling_GetCounterDataInfo_Params, .pCounterDataImage = m_image.data(),
                                   .counterDataImageSize = m_image.size());
         check(m_api.imageInfo(&info), "count its samples");
@@ -284,21 +294,24 @@ private:
     CUpti_Profiler_Host_Object* m_host = nullptr;
     CUpti_PmSampling_Object* m_sampler = nullptr;
     std::optional<std::int64_t> m_intervalNs;
+    bool m_hasRoom = false, m_isDrained = false;
 };
 
 } // namespace
 
-std::unique_ptr<PmSampler> PmSampler::open(int device, const std::vector<std::string>& metrics) {
+std::unique_ptr<PmSampler> PmSampler::open(int device, const std::vector<std::string>& metrics,
+                                           std::int64_t intervalNs) {
     if (Cupti::get().library.find("cuptiPmSamplingEnable") == nullptr)
         throw DeviceError("this CUPTI cannot sample; that needs CUDA 12.6 or later");
     auto sampler = std::make_unique<CuptiSampler>(device, metrics);
-    sampler->prepare();
+    sampler->prepare(intervalNs);
     return sampler;
 }
 
 } // namespace ks
 #else
-std::unique_ptr<ks::PmSampler> ks::PmSampler::open(int /*device*/, const std::vector<std::string>& /*metrics*/) {
+std::unique_ptr<ks::PmSampler> ks::PmSampler::open(int /*device*/, const std::vector<std::string>& /*metrics*/,
+                                                   std::int64_t /*intervalNs*/) {
     throw DeviceError("this build cannot sample; build it against CUDA 12.6 or later");
 }
 #endif

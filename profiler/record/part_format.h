@@ -42,6 +42,12 @@ constexpr const char* kReportFile = "report.ncu-rep";
 /// there.
 constexpr const char* kSocketVariable = "KERNELSCOPE_RECORD_SOCKET";
 constexpr const char *kSocketFile = "socket", *kCountersFile = "counters";
+/// Set where a watch traces a share of the time. A process then traces no calls and no work while kPauseFile is there,
+/// and marks each time that it resumes.
+constexpr const char *kTurnsVariable = "KERNELSCOPE_RECORD_TURNS", *kPauseFile = "pause";
+constexpr const char* kResumingEvent = "Tracing resumes";
+/// Set to have each launch of a CUDA graph as one kernel, which costs the program far less than its nodes do.
+constexpr const char* kWholeGraphsVariable = "KERNELSCOPE_RECORD_WHOLE_GRAPHS";
 /// The Python module writes its marks to DIRECTORY/marks-PID.json, or sends them to a watch's socket after the line
 /// kMarksGreeting. Each is a line of a part; part_lines.h has how they begin.
 constexpr const char *kMarksPrefix = "marks-", *kMarksGreeting = "marks\n";

@@ -13,6 +13,8 @@ namespace ks::part {
 constexpr std::string_view kStepMark = R"({"ph":"X","cat":"user_annotation","name":"ProfilerStep#)",
                            kStartMark = R"({"ph":"i","s":"t","cat":"user_annotation","name":"Recording starts")",
                            kStopMark = R"({"ph":"i","s":"t","cat":"user_annotation","name":"Recording stops")";
+/// How the recorder's mark of kResumingEvent begins.
+constexpr std::string_view kResumingMark = R"({"ph":"i","s":"t","cat":"user_annotation","name":"Tracing resumes")";
 
 /// What follows `key`, up to the next comma or brace. No name can pass for a key: its quotes are escaped.
 inline std::string_view valueIn(std::string_view line, std::string_view key) {

@@ -54,7 +54,7 @@ HostDoing hostDoingIn(const Trace& trace, const Stacks& stacks, const std::strin
         const std::int64_t ns =
             std::min(range.endNs, sample.range.endNs) - std::max(range.beginNs, sample.range.beginNs);
         byActivity[sample.activity] += ns;
-        byLine[sample.activity][stacks.frames[sample.frame].usersLine] += ns;
+        byLine[sample.activity][stacks.frames[stacks.answeringFor(sample.frame, sample.activity)].usersLine] += ns;
     }
     if (byActivity.empty()) return {};
     const auto largest = [](const auto& times) {

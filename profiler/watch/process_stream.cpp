@@ -47,6 +47,9 @@ void ProcessStream::addLine(std::string_view line) {
         return addCall(line, *startNs);
     if (line.starts_with(kSampleLine)) {
         m_samples.push_back({range, std::string(line.substr(line.rfind('{')))});
+    } else if (line.starts_with(part::kResumingMark)) {
+        m_resumedNs = *startNs;
+        cutter.resumeAt(*startNs);
     } else if (line.starts_with(R"({"ph":"C")")) {
         if (m_lastCounterNs < 0 || *startNs > m_lastCounterNs + kWindowsApartNs) m_counterWindows.push_back(*startNs);
         m_lastCounterNs = std::max(m_lastCounterNs, *startNs);

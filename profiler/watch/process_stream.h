@@ -29,6 +29,8 @@ public:
     /// How far its records have come.
     std::int64_t receivedNs() const { return m_isClosed ? INT64_MAX : m_latestNs; }
     std::int64_t lastWorkNs() const { return m_lastWorkNs; }
+    /// When tracing last resumed; 0 if it has never paused.
+    std::int64_t resumedNs() const { return m_resumedNs; }
     std::int64_t firstCounterSince(std::int64_t timeNs) const;
     const std::string& processId() const { return m_processId; }
     /// What it had allocated at a time that is no earlier than the last one asked about.
@@ -70,7 +72,7 @@ private:
     std::multimap<std::int64_t, std::int64_t> m_allocations; ///< Bytes, by time.
     std::int64_t m_memoryBytes = 0;
     std::vector<Call> m_calls;
-    std::int64_t m_latestNs = 0, m_lastWorkNs = 0, m_lastCounterNs = -1;
+    std::int64_t m_latestNs = 0, m_lastWorkNs = 0, m_resumedNs = 0, m_lastCounterNs = -1;
     Stopwatch m_sinceLatest, m_sinceWork;
     bool m_isClosed = false, m_isFull = false;
 };

@@ -86,6 +86,10 @@ std::vector<CutStep> StepCutter::cut(std::int64_t settledNs) {
     std::ranges::stable_sort(m_waiting, {}, [](const StreamedWork& work) { return work.range.beginNs; });
     for (; !m_waiting.empty() && m_waiting.front().range.beginNs < settledNs; m_waiting.pop_front()) {
         const StreamedWork& work = m_waiting.front();
+        for (; !m_resumptionsNs.empty() && m_resumptionsNs.front() <= work.range.endNs; m_resumptionsNs.pop_front()) {
+            m_open = {{.startNs = work.range.beginNs}};
+            m_isOpenWhole = false;
+        }
         const TimeRange gap{m_busyUntilNs, work.range.beginNs};
         if (gap.lengthNs() > m_open.longestGap.lengthNs()) m_open.longestGap = gap;
         m_open.busyNs += std::max<std::int64_t>(0, work.range.endNs - std::max(work.range.beginNs, m_busyUntilNs));
@@ -94,10 +98,15 @@ std::vector<CutStep> StepCutter::cut(std::int64_t settledNs) {
         ++m_open.launches;
         m_open.durationNs = m_busyUntilNs - m_open.startNs;
         if (work.name != m_marker->name || ++m_seen < m_marker->count) continue;
+        m_seen = 0;
+        if (!std::exchange(m_isOpenWhole, true)) {
+            m_open = {{.startNs = m_busyUntilNs}};
+            m_open.followsPause = true;
+            continue;
+        }
         m_open.number = ++m_number;
         m_usualLaunches = m_usualLaunches > 0 ? std::min(2 * m_usualLaunches, m_open.launches) : m_open.launches;
         steps.push_back(std::exchange(m_open, {{.startNs = m_busyUntilNs}}));
-        m_seen = 0;
     }
     if (m_open.launches > kMostStepsOfOtherWork * m_usualLaunches && m_open.durationNs > kLongestOtherWorkNs)
         m_marker.reset();

@@ -30,6 +30,7 @@ std::optional<StepMarker> findStepMarker(const Interpretation& meaning, bool isA
 struct CutStep : WatchedStep {
     std::uint64_t signature = 0; ///< Steps with the same kernels on the same grids share it.
     TimeRange longestGap;
+    bool followsPause = false;
 };
 
 /// Cuts a stream of GPU work into steps, at a constant cost for each event.
@@ -40,6 +41,9 @@ public:
     /// Cuts the work that began before `settledNs`. With no marker, it keeps that for when there is one.
     std::vector<CutStep> cut(std::int64_t settledNs);
 
+    /// Work before this time is missing. The step that was open is dropped, and so is the first after it.
+    void resumeAt(std::int64_t timeNs) { m_resumptionsNs.push_back(timeNs); }
+
     void setMarker(const StepMarker& marker);
     /// It drops its marker when the GPU works on for long without it.
     const std::optional<StepMarker>& marker() const { return m_marker; }
@@ -48,6 +52,8 @@ private:
     std::deque<StreamedWork> m_waiting;
     std::optional<StepMarker> m_marker;
     CutStep m_open;
+    std::deque<std::int64_t> m_resumptionsNs;
+    bool m_isOpenWhole = true;
     std::int64_t m_seen = 0, m_busyUntilNs = 0, m_number = 0, m_usualLaunches = 0;
 };
 

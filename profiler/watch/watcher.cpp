@@ -21,8 +21,10 @@ constexpr std::int64_t kSecondNs = 1'000'000'000;
 /// A sample of a thread that stays in one place is sent after a fifth of a second.
 constexpr std::int64_t kLatestRecordNs = kSecondNs / 2;
 
-std::vector<std::string> watchingEnvironment(const RecordRequest& request, const Path& parts) {
-    std::vector<std::string> variables = recordingEnvironment(request, parts);
+std::vector<std::string> watchingEnvironment(const WatchRequest& request, const Path& parts) {
+    std::vector<std::string> variables = recordingEnvironment(request.recording, parts);
+    if (request.share < 1) variables.push_back(fmt::format("{}=1", part::kTurnsVariable));
+    if (!request.tracesGraphNodes) variables.push_back(fmt::format("{}=1", part::kWholeGraphsVariable));
     variables.push_back(fmt::format("{}={}", part::kSocketVariable, (parts / part::kSocketFile).string()));
     return variables;
 }
@@ -38,11 +40,12 @@ std::string recordingOf(const ProcessStream& stream) {
 } // namespace
 
 Watcher::Watcher(const WatchRequest& request, std::function<void(const std::string&)> say)
-    : m_say(std::move(say)), m_environment(watchingEnvironment(request.recording, m_parts.path())),
+    : m_say(std::move(say)), m_environment(watchingEnvironment(request, m_parts.path())),
       m_socket(m_parts.path() / part::kSocketFile),
       m_directory(request.directory, static_cast<std::uintmax_t>(std::min(request.mostGigabytes, 1e6) * 1e9),
                   shellLine(request.recording.command), m_parts.path() / part::kSocketFile),
-      m_captures(request.recording, m_parts.path()), m_wantsCounters(!request.recording.metrics.empty()) {
+      m_captures(request.recording, m_parts.path()), m_wantsCounters(!request.recording.metrics.empty()),
+      m_turns(request.share) {
     m_directory.onProblem = m_say;
     // It must take none of the signals that are passed on to the program.
     m_thread = withSignalsBlocked([this] { return std::jthread([this](const std::stop_token& stop) { run(stop); }); });
@@ -104,17 +107,15 @@ void Watcher::attend() try {
                  {"untraced", "The program runs on, but is no longer traced: " + problem + '.'}, process,
                  process.stream.nowNs(), {});
     }
-    const auto isDue = [&](const Moment& moment) {
-        const ProcessStream& stream = m_processes.at(moment.process).stream;
-        return stream.isClosed() || stream.nowNs() > moment.range.endNs + kLatestRecordNs;
-    };
-    for (auto due = m_moments.end(); (due = std::ranges::find_if(m_moments, isDue)) != m_moments.end();) {
+    const auto isReady = [&](const Moment& moment) { return isDue(moment); };
+    for (auto due = m_moments.end(); (due = std::ranges::find_if(m_moments, isReady)) != m_moments.end();) {
         const Moment moment = *due;
         m_moments.erase(due);
         save(moment);
     }
     std::erase_if(m_requests, [&](const Request& request) { return serve(request); });
     askForCounters();
+    takeTurns();
     m_directory.save();
     forgetOldRecords();
 } catch (const std::exception& error) {
@@ -156,7 +157,8 @@ void Watcher::learnLoop(WatchedProcess& process) {
 void Watcher::sayDrag(double share) {
     constexpr double kNoticeableShare = 0.03;
     if (share < kNoticeableShare || std::exchange(m_hasSaidDrag, true)) return;
-    m_say(fmt::format("Launches limit this program, so tracing makes its steps about {:.0f}% longer.", 100 * share));
+    m_say(fmt::format("Launches limit this program, so tracing makes its steps about {:.0f}% longer.{}", 100 * share,
+                      m_turns.tracesAll() ? " `--share` traces only some of them." : ""));
 }
 
 void Watcher::cutSteps(int id, WatchedProcess& process) {
@@ -167,6 +169,7 @@ void Watcher::cutSteps(int id, WatchedProcess& process) {
         step.memoryBytes = process.stream.memoryBytesAt(step.endNs());
         rows.push_back(step);
         process.stepCount = step.number;
+        if (step.followsPause) process.lastSteps.clear();
         process.lastSteps.push_back({step.startNs, step.endNs()});
         if (process.lastSteps.size() > kRememberedSteps) process.lastSteps.pop_front();
         const StepJudge::Verdict verdict = process.judge.add(step);
@@ -209,7 +212,9 @@ void Watcher::noteCalls(int id, WatchedProcess& process) {
 void Watcher::noteSilence(int id, WatchedProcess& process) {
     constexpr std::int64_t kShortestHangNs = 10 * kSecondNs, kStepsOfHang = 10;
     const ProcessStream& stream = process.stream;
-    const TimeRange silence{stream.lastWorkNs(), stream.nowNs() - kLatestRecordNs};
+    constexpr double kResumingSeconds = 1;
+    if (!m_turns.tracesAll() && m_sinceTraced.seconds() < kResumingSeconds) return;
+    const TimeRange silence{std::max(stream.lastWorkNs(), stream.resumedNs()), stream.nowNs() - kLatestRecordNs};
     if (process.stepCount == 0 || stream.isClosed() || process.hungSinceNs == silence.beginNs ||
         silence.lengthNs() < std::max(kShortestHangNs, kStepsOfHang * process.judge.usual().durationNs))
         return;
@@ -228,6 +233,34 @@ void Watcher::schedule(Moment moment) {
         return;
     }
     m_moments.push_back(moment);
+}
+
+/// Slow steps wait a while for the other ranks' steps of that time, since one of those may be to blame.
+bool Watcher::isDue(const Moment& moment) const {
+    constexpr double kPatienceSeconds = 3;
+    const ProcessStream& stream = m_processes.at(moment.process).stream;
+    if (!stream.isClosed() && stream.nowNs() <= moment.range.endNs + kLatestRecordNs) return false;
+    const auto lags = [&](const auto& entry) {
+        const WatchedProcess& other = entry.second;
+        return !other.stream.isClosed() && other.stream.lastWorkNs() > 0 &&
+               (other.lastSteps.empty() || other.lastSteps.back().endNs < moment.range.endNs);
+    };
+    return moment.kind != Moment::Kind::Slow || moment.waiting.seconds() > kPatienceSeconds ||
+           std::ranges::none_of(m_processes, lags);
+}
+
+/// A pause begins only in a known loop that is running as usual.
+void Watcher::takeTurns() {
+    if (m_turns.tracesAll()) return;
+    const WatchedProcess* leader = leadingProcess();
+    const std::int64_t stepNs = leader != nullptr ? leader->judge.usual().durationNs : 0;
+    const bool isInLoop = stepNs > 0 && leader->stream.cutter.marker() && !leader->lastSteps.empty();
+    const bool isUsual = isInLoop && !leader->judge.run() &&
+                         leader->stream.nowNs() - leader->lastSteps.back().endNs < 2 * (stepNs + kLatestRecordNs);
+    const bool isNeeded =
+        !m_requests.empty() || !m_markedSinceNs.empty() || !m_moments.empty() || (!m_turns.isPaused() && !isUsual);
+    if (m_turns.update(m_sinceStart.seconds(), static_cast<double>(stepNs) / 1e9, isNeeded)) m_sinceTraced = {};
+    setFile(part::kPauseFile, m_turns.isPaused());
 }
 
 void Watcher::forgetOldRecords() {

@@ -3,6 +3,7 @@
 #include "model/core/system/locations.h"
 #include "profiler/watch/captures.h"
 #include "profiler/watch/program_marks.h"
+#include "profiler/watch/tracing_turns.h"
 #include "profiler/watch/watch_directory.h"
 #include "profiler/watch/watch_socket.h"
 
@@ -14,6 +15,8 @@ struct WatchRequest {
     RecordRequest recording;
     Path directory;
     double mostGigabytes = 1;
+    double share = 1; ///< Of the time, to trace.
+    bool tracesGraphNodes = false;
 };
 
 /// Follows a program's recorders on a thread of its own, keeps a row for each step, and saves what stands out.
@@ -36,6 +39,7 @@ private:
         TimeRange range;
         SlowSteps slow;
         StackId stack = kNoStack;
+        Stopwatch waiting;
     };
     /// Of `kernelscope capture`.
     struct Request {
@@ -55,6 +59,8 @@ private:
     void noteCalls(int id, WatchedProcess& process);
     void noteSilence(int id, WatchedProcess& process);
     void schedule(Moment moment);
+    bool isDue(const Moment& moment) const;
+    void takeTurns();
     void forgetOldRecords();
 
     void save(const Moment& moment);
@@ -65,6 +71,8 @@ private:
     WatchEvent keep(const std::string& key, WatchEvent event, const WatchedProcess& process, std::int64_t timeNs,
                     const Path& trace);
     void askForCounters() const;
+    /// Tells the recorders something.
+    void setFile(const char* name, bool isThere) const;
     WatchedProcess* leadingProcess();
 
     std::function<void(const std::string&)> m_say;
@@ -75,6 +83,8 @@ private:
     CaptureMaker m_captures;
     const bool m_wantsCounters;
     bool m_hasSaidDrag = false;
+    TracingTurns m_turns;
+    Stopwatch m_sinceStart, m_sinceTraced; ///< The second is restarted all through a pause.
 
     std::map<int, WatchedProcess> m_processes; ///< By connection.
     ProgramMarks m_marks;

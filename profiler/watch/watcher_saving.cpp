@@ -166,13 +166,14 @@ WatchEvent Watcher::keep(const std::string& key, WatchEvent event, const Watched
     return kept;
 }
 
-void Watcher::askForCounters() const {
-    const Path mark = m_parts.path() / part::kCountersFile;
+void Watcher::askForCounters() const { setFile(part::kCountersFile, !m_requests.empty() || !m_markedSinceNs.empty()); }
+
+void Watcher::setFile(const char* name, bool isThere) const {
     std::error_code ignored;
-    if (m_requests.empty() && m_markedSinceNs.empty())
-        std::filesystem::remove(mark, ignored);
+    if (isThere)
+        std::ofstream{m_parts.path() / name}.close();
     else
-        std::ofstream{mark}.close();
+        std::filesystem::remove(m_parts.path() / name, ignored);
 }
 
 void Watcher::finish(int waitStatus) {
@@ -183,7 +184,11 @@ void Watcher::finish(int waitStatus) {
     const bool wasAskedToEnd = signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
     const WatchedProcess* leader = leadingProcess();
     try {
-        if (waitStatus != 0 && !wasAskedToEnd && leader != nullptr && leader->stream.lastWorkNs() > 0) {
+        const bool hasDied = waitStatus != 0 && !wasAskedToEnd && leader != nullptr && leader->stream.lastWorkNs() > 0;
+        if (hasDied && m_turns.isPaused()) {
+            keep("death", {"death", fmt::format("The program {} while it was not being traced.", ending)}, *leader,
+                 leader->stream.nowNs(), {});
+        } else if (hasDied) {
             const Path trace = m_captures.make(
                 m_processes, {leader->contextBefore(leader->stream.lastWorkNs()), leader->stream.nowNs()});
             keep("death", explainDeath(*loadTrace(trace), ending, leader->stepCount), *leader, leader->stream.nowNs(),

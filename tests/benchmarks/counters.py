@@ -49,6 +49,20 @@ class Counters(Verdicts):
         errors = [row["dram_bytes"] / (2048 * MIB) - 1 for row in rows]
         self.report(len(rows) == 3 and max(map(abs, errors)) <= 0.02, f"a graph of known sizes: {errors}")
 
+    def short(self):
+        program = self.work / "short"
+        output("nvcc", "-O2", "-arch=native", "-o", program, PROGRAMS / "short.cu")
+        # Some 25 MB of a kernel's writes leave the cache during the next.
+        for mode, size, most in (("once", 2e9, 0.05), ("apart", 2e9, 0.05), ("loop", 4e8, 0.1)):
+            trace, own, _ = self.record(mode, program, mode)
+            rows = self.ask("kernels", trace, "--filter", "negate|copy|total")["kernels"]
+            errors = [(row["bytes"] or 0) / max(1, row["launches_with_bytes"]) / size - 1 for row in rows]
+            self.report(
+                len(rows) == 3 and max(map(abs, errors)) <= most,
+                f"{mode}: bytes are off by {', '.join(f'{error:+.1%}' for error in errors)}; "
+                f"by its own clock it took {own['ms']} ms, and {json.loads(output(program, mode))['ms']} alone",
+            )
+
     def coverage(self):
         output(*LOOPS, "compiled", "--steps", 1)  # So that neither side compiles.
         for name in ("training", "compiled", "decoding"):
@@ -119,5 +133,5 @@ class Counters(Verdicts):
 
 
 if __name__ == "__main__":
-    names = ["accuracy", "known", "coverage", "operators", "killed", "rival", "versions", "long"]
+    names = ["accuracy", "known", "short", "coverage", "operators", "killed", "rival", "versions", "long"]
     sys.exit(run_checks(Counters, names, __doc__))

@@ -4,7 +4,12 @@
 It needs ../shared/clinic.
 """
 
+import os
 import re
+import select
+import shlex
+import signal
+import subprocess
 import sys
 import time
 
@@ -70,21 +75,62 @@ class Stalls(Verdicts):
                     first == answer or (cannot_tell and not first), f"{way}: {kernel} has {first}, for {answer}"
                 )
 
-    def threads(self):
-        """A backward pass launches from a thread of its own."""
-        program = [sys.executable, PROGRAMS / "loops.py", "training", "--seconds", 2]
+    def duration(self):
+        """Beyond the program's own time, to measure every kernel of one step."""
+        program = [sys.executable, PROGRAMS / "loops.py", "training"]
+        report, trace = self.work / "step.ncu-rep", self.work / "step.json.zst"
         seconds = []
-        for _ in range(20):
+        for prefix in (
+            [],
+            [self.program, "record", "--stalls", "-o", trace, "--"],
+            [*NCU, "--profile-from-start=off", "-o", report],
+        ):
             start = time.monotonic()
-            output(
-                "timeout", 60, self.program, "record", "--stalls", "-o", self.work / "threads.json.zst", "--", *program
-            )
+            output(*prefix, *program, *(["--count-last"] if report in prefix else []))
             seconds.append(time.monotonic() - start)
-        samples = self.ask("sql", self.work / "threads.json.zst", "SELECT total(samples) FROM stalls")["rows"][0][0]
+        alone, ours, theirs = seconds
+        launches = self.ask("summary", report)["gpu"]["events"]
         self.report(
-            samples > 0, f"20 recordings ended, in at most {max(seconds):.0f} s; the last has {samples} samples"
+            ours - alone < (theirs - alone) / 10 and self.samples_in(trace) > 0,
+            f"a step of {launches} kernels: {ours:.1f} s with --stalls, {theirs:.1f} s under ncu, {alone:.1f} s alone",
+        )
+
+    def samples_in(self, trace):
+        return self.ask("sql", trace, "SELECT total(samples) FROM stalls")["rows"][0][0]
+
+    def one_launch(self):
+        """The command that a kernel's page offers."""
+        program = self.built(CLINIC / "kernels.cu")
+        trace, report = self.sampled("offer", program)[0], self.work / "offer.ncu-rep"
+        offer = re.search("ncu --.*", output(self.program, "lines", trace, "--kernel", "rowSums"))[0]
+        output(*({"REPORT": report, "COMMAND": program}.get(word, word) for word in shlex.split(offer)))
+        first = self.ask("lines", trace, "--with", report, "--kernel", "rowSums")["causes"][0]
+        self.report(first["kind"] == "bank_conflicts" and "-way" in str(first), f"one launch under ncu: {first}")
+
+    def threads(self):
+        """They start together, and then take turns, since only one process can sample a GPU."""
+        count = 20
+        traces = [self.work / f"threads-{turn}.json.zst" for turn in range(count)]
+        program = [sys.executable, PROGRAMS / "threaded.py"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        records = [
+            subprocess.Popen([self.program, "record", "--stalls", "-o", trace, "--", *program], **pipes)
+            for trace in traces
+        ]
+        ids, hangs = [int(record.stdout.readline()) for record in records], 0
+        for record, process in zip(records, ids, strict=True):
+            ending = os.pidfd_open(process)
+            print(file=record.stdin, flush=True)
+            if not select.select([ending], [], [], 30)[0]:
+                hangs += 1
+                os.kill(process, signal.SIGKILL)
+        failures = sum(record.wait() != 0 for record in records)
+        sampled = sum(self.samples_in(trace) > 0 for trace in traces)
+        self.report(
+            not hangs and not failures and sampled == count,
+            f"of {count} recordings, {hangs} hung, {failures} failed, and {sampled} have samples",
         )
 
 
 if __name__ == "__main__":
-    sys.exit(run_checks(Stalls, ["agreement", "causes", "threads"], __doc__))
+    sys.exit(run_checks(Stalls, ["agreement", "causes", "duration", "one_launch", "threads"], __doc__))

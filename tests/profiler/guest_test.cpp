@@ -3,6 +3,7 @@
 #include "profiler/record/gpu_numbers.h"
 #include "profiler/record/idle_worker.h"
 #include "profiler/record/launch_gate.h"
+#include "profiler/record/launch_trigger.h"
 #include "profiler/record/part_format.h"
 #include "profiler/record/program_ender.h"
 #include "profiler/record/recording.h"
@@ -28,6 +29,8 @@ private slots:
     void anEarlyEndWaitsForACheckpoint();
     void anEarlyEndWaitsForALaunch();
     void aGateHoldsALaunchUntilItIsLetGo();
+    void aTriggerActsBeforeALaunch();
+    void aLateTriggerHoldsOnlyOnce();
     void aGpuHasOneNumberInAllProcesses();
     void onlyTheCountersThatWereAskedForMustFit();
 };
@@ -143,6 +146,31 @@ void Guest::aGateHoldsALaunchUntilItIsLetGo() {
     fs::remove(parts() / part::kHoldFile);
     launch.get();
     QVERIFY(!fs::exists(held));
+}
+
+void Guest::aTriggerActsBeforeALaunch() {
+    LaunchTrigger trigger(std::chrono::minutes(1));
+    std::atomic<int> acts = 0;
+    trigger.pass();
+    trigger.arm();
+    std::future<int> launch = std::async(std::launch::async, [&] {
+        trigger.pass();
+        return acts.load();
+    });
+    QVERIFY(trigger.beforeNextLaunch([&] { ++acts; }));
+    QCOMPARE(launch.get(), 1);
+
+    std::future<bool> next = std::async(std::launch::async, [&] { return trigger.beforeNextLaunch([&] { ++acts; }); });
+    trigger.close();
+    QVERIFY(!next.get());
+    QCOMPARE(acts.load(), 1);
+}
+
+void Guest::aLateTriggerHoldsOnlyOnce() {
+    LaunchTrigger trigger(std::chrono::milliseconds(1));
+    trigger.arm();
+    trigger.pass();
+    QVERIFY(!trigger.beforeNextLaunch([] {}));
 }
 
 void Guest::aGpuHasOneNumberInAllProcesses() {

@@ -1,6 +1,7 @@
 #include "model/core/system/subprocess.h"
 #include "model/io/loading.h"
 #include "model/io/watch_files.h"
+#include "profiler/watch/tracing_turns.h"
 #include "tests/support/recorder.h"
 
 #include <sys/wait.h>
@@ -23,6 +24,9 @@ private slots:
     void memoryRunsOutAndTheProgramDies();
     void aRecorderThatGivesUpIsNoHang();
     void aCaptureHoldsEveryRank();
+    void aRankThatLagsIsAwaited();
+    void turnsKeepToTheShare();
+    void pausesAreNeitherSlowStepsNorHangs();
     void capturesCanBeAskedFor();
     void aProgramWithNoGpuPassesThrough();
     void theProgramOutlivesItsWatch();
@@ -61,9 +65,10 @@ std::string eventsOf(const WatchHistory& history) {
 
 /// A watch that goes on in real time until its test lets it end.
 struct RunningWatch {
-    explicit RunningWatch(std::vector<std::string> simulation) {
+    explicit RunningWatch(std::vector<std::string> simulation, std::vector<std::string> options = {}) {
         simulation.insert(simulation.end(), {"--until-file", end});
-        std::vector<std::string> words = watchOf(simulation, {"--no-counters"});
+        options.emplace_back("--no-counters");
+        std::vector<std::string> words = watchOf(simulation, options);
         words.insert(words.begin(), programDirectory() / "kernelscope");
         process.emplace(words, Subprocess::Options{.ownGroup = true});
     }
@@ -157,6 +162,41 @@ void Watching::aCaptureHoldsEveryRank() {
     VERIFY_CONTAINS(history.events[0].message, "process 101");
     const auto trace = loadTrace(watchDirectory() / history.events[0].trace);
     QCOMPARE(trace->devices.size(), 2U);
+}
+
+void Watching::aRankThatLagsIsAwaited() {
+    QCOMPARE(eventsOf(watched({"--ranks", "2", "--steps", "500", "--lags", "loader@300"})),
+             "data_loading on line 40 x1\n");
+}
+
+void Watching::turnsKeepToTheShare() {
+    for (const double stepSeconds : {0.01, 1.0}) {
+        TracingTurns turns(0.2);
+        int traced = 0;
+        for (int tenth = 0; tenth < 30'000; ++tenth) traced += turns.update(tenth / 10.0, stepSeconds, false) ? 0 : 1;
+        QVERIFY2(traced > 5800 && traced < 6300, std::to_string(traced).c_str());
+    }
+    TracingTurns turns(0.01);
+    QVERIFY(!turns.update(100, 0.01, true));
+    QVERIFY(turns.update(101, 0.01, false));
+    QVERIFY(!turns.update(102, 0.01, true));
+    QVERIFY(!TracingTurns(1).update(100, 0.01, false));
+}
+
+void Watching::pausesAreNeitherSlowStepsNorHangs() {
+    RunningWatch watch({"--steps", "300"}, {"--share", "0.6"});
+    const auto hasPaused = [] {
+        const std::vector<WatchedStep> steps = loadWatch(watchDirectory()).steps;
+        return std::ranges::adjacent_find(steps, [](const WatchedStep& one, const WatchedStep& next) {
+                   return next.startNs - one.endNs() > 10'000'000'000;
+               }) != steps.end();
+    };
+    QTRY_VERIFY_WITH_TIMEOUT(watch.hasSteps() && hasPaused(), kWatchPatienceMs);
+    writeAtomically(watch.end, "now");
+    QCOMPARE(watch.process->wait(60), 0);
+    const WatchHistory history = loadWatch(watchDirectory());
+    QCOMPARE(eventsOf(history), "");
+    for (const WatchedStep& step : history.steps) QCOMPARE(step.durationNs, 10'000'000);
 }
 
 void Watching::capturesCanBeAskedFor() {

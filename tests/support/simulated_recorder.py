@@ -41,7 +41,7 @@ PAUSES = {
 class Stream:
     def __init__(self, rank):
         self.rank, self.process, self.now_us, self.calls, self.lines = rank, 100 + rank, 1e6, 0, ["[\n"]
-        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket, self.is_paused = socket.socket(socket.AF_UNIX), False
         self.parts = Path(os.environ["KERNELSCOPE_RECORD_DIRECTORY"])
         with contextlib.chdir(self.parts):
             self.socket.connect("socket")
@@ -96,6 +96,14 @@ class Stream:
         kind = {"ph": "i", "s": "t", "cat": "cpu_instant_event", "name": "[memory]"}
         self.add(**kind, pid=self.process, tid=self.process, ts=round(self.now_us, 3), args=args)
 
+    def is_traced(self):
+        """As the recorder does, it follows its watch's pauses, and marks the end of each."""
+        was_paused, self.is_paused = self.is_paused, (self.parts / "pause").exists()
+        if was_paused and not self.is_paused:
+            kind = {"ph": "i", "s": "t", "cat": "user_annotation", "name": "Tracing resumes"}
+            self.add(**kind, pid=self.process, tid=self.process, ts=round(self.now_us, 3), args={})
+        return not self.is_paused
+
     def flush(self):
         with contextlib.suppress(OSError):  # As the recorder does, it lets the program run on without its watch.
             self.socket.sendall("".join(self.lines).encode())
@@ -141,6 +149,7 @@ def main():
     parser.add_argument("--kernels", type=int, default=3, help="in a step")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--serves", action="store_true", help="wait for a request every few steps, and do not train")
+    parser.add_argument("--lags", action="store_true", help="send the last rank's later steps a second late")
     parser.add_argument("--launch-bound", action="store_true")
     parser.add_argument("--drifts", action="store_true", help="grow slower and larger")
     parser.add_argument("--until-file", type=Path, help="after its steps, go on in real time until this is there")
@@ -159,16 +168,23 @@ def main():
         faults = [name for name, at in planted if int(at) == step]
         faults += ["request"] * (options.serves and step > 100 and chance.random() < 0.02)
         for stream in streams:
+            if not stream.is_traced():
+                stream.now_us += 500e3  # So that a pause of a second would pass for a hang.
+                continue
             if stream is not streams[-1]:
                 stream.pause(AT_BARRIER, "asleep", sum(PAUSES[fault][2] for fault in faults if fault in PAUSES))
             if step == 1 or options.drifts:
                 stream.allocate(10**9 if step == 1 else 10**6)
             run_step(stream, faults if stream is streams[-1] else [], options, 1 + options.drifts * step / 2000)
-            stream.flush()
+            if not (options.lags and stream is streams[-1] and step > 200):
+                stream.flush()
         while step == 400 and options.awaits and not options.awaits.exists() and time.monotonic() < deadline:
             time.sleep(0.01)
         if step >= options.steps:
             time.sleep(0.01)
+    if options.lags:
+        time.sleep(1)
+        streams[-1].flush()
     print("ended", flush=True)
     if options.until_file:
         options.until_file.write_text("ended")

@@ -27,6 +27,10 @@ Action defineWatch(CLI::App& command) {
     command.add_option("-o,--output", options->directory, "A new directory for the steps and the captures")->required();
     command.add_option("--max-gb", options->mostGigabytes, "The most that the directory may hold; 1 by default")
         ->check(CLI::Range(0.001, 1e6));
+    command.add_option("--share", options->share, "Trace only this share of the time, such as 0.1, in turns of 2 s")
+        ->check(CLI::Range(0.001, 1.0));
+    command.add_flag("--graph-kernels", options->tracesGraphNodes,
+                     "Trace each kernel of a CUDA graph, and not the graph as one; this slows it");
     addStackOptions(command, options->recording);
     command.add_flag("--no-counters", options->skipsCounters,
                      "Sample no counters, even for a capture that is asked for");

@@ -8,13 +8,17 @@
 
 #include <algorithm>
 #include <future>
+#include <span>
 
 namespace ks {
 namespace {
 
 /// At 5 µs, launches of 20 µs agree with Nsight Compute to half a percent. The first window is stretched to hold a
 /// whole step, though never so far that most launches would share their samples.
-constexpr std::int64_t kFinestNs = 5000, kCoarsestNs = 25'000;
+constexpr std::int64_t kFinestNs = PmSampler::kUsualIntervalNs, kCoarsestNs = 25'000;
+/// The first launches share one window, which lasts some 65 ms at this interval.
+constexpr std::int64_t kOpeningIntervalNs = 10'000;
+constexpr std::chrono::microseconds kPollingPeriod(500);
 
 std::int64_t intervalFor(std::int64_t loopNs, std::size_t capacity) {
     constexpr double kLoopsInWindow = 2.1; // Wherever it begins, one of them is whole.
@@ -37,23 +41,94 @@ std::optional<std::int64_t> affordableInterval(const PmSampler& sampler, std::in
     return !wantsEveryCore(seconds) && hasCoreToSpare(seconds) ? wantedNs : sampler.intervalNs();
 }
 
+/// Sampling was stopped between its pieces. The first sample after each stop spans the pause, and is dropped.
+std::vector<SampleWindow> piecesOf(const SampleWindow& whole, std::int64_t intervalNs) {
+    std::vector<SampleWindow> pieces{{.isLost = whole.isLost}};
+    for (std::size_t i = 0; i < whole.beginsNs.size(); ++i) {
+        if (whole.endsNs[i] - whole.beginsNs[i] > 4 * intervalNs) continue;
+        if (!pieces.back().endsNs.empty() && whole.beginsNs[i] > pieces.back().endsNs.back()) pieces.emplace_back();
+        const std::size_t width = whole.values.size() / whole.beginsNs.size();
+        pieces.back().beginsNs.push_back(whole.beginsNs[i]);
+        pieces.back().endsNs.push_back(whole.endsNs[i]);
+        std::ranges::copy(std::span(whole.values).subspan(i * width, width), std::back_inserter(pieces.back().values));
+    }
+    return pieces;
+}
+
 } // namespace
 
-DeviceSampling::DeviceSampling(int device, std::vector<std::string> metrics, std::int64_t intervalNs, void (*atExit)())
-    : m_device(device), m_intervalNs(intervalNs), m_thread([this, atExit, wanted = std::move(metrics)] {
-          try {
-              run(wanted, atExit);
-          } catch (const std::exception& error) {
-              const std::lock_guard lock(m_mutex);
-              m_isReady = false;
-              m_problems.emplace_back(error.what());
-          }
-      }) {}
+DeviceSampling::DeviceSampling(int device, std::vector<std::string> metrics, std::int64_t intervalNs, void (*atExit)(),
+                               bool fromFirstLaunch)
+    : m_device(device), m_intervalNs(intervalNs) {
+    m_thread = threadWithoutSignals([this, atExit, fromFirstLaunch, wanted = std::move(metrics)] {
+        try {
+            run(wanted, atExit, fromFirstLaunch);
+        } catch (const std::exception& error) {
+            const std::lock_guard lock(m_mutex);
+            m_isReady = false;
+            m_problems.emplace_back(error.what());
+        }
+        m_trigger.close();
+        noteSetUp();
+    });
+}
 
-void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)()) {
-    const std::unique_ptr<PmSampler> sampler = PmSampler::open(m_device, metrics);
+void DeviceSampling::noteSetUp() {
+    const std::lock_guard lock(m_mutex);
+    m_isSetUp = true;
+    m_wake.notify_all();
+}
+
+void DeviceSampling::awaitSetUp() {
+    constexpr std::chrono::seconds kPatience(3);
+    if (m_isSetUp) return;
     std::unique_lock lock(m_mutex);
-    m_metrics = sampler->metrics();
+    m_wake.wait_for(lock, kPatience, [&] { return m_isSetUp.load(); });
+    m_isSetUp = true;
+}
+
+/// A program's few kernels may lie far apart, so the window is spent in pieces. Each begins at a launch, and ends once
+/// none has come for a third of what is left.
+void DeviceSampling::sampleFirstLaunches(PmSampler& sampler, std::int64_t intervalNs) {
+    const double wholeSeconds = static_cast<double>(intervalNs) * static_cast<double>(sampler.capacity()) / 1e9;
+    double leftSeconds = wholeSeconds;
+    while (leftSeconds > wholeSeconds / 10 && sampler.intervalNs() &&
+           m_trigger.beforeNextLaunch([&] { sampler.start(intervalNs); })) {
+        const Stopwatch open;
+        awaitQuiet(leftSeconds / 3, leftSeconds);
+        sampler.stop();
+        leftSeconds -= open.seconds();
+        sampler.drain();
+    }
+    if (leftSeconds == wholeSeconds) return;
+    awaitSpareCores(0);
+    const std::vector<SampleWindow> pieces = piecesOf(decode(sampler), intervalNs);
+    const std::lock_guard lock(m_mutex);
+    m_windows.insert(m_windows.end(), pieces.begin(), pieces.end());
+}
+
+void DeviceSampling::awaitQuiet(double quietSeconds, double mostSeconds) const {
+    std::uint64_t seen = launches;
+    Stopwatch quiet;
+    for (const Stopwatch open; !m_isFinishing && open.seconds() < mostSeconds && quiet.seconds() < quietSeconds;) {
+        std::this_thread::sleep_for(kPollingPeriod);
+        if (const std::uint64_t count = launches; std::exchange(seen, count) != count) quiet = {};
+    }
+}
+
+void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)(), bool fromFirstLaunch) {
+    const std::int64_t openingNs = m_intervalNs > 0 ? m_intervalNs : kOpeningIntervalNs;
+    const std::unique_ptr<PmSampler> sampler =
+        PmSampler::open(m_device, metrics, fromFirstLaunch ? openingNs : kFinestNs);
+    m_metrics = sampler->metrics(); // The writer reads them only once it has a window.
+    std::atexit(atExit);
+    if (fromFirstLaunch) {
+        sampler->makeRoom();
+        m_trigger.arm();
+    }
+    noteSetUp();
+    if (fromFirstLaunch) sampleFirstLaunches(*sampler, openingNs);
+    std::unique_lock lock(m_mutex);
     for (std::int64_t lastLoopNs = -1;;) {
         // CUPTI makes static objects as it goes, and a handler runs before the destructors of only those made earlier.
         std::atexit(atExit);
@@ -87,7 +162,6 @@ void DeviceSampling::run(const std::vector<std::string>& metrics, void (*atExit)
 
 /// A window is shorter than the pauses of a program that waits for its data, so it opens when there is work to see.
 void DeviceSampling::awaitLaunch(std::int64_t loopNs) const {
-    constexpr std::chrono::microseconds kPollingPeriod(500);
     const std::uint64_t before = launches;
     const double seconds = 2 * watchingSeconds(loopNs);
     for (const Stopwatch waiting; launches == before && !m_isFinishing && waiting.seconds() < seconds;)
@@ -159,6 +233,7 @@ void DeviceSampling::finish() {
         m_isFinishing = true;
     }
     m_wake.notify_all();
+    m_trigger.close();
     if (m_thread.joinable()) m_thread.join();
 }
 

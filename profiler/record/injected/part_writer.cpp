@@ -176,6 +176,15 @@ void PartWriter::addStacks() {
     if (!m_framesFile.writeAll(lines)) throw Error("{}: cannot write: {}", path.string(), systemError());
 }
 
+void PartWriter::addResuming(std::int64_t timeNs) {
+    m_writer.instant("user_annotation", part::kResumingEvent, {m_process, m_process}, timeNs - m_originNs, {});
+}
+
+void PartWriter::addPause(TimeRange pause) {
+    m_writer.slice("overhead", "Kernelscope holds the program", {m_process, 0},
+                   {pause.beginNs - m_originNs, pause.endNs - m_originNs});
+}
+
 void PartWriter::addPoll(const Polls::Call& poll) {
     m_writer.slice("cuda_driver", poll.name, {m_process, poll.thread},
                    {poll.range.beginNs - m_originNs, poll.range.endNs - m_originNs},

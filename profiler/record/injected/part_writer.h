@@ -27,6 +27,8 @@ public:
     void setStacks(CallStacks* stacks) { m_stacks = stacks; }
     /// The samples and the frames that are new.
     void addStacks();
+    void addResuming(std::int64_t timeNs);
+    void addPause(TimeRange pause);
     void addPoll(const Polls::Call& poll);
     /// `arguments` is the inside of a JSON object.
     void addStatus(std::string_view arguments);

@@ -6,6 +6,7 @@
 #include "model/core/text/text.h"
 #include "model/core/threads.h"
 #include "profiler/record/idle_worker.h"
+#include "profiler/record/injected/own_pauses.h"
 #include "profiler/record/injected/part_writer.h"
 #include "profiler/record/injected/peer_copies.h"
 #include "profiler/record/injected/record_buffers.h"
@@ -13,6 +14,7 @@
 #include "profiler/record/injected/stall_sampling.h"
 #include "profiler/record/launch_gate.h"
 #include "profiler/record/part_format.h"
+#include "profiler/stacks/host_python.h"
 #include "profiler/stacks/thread_id.h"
 
 #include <pthread.h>
@@ -29,8 +31,7 @@ namespace ks {
 namespace {
 
 constexpr CUpti_ActivityKind kKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                         CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMORY2,
-                                         CUPTI_ACTIVITY_KIND_MARKER};
+                                         CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MARKER};
 constexpr CUpti_CallbackId kLaunches[] = {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
                                           CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx,
                                           CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
@@ -39,6 +40,10 @@ constexpr CUpti_CallbackId kLaunches[] = {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel
                                           CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
                                           CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz,
                                           CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz};
+/// A program makes one of these before it starts its own clock, as a rule.
+constexpr CUpti_CallbackId kPreparations[] = {
+    CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2,
+    CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged, CUPTI_DRIVER_TRACE_CBID_cuEventCreate};
 /// CUPTI's own periodic flush hands over only full buffers.
 constexpr std::chrono::milliseconds kFlushPeriod(20);
 /// Records are written in idle time. But a kill loses those that wait, so on a machine with none they wait no longer.
@@ -83,6 +88,7 @@ public:
             if (m_subscriber != nullptr && !environment(part::kStacksVariable).empty()) recordStacks();
             if (m_subscriber != nullptr && !environment(part::kStallsVariable).empty())
                 m_stalls = std::make_unique<StallSampling>(*m_cupti, m_subscriber, m_directory).release(); // Likewise.
+            if (m_subscriber != nullptr && mayEndSoon()) sampleFromFirstLaunch();
             m_thread = std::make_unique<std::thread>(
                 threadWithoutSignals([this] { reporting([this] { flushUntilStopped(); }); }));
         });
@@ -139,6 +145,7 @@ private:
         std::construct_at(&m_thread);
         std::construct_at(&m_samplers, std::vector<std::string>(), 0, nullptr);
         std::construct_at(&m_buffers);
+        std::construct_at(&m_pauses);
         m_gate = nullptr;
         m_stacks = nullptr;
         m_stalls = nullptr;
@@ -166,6 +173,26 @@ private:
         m_stacks = stacks;
     }
 
+    /// A Python program takes longer to start than the counters do.
+    bool mayEndSoon() const { return wantsCounters() && !wantedMetrics().empty() && !HostPython().isRunning(); }
+
+    void sampleFromFirstLaunch() {
+        m_samplesEarly = true;
+        m_cupti->enableCallback(1, m_subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+        for (const CUpti_CallbackId id : kPreparations)
+            m_cupti->enableCallback(1, m_subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
+
+    void noteContext(CUcontext context) {
+        if (std::uint32_t device = 0; m_samplesEarly && m_cupti->deviceId(context, &device) == CUPTI_SUCCESS)
+            m_samplers.sampleFromFirstLaunch(static_cast<int>(device));
+    }
+
+    template <class Work>
+    void pausing(const Work& work) noexcept {
+        m_pauses.timing(*m_cupti, work);
+    }
+
     /// On the program's threads, inside its calls.
     static void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
         CallStacks* stacks = instance->m_stacks;
@@ -174,10 +201,11 @@ private:
             const auto& resource = *static_cast<const CUpti_ResourceData*>(data);
             if (stacks != nullptr) stacks->noteNode(id, resource);
             if (stalls != nullptr) stalls->noteResource(id, resource);
+            if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) instance->noteContext(resource.context);
             return;
         }
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-        if (stalls != nullptr) stalls->noteCall(id, call);
+        if (stalls != nullptr) instance->pausing([&] { stalls->noteCall(id, call); });
         if (stacks != nullptr && instance->m_isEnabled) stacks->noteCall(id, call);
         if (AwaitedEvents::follows(id)) return instance->m_awaited.note(*instance->m_cupti, id, call);
         if (PeerCopies::follows(id)) return instance->m_peerCopies.note(*instance->m_cupti, call);
@@ -185,10 +213,13 @@ private:
             if (instance->m_isEnabled) instance->m_polls.note(*instance->m_cupti, id, call);
             return;
         }
+        if (call.callbackSite == CUPTI_API_EXIT && std::ranges::count(kPreparations, id) > 0)
+            return instance->pausing([] { instance->m_samplers.awaitSetUp(); });
         if (call.callbackSite != CUPTI_API_ENTER || std::ranges::count(kLaunches, id) == 0) return;
         Polls::noteLaunch();
         if (LaunchGate* gate = instance->m_gate) gate->pass();
         instance->m_hasLaunched.store(true, std::memory_order_relaxed);
+        if (instance->m_samplers.mayHoldLaunch()) instance->pausing([] { instance->m_samplers.beforeLaunch(); });
         DeviceSampling::noteLaunch();
         finishSamplingWithMainThread();
     }
@@ -252,7 +283,9 @@ private:
 
     void followSchedule() {
         const std::int64_t sinceDelayNs = nowNs() - m_originNs - m_delayNs;
-        const bool wanted = !m_cannotWrite && sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
+        const bool isPaused = m_takesTurns && hasFile(part::kPauseFile);
+        const bool wanted =
+            !m_cannotWrite && !isPaused && sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
         if (wanted == m_isEnabled) return;
         m_isEnabled = wanted;
         if (const CallStacks* stacks = m_stacks) stacks->recorder().setSampling(wanted);
@@ -261,15 +294,19 @@ private:
         switchCalls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_ACTIVITY_KIND_RUNTIME, "cuptiActivityEnableRuntimeApi");
         switchCalls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_ACTIVITY_KIND_DRIVER, "cuptiActivityEnableDriverApi");
         if (!wanted) switchWork();
-        if (wanted)
-            m_enabledNs = nowNs();
-        else
-            m_stoppedNs = nowNs();
+        if (wanted) m_enabledNs = nowNs();
+        if (wanted && m_stoppedNs) m_resumedNs = m_enabledNs;
+        m_stoppedNs = wanted ? std::nullopt : std::optional(nowNs());
     }
 
     void switchWork() const {
-        for (const CUpti_ActivityKind kind : kKinds)
+        const auto set = [&](CUpti_ActivityKind kind) {
             m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record activity");
+        };
+        std::ranges::for_each(kKinds, set);
+        if (m_tracesWholeGraphs) set(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+        // Through a watch's pause too, so that the total stays right.
+        if (!m_takesTurns || m_cannotWrite || m_enabledNs == 0) set(CUPTI_ACTIVITY_KIND_MEMORY2);
         if (m_subscriber != nullptr) m_peerCopies.setRecorded(*m_cupti, m_isEnabled);
     }
 
@@ -278,7 +315,7 @@ private:
         constexpr CUpti_CallbackId kMostCalls = 2000;
         const auto choose =
             reinterpret_cast<CUptiResult (*)(CUpti_CallbackId, std::uint8_t)>(m_cupti->library.find(chooserName));
-        if (choose == nullptr || m_startsLate)
+        if (choose == nullptr || m_startsLate || m_takesTurns)
             return m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record calls");
         const char* name = nullptr;
         for (CUpti_CallbackId id = 1; id < kMostCalls; ++id) {
@@ -311,8 +348,10 @@ private:
         // The hardware serves either stalls or counters.
         if (const StallSampling* stalls = m_stalls; !m_isEnabled || (stalls != nullptr && !stalls->hasEnded()))
             return false;
-        return !m_isWatched || access((m_directory / part::kCountersFile).c_str(), F_OK) == 0;
+        return !m_isWatched || hasFile(part::kCountersFile);
     }
+
+    bool hasFile(const char* name) const { return access((m_directory / name).c_str(), F_OK) == 0; }
 
     void collect(std::uint32_t flushFlags) {
         m_cupti->flush(flushFlags);
@@ -346,6 +385,7 @@ private:
     /// One buffer, and some samples. False if there was neither.
     bool writeSome() {
         const std::optional<RecordBuffers::Filled> buffer = m_buffers.takeNext();
+        if (const std::int64_t resumedNs = m_resumedNs.exchange(0)) m_writer->addResuming(resumedNs);
         if (buffer) {
             for (CUpti_Activity* record = nullptr;
                  m_cupti->nextRecord(buffer->data, buffer->size, &record) == CUPTI_SUCCESS;)
@@ -353,6 +393,7 @@ private:
             m_buffers.giveBack(buffer->data);
         }
         for (const Polls::Call& poll : m_polls.take()) m_writer->addPoll(poll);
+        for (const TimeRange pause : m_pauses.take()) m_writer->addPause(pause);
         const bool hadSamples = m_samplers.writeSome(*m_writer);
         m_writer->addStacks();
         if (StallSampling* stalls = m_stalls) {
@@ -410,13 +451,16 @@ private:
                        m_durationNs = nanosecondsIn(part::kDurationVariable);
     const bool m_recordsOperators = !environment(part::kOperatorsVariable).empty();
     const bool m_isWatched = !environment(part::kSocketVariable).empty();
+    const bool m_takesTurns = !environment(part::kTurnsVariable).empty();
+    const bool m_tracesWholeGraphs = !environment(part::kWholeGraphsVariable).empty();
+    std::atomic<std::int64_t> m_resumedNs = 0; ///< Until that is written.
     WindowSchedule m_repeats;
     bool m_wasSteady = false;
     pid_t m_process = getpid();
     std::unique_ptr<PartWriter> m_writer;
     const Cupti* m_cupti = nullptr;
     std::int64_t m_originNs = 0, m_enabledNs = 0, m_launchedSinceNs = 0, m_consideredNs = 0;
-    std::atomic<bool> m_hasLaunched = false;
+    std::atomic<bool> m_hasLaunched = false, m_samplesEarly = false;
     std::atomic<LaunchGate*> m_gate = nullptr;
     std::atomic<CallStacks*> m_stacks = nullptr;
     std::atomic<StallSampling*> m_stalls = nullptr;
@@ -424,6 +468,7 @@ private:
     RecordBuffers m_buffers;
     AwaitedEvents m_awaited;
     Polls m_polls;
+    OwnPauses m_pauses;
     PeerCopies m_peerCopies;
     std::atomic<std::size_t> m_dropped = 0;
     Samplers m_samplers{wantedMetrics(), nanosecondsIn(part::kIntervalVariable), &finishSampling};

@@ -19,7 +19,43 @@ void Samplers::prepare() {
         int isActive = 0;
         driver.contextState(device, &flags, &isActive);
         if (isActive != 0 || slot.hasKernels)
-            slot.sampling = new DeviceSampling(device, m_metrics, m_intervalNs, m_atExit);
+            slot.sampling = new DeviceSampling(device, m_metrics, m_intervalNs, m_atExit, slot.isEarly);
+    }
+}
+
+void Samplers::sampleFromFirstLaunch(int device) {
+    if (m_metrics.empty() || device >= kMostDevices) return;
+    m_slots[device].isEarly = true;
+    for (int end = m_earlyDevicesEnd; end <= device && !m_earlyDevicesEnd.compare_exchange_weak(end, device + 1);) {
+    }
+}
+
+void Samplers::awaitSetUp() noexcept try {
+    for (int device = 0; device < m_earlyDevicesEnd; ++device) {
+        Slot& slot = m_slots[device];
+        if (!slot.isEarly) continue;
+        if (slot.sampling == nullptr) {
+            const std::lock_guard lock(m_mutex);
+            if (m_hasFinished) return;
+            if (slot.sampling == nullptr)
+                slot.sampling = new DeviceSampling(device, m_metrics, m_intervalNs, m_atExit, true);
+        }
+        slot.sampling.load()->awaitSetUp();
+    }
+} catch (const std::exception&) { // NOLINT(bugprone-empty-catch): prepare() then tries, and reports.
+}
+
+bool Samplers::mayHoldLaunch() const noexcept {
+    return std::any_of(m_slots.begin(), m_slots.begin() + m_earlyDevicesEnd, [](const Slot& slot) {
+        const DeviceSampling* sampling = slot.sampling;
+        return slot.isEarly && (sampling == nullptr || sampling->mayHoldLaunch());
+    });
+}
+
+void Samplers::beforeLaunch() noexcept {
+    awaitSetUp();
+    for (int device = 0; device < m_earlyDevicesEnd; ++device) {
+        if (DeviceSampling* sampling = m_slots[device].sampling) sampling->beforeLaunch();
     }
 }
 

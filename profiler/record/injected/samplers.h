@@ -17,6 +17,13 @@ public:
     /// device has a context.
     void prepare();
 
+    // For the program's threads, where it may end before its kernels repeat.
+    void sampleFromFirstLaunch(int device);
+    /// Holds the caller until those counters are set up. Call it where the program is unlikely to be timing itself.
+    void awaitSetUp() noexcept;
+    bool mayHoldLaunch() const noexcept;
+    void beforeLaunch() noexcept;
+
     // For the writer.
     void addKernel(int device, std::uint64_t name, std::uint64_t variant, std::int64_t startNs);
     void consider(std::int64_t nowNs);
@@ -28,7 +35,7 @@ public:
 
 private:
     struct Slot {
-        std::atomic<bool> hasKernels = false;
+        std::atomic<bool> hasKernels = false, isEarly = false;
         std::atomic<DeviceSampling*> sampling = nullptr; ///< Never destroyed, like the recorder.
     };
     static constexpr int kMostDevices = 128;
@@ -37,7 +44,8 @@ private:
     const std::int64_t m_intervalNs;
     void (*const m_atExit)();
     std::array<Slot, kMostDevices> m_slots;
-    std::mutex m_mutex; // For making and finishing them.
+    std::atomic<int> m_earlyDevicesEnd = 0; ///< No device from this on is sampled from its first launch.
+    std::mutex m_mutex;                     // For making and finishing them.
     bool m_hasFinished = false;
 };
 

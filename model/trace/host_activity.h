@@ -11,6 +11,9 @@ enum class HostActivity : std::uint8_t {
     // By its state.
     Sleeping,
     MovingData,
+    // By its calls into CUDA.
+    Allocating,
+    Capturing,
     // By its frames.
     Communicating,
     Importing,

@@ -1,6 +1,7 @@
 #include "model/trace/stacks.h"
 
 #include "model/core/text/pattern.h"
+#include "model/trace/call_activities.h"
 
 #include <fmt/core.h>
 
@@ -84,6 +85,7 @@ void Stacks::readTables() {
         std::ranges::stable_sort(own, {}, [](const Sample& sample) { return sample.range.beginNs; });
         for (std::size_t i = 1; i < own.size(); ++i)
             own[i - 1].range.endNs = std::min(own[i - 1].range.endNs, own[i].range.beginNs);
+        addActivitiesOfCalls(m_trace, *this, thread, own);
     }
 }
 

@@ -5,23 +5,34 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <ranges>
-#include <span>
+#include <utility>
 
 namespace ks {
 namespace {
 
-/// Of the call itself, which lies just before where it returns to. Nothing for code that is in no file.
-std::optional<CodePlace> placeOfReturn(const void* address) {
+struct LoadedFile {
+    std::string path;
+    Address base = 0;
+};
+
+/// Nothing for code that is in no file.
+std::optional<LoadedFile> fileAt(const void* address) {
     Dl_info found;
     link_map* library = nullptr;
     if (dladdr1(address, &found, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) == 0) return std::nullopt;
     std::error_code ignored;
     const auto file =
         std::filesystem::canonical(*library->l_name != '\0' ? library->l_name : "/proc/self/exe", ignored);
-    return CodePlace{file, fmt::format("{:#x}", reinterpret_cast<std::uintptr_t>(address) - 1 - library->l_addr)};
+    return LoadedFile{file, library->l_addr};
+}
+
+/// Of the call itself, which lies just before where it returns to.
+CodePlace placeOfReturn(const std::string& file, Address fileBase, Address address) {
+    return {file, fmt::format("{:#x}", address - 1 - fileBase)};
 }
 
 using Backtrace = int (*)(void** addresses, int most);
@@ -50,14 +61,57 @@ FrameNumber NativeWalker::walk() {
     const auto addresses = std::span(room).first(std::max(0, unwinder()(room.data(), room.size())));
     std::uint64_t key = 1;
     for (const void* address : addresses) key = mixed(key, reinterpret_cast<std::uintptr_t>(address));
-    return m_stacks.get(key, [&] {
+    const FrameNumber stack = m_stacks.get(key, [&] {
         FrameNumber caller = 0;
         for (const void* address : addresses | std::views::reverse) {
-            const std::optional<CodePlace> place = placeOfReturn(address);
-            if (place && !isOfTheTools(place->file)) caller = m_table.add(caller, *place);
+            if (const auto file = fileAt(address); file && !isOfTheTools(file->path))
+                caller = m_table.add(caller, placeOfReturn(file->path, file->base, reinterpret_cast<Address>(address)));
         }
         return caller;
     });
+    constexpr std::size_t kMostKnownStacks = 2000;
+    auto known = m_slots.find(stack);
+    // The first address returns into this function, and the others lie above its frame.
+    if (known == m_slots.end() && m_slots.size() < kMostKnownStacks && !addresses.empty())
+        known =
+            m_slots.emplace(stack, slotsOf(addresses.subspan(1), reinterpret_cast<Address>(__builtin_frame_address(0))))
+                .first;
+    m_lastSlots.store(known != m_slots.end() ? &known->second : nullptr, std::memory_order_release);
+    return stack;
+}
+
+ReturnSlots NativeWalker::slotsOf(std::span<void* const> addresses, Address innermostSlot) {
+    const auto memory = std::make_unique<GuardedMemory>();
+    ReturnSlots found;
+    Address from = innermostSlot;
+    for (const void* address : addresses) {
+        const auto value = reinterpret_cast<Address>(address);
+        const Address place = findOnStack(*memory, from, value);
+        if (place == 0) return {};
+        from = place + sizeof place;
+        const std::optional<LoadedFile> file = fileAt(address);
+        if (!file || isOfTheTools(file->path)) continue;
+        const auto [begin, end] = boundsOfFunction(value);
+        found.slots.push_back({place, value, begin, end, 0, file->path, file->base});
+    }
+    std::ranges::reverse(found.slots);
+    FrameNumber caller = 0;
+    for (ReturnSlots::Slot& slot : found.slots) {
+        slot.caller = caller;
+        caller = m_table.add(caller, placeOfReturn(slot.file, slot.fileBase, slot.value));
+    }
+    std::erase_if(found.slots, [](const ReturnSlots::Slot& slot) { return slot.functionBegin == 0; });
+    return found;
+}
+
+FrameNumber NativeWalker::sample(GuardedMemory& memory, bool isInSystemCall) {
+    const ReturnSlots* slots = m_lastSlots.load(std::memory_order_acquire);
+    memory.forget();
+    const std::optional<ReturnSlots::Call> call = slots != nullptr ? slots->laterCall(memory) : std::nullopt;
+    if (!call) return 0;
+    const bool hasCalleeRun = std::exchange(m_lastTrail, call->trail) != call->trail;
+    if (!hasCalleeRun && !isInSystemCall) return 0;
+    return m_table.add(call->slot->caller, placeOfReturn(call->slot->file, call->slot->fileBase, call->value));
 }
 
 } // namespace ks

@@ -162,6 +162,10 @@ bool StackRecorder::sample(Thread& thread, std::int64_t lastNs, std::int64_t now
         const bool isHeldUp = look->state != kAsleep && look->state != kInIo;
         if (stack != 0 && isHeldUp && m_callbacks->isCollecting()) stack = m_table.add(stack, {"", kCollectingGarbage});
     }
+    if (thread.native) {
+        const bool isBlocked = look->state == kAsleep || look->state == kInIo;
+        stack = thread.native->sample(m_memory, thread.watch.runsInKernel() || isBlocked);
+    }
     std::optional<Sample>& open = thread.open;
     if (open && (open->stack != stack || open->state != look->state || nowNs - open->beginNs > kLongestSampleNs))
         closeSample(thread);

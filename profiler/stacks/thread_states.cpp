@@ -35,13 +35,27 @@ bool movesData(long call) {
     return std::ranges::count(kCalls, call) > 0;
 }
 
+/// Nothing once its thread has ended.
+std::optional<std::int64_t> readClock(clockid_t clock) {
+    timespec used = {};
+    if (clock_gettime(clock, &used) != 0) return std::nullopt;
+    return used.tv_sec * 1'000'000'000 + used.tv_nsec;
+}
+
 } // namespace
 
 ThreadWatch::ThreadWatch() { pthread_getcpuclockid(pthread_self(), &m_clock); }
 
-bool ThreadWatch::hasEnded() const {
-    timespec used = {};
-    return clock_gettime(m_clock, &used) != 0;
+bool ThreadWatch::hasEnded() const { return !readClock(m_clock); }
+
+bool ThreadWatch::runsInKernel() {
+    // Linux keeps a CPU clock's kind in its two lowest bits.
+    constexpr clockid_t kKindBits = 3, kAllTicks = 0, kUsersTicks = 1;
+    const std::int64_t allNs = readClock((m_clock & ~kKindBits) | kAllTicks).value_or(0);
+    const std::int64_t usersNs = readClock((m_clock & ~kKindBits) | kUsersTicks).value_or(0);
+    if (std::exchange(m_tickedNs, allNs) != allNs) m_runsInKernel = usersNs == m_tickedAsUserNs;
+    m_tickedAsUserNs = usersNs;
+    return m_runsInKernel;
 }
 
 const char* ThreadWatch::whatItAwaits() {
@@ -57,10 +71,9 @@ const char* ThreadWatch::whatItAwaits() {
 }
 
 std::optional<ThreadWatch::Look> ThreadWatch::look(std::int64_t sinceLastNs) {
-    timespec used = {};
-    if (clock_gettime(m_clock, &used) != 0) return std::nullopt;
-    const std::int64_t usedNs = used.tv_sec * 1'000'000'000 + used.tv_nsec;
-    const std::int64_t ranNs = usedNs - std::exchange(m_usedNs, usedNs);
+    const std::optional<std::int64_t> usedNs = readClock(m_clock);
+    if (!usedNs) return std::nullopt;
+    const std::int64_t ranNs = *usedNs - std::exchange(m_usedNs, *usedNs);
     const bool wasReady = m_state == kRunning || m_state == kWaitingForCore;
     if (2 * ranNs > sinceLastNs)
         m_state = kRunning;

@@ -21,6 +21,8 @@ public:
     };
     /// Nothing once the thread has ended.
     std::optional<Look> look(std::int64_t sinceLastNs);
+    /// Whether its last tick of CPU time was the kernel's.
+    bool runsInKernel();
     bool hasEnded() const;
     pid_t id() const { return m_id; }
 
@@ -30,7 +32,8 @@ private:
 
     pid_t m_id = ownThreadId();
     clockid_t m_clock = 0;
-    std::int64_t m_usedNs = 0;
+    std::int64_t m_usedNs = 0, m_tickedNs = 0, m_tickedAsUserNs = 0;
+    bool m_runsInKernel = false;
     const char* m_state = nullptr;
     Address m_awaited = 0;
     std::optional<Descriptor> m_call; ///< The file that shows its system call.

@@ -97,6 +97,9 @@ class Blind(Stalls):
     def lines_second(self):
         self.score_lines("lines_second")
 
+    def lines_third(self):
+        self.score_lines("lines_third")
+
     def kernels_first(self):
         answers = answers_of("kernels_first")
         files = {"report": {}, "samples": {}}
@@ -119,4 +122,5 @@ class Blind(Stalls):
 
 
 if __name__ == "__main__":
-    sys.exit(run_checks(Blind, ["first", "second", "third", "lines_first", "lines_second", "kernels_first"], __doc__))
+    names = ["first", "second", "third", "lines_first", "lines_second", "lines_third", "kernels_first"]
+    sys.exit(run_checks(Blind, names, __doc__))

@@ -88,6 +88,7 @@ class Stalls(Verdicts):
             start = time.monotonic()
             output(*prefix, *program, *(["--count-last"] if report in prefix else []))
             seconds.append(time.monotonic() - start)
+            print(f"     {seconds[-1]:.1f} s", flush=True)
         alone, ours, theirs = seconds
         launches = self.ask("summary", report)["gpu"]["events"]
         self.report(

@@ -58,7 +58,7 @@ class Watch(Verdicts):
         program, directory = [sys.executable, PROGRAMS / "loops.py", "recurrent", "--seconds"], self.work / "share"
         alone = json.loads(output(*program, 3))
         whole = json.loads(output(self.program, "watch", "-o", self.work / "whole", "--", *program, 3))
-        part = json.loads(output(self.program, "watch", "--share", 0.25, "-o", directory, "--", *program, 20))
+        part = json.loads(output(self.program, "watch", "--share", 0.25, "-o", directory, "--", *program, 16))
         rows, longest_ns = self.rows(directory, "count(*), max(duration_ns)")
         events = self.ask("summary", directory)["captures"]
         self.report(

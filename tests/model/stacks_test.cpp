@@ -19,6 +19,10 @@ private slots:
     void aThreadsStateIsACause();
     void aTrainersLoaderStandsOnTheDataset();
     void theHolderOfTheGilIsAtFault();
+    void callsTellAllocationsAndCaptures();
+    void smallUploadsAreOneFinding();
+    void aSampleWithNoStackStillHasItsState();
+    void ourOwnPausesAreNotTheProgramsFault();
     void shortStretchesGoByTheSamplesInThem();
     void aLineCanBeRemovedAndCompared();
     void theStacksShowALoopWhosePassesAllDiffer();
@@ -61,6 +65,28 @@ public:
         spend(waiting, ns);
     }
 
+    void call(StackId stack, const char* name, std::int64_t ns) {
+        m_builder.addRow(EventStack{stack, m_builder.addCall({m_thread, {m_nowNs, m_nowNs + ns}, name})});
+        spend(stack, ns);
+    }
+
+    /// As PyTorch does for a small tensor.
+    void upload(StackId stack) {
+        const std::int64_t id = m_nowNs;
+        m_builder.addRow(EventStack{stack, m_builder.addCall({m_thread, {id, id + 5000}, "cudaMemcpyAsync"}, id)});
+        m_builder.addGpuWork(Role::Memcpy, {m_stream, {id + 5000, id + 7000}, "Memcpy HtoD (Pageable -> Device)"},
+                             {.launchId = id});
+        spend(stack, 5000);
+        call(stack, "cudaStreamSynchronize", 4000);
+        spend(stack, 10'000);
+    }
+
+    void beHeld(StackId stack, std::int64_t ns) {
+        m_builder.add({m_builder.track("1", "0"), {m_nowNs, m_nowNs + ns}, "Kernelscope holds the program"},
+                      Role::Overhead);
+        spend(stack, ns, kAsleep);
+    }
+
     Interpretation finish() && { return Interpretation(std::make_shared<const Trace>(std::move(m_builder).finish())); }
 
 private:
@@ -85,14 +111,26 @@ Interpretation loadingAndCollecting(std::int64_t loadingNs, const char* state = 
     return std::move(program).finish();
 }
 
-/// Each of its steps spends 20 ms in `stack`, and then computes.
-Finding firstFindingWith(StackedProgram program, StackId stack, const char* state) {
+/// Each of its 50 steps does `before`, and then computes on line 11.
+std::vector<Finding> findingsOf(StackedProgram& program, const std::function<void()>& before) {
     const StackId launching = program.line(11), waiting = program.line(12);
     for (int step = 0; step < 50; ++step) {
-        program.spend(stack, 20 * kMs, state);
+        before();
         program.compute(launching, waiting, 8 * kMs);
     }
-    return analyse(std::move(program).finish()).diagnosis.findings.at(0);
+    return analyse(std::move(program).finish()).diagnosis.findings;
+}
+
+/// Each of its steps first spends 20 ms in `stack`.
+Finding firstFindingWith(StackedProgram program, StackId stack, const char* state) {
+    return findingsOf(program, [&] { program.spend(stack, 20 * kMs, state); }).at(0);
+}
+
+std::string kindsAndLinesOf(const std::vector<Finding>& findings) {
+    std::string text;
+    for (const Finding& finding : findings)
+        text += fmt::format("{} {};", finding.kind, finding.line ? finding.line->number : 0);
+    return text;
 }
 
 bool isAbout(std::optional<double> ns, double expectedMs) { return ns && std::abs(*ns / kMs / expectedMs - 1) < 0.03; }
@@ -174,6 +212,47 @@ void SampledStacks::theHolderOfTheGilIsAtFault() {
         VERIFY_CONTAINS(finding.message, words);
         QVERIFY(isAbout(finding.stepSavingNs, 20));
     }
+}
+
+void SampledStacks::callsTellAllocationsAndCaptures() {
+    StackedProgram program;
+    const StackId allocating = program.line(4), beginning = program.line(5), captured = program.line(6);
+    const std::vector<Finding> findings = findingsOf(program, [&] {
+        program.call(allocating, "cudaHostAlloc", 10 * kMs);
+        program.call(beginning, "cudaStreamBeginCapture", 10'000);
+        program.spend(captured, 20 * kMs);
+        program.call(beginning, "cudaStreamEndCapture", 10'000);
+    });
+    QCOMPARE(kindsAndLinesOf(findings), "graph_capture 6;allocation 4;");
+    QVERIFY(isAbout(findings[0].stepSavingNs.value_or(findings[0].recoverableNs), 20));
+    QVERIFY(isAbout(findings[1].stepSavingNs.value_or(findings[1].recoverableNs), 10));
+}
+
+void SampledStacks::smallUploadsAreOneFinding() {
+    StackedProgram program;
+    const StackId uploading = program.line(4);
+    const std::vector<Finding> findings = findingsOf(program, [&] {
+        for (int piece = 0; piece < 500; ++piece) program.upload(uploading);
+    });
+    QCOMPARE(findings.at(0).message, "The host makes 500 small uploads a step, and waits for each.");
+    QVERIFY(kindsAndLinesOf(findings).starts_with("blocking_copy 4;"));
+    QVERIFY(std::ranges::count(findings, "synchronisation", &Finding::kind) == 0);
+}
+
+void SampledStacks::aSampleWithNoStackStillHasItsState() {
+    const Finding finding = firstFindingWith({}, kNoStack, kInIo);
+    QCOMPARE(kindsAndLinesOf({finding}), "input_output 0;");
+    VERIFY_CONTAINS(finding.evidence, "before the call at `train.py:11`");
+}
+
+void SampledStacks::ourOwnPausesAreNotTheProgramsFault() {
+    StackedProgram program;
+    const StackId waiting = program.line(4);
+    int step = 0;
+    const auto holdOnce = [&] {
+        if (++step == 30) program.beHeld(waiting, 2000 * kMs);
+    };
+    QCOMPARE(kindsAndLinesOf(findingsOf(program, holdOnce)), "");
 }
 
 void SampledStacks::shortStretchesGoByTheSamplesInThem() {

@@ -1,6 +1,9 @@
+#include "model/core/text/json.h"
+#include "model/core/text/text.h"
 #include "model/io/loading.h"
 #include "model/trace/stacks.h"
 #include "profiler/record/code_description.h"
+#include "profiler/record/native_symbols.h"
 #include "tests/support/fixtures.h"
 
 using namespace ks;
@@ -12,6 +15,7 @@ class CodeDescription : public QObject {
 private slots:
     void aTraceHoldsOnlyTheSourceThatIsAllowed();
     void aNativeAddressGetsItsInlinedLines();
+    void nativeSamplesHaveTheLineOfTheirCall();
 };
 
 namespace {
@@ -70,6 +74,40 @@ int main() {
         text += fmt::format("{} {}{};", line.place(), line.function, line.text);
     }
     QCOMPARE(text, "native.cpp:5 step    launch();;native.cpp:8 main    step();;");
+}
+
+void CodeDescription::nativeSamplesHaveTheLineOfTheirCall() {
+    const Path source = sourceFile("tests/stacks/native_phases.cpp");
+    const std::string text = readFile(source), program = scratchPath("phases");
+    const auto lineMarked = [&](const std::string& mark) {
+        return 1 + static_cast<int>(std::ranges::count(text.substr(0, text.find("// " + mark)), '\n'));
+    };
+    for (const char* level : {"-O0", "-O2"}) {
+        QCOMPARE(runProgram("/usr/bin/g++", {level, "-g", source, STACK_PROBE, "-o", program}).errors, "");
+        NativeSymbols symbols;
+        std::map<int, int> lineOfFrame{{0, 0}};
+        std::vector<int> found;
+        for (const std::string output = runProgram(program, {}).output;
+             const std::string_view phase : split(trimmed(output), '\n')) {
+            const Json taken = Json::parse(phase);
+            for (const Json& frame : taken["frames"]) {
+                int line = lineOfFrame.at(frame[1]);
+                for (const CodePlace& place :
+                     symbols.placesAt(frame[2], std::stoull(frame[3].get<std::string>(), nullptr, 16)))
+                    line = place.file == source ? place.line : line;
+                lineOfFrame[frame[0]] = line;
+            }
+            std::map<int, double> nsByLine;
+            for (const Json& sample : taken["samples"]) {
+                if (sample[3] != kWaitingForCore) nsByLine[lineOfFrame.at(sample[2])] += sample[0].get<double>();
+            }
+            QVERIFY(!nsByLine.empty());
+            found.push_back(
+                std::ranges::max_element(nsByLine, {}, [](const auto& entry) { return entry.second; })->first);
+        }
+        // A function that computes by itself is not taken to be in the call that it made last.
+        QCOMPARE(found, (std::vector{lineMarked("Sleeps"), lineMarked("Sorts"), lineMarked("Reads"), 0}));
+    }
 }
 
 #include "code_description_test.moc"

@@ -14,6 +14,8 @@ inline const ActivityWords& wordsFor(HostActivity activity) {
     static constexpr ActivityWords kWords[] = {{"host_bound", "Pause", "works on the host"},
                                                {"sleeping", "Sleep", "sleeps or waits"},
                                                {"input_output", "I/O", "waits for a file, a pipe or the network"},
+                                               {"allocation", "Allocation", "allocates or frees memory through CUDA"},
+                                               {"graph_capture", "Capture", "captures a graph"},
                                                {"host_communication", "Communication", "waits for other ranks"},
                                                {"importing", "Import", "imports a module"},
                                                {"logging", "Logging", "does logging"},

@@ -11,7 +11,7 @@ public:
         : m_meaning(meaning), m_steps(steps),
           m_result{.stacks = stacksOf(meaning), .explains = std::vector<bool>(meaning.account().groups.size())} {
         for (const GpuEvent& gpu : meaning.trace().gpuEvents)
-            m_launchingLines.insert(m_stacks.frames[m_stacks.of(gpu.launch)].usersLine);
+            m_launchingLines.insert(m_stacks.frames[m_stacks.of(gpu.launch)].tellingLine);
     }
 
     void addTypicalSteps() {
@@ -81,7 +81,7 @@ private:
     bool isSlowLaunch(const HostTime::Share& share) const {
         const Stacks::Frame& frame = m_stacks.frames[share.frame];
         return share.activity == HostActivity::OwnWork && share.longest.lengthNs() < 4 * kSamplePeriodNs &&
-               frame.tellingLine == frame.usersLine && m_launchingLines.contains(frame.usersLine);
+               m_launchingLines.contains(frame.tellingLine);
     }
 
     /// Other work on the GPU is explained by the host's stacks only if they show what it is for.
@@ -153,6 +153,12 @@ std::vector<TimeByLine::Part> TimeByLine::largest() const {
     }
     std::ranges::stable_sort(sorted, std::greater(), &Part::ns);
     return sorted;
+}
+
+double HostCauses::nsOf(HostActivity activity) const {
+    double ns = 0;
+    for (const HostCause& cause : causes) ns += cause.activity == activity ? cause.ns : 0;
+    return ns;
 }
 
 HostCauses findHostCauses(const Interpretation& meaning, const StepBreakdown& steps) {

@@ -38,6 +38,8 @@ struct HostCauses {
     /// What the causes have taken of those two.
     double takenAfterWaitsNs = 0, takenBetweenLaunchesNs = 0;
 
+    /// The time of the causes with that activity.
+    double nsOf(HostActivity activity) const;
     /// If not, the trace has at most its calls' stacks, and there are no causes.
     bool areSampled() const { return stacks && !stacks->samples.empty(); }
 };

@@ -7,7 +7,7 @@ namespace ks {
 std::vector<Finding> findSampledCauses(const Situation&), findIdleRanges(const Situation&),
     findHostWork(const Situation&), findSlowLaunches(const Situation&), findSynchronisation(const Situation&),
     findManyWaits(const Situation&), findBlockingCopies(const Situation&), findInterruptions(const Situation&),
-    findConstantPreparation(const Situation&);
+    findConstantPreparation(const Situation&), findPiecemealUploads(const Situation&);
 
 extern const KernelRule kSmallCollectives, kExposedCommunication, kPageableCopies, kMisalignedGemm, kFp32Gemm,
     kFp32Convolution, kDenseAttentionMask, kTinyKernels, kDataMovement, kExcessTraffic, kEmptySms, kUnderRoof,
@@ -17,8 +17,8 @@ std::span<const KernelRule> rulesOfKernelCauses();
 
 std::span<const LoopRule> loopRules() {
     static constexpr LoopRule kRules[] = {
-        findConstantPreparation, findSampledCauses, findIdleRanges,     findHostWork,     findSlowLaunches,
-        findSynchronisation,     findManyWaits,     findBlockingCopies, findInterruptions};
+        findConstantPreparation, findSampledCauses, findIdleRanges,     findHostWork,         findSlowLaunches,
+        findSynchronisation,     findManyWaits,     findBlockingCopies, findPiecemealUploads, findInterruptions};
     return kRules;
 }
 

@@ -24,7 +24,8 @@ public:
         endStep();
         const double steps = std::max(1.0, m_stepCount);
         for (double* total : {&m_pattern.launches, &m_pattern.replayed, &m_pattern.innerWaits, &m_pattern.innerWaitNs,
-                              &m_pattern.longestRun, &m_pattern.blockingCopies, &m_pattern.blockedInCopiesNs})
+                              &m_pattern.longestRun, &m_pattern.blockingCopies, &m_pattern.blockedInCopiesNs,
+                              &m_pattern.blockingUploads})
             *total /= steps;
         return m_pattern;
     }
@@ -48,6 +49,7 @@ private:
         const GpuEvent& gpu = m_trace.gpuEvents[m_dependencies.work[call.firstWork]];
         const bool counts = isInPhase(m_meaning, gpu, m_steps.phase) && m_steps.isTypical[m_meaning.stepOf(gpu)];
         const std::int32_t step = counts ? m_meaning.stepOf(gpu) : kOutsideSteps;
+        m_upload = kNoEvent;
         if (step != m_step) endStep();
         m_step = step;
         if (!counts) return;
@@ -63,13 +65,22 @@ private:
                    m_trace.events.durationNs[gpu.event] < kSmallCopyNs &&
                    (gpu.route != CopyRoute::WithinDevice || call.blocks == HostCall::Blocks::InCopy)) {
             m_pending.smallCopy = call.event;
+            if (gpu.route == CopyRoute::ToDevice) m_upload = call.event;
+            if (m_trace.events.kind[call.event] == Kind::CopiesAndWaits) noteWaitForUpload();
         }
         m_run += call.workCount;
+    }
+
+    void noteWaitForUpload() {
+        if (m_upload == kNoEvent) return;
+        ++m_pattern.blockingUploads;
+        m_pattern.lastUpload = std::exchange(m_upload, kNoEvent);
     }
 
     /// What it waited for before the step's period began is another step's time.
     void addWait(TimeRange range, EventId call) {
         const std::int64_t beginNs = std::max(range.beginNs, m_meaning.steps()[m_step].period.beginNs);
+        noteWaitForUpload();
         m_pending.waits = true;
         m_pending.ns += static_cast<double>(std::max<std::int64_t>(0, range.endNs - beginNs));
         if (m_pending.call == kNoEvent) m_pending.call = call;
@@ -101,6 +112,7 @@ private:
     double m_stepCount = 0, m_run = 0, m_longestRun = 0, m_longestWaitNs = 0, m_longestCopyNs = 0;
     bool m_hasKernel = false;
     Pending m_pending;
+    EventId m_upload = kNoEvent; ///< The last launch, if that is a small upload.
 };
 
 } // namespace

@@ -27,9 +27,14 @@ struct CallPattern {
     /// The same of the small copies among them.
     double blockingCopies = 0, blockedInCopiesNs = 0;
     EventId longestCopy = kNoEvent;
+    /// The small copies to the GPU that the host waits for one by one.
+    double blockingUploads = 0;
+    EventId lastUpload = kNoEvent;
 
     /// More than a program has for its loss, its checks and its logging.
     bool hasManyWaits() const { return innerWaits >= 16; }
+    /// Then the waits are theirs, and so is the cost of most launches.
+    bool uploadsPiecemeal() const { return blockingUploads >= 16 && 2 * blockingUploads >= launches; }
     /// A graph cannot hold a wait, so it helps only where most launches have none between them.
     bool fitsGraph() const { return 2 * longestRun >= launches; }
 };

@@ -47,6 +47,7 @@ std::string describeFrequency(const Interpretation& meaning, const InterruptionG
 std::string describeContent(const Interpretation& meaning, const InterruptionGroup& group) {
     const Trace& trace = meaning.trace();
     if (group.kind == InterruptionKind::Request) return "The server has nothing to do.";
+    if (group.kind == InterruptionKind::Profiler) return "The profiler holds the program for work of its own.";
     if (group.kind == InterruptionKind::Unrecorded) return "The profiler's schedule left these steps out.";
     const std::optional<HostTime::Share> share = mainShareOf(meaning, group.longest);
     const std::string place = share ? '`' + stacksOf(meaning)->usersLineOf(share->frame).place() + '`' : "";

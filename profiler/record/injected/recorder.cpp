@@ -315,12 +315,14 @@ private:
         constexpr CUpti_CallbackId kMostCalls = 2000;
         const auto choose =
             reinterpret_cast<CUptiResult (*)(CUpti_CallbackId, std::uint8_t)>(m_cupti->library.find(chooserName));
-        if (choose == nullptr || m_startsLate || m_takesTurns)
-            return m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record calls");
+        const bool switchesAll = choose == nullptr || m_startsLate || m_takesTurns;
+        if (switchesAll) m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record calls");
+        if (choose == nullptr || (switchesAll && !m_isEnabled)) return;
         const char* name = nullptr;
         for (CUpti_CallbackId id = 1; id < kMostCalls; ++id) {
-            if (m_cupti->callName(domain, id, &name) == CUPTI_SUCCESS && name != nullptr && isWorthRecording(name))
-                choose(id, m_isEnabled ? 1 : 0);
+            if (m_cupti->callName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
+            if (const bool isWorth = isWorthRecording(name); isWorth || switchesAll)
+                choose(id, m_isEnabled && isWorth ? 1 : 0);
         }
     }
 

@@ -1,4 +1,4 @@
-// Ends within moments. `once` runs three kernels that each move 2 GB, `apart` does so with a tenth of a second between
+// Ends within moments. `once` runs three kernels that each move 2 GB, `apart` does so with a fifth of a second between
 // them, and `loop` repeats smaller ones for about 50 ms. It prints how long its kernels took by its own events.
 #include <chrono>
 #include <cstdio>
@@ -28,7 +28,7 @@ int main(int, char** arguments) {
     const std::string mode = arguments[1];
     const size_t half = mode == "loop" ? 200'000'000 : 1'000'000'000, count = half / sizeof(float4);
     const unsigned blocks = count / kThreads;
-    const auto pause = [&] { std::this_thread::sleep_for(std::chrono::milliseconds(mode == "apart" ? 100 : 0)); };
+    const auto pause = [&] { std::this_thread::sleep_for(std::chrono::milliseconds(mode == "apart" ? 200 : 0)); };
     float4* data = nullptr;
     float* sum = nullptr;
     cudaMalloc(&data, 6 * half);

@@ -13,7 +13,8 @@ std::vector<Finding> findBlockingCopies(const Situation& situation) {
     constexpr double kLeastShareOfStep = 0.25;
     const CallPattern& calls = situation.calls;
     const double idleNs = situation.afterWaitsNs();
-    const bool hasOwnFinding = calls.hasManyWaits() || idleNs > kLeastShare * situation.stepNs();
+    const bool hasOwnFinding =
+        calls.hasManyWaits() || calls.uploadsPiecemeal() || idleNs > kLeastShare * situation.stepNs();
     if (hasOwnFinding || calls.longestCopy == kNoEvent ||
         calls.blockedInCopiesNs < kLeastShareOfStep * situation.steps.typical.wallNs)
         return {};

@@ -48,6 +48,9 @@ std::vector<Finding> findConstantPreparation(const Situation& situation) {
     }
     if (2 * preparing.size() <= situation.steps.stepCount) return {};
     const bool onlyCaptures = captures && !compiles;
+    // Samples that show it have its time and its line more exactly.
+    const double sampledNs = situation.host.nsOf(onlyCaptures ? HostActivity::Capturing : HostActivity::Compiling);
+    if (sampledNs >= kLeastShare * situation.stepNs()) return {};
     // A compiler may work unseen before it loads its code, but all of a capture shows.
     const double shownNs = static_cast<double>(capturingNs) / static_cast<double>(preparing.size());
     return {
@@ -58,7 +61,8 @@ std::vector<Finding> findConstantPreparation(const Situation& situation) {
                                  sourceLineOf(situation.meaning, longest)),
          .action = (onlyCaptures ? remedyForCapturing() : remedyForCompiling()).in(situation.meaning),
          .recoverableNs = std::min(situation.hostNs(), onlyCaptures ? shownNs : HUGE_VAL),
-         .event = longest}};
+         .event = longest,
+         .line = usersLineOf(situation.meaning, longest)}};
 }
 
 } // namespace ks

@@ -7,7 +7,7 @@ namespace ks {
 
 std::vector<Finding> findManyWaits(const Situation& situation) {
     const CallPattern& calls = situation.calls;
-    if (!calls.hasManyWaits()) return {};
+    if (!calls.hasManyWaits() || calls.uploadsPiecemeal()) return {};
     const Trace& trace = situation.meaning.trace();
     const std::vector<IdleOwner>& owners = situation.steps.owners;
     const auto owner = std::ranges::find(owners, IdleCause::Synchronisation, &IdleOwner::cause);

@@ -33,6 +33,13 @@ Remedy remedyForActivity(HostActivity activity) {
     case HostActivity::Importing: return {.other = "Import it before the loop."};
     case HostActivity::Communicating:
         return {.other = "Find which rank is late, and take barriers and exchanges of objects out of the loop."};
+    case HostActivity::Capturing: return remedyForCapturing();
+    case HostActivity::Allocating:
+        return {.pytorch = "Leave empty_cache() out of the loop, make pinned buffers once, and if sizes vary set "
+                           "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+                .cupy = "Leave the memory pool on, and free_all_blocks() out of the loop.",
+                .other =
+                    "Allocate once, before the loop, and use the buffers again; or allocate from a stream's pool."};
     case HostActivity::MovingData:
         return {.other = "Read ahead or write behind on another thread, or do it less often."};
     case HostActivity::Sleeping:
@@ -61,6 +68,12 @@ std::string describeInside(const Stacks& stacks, const HostCause& cause) {
         return fmt::format(" It calls your `{}`, which takes {:.0f}% of that.",
                            stacks.usersLineOf(inner.front().frame).place(), 100 * inner.front().ns / cause.ns);
     return outer.empty() ? "" : describePackage(stacks, outer.front().frame);
+}
+
+/// For a native function that computes by itself, and so shows no line.
+std::string describeNextCall(const Situation& situation, const HostCause& cause) {
+    const auto next = usersLineOf(situation.meaning, callAfter(situation.meaning, cause.longest.endNs));
+    return next ? fmt::format(" That is in the code before the call at `{}`.", next->place()) : "";
 }
 
 bool lacksStates(const Trace& trace) {
@@ -103,7 +116,7 @@ std::string describeCause(const HostCauses& causes, const HostCause& cause) {
 }
 
 std::vector<Finding> findSampledCauses(const Situation& situation) {
-    constexpr double kLeastShareOfOne = 0.15, kLeastShareOfOwnWork = 0.08;
+    constexpr double kLeastShareOfOne = 0.15, kLeastShareOfOwnWork = 0.08, kMostUnplacedShare = 0.7;
     std::vector<Finding> findings;
     for (const HostCause& cause : situation.host.causes) {
         const Stacks& stacks = *situation.host.stacks;
@@ -113,6 +126,9 @@ std::vector<Finding> findSampledCauses(const Situation& situation) {
                                                                        : kLeastShare;
         if (cause.ns < least * wholeNs) continue;
         const std::vector<TimeByLine::Part> lines = cause.largest();
+        const auto unplaced = cause.parts.find(0);
+        const bool isPlaced =
+            !lines.empty() && (unplaced == cause.parts.end() || unplaced->second.ns < kMostUnplacedShare * cause.ns);
         const double percent = std::min(100.0, 100 * cause.ns / wholeNs);
         const std::string doing = describeCause(situation.host, cause);
         const bool interrupts = 2 * cause.typicalNs < cause.ns;
@@ -121,7 +137,9 @@ std::vector<Finding> findSampledCauses(const Situation& situation) {
             .message = interrupts
                            ? fmt::format("The loop is held up for {:.0f}% of its time while {}.", percent, doing)
                            : fmt::format("The GPU idles for {:.0f}% of {} while {}.", percent, situation.unit(), doing),
-            .evidence = describeWhen(situation, cause) + situation.describeLines(cause) + describeInside(stacks, cause),
+            .evidence = describeWhen(situation, cause) +
+                        (isPlaced ? situation.describeLines(cause) + describeInside(stacks, cause)
+                                  : describeNextCall(situation, cause)),
             .action = remedyForActivity(cause.activity).in(situation.meaning),
             .recoverableNs = cause.ns,
             .event = callAfter(situation.meaning, cause.longest.endNs),
@@ -133,9 +151,12 @@ std::vector<Finding> findSampledCauses(const Situation& situation) {
         // An interruption's time is gained whole, though the replay may hold too little of a long one to show that.
         constexpr double kLeastShareReplayed = 0.9;
         const auto model = StepModel::of(situation.meaning, situation.steps.phase);
-        if (interrupts && model->savingNs(situation.meaning, finding.change) < kLeastShareReplayed * cause.ns)
+        // Nor does it shorten a call.
+        const bool isInCalls = cause.activity == HostActivity::Allocating || cause.activity == HostActivity::Capturing;
+        if ((interrupts || isInCalls) &&
+            model->savingNs(situation.meaning, finding.change) < kLeastShareReplayed * cause.ns)
             finding.change = {};
-        if (!lines.empty()) finding.line = stacks.usersLineOf(lines.front().frame);
+        if (isPlaced) finding.line = stacks.usersLineOf(lines.front().frame);
         findings.push_back(std::move(finding));
     }
     return findings;

@@ -8,7 +8,9 @@ namespace ks {
 std::vector<Finding> findSynchronisation(const Situation& situation) {
     const std::vector<IdleOwner>& owners = situation.steps.owners;
     const auto wait = std::ranges::find(owners, IdleCause::Synchronisation, &IdleOwner::cause);
-    if (wait == owners.end() || wait->nsPerStep == 0 || situation.calls.hasManyWaits()) return {};
+    if (wait == owners.end() || wait->nsPerStep == 0 || situation.calls.hasManyWaits() ||
+        situation.calls.uploadsPiecemeal())
+        return {};
     const double ns = situation.afterWaitsNs();
     const Remedy remedy{
         .pytorch = "Move .item(), .cpu(), print and synchronize() out of the loop, or do them every few steps.",

@@ -4,7 +4,10 @@ import math
 import time
 
 import numpy as np
-from numba import cuda
+
+np.row_stack = np.vstack  # numba-cuda still needs this alias, which NumPy has dropped.
+
+from numba import cuda  # noqa: E402
 
 DRIFTERS = 1 << 20
 SUBSTEPS = 200

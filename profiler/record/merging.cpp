@@ -97,11 +97,11 @@ public:
             note("no_counters", 1, fmt::format("Bandwidth was not measured: {}.", m_counterProblems.begin()->second));
         else if (m_wantsCounters && m_gpuEvents > 0 && m_allSamples == 0 && m_lostSamples == 0 && !m_devices.empty())
             note("no_counters", 1,
-                 m_wantsStalls ? "Bandwidth was not measured: counters are sampled after stalls, and the program did "
-                                 "not run so long. Give it more steps."
-                               : "Bandwidth was not measured: counters are sampled once kernels repeat, from about a "
-                                 "second after CUDA "
-                                 "starts, and the program did not run so long. Give it more steps.");
+                 m_wantsStalls
+                     ? "Bandwidth was not measured: counters are sampled after stalls, and the program did "
+                       "not run so long. Give it more steps."
+                     : "Bandwidth was not measured: in Python, counters are sampled once kernels repeat, from about a "
+                       "second after CUDA starts. The program did not run so long; give it more steps.");
         note("no_operators", m_wantsOperators && m_gpuEvents > 0 && !m_hasOperators ? 1 : 0,
              fmt::format("No operator was recorded. If the program uses PyTorch, {}.", kWhyHooksAreMissed));
         note("no_gpu_work", m_gpuEvents == 0 && m_problems.empty() ? 1 : 0,

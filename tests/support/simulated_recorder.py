@@ -154,6 +154,7 @@ def main():
     parser.add_argument("--drifts", action="store_true", help="grow slower and larger")
     parser.add_argument("--until-file", type=Path, help="after its steps, go on in real time until this is there")
     parser.add_argument("--awaits", type=Path, help="at step 400, wait until this is there")
+    parser.add_argument("--times", type=argparse.FileType("w"), help="write the moment of each step's end here")
     parser.add_argument("--code", type=int, default=0, help="to exit with")
     options = parser.parse_args()
     planted = [fault.split("@") for fault in options.faults]
@@ -178,6 +179,8 @@ def main():
             run_step(stream, faults if stream is streams[-1] else [], options, 1 + options.drifts * step / 2000)
             if not (options.lags and stream is streams[-1] and step > 200):
                 stream.flush()
+        if options.times:
+            print(time.monotonic_ns(), file=options.times, flush=True)
         while step == 400 and options.awaits and not options.awaits.exists() and time.monotonic() < deadline:
             time.sleep(0.01)
         if step >= options.steps:

@@ -70,8 +70,10 @@ std::string describePrediction(const Prediction& prediction) {
             : fmt::format("not {}: {:.2f}× as fast", formatTime(beforeNs), beforeNs / std::max(1.0, afterNs));
     const std::string step = fmt::format("{} {}step", prediction.isUnprofiled ? "Without the profiler, the" : "The",
                                          hasMeanApart(prediction) ? "typical " : "");
-    std::string typical = fmt::format("{} would take {}, {}. The limit is then {}.", step, formatTime(afterNs), change,
-                                      kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
+    std::string typical = afterNs < 1
+                              ? step + " would have nothing left to do."
+                              : fmt::format("{} would take {}, {}. The limit is then {}.", step, formatTime(afterNs),
+                                            change, kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
     if (!hasMeanApart(prediction)) return typical;
     return fmt::format("With its interruptions, the mean step would take {}; it was measured at {}. {}",
                        formatTime(*prediction.meanPredictedNs), formatTime(*prediction.meanMeasuredNs), typical);
@@ -112,7 +114,7 @@ Report pathReport(const Prediction& prediction) {
 Report predictionReport(const Prediction& prediction) {
     Report report;
     report.addLead(describePrediction(prediction)).named("headline");
-    if (prediction.predictedNs)
+    if (prediction.predictedNs >= 1)
         report.addSentence(fmt::format("Its critical path would be: {}.", describePath(prediction.path)));
     report.addValue("predicted_us", prediction.predictedNs, Format::Time);
     report.addValue("mean_measured_us", prediction.meanMeasuredNs, Format::Time);

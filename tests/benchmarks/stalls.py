@@ -76,25 +76,21 @@ class Stalls(Verdicts):
                 )
 
     def duration(self):
-        """Beyond the program's own time, to measure every kernel of one step."""
+        """Beyond the program's own time, to measure every kernel of one step. ncu is ended once it has lost."""
         program = [sys.executable, PROGRAMS / "loops.py", "training"]
-        report, trace = self.work / "step.ncu-rep", self.work / "step.json.zst"
-        seconds = []
-        for prefix in (
-            [],
-            [self.program, "record", "--stalls", "-o", trace, "--"],
-            [*NCU, "--profile-from-start=off", "-o", report],
-        ):
+        trace = self.work / "step.json.zst"
+
+        def seconds_of(*command):
             start = time.monotonic()
-            output(*prefix, *program, *(["--count-last"] if report in prefix else []))
-            seconds.append(time.monotonic() - start)
-            print(f"     {seconds[-1]:.1f} s", flush=True)
-        alone, ours, theirs = seconds
-        launches = self.ask("summary", report)["gpu"]["events"]
-        self.report(
-            ours - alone < (theirs - alone) / 10 and self.samples_in(trace) > 0,
-            f"a step of {launches} kernels: {ours:.1f} s with --stalls, {theirs:.1f} s under ncu, {alone:.1f} s alone",
-        )
+            subprocess.run([*map(str, command)], stdout=subprocess.DEVNULL, check=False)
+            return time.monotonic() - start
+
+        alone = seconds_of(*program)
+        ours = seconds_of(self.program, "record", "--stalls", "-o", trace, "--", *program) - alone
+        print(f"     {alone:.1f} s alone, and {ours:.1f} s more with --stalls", flush=True)
+        ncu = [*NCU, "--profile-from-start=off", "-o", self.work / "step.ncu-rep"]
+        theirs = seconds_of("timeout", "-k", 2, alone + 11 * ours, *ncu, *program, "--count-last") - alone
+        self.report(ours < theirs / 10 and self.samples_in(trace) > 0, f"and at least {theirs:.1f} s more under ncu")
 
     def samples_in(self, trace):
         return self.ask("sql", trace, "SELECT total(samples) FROM stalls")["rows"][0][0]

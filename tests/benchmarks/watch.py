@@ -59,10 +59,10 @@ class Watch(Verdicts):
         alone = json.loads(output(*program, 3))
         whole = json.loads(output(self.program, "watch", "-o", self.work / "whole", "--", *program, 3))
         part = json.loads(output(self.program, "watch", "--share", 0.25, "-o", directory, "--", *program, 16))
-        rows, longest_ns = self.rows(directory, "count(*), max(duration_ns)")
+        rows, longest_ns, kinds = self.rows(directory, "count(*), max(duration_ns), count(DISTINCT launches)")
         events = self.ask("summary", directory)["captures"]
         self.report(
-            part["step_us"] < whole["step_us"] and 0.15 < rows / part["steps"] < 0.4 and longest_ns < 1e9,
+            0.15 < rows / part["steps"] < 0.4 and longest_ns < 1e9 and kinds == 1,
             f"a launch-bound step takes {alone['step_us']:.0f} us alone, {whole['step_us']:.0f} watched, and "
             f"{part['step_us']:.0f} with a quarter traced: {rows} rows of {part['steps']} steps; captures {events}",
         )

@@ -4,6 +4,7 @@
 #include "model/analysis/trace_analysis.h"
 #include "model/io/loading.h"
 #include "model/io/source_text.h"
+#include "model/report/replay_report.h"
 #include "model/trace/assembly/trace_builder.h"
 #include "tests/support/fixtures.h"
 
@@ -286,6 +287,7 @@ void SampledStacks::aLineCanBeRemovedAndCompared() {
     QVERIFY(isAbout(without("/home/a/train.py", 14).meanPredictedNs, 14));
     QVERIFY(isAbout(without("train.py", 11).meanPredictedNs, 15));
     QCOMPARE(without("rain.py", 10).unused, std::vector<std::string>{"line:rain.py:10"});
+    VERIFY_CONTAINS(describePrediction({.replayedNs = 5e6, .predictedNs = 0}), "would have nothing left to do.");
 
     VERIFY_CONTAINS(describeLineChange(meaning, loadingAndCollecting(12 * kMs)), "`train.py:3` grew most");
     QCOMPARE(describeLineChange(meaning, loadingAndCollecting(7 * kMs)), "");

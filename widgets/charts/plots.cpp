@@ -20,7 +20,10 @@ public:
 
     Canvas(const QString& name, PlotView& view) : Chart(name, view), m_view(view) {
         m_scroll->hide();
-        connect(m_scroll, &QScrollBar::valueChanged, this, &Canvas::rebuild);
+        connect(m_scroll, &QScrollBar::valueChanged, this, [this] {
+            if (auto* bars = std::get_if<BarPlot>(&m_plot)) bars->rowInView.reset();
+            rebuild();
+        });
     }
 
     void setPlot(Plot plot) {
@@ -130,6 +133,10 @@ private:
         std::size_t barsInRow = 1;
         for (const BarPlot::Row& row : plot.rows) barsInRow = plot.isStacked ? 1 : std::max(barsInRow, row.bars.size());
         const int plotHeight = fitRows(plot.rows.size(), barsInRow * (lineHeight + 1));
+        if (plot.rowInView) {
+            const QSignalBlocker quiet(m_scroll);
+            m_scroll->setValue(static_cast<int>(*plot.rowInView) - static_cast<int>(m_shownRows / 2));
+        }
         // A few rows in a tall plot keep a modest thickness.
         const double rowPixels = plotHeight / (static_cast<double>(m_shownRows) + 0.2);
         const double thickness = std::min(0.78 / static_cast<double>(barsInRow), 1.7 * lineHeight / rowPixels);

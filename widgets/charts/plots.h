@@ -40,6 +40,7 @@ struct BarPlot {
     bool isStacked = false;          ///< A row's bars are on one line.
     std::vector<std::pair<QString, QColor>> key;
     double axisStart = 0;
+    std::optional<std::size_t> rowInView; ///< Scrolled to, until the user scrolls.
 };
 
 struct HistogramPlot {

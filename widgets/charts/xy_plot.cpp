@@ -137,7 +137,7 @@ protected:
         std::string text;
         for (const XyPlot::Line& line : m_plot.lines) {
             const auto after = std::ranges::upper_bound(line.x, x) - line.x.begin();
-            if (line.isStepped && after > 0)
+            if (line.isStepped && after > 0 && !qIsNaN(line.y[after - 1]))
                 text +=
                     fmt::format("\n{}: {}", line.name.toStdString(), Cell(line.y[after - 1]).shown(m_plot.y.format));
         }

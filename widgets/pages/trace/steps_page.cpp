@@ -43,6 +43,11 @@ BarPlot plotOf(const Interpretation& meaning, const StepBreakdown& breakdown) {
                                (split.phase != Phase::Step ? QString("  ") + labelOf(split.phase) : "") + "  " +
                                nameOf(split.mark);
     }
+    // A step that stands out is shown among the usual ones.
+    const auto drawn = breakdown.steps | std::views::take(kMostRows);
+    const auto longest = std::ranges::max_element(drawn, {}, &StepSplit::wallNs);
+    if (longest != drawn.end() && longest->wallNs >= 1.5 * breakdown.typical.wallNs)
+        plot.rowInView = longest - drawn.begin();
     return plot;
 }
 

@@ -13,12 +13,20 @@ namespace {
 XyPlot::Line lineOfSteps(const QString& name, const QColor& colour, const std::vector<WatchedStep>& steps,
                          std::int64_t WatchedStep::* member) {
     constexpr std::size_t kMostPoints = 4000;
+    constexpr std::int64_t kShortestGapNs = 1'000'000;
     const std::size_t groupSize = steps.size() / kMostPoints + 1;
     XyPlot::Line line{.name = name, .colour = colour, .isStepped = true};
     std::size_t seen = 0;
+    const WatchedStep* last = nullptr;
     for (const WatchedStep& step : steps) {
         if (step.process != steps.front().process) continue;
         const auto x = static_cast<double>(step.startNs), y = static_cast<double>(step.*member);
+        const WatchedStep* before = std::exchange(last, &step);
+        // A time that was not traced is left empty.
+        if (before != nullptr && step.startNs > before->endNs() + kShortestGapNs && groupSize == 1) {
+            line.x << static_cast<double>(before->endNs()) << static_cast<double>(before->endNs() + 1);
+            line.y << line.y.back() << qQNaN();
+        }
         if (seen++ % groupSize == 0) {
             line.x << x;
             line.y << y;
@@ -87,7 +95,8 @@ void WatchView::draw(bool keepsView) {
     const XyPlot::Line& line = plot.lines.back();
     for (const WatchEvent& event : m_history->events) {
         const auto timeNs = static_cast<double>(event.timeNs);
-        const qsizetype at = std::min(std::ranges::lower_bound(line.x, timeNs) - line.x.begin(), line.x.size() - 1);
+        qsizetype at = std::min(std::ranges::lower_bound(line.x, timeNs) - line.x.begin(), line.x.size() - 1);
+        if (qIsNaN(line.y[at])) --at;
         plot.points.push_back({.at = {timeNs, line.y[at]},
                                .colour = event.kind == "requested" ? theme.muted : theme.trouble,
                                .pixels = 11,

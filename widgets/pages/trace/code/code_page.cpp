@@ -19,8 +19,11 @@ namespace {
 std::uint64_t identityOfLine(const ProgramLine& line) { return std::hash<std::string>()(line.file) + line.number; }
 
 /// The report's, with the code first and one figure for all that a line costs.
-std::vector<Column<LineCost>> costliestColumns(double mostNs) {
+std::vector<Column<LineCost>> costliestColumns(const std::vector<LineCost>& lines) {
+    const double mostNs = lines.front().costNs();
     std::vector<Column<LineCost>> columns = lineColumns();
+    if (std::ranges::all_of(lines, [&](const LineCost& one) { return one.line.file == lines.front().line.file; }))
+        columns.front() = {{"Line", "", Format::Count}, [](const LineCost& one) { return one.line.number; }};
     std::ranges::rotate(columns, columns.end() - 1);
     columns.front().hover = &describeCost;
     columns.insert(columns.begin() + 2,
@@ -52,7 +55,7 @@ CodePage::CodePage(TraceDocument& document)
                          cardOf(columnOf({m_strip})),
                          {splitOf("Lines and source", Qt::Horizontal, {{m_lines, 2}, {file, 3}}), 1},
                          m_coverage}));
-    m_lines->columns().setOptional({"Host waits", "GPU idles", "GPU works", "Launches"});
+    m_lines->columns().setOptional({"Line", "Host waits", "GPU idles", "GPU works", "Launches"});
 
     m_machine->setToolTip("The machine that the program ran on. A file is shown only if it is as it was then.");
     m_machine->setMinimumContentsLength(14);
@@ -107,7 +110,7 @@ void CodePage::display(const std::shared_ptr<const LineCosts>& costs) {
                                           "is compiled with -g.");
     showContent();
     m_coverage->setLine(qs(describeLineCoverage(*costs)));
-    m_lines->setContent({.rows = {sharedMember(costs, &LineCosts::lines), costliestColumns(costs->lines[0].costNs())},
+    m_lines->setContent({.rows = {sharedMember(costs, &LineCosts::lines), costliestColumns(costs->lines)},
                          .owner = costs,
                          .identity = [costs](RowRef row) { return identityOfLine(costs->lines[row.index].line); }});
     showLine(m_chosen.number > 0 ? m_chosen : costs->lines.front().line);

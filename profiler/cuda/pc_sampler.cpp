@@ -85,7 +85,7 @@ struct PcSampler::State {
     }
 
     void configure(unsigned period) {
-        // Samples come at some 500 MB a second, and all are lost if CUPTI's thread lets the hardware's buffer fill.
+        // All samples are lost if CUPTI's thread lets the hardware's buffer fill.
         constexpr std::size_t kHardwareBytes = 256 << 20, kScratchBytes = 16 << 20;
         constexpr std::uint32_t kDrainingPeriodMs = 10;
         std::vector<std::uint32_t> indices = listReasons();

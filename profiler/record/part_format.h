@@ -42,7 +42,7 @@ constexpr const char* kReportFile = "report.ncu-rep";
 /// there.
 constexpr const char* kSocketVariable = "KERNELSCOPE_RECORD_SOCKET";
 constexpr const char *kSocketFile = "socket", *kCountersFile = "counters";
-/// Set where a watch traces a share of the time. A process then traces no calls and no work while kPauseFile is there,
+/// Set where a watch traces a share of the time. A process then sends no calls and no work while kPauseFile is there,
 /// and marks each time that it resumes.
 constexpr const char *kTurnsVariable = "KERNELSCOPE_RECORD_TURNS", *kPauseFile = "pause";
 constexpr const char* kResumingEvent = "Tracing resumes";

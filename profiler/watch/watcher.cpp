@@ -157,8 +157,7 @@ void Watcher::learnLoop(WatchedProcess& process) {
 void Watcher::sayDrag(double share) {
     constexpr double kNoticeableShare = 0.03;
     if (share < kNoticeableShare || std::exchange(m_hasSaidDrag, true)) return;
-    m_say(fmt::format("Launches limit this program, so tracing makes its steps about {:.0f}% longer.{}", 100 * share,
-                      m_turns.tracesAll() ? " `--share` traces only some of them." : ""));
+    m_say(fmt::format("Launches limit this program, so tracing makes its steps about {:.0f}% longer.", 100 * share));
 }
 
 void Watcher::cutSteps(int id, WatchedProcess& process) {

@@ -44,7 +44,7 @@ class Blind(Stalls):
     def record_source(self, source):
         """Its trace, and what it printed."""
         trace = self.work / f"{source.stem}.json.zst"
-        return trace, output(self.program, "record", "-o", trace, "--", *self.command_for(source))
+        return trace, output("timeout", 60, self.program, "record", "-o", trace, "--", *self.command_for(source))
 
     def is_right(self, source, answer):
         try:

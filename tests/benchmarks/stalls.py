@@ -85,6 +85,7 @@ class Stalls(Verdicts):
             subprocess.run([*map(str, command)], stdout=subprocess.DEVNULL, check=False)
             return time.monotonic() - start
 
+        seconds_of(*program)  # Its first start is slower.
         alone = seconds_of(*program)
         ours = seconds_of(self.program, "record", "--stalls", "-o", trace, "--", *program) - alone
         print(f"     {alone:.1f} s alone, and {ours:.1f} s more with --stalls", flush=True)

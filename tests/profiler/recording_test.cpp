@@ -20,6 +20,7 @@ private slots:
     void aKnownLoopNeedsNoWaiting();
     void theProgramIsEndedAfterItsSteps();
     void missingCountersAreOneNoteOrAFailure();
+    void aLateStartIsNoLostTimestamp();
     void aForkedChildHasItsOwnPart();
     void nvidiasWheelsComeBeforeTheUsualPlaces();
 };
@@ -129,6 +130,16 @@ void Recording::missingCountersAreOneNoteOrAFailure() {
     VERIFY_CONTAINS(trace->notes[2].message, "ask for them");
     QCOMPARE(runKernelscope(recordOf({"--counters"}, lines, "")).exitCode, 3);
     QCOMPARE(runKernelscope(recordOf({"--metrics", "l3"}, lines, "")).exitCode, 2);
+}
+
+void Recording::aLateStartIsNoLostTimestamp() {
+    SKIP_WITHOUT_RECORDER();
+    runKernelscope(recordOf({"--no-counters"},
+                            {R"({"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":90000000,"dur":5,"args":{}})"},
+                            "true"));
+    const auto trace = loadTrace(scratchPath("steps.json"));
+    QCOMPARE(trace->gpuEvents.size(), 1U);
+    QVERIFY(std::ranges::count(trace->notes, "zero_timestamp", &Note::kind) == 0);
 }
 
 void Recording::aForkedChildHasItsOwnPart() {

@@ -12,6 +12,7 @@ namespace {
 
 /// A recorder that lost a timestamp writes zero. That shows as events at zero, far from all the others.
 void setAsideEventsAtZero(Assembly& assembly) {
+    if (assembly.trace.origin.isOurRecording) return; // Its zero is the command's start.
     EventColumns& events = assembly.trace.events;
     std::vector<EventId> atZero;
     TimeRange others{INT64_MAX, INT64_MIN};

@@ -112,6 +112,7 @@ void PartWriter::addDeviceWork(const DeviceRecord& record) {
         ++m_unfinished;
         return;
     }
+    if (isInPause(work.onDevice.beginNs)) return;
     const ChromeTraceWriter::Row row = streamRow(record);
     const TimeRange range{work.onDevice.beginNs - m_originNs, work.onDevice.endNs - m_originNs};
     std::string arguments = fmt::format(R"("device":{},"stream":{},"correlation":{})", numberOf(record.device),
@@ -137,6 +138,7 @@ void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call, Awai
     cupti.callName(isRuntime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, call.cbid, &versioned);
     const std::string_view name = split(versioned, '_').front(); // "cudaLaunchKernel_v7000".
     if (call.start == 0 || call.end < call.start || !isWorthRecording(name)) return;
+    m_lastCallNs = std::max(m_lastCallNs, static_cast<std::int64_t>(call.start));
     const ChromeTraceWriter::Row row{m_process, call.threadId};
     const TimeRange range{static_cast<std::int64_t>(call.start) - m_originNs,
                           static_cast<std::int64_t>(call.end) - m_originNs};
@@ -150,8 +152,8 @@ void PartWriter::addCall(const Cupti& cupti, const CUpti_ActivityAPI& call, Awai
         arguments += fmt::format(R"(,"wait_on_stream":{},"wait_on_cuda_event_record_corr_id":{})",
                                  wait->recording.stream, correlationOf(wait->recording.call));
     }
+    if (isInPause(static_cast<std::int64_t>(call.start))) return;
     m_writer.slice(isRuntime ? "cuda_runtime" : "cuda_driver", name, row, range, arguments);
-    m_lastCallNs = std::max(m_lastCallNs, static_cast<std::int64_t>(call.start));
     if (startsWork(name)) m_writer.flow(true, correlationOf(call.correlationId), row, range.beginNs);
 }
 
@@ -176,8 +178,19 @@ void PartWriter::addStacks() {
     if (!m_framesFile.writeAll(lines)) throw Error("{}: cannot write: {}", path.string(), systemError());
 }
 
-void PartWriter::addResuming(std::int64_t timeNs) {
-    m_writer.instant("user_annotation", part::kResumingEvent, {m_process, m_process}, timeNs - m_originNs, {});
+void PartWriter::pauseAt(std::int64_t timeNs) {
+    m_pausedNs = timeNs;
+    m_resumedNs = INT64_MAX;
+}
+
+void PartWriter::resumeAt(std::int64_t timeNs) {
+    m_resumedNs = timeNs;
+    m_unmarkedNs = timeNs;
+}
+
+void PartWriter::markResuming() {
+    if (const std::int64_t timeNs = m_unmarkedNs.exchange(0))
+        m_writer.instant("user_annotation", part::kResumingEvent, {m_process, m_process}, timeNs - m_originNs, {});
 }
 
 void PartWriter::addPause(TimeRange pause) {

@@ -7,6 +7,7 @@
 #include "profiler/record/injected/call_stacks.h"
 #include "profiler/record/injected/polls.h"
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <set>
@@ -27,7 +28,11 @@ public:
     void setStacks(CallStacks* stacks) { m_stacks = stacks; }
     /// The samples and the frames that are new.
     void addStacks();
-    void addResuming(std::int64_t timeNs);
+    /// For any thread: calls and work that begin between these two times are left out.
+    void pauseAt(std::int64_t timeNs);
+    void resumeAt(std::int64_t timeNs);
+    /// Once after each resumeAt(), and before any later record.
+    void markResuming();
     void addPause(TimeRange pause);
     void addPoll(const Polls::Call& poll);
     /// `arguments` is the inside of a JSON object.
@@ -45,6 +50,7 @@ public:
     void flush();
 
 private:
+    bool isInPause(std::int64_t timeNs) const { return timeNs < m_resumedNs && timeNs >= m_pausedNs; }
     struct Range {
         std::string name;
         std::int64_t thread = 0;
@@ -76,6 +82,7 @@ private:
     std::set<std::pair<std::uint32_t, std::uint32_t>> m_streams;
     std::unordered_map<std::uint32_t, Range> m_ranges;
     std::map<std::uint32_t, std::int64_t> m_allocatedBytes;
+    std::atomic<std::int64_t> m_pausedNs = 0, m_resumedNs = 0, m_unmarkedNs = 0;
 };
 
 /// Whether a call into the runtime or the driver starts or awaits work, or allocates. The rest are many, and cost time.

@@ -6,6 +6,7 @@
 #include "model/core/text/text.h"
 #include "model/core/threads.h"
 #include "profiler/record/idle_worker.h"
+#include "profiler/record/injected/activity_switch.h"
 #include "profiler/record/injected/own_pauses.h"
 #include "profiler/record/injected/part_writer.h"
 #include "profiler/record/injected/peer_copies.h"
@@ -30,8 +31,6 @@
 namespace ks {
 namespace {
 
-constexpr CUpti_ActivityKind kKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                         CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MARKER};
 constexpr CUpti_CallbackId kLaunches[] = {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
                                           CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx,
                                           CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
@@ -80,7 +79,7 @@ public:
     void start() noexcept {
         reporting([&] {
             if (m_process != getpid()) becomeChild();
-            if (m_cupti == nullptr || m_thread) return;
+            if (!m_switch || m_thread) return;
             finishSamplingWithMainThread();
             // It is never destroyed, since a launch may come at any moment of the exit.
             if (m_subscriber != nullptr && !environment(part::kLeaseVariable).empty())
@@ -116,8 +115,11 @@ private:
                 std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
             m_originNs = nowNs() - (systemNs - nanosecondsIn(part::kStartVariable));
             m_writer->setOrigin(m_originNs);
+            const ActivitySwitch::Options options{
+                .startsLate = !isWanted(), .tracesWholeGraphs = !environment(part::kWholeGraphsVariable).empty()};
+            m_switch =
+                std::make_unique<ActivitySwitch>(cupti, m_subscriber != nullptr ? &m_peerCopies : nullptr, options);
             followSchedule();
-            m_startsLate = !m_isEnabled;
             m_writer->flush();
         });
         pthread_atfork(nullptr, nullptr, [] { instance->forgetParentsBuffers(); });
@@ -206,11 +208,11 @@ private:
         }
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);
         if (stalls != nullptr) instance->pausing([&] { stalls->noteCall(id, call); });
-        if (stacks != nullptr && instance->m_isEnabled) stacks->noteCall(id, call);
+        if (stacks != nullptr && instance->isTracing()) stacks->noteCall(id, call);
         if (AwaitedEvents::follows(id)) return instance->m_awaited.note(*instance->m_cupti, id, call);
         if (PeerCopies::follows(id)) return instance->m_peerCopies.note(*instance->m_cupti, call);
         if (Polls::follows(id)) {
-            if (instance->m_isEnabled) instance->m_polls.note(*instance->m_cupti, id, call);
+            if (instance->isTracing()) instance->m_polls.note(*instance->m_cupti, id, call);
             return;
         }
         if (call.callbackSite == CUPTI_API_EXIT && std::ranges::count(kPreparations, id) > 0)
@@ -281,49 +283,34 @@ private:
             std::filesystem::remove(mark, ignored);
     }
 
-    void followSchedule() {
+    bool isWanted() const {
         const std::int64_t sinceDelayNs = nowNs() - m_originNs - m_delayNs;
-        const bool isPaused = m_takesTurns && hasFile(part::kPauseFile);
-        const bool wanted =
-            !m_cannotWrite && !isPaused && sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
+        return !m_cannotWrite && sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
+    }
+
+    bool isTracing() const { return m_isEnabled && !m_isPaused; }
+
+    void followSchedule() {
+        const bool wanted = isWanted();
         if (wanted == m_isEnabled) return;
         m_isEnabled = wanted;
-        if (const CallStacks* stacks = m_stacks) stacks->recorder().setSampling(wanted);
-        // Work is recorded for longer than calls at both ends, or a call would seem to have lost its kernel.
-        if (wanted) switchWork();
-        switchCalls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_ACTIVITY_KIND_RUNTIME, "cuptiActivityEnableRuntimeApi");
-        switchCalls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_ACTIVITY_KIND_DRIVER, "cuptiActivityEnableDriverApi");
-        if (!wanted) switchWork();
-        if (wanted) m_enabledNs = nowNs();
-        if (wanted && m_stoppedNs) m_resumedNs = m_enabledNs;
-        m_stoppedNs = wanted ? std::nullopt : std::optional(nowNs());
+        if (const CallStacks* stacks = m_stacks) stacks->recorder().setSampling(isTracing());
+        m_switch->set(wanted);
+        if (wanted)
+            m_enabledNs = nowNs();
+        else
+            m_stoppedNs = nowNs();
     }
 
-    void switchWork() const {
-        const auto set = [&](CUpti_ActivityKind kind) {
-            m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record activity");
-        };
-        std::ranges::for_each(kKinds, set);
-        if (m_tracesWholeGraphs) set(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
-        // Through a watch's pause too, so that the total stays right.
-        if (!m_takesTurns || m_cannotWrite || m_enabledNs == 0) set(CUPTI_ACTIVITY_KIND_MEMORY2);
-        if (m_subscriber != nullptr) m_peerCopies.setRecorded(*m_cupti, m_isEnabled);
-    }
-
-    /// Only the calls worth recording, where this CUPTI can choose. Once the program runs, a choice alone records none.
-    void switchCalls(CUpti_CallbackDomain domain, CUpti_ActivityKind kind, const char* chooserName) const {
-        constexpr CUpti_CallbackId kMostCalls = 2000;
-        const auto choose =
-            reinterpret_cast<CUptiResult (*)(CUpti_CallbackId, std::uint8_t)>(m_cupti->library.find(chooserName));
-        const bool switchesAll = choose == nullptr || m_startsLate || m_takesTurns;
-        if (switchesAll) m_cupti->check(m_isEnabled ? m_cupti->enable(kind) : m_cupti->disable(kind), "record calls");
-        if (choose == nullptr || (switchesAll && !m_isEnabled)) return;
-        const char* name = nullptr;
-        for (CUpti_CallbackId id = 1; id < kMostCalls; ++id) {
-            if (m_cupti->callName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
-            if (const bool isWorth = isWorthRecording(name); isWorth || switchesAll)
-                choose(id, m_isEnabled && isWorth ? 1 : 0);
-        }
+    /// Between a watch's turns CUPTI goes on, and its records are dropped.
+    void followTurns() {
+        const bool pauses = hasFile(part::kPauseFile);
+        if (m_isPaused.exchange(pauses) == pauses) return;
+        if (const CallStacks* stacks = m_stacks) stacks->recorder().setSampling(isTracing());
+        if (pauses)
+            m_writer->pauseAt(nowNs());
+        else
+            m_writer->resumeAt(nowNs());
     }
 
     /// This thread does only what must be on time, and that takes microseconds.
@@ -338,6 +325,7 @@ private:
             const std::int64_t sinceNs = std::exchange(roundNs, nowNs());
             if (m_hasLaunched.exchange(false) && m_isEnabled && sinceNs > m_enabledNs) m_launchedSinceNs = sinceNs;
             followSchedule();
+            if (m_takesTurns) followTurns();
             collect(0);
             m_wantsCounters = wantsCounters();
             if (m_wantsCounters) m_samplers.prepare();
@@ -387,7 +375,7 @@ private:
     /// One buffer, and some samples. False if there was neither.
     bool writeSome() {
         const std::optional<RecordBuffers::Filled> buffer = m_buffers.takeNext();
-        if (const std::int64_t resumedNs = m_resumedNs.exchange(0)) m_writer->addResuming(resumedNs);
+        m_writer->markResuming();
         if (buffer) {
             for (CUpti_Activity* record = nullptr;
                  m_cupti->nextRecord(buffer->data, buffer->size, &record) == CUPTI_SUCCESS;)
@@ -454,8 +442,6 @@ private:
     const bool m_recordsOperators = !environment(part::kOperatorsVariable).empty();
     const bool m_isWatched = !environment(part::kSocketVariable).empty();
     const bool m_takesTurns = !environment(part::kTurnsVariable).empty();
-    const bool m_tracesWholeGraphs = !environment(part::kWholeGraphsVariable).empty();
-    std::atomic<std::int64_t> m_resumedNs = 0; ///< Until that is written.
     WindowSchedule m_repeats;
     bool m_wasSteady = false;
     pid_t m_process = getpid();
@@ -475,9 +461,9 @@ private:
     std::atomic<std::size_t> m_dropped = 0;
     Samplers m_samplers{wantedMetrics(), nanosecondsIn(part::kIntervalVariable), &finishSampling};
     std::optional<std::int64_t> m_stoppedNs;
-    std::atomic<bool> m_isEnabled = false;
+    std::atomic<bool> m_isEnabled = false, m_isPaused = false;
     std::atomic<bool> m_cannotWrite = false, m_wantsCounters = true;
-    bool m_startsLate = false;
+    std::unique_ptr<ActivitySwitch> m_switch;
     std::unique_ptr<std::thread> m_thread;
 
     std::mutex m_mutex; // For what follows.

@@ -2,27 +2,17 @@
 
 #include "model/core/text/pattern.h"
 #include "model/core/text/text.h"
+#include "model/trace/time_ranges.h"
 
 #include <algorithm>
 
 namespace ks {
 namespace {
 
-/// Whether a sample's looks mostly fell into some times, which are in order and apart. One look is at its row's end.
-bool liesMostlyIn(TimeRange sample, const std::vector<TimeRange>& times) {
+/// Whether a sample's looks mostly fell into some times. One look is at its row's end.
+bool liesMostlyIn(TimeRange sample, const WindowClock& times) {
     if (2 * sample.lengthNs() < 3 * kSamplePeriodNs) sample.beginNs = sample.endNs - 1;
-    std::int64_t sharedNs = 0;
-    for (auto time = std::ranges::upper_bound(times, sample.beginNs, {}, &TimeRange::endNs);
-         time != times.end() && time->beginNs < sample.endNs; ++time)
-        sharedNs += std::min(time->endNs, sample.endNs) - std::max(time->beginNs, sample.beginNs);
-    return 2 * sharedNs > sample.lengthNs();
-}
-
-void extend(std::vector<TimeRange>& times, TimeRange time) {
-    if (!times.empty() && time.beginNs <= times.back().endNs)
-        times.back().endNs = std::max(times.back().endNs, time.endNs);
-    else
-        times.push_back(time);
+    return 2 * (times.at(sample.endNs) - times.at(sample.beginNs)) > sample.lengthNs();
 }
 
 } // namespace
@@ -39,20 +29,22 @@ void addActivitiesOfCalls(const Trace& trace, const Stacks& stacks, TrackId thre
         const auto [activity, isNew] = activities.try_emplace(trace.events.name[id]);
         if (isNew && allocates.foundIn(trace.nameOf(id))) activity->second = HostActivity::Allocating;
         if (isNew && contains(trace.nameOf(id), "GraphInstantiate")) activity->second = HostActivity::Capturing;
-        if (activity->second == HostActivity::Allocating) extend(allocating, range);
-        if (activity->second == HostActivity::Capturing) extend(capturing, range);
+        if (activity->second == HostActivity::Allocating) addToUnion(allocating, range);
+        if (activity->second == HostActivity::Capturing) addToUnion(capturing, range);
         if (kind == Kind::BeginsCapture && !capturesFromNs) capturesFromNs = range.beginNs;
         if (kind == Kind::EndsCapture && capturesFromNs)
-            extend(capturing, {*std::exchange(capturesFromNs, std::nullopt), range.endNs});
+            addToUnion(capturing, {*std::exchange(capturesFromNs, std::nullopt), range.endNs});
     }
+    const WindowClock whileAllocating(std::move(allocating)), whileCapturing(std::move(capturing));
     for (Stacks::Sample& sample : samples) {
-        const HostActivity shown = liesMostlyIn(sample.range, capturing)    ? HostActivity::Capturing
-                                   : liesMostlyIn(sample.range, allocating) ? HostActivity::Allocating
-                                                                            : HostActivity::OwnWork;
+        const HostActivity shown = liesMostlyIn(sample.range, whileCapturing)    ? HostActivity::Capturing
+                                   : liesMostlyIn(sample.range, whileAllocating) ? HostActivity::Allocating
+                                                                                 : HostActivity::OwnWork;
         sample.activity = std::max(sample.activity, shown);
         if (sample.frame != 0) continue;
         const EventId call = trace.eventAt(thread, sample.range.endNs - 1);
-        if (call != kNoEvent && liesMostlyIn(sample.range, {trace.events.range(call)})) sample.frame = stacks.of(call);
+        if (call != kNoEvent && liesMostlyIn(sample.range, WindowClock({trace.events.range(call)})))
+            sample.frame = stacks.of(call);
     }
 }
 

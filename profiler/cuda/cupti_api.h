@@ -15,6 +15,9 @@ constexpr const char* kNoPermissionForCounters =
 /// lie alike in 12 and 13.
 std::string cuptiFileName();
 
+/// No call of the runtime or the driver has so high an id.
+constexpr CUpti_CallbackId kMostCallIds = 2000;
+
 struct Cupti {
     /// Throws DeviceError.
     static const Cupti& get();

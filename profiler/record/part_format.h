@@ -42,9 +42,8 @@ constexpr const char* kReportFile = "report.ncu-rep";
 /// there.
 constexpr const char* kSocketVariable = "KERNELSCOPE_RECORD_SOCKET";
 constexpr const char *kSocketFile = "socket", *kCountersFile = "counters";
-/// Set where a watch traces a share of the time. A process then sends no calls and no work while kPauseFile is there,
-/// and marks each time that it resumes.
-constexpr const char *kTurnsVariable = "KERNELSCOPE_RECORD_TURNS", *kPauseFile = "pause";
+/// While this file is there, a watched process sends no calls and no work. It marks each time that it resumes.
+constexpr const char* kPauseFile = "pause";
 constexpr const char* kResumingEvent = "Tracing resumes";
 /// Set to have each launch of a CUDA graph as one kernel, which costs the program far less than its nodes do.
 constexpr const char* kWholeGraphsVariable = "KERNELSCOPE_RECORD_WHOLE_GRAPHS";

@@ -23,7 +23,6 @@ constexpr std::int64_t kLatestRecordNs = kSecondNs / 2;
 
 std::vector<std::string> watchingEnvironment(const WatchRequest& request, const Path& parts) {
     std::vector<std::string> variables = recordingEnvironment(request.recording, parts);
-    if (request.share < 1) variables.push_back(fmt::format("{}=1", part::kTurnsVariable));
     if (!request.tracesGraphNodes) variables.push_back(fmt::format("{}=1", part::kWholeGraphsVariable));
     variables.push_back(fmt::format("{}={}", part::kSocketVariable, (parts / part::kSocketFile).string()));
     return variables;

@@ -50,8 +50,7 @@ class Counters(Verdicts):
         self.report(len(rows) == 3 and max(map(abs, errors)) <= 0.02, f"a graph of known sizes: {errors}")
 
     def short(self):
-        program = self.work / "short"
-        output("nvcc", "-O2", "-arch=native", "-o", program, PROGRAMS / "short.cu")
+        program = self.built(PROGRAMS / "short.cu")
         # Some 25 MB of a kernel's writes leave the cache during the next.
         for mode, size, most in (("once", 2e9, 0.05), ("apart", 2e9, 0.05), ("loop", 4e8, 0.1)):
             trace, own, _ = self.record(mode, program, mode)

@@ -22,11 +22,6 @@ NCU = ["ncu", "--set=full", "--import-source=yes", "--clock-control=none", "--fo
 
 
 class Stalls(Verdicts):
-    def built(self, source):
-        program = self.work / source.stem
-        output("nvcc", "-O2", "-lineinfo", "-arch=native", source, "-o", program)
-        return program
-
     def sampled(self, name, *command):
         trace = self.work / f"{name}.json.zst"
         return trace, output(self.program, "record", "--stalls", "-o", trace, "--", *command)

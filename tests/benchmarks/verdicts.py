@@ -14,6 +14,11 @@ class Verdicts(Checks):
     def ask(self, *arguments):
         return json.loads(output(self.program, *arguments, "--json"))
 
+    def built(self, source):
+        program = self.work / source.stem
+        output("nvcc", "-O2", "-lineinfo", "-arch=native", source, "-o", program)
+        return program
+
     def loops(self):
         limits = {"adversarial": "gpu", "recurrent": "host", "embedding": "copies", "distilling": "gpu"}
         for name, limit in limits.items():

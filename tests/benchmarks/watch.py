@@ -69,8 +69,7 @@ class Watch(Verdicts):
 
     def long(self):
         """Thirty million kernels. The memory is that of the watch and of the whole program."""
-        program, directory, megabytes = self.work / "many_kernels", self.work / "long", []
-        output("nvcc", "-O2", "-arch=native", PROGRAMS / "many_kernels.cu", "-o", program)
+        program, directory, megabytes = self.built(PROGRAMS / "many_kernels.cu"), self.work / "long", []
         command = [self.program, "watch", "--graph-kernels", "--max-gb", "0.001", "-o", directory]
         with subprocess.Popen([*command, "--", program, "30000"]) as watch:
             while watch.poll() is None:

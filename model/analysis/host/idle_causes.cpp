@@ -1,6 +1,6 @@
 #include "model/analysis/host/idle_causes.h"
 
-#include "model/interpretation/time_ranges.h"
+#include "model/trace/time_ranges.h"
 
 #include <algorithm>
 

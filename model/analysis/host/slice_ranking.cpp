@@ -2,7 +2,7 @@
 
 #include "model/analysis/summary.h"
 #include "model/core/block_sort.h"
-#include "model/interpretation/time_ranges.h"
+#include "model/trace/time_ranges.h"
 
 namespace ks {
 namespace {

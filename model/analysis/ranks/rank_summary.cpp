@@ -4,8 +4,8 @@
 #include "model/analysis/trace_analysis.h"
 #include "model/core/system/files.h"
 #include "model/core/text/pattern.h"
-#include "model/interpretation/time_ranges.h"
 #include "model/trace/short_name.h"
+#include "model/trace/time_ranges.h"
 
 #include <algorithm>
 #include <unordered_map>

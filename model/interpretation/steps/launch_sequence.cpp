@@ -1,6 +1,6 @@
 #include "model/interpretation/steps/launch_sequence.h"
 
-#include "model/interpretation/time_ranges.h"
+#include "model/trace/time_ranges.h"
 
 #include <algorithm>
 #include <map>

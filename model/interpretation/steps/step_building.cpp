@@ -7,7 +7,7 @@
 #include "model/interpretation/steps/periods.h"
 #include "model/interpretation/steps/phases.h"
 #include "model/interpretation/steps/server_steps.h"
-#include "model/interpretation/time_ranges.h"
+#include "model/trace/time_ranges.h"
 
 #include <fmt/core.h>
 

@@ -3,11 +3,6 @@
 #include "profiler/record/injected/part_writer.h"
 
 namespace ks {
-namespace {
-
-constexpr CUpti_CallbackId kMostCalls = 2000;
-
-} // namespace
 
 void ActivitySwitch::set(bool isOn) const {
     // Work is recorded for longer than calls at both ends, or a call would seem to have lost its kernel.
@@ -39,7 +34,7 @@ void ActivitySwitch::setCalls(CUpti_CallbackDomain domain, CUpti_ActivityKind ki
     if (setsAll) setKind(kind, isOn);
     if (choose == nullptr || (setsAll && !isOn)) return;
     const char* name = nullptr;
-    for (CUpti_CallbackId id = 1; id < kMostCalls; ++id) {
+    for (CUpti_CallbackId id = 1; id < kMostCallIds; ++id) {
         if (m_cupti.callName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
         if (const bool isWorth = isWorthRecording(name); isWorth || setsAll) choose(id, isOn && isWorth ? 1 : 0);
     }

@@ -23,7 +23,6 @@ public:
     StackRecorder& recorder() const { return *m_recorder; }
 
 private:
-    static constexpr std::size_t kMostCallIds = 2000;
     /// The writer is never more than a second behind.
     static constexpr std::size_t kRecentCalls = 1 << 21;
 

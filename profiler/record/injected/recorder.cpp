@@ -215,7 +215,8 @@ private:
             if (instance->isTracing()) instance->m_polls.note(*instance->m_cupti, id, call);
             return;
         }
-        if (call.callbackSite == CUPTI_API_EXIT && std::ranges::count(kPreparations, id) > 0)
+        if (call.callbackSite == CUPTI_API_EXIT && std::ranges::count(kPreparations, id) > 0 &&
+            instance->m_samplers.mayHoldLaunch())
             return instance->pausing([] { instance->m_samplers.awaitSetUp(); });
         if (call.callbackSite != CUPTI_API_ENTER || std::ranges::count(kLaunches, id) == 0) return;
         Polls::noteLaunch();
@@ -325,7 +326,7 @@ private:
             const std::int64_t sinceNs = std::exchange(roundNs, nowNs());
             if (m_hasLaunched.exchange(false) && m_isEnabled && sinceNs > m_enabledNs) m_launchedSinceNs = sinceNs;
             followSchedule();
-            if (m_takesTurns) followTurns();
+            if (m_isWatched) followTurns();
             collect(0);
             m_wantsCounters = wantsCounters();
             if (m_wantsCounters) m_samplers.prepare();
@@ -441,7 +442,6 @@ private:
                        m_durationNs = nanosecondsIn(part::kDurationVariable);
     const bool m_recordsOperators = !environment(part::kOperatorsVariable).empty();
     const bool m_isWatched = !environment(part::kSocketVariable).empty();
-    const bool m_takesTurns = !environment(part::kTurnsVariable).empty();
     WindowSchedule m_repeats;
     bool m_wasSteady = false;
     pid_t m_process = getpid();

@@ -34,7 +34,6 @@ public:
 private:
     enum class CallKind : std::uint8_t { Other, Launch, Wait, BeginCapture, EndCapture };
     enum class Wish : std::uint8_t { None, NewRound, End };
-    static constexpr std::size_t kMostCallIds = 2000;
 
     template <class Work>
     void keepingProblem(const Work& work) noexcept;

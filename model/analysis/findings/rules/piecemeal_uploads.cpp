@@ -1,7 +1,6 @@
 // Most of a step's calls each upload a few bytes, and wait for that.
 
 #include "model/analysis/findings/rules.h"
-#include "model/analysis/steps/interruption_words.h"
 #include "model/core/text/units.h"
 
 #include <cmath>

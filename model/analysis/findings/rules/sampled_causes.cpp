@@ -96,8 +96,9 @@ std::shared_ptr<const std::vector<TimeRange>> timesOf(const Stacks& stacks, cons
     std::vector<TimeRange> times;
     for (const auto& [thread, samples] : stacks.samples) {
         for (const Stacks::Sample& sample : samples) {
+            if (sample.activity != cause.activity) continue;
             const LineIndex line = stacks.frames[stacks.answeringFor(sample.frame, sample.activity)].usersLine;
-            if (sample.activity == cause.activity && cause.parts.contains(line)) times.push_back(sample.range);
+            if (cause.parts.contains(line)) times.push_back(sample.range);
         }
     }
     return std::make_shared<const std::vector<TimeRange>>(std::move(times));

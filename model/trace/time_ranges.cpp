@@ -1,4 +1,4 @@
-#include "model/interpretation/time_ranges.h"
+#include "model/trace/time_ranges.h"
 
 namespace ks {
 

@@ -21,7 +21,9 @@ private slots:
     void aTrainersLoaderStandsOnTheDataset();
     void theHolderOfTheGilIsAtFault();
     void callsTellAllocationsAndCaptures();
+    void oneRowWithNoStackIsSharedAmongItsCalls();
     void smallUploadsAreOneFinding();
+    void readingValueByValueIsOneFinding();
     void aSampleWithNoStackStillHasItsState();
     void ourOwnPausesAreNotTheProgramsFault();
     void shortStretchesGoByTheSamplesInThem();
@@ -71,6 +73,31 @@ public:
         spend(stack, ns);
     }
 
+    /// A native thread's looks have no stack, so one row covers all these calls and 2 ms after each.
+    void callNatively(const std::vector<std::pair<StackId, const char*>>& calls, std::int64_t ns) {
+        std::int64_t beginNs = m_nowNs;
+        for (const auto& [stack, name] : calls) {
+            m_builder.addRow(EventStack{stack, m_builder.addCall({m_thread, {beginNs, beginNs + ns}, name})});
+            beginNs += ns + 2 * kMs;
+        }
+        spend(kNoStack, beginNs - m_nowNs);
+    }
+
+    /// As PyTorch does for an `if` on two tensors' order. It takes 40 µs, of which the GPU works for 4.
+    void compare(StackId stack) {
+        std::int64_t id = m_nowNs;
+        m_builder.addRow(EventStack{stack, m_builder.addCall({m_thread, {id, id + 5000}, "cudaLaunchKernel"}, id)});
+        m_builder.addKernel({m_stream, {id + 5000, id + 7000}, "less"}, {.launchId = id});
+        spend(stack, 25'000);
+        id = m_nowNs;
+        m_builder.addRow(EventStack{stack, m_builder.addCall({m_thread, {id, id + 5000}, "cudaMemcpyAsync"}, id)});
+        m_builder.addGpuWork(Role::Memcpy, {m_stream, {id + 5000, id + 7000}, "Memcpy DtoH (Device -> Pinned)"},
+                             {.launchId = id});
+        spend(stack, 5000);
+        call(stack, "cudaStreamSynchronize", 4000);
+        spend(stack, 6000);
+    }
+
     /// As PyTorch does for a small tensor.
     void upload(StackId stack) {
         const std::int64_t id = m_nowNs;
@@ -113,13 +140,14 @@ Interpretation loadingAndCollecting(std::int64_t loadingNs, const char* state = 
 }
 
 /// Each of its 50 steps does `before`, and then computes on line 11.
-std::vector<Finding> findingsOf(StackedProgram& program, const std::function<void()>& before) {
+std::vector<Finding> findingsOf(StackedProgram& program, const std::function<void()>& before,
+                                const char* steps = "auto") {
     const StackId launching = program.line(11), waiting = program.line(12);
     for (int step = 0; step < 50; ++step) {
         before();
         program.compute(launching, waiting, 8 * kMs);
     }
-    return analyse(std::move(program).finish()).diagnosis.findings;
+    return analyse(std::move(program).finish().with({.steps = StepRule::parse(steps)})).diagnosis.findings;
 }
 
 /// Each of its steps first spends 20 ms in `stack`.
@@ -227,6 +255,28 @@ void SampledStacks::callsTellAllocationsAndCaptures() {
     QCOMPARE(kindsAndLinesOf(findings), "graph_capture 6;allocation 4;");
     QVERIFY(isAbout(findings[0].stepSavingNs.value_or(findings[0].recoverableNs), 20));
     QVERIFY(isAbout(findings[1].stepSavingNs.value_or(findings[1].recoverableNs), 10));
+}
+
+void SampledStacks::oneRowWithNoStackIsSharedAmongItsCalls() {
+    StackedProgram program;
+    const StackId freeing = program.line(3), allocating = program.line(4);
+    const std::vector<Finding> findings = findingsOf(program, [&] {
+        program.callNatively({{freeing, "cudaFreeHost"}, {allocating, "cudaHostAlloc"}, {allocating, "cudaMalloc"}},
+                             15 * kMs);
+    });
+    QVERIFY(kindsAndLinesOf(findings).starts_with("allocation 4;"));
+    QVERIFY(isAbout(findings[0].recoverableNs, 45));
+}
+
+void SampledStacks::readingValueByValueIsOneFinding() {
+    StackedProgram program;
+    const StackId comparing = program.line(4);
+    const auto compareAll = [&] {
+        for (int value = 0; value < 100; ++value) program.compare(comparing);
+    };
+    const std::vector<Finding> findings = findingsOf(program, compareAll, "kernel:step");
+    QCOMPARE(kindsAndLinesOf(findings), "synchronisation 4;");
+    QVERIFY(isAbout(findings[0].recoverableNs, 100 * 0.036));
 }
 
 void SampledStacks::smallUploadsAreOneFinding() {

@@ -35,6 +35,8 @@ struct CallPattern {
     bool hasManyWaits() const { return innerWaits >= 16; }
     /// Then the waits are theirs, and so is the cost of most launches.
     bool uploadsPiecemeal() const { return blockingUploads >= 16 && 2 * blockingUploads >= launches; }
+    /// A kernel or two make a value, a copy fetches it, and the host waits. Those launches would go with the waits.
+    bool readsPiecemeal() const { return hasManyWaits() && !uploadsPiecemeal() && 3 * innerWaits >= launches; }
     /// A graph cannot hold a wait, so it helps only where most launches have none between them.
     bool fitsGraph() const { return 2 * longestRun >= launches; }
 };
@@ -57,6 +59,10 @@ public:
     double hostNs() const { return steps.judgement.idleScale * steps.typical.hostNs(); }
     /// The idle time after waits that no sampled cause has.
     double afterWaitsNs() const { return idleNs(IdleCause::Synchronisation) - host.takenAfterWaitsNs; }
+    /// That, and the idle time between launches.
+    double inCallingNs() const {
+        return hostNs() - unnamedWorkNs() - host.takenAfterWaitsNs - host.takenBetweenLaunchesNs;
+    }
     /// Whether a range of the user's idles the GPU for long enough to have a finding. Samples tell more than ranges.
     bool blames(const IdleOwner& owner) const;
     /// The host's own work outside such ranges; 0 unless that has a finding.

@@ -12,7 +12,7 @@ std::vector<Finding> findManyWaits(const Situation& situation) {
     const std::vector<IdleOwner>& owners = situation.steps.owners;
     const auto owner = std::ranges::find(owners, IdleCause::Synchronisation, &IdleOwner::cause);
     const EventId worst = owner != owners.end() ? owner->event : calls.longestInnerWait;
-    const double ns = situation.afterWaitsNs();
+    const double ns = calls.readsPiecemeal() ? situation.inCallingNs() : situation.afterWaitsNs();
     const Remedy remedy{
         .pytorch = "Ask once for all that the host needs. nonzero(), a boolean mask as an index, .item() and an `if` "
                    "on a tensor each wait; sort or use torch.where instead.",
@@ -32,7 +32,7 @@ std::vector<Finding> findManyWaits(const Situation& situation) {
          .action = remedy.in(situation.meaning),
          .recoverableNs = ns,
          .event = worst,
-         .change = {.dropsWaits = true},
+         .change = {.dropsWaits = !calls.readsPiecemeal()}, // A replay would keep the launches.
          .isAlwaysShown = true,
          .line = situation.lineOfWaits(worst)}};
 }

@@ -10,8 +10,7 @@ namespace ks {
 std::vector<Finding> findPiecemealUploads(const Situation& situation) {
     const CallPattern& calls = situation.calls;
     if (!calls.uploadsPiecemeal()) return {};
-    const double ns = situation.hostNs() - situation.unnamedWorkNs() - situation.host.takenAfterWaitsNs -
-                      situation.host.takenBetweenLaunchesNs;
+    const double ns = situation.inCallingNs();
     const Remedy remedy{.pytorch = "Stack them on the host, and upload the batch with one .to() from pinned memory.",
                         .other = "Gather them in one pinned buffer on the host, and upload that with one copy."};
     const std::optional<ProgramLine> line = situation.lineOfWaits(calls.lastUpload);

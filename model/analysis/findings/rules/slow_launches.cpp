@@ -34,7 +34,7 @@ std::string remedyForSlowLaunches(const Situation& situation) {
 
 std::vector<Finding> findSlowLaunches(const Situation& situation) {
     constexpr std::size_t kMostNamed = 3;
-    if (situation.calls.uploadsPiecemeal()) return {};
+    if (situation.calls.uploadsPiecemeal() || situation.calls.readsPiecemeal()) return {};
     const double ownWorkNs = situation.unnamedWorkNs();
     double ns = situation.hostNs() - situation.idleNs(IdleCause::Synchronisation) - ownWorkNs -
                 situation.host.takenBetweenLaunchesNs;

@@ -77,8 +77,10 @@ private:
 
 /// The times at which the host falls silent at one place in the program, while the GPU has work.
 struct Silences {
-    std::vector<Spin> drained;             ///< Those in which all that work ended.
-    std::vector<double> lengthsNs, lagsNs; ///< Of those; a lag is from the work's end to the host's next call.
+    std::vector<Spin> drained; ///< Those in which all that work ended.
+    /// Of those. A lag is from the work's end to the host's next call. It may be negative: cut off at 0, lags that vary
+    /// would look steady.
+    std::vector<double> lengthsNs, lagsNs;
     std::size_t undrained = 0, afterCallback = 0;
 
     /// A host that waits goes on a steady time after the GPU. One that works takes a steady time of its own.
@@ -159,7 +161,7 @@ private:
         if (2 * silence.lengthNs() < wholeNs) return;
         silences.drained.push_back({.range = silence, .call = process.lastCall, .awaited = process.lastWork});
         silences.lengthsNs.push_back(static_cast<double>(resumedNs - silence.beginNs));
-        silences.lagsNs.push_back(static_cast<double>(resumedNs - silence.endNs));
+        silences.lagsNs.push_back(static_cast<double>(resumedNs - process.worksUntilNs));
         silences.afterCallback += callsBack ? 1 : 0;
     }
 

@@ -21,6 +21,7 @@ private slots:
     void aStreamWaitsForTheEventThatIsNamed();
     void pollingIsWaiting();
     void aSteadySleepIsNoWait();
+    void aHostThatGoesOnJustBeforeTheGpuDoesNotWait();
     void theMeanStepGainsFromALateInterruption();
     void aTraceWithNoClosingWaitIsAllGpu();
     void aKernelThatStartsEarlyIsJudgedWithoutItsWait();
@@ -173,6 +174,18 @@ void Replaying::aSteadySleepIsNoWait() {
         program.pause(3000);
     });
     QVERIFY(isWithin(0.01, predictedUs(program, {.computeFactor = 2}), 3004));
+}
+
+/// The kernel ends 1 to 17 µs after the next call begins, which a skew of the clocks could explain were it steady.
+void Replaying::aHostThatGoesOnJustBeforeTheGpuDoesNotWait() {
+    Program program;
+    program.steps(34, [&] {
+        program.launch("long", 60);
+        program.pause(44 + program.step() % 17);
+        program.launch("short", 2);
+        program.pause(100);
+    });
+    QVERIFY(program.meaning().dependencies().spins.empty());
 }
 
 void Replaying::theMeanStepGainsFromALateInterruption() {

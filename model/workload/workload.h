@@ -3,6 +3,7 @@
 #include "model/run/params.h"
 #include "model/workload/data_type.h"
 #include "model/workload/expression.h"
+#include "model/workload/tensor_map.h"
 
 #include <array>
 #include <map>
@@ -34,9 +35,11 @@ constexpr bool isChecked(Access access) { return access != Access::In && access 
 struct ArgumentSpec {
     std::optional<std::size_t> buffer;
     Access access = Access::In;
-    Expression offset;               ///< In elements.
-    std::vector<Expression> shape;   ///< Empty: the rest of the buffer.
-    std::vector<Expression> strides; ///< Empty: contiguous.
+    Expression offset;                        ///< In elements.
+    std::vector<Expression> shape;            ///< Empty: the rest of the buffer.
+    std::vector<Expression> strides;          ///< Empty: contiguous.
+    std::optional<TensorMapLayout> tensorMap; ///< The kernel then receives a TMA descriptor of the view.
+    bool padsWithNan = false;                 ///< What that descriptor reads outside the view; else zeros.
 
     DataType type = DataType::I32;
     Expression value;

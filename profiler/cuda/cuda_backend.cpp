@@ -9,6 +9,7 @@
 #include "profiler/cuda/driver.h"
 #include "profiler/cuda/nvml_monitor.h"
 #include "profiler/cuda/nvrtc_compiler.h"
+#include "profiler/cuda/tensor_maps.h"
 #include "profiler/cuda/timer.h"
 
 #include <algorithm>
@@ -213,6 +214,8 @@ public:
         return 100.0 * blocks * warps * m_device.limits.warpSize / m_threadsPerMultiprocessor;
     }
 
+    TensorMap describeTensor(const TensorMapRequest& request) final { return encodeTensorMap(m_driver, request); }
+
     Address allocate(std::size_t bytes) final {
         CUdeviceptr address = 0;
         const CUresult result = m_driver.allocate(&address, bytes);
@@ -265,6 +268,7 @@ public:
             m_slots.clear();
             for (const std::uint64_t& argument : launch.arguments)
                 m_slots.push_back(const_cast<std::uint64_t*>(&argument));
+            for (const auto& [position, map] : launch.tensorMaps) m_slots[position] = const_cast<TensorMap*>(&map);
             const auto& [grid, block] = std::tie(launch.grid, launch.block);
             const CUresult result =
                 m_driver.launch(static_cast<CUfunction>(launch.function->handle), grid[0], grid[1], grid[2], block[0],

@@ -59,6 +59,9 @@ struct Driver {
     /// Null before CUDA 12.4.
     using ParameterInfo = CUresult (*)(CUfunction, std::size_t index, std::size_t* offset, std::size_t* size);
     ParameterInfo parameterInfo = reinterpret_cast<ParameterInfo>(library.find("cuFuncGetParamInfo"));
+    /// Null before CUDA 12.0.
+    decltype(&::cuTensorMapEncodeTiled) encodeTensorMap =
+        reinterpret_cast<decltype(&::cuTensorMapEncodeTiled)>(library.find("cuTensorMapEncodeTiled"));
 };
 
 } // namespace ks

@@ -32,6 +32,9 @@ struct LateBinary {
     std::string file; ///< On the engine's machine.
     std::array<std::int64_t, 3> grid{1, 1, 1};
     int threads = 0, sharedBytes = 0;
+    std::vector<TensorMapLayout> tensorMaps; ///< For each of its TMA descriptors, in order.
+    /// For each block. Triton takes the pointer to such memory as its last argument but one.
+    std::size_t scratchBytes = 0;
 };
 
 /// One way of running one kernel on one shape.

@@ -68,7 +68,8 @@ KS_JSON_MEMBERS(Health, clockMhz, throttleReasons, otherProcesses)
 KS_JSON_GROWING_MEMBERS(OpenRequest, backend, device, useEventTimer, timeoutSeconds, comparesOnDevice, revisitsCases,
                         samplesStalls)
 KS_JSON_MEMBERS(Peaks, copyGbps, tflops, tflopsMethod)
-KS_JSON_MEMBERS(LateBinary, file, grid, threads, sharedBytes)
+KS_JSON_MEMBERS(TensorMapLayout, box, elementType, swizzle)
+KS_JSON_GROWING_MEMBERS(LateBinary, file, grid, threads, sharedBytes, tensorMaps, scratchBytes)
 KS_JSON_GROWING_MEMBERS(Candidate, kernel, shape, config, kind, binary)
 KS_JSON_MEMBERS(CheckRequest, candidate, maxSpills, dumpArguments, dumpBinary, underProfiler)
 KS_JSON_GROWING_MEMBERS(Checked, status, message, verified, registers, spills, sharedBytes, occupancyPercent, bytes,

@@ -1,4 +1,5 @@
 // The engine's logic, on simulated times and on a CPU back end that is made to misbehave.
+#include "model/core/text/json.h"
 #include "model/core/text/text.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/run/ranking.h"
@@ -26,6 +27,8 @@ private slots:
     void aDeviceLostWhileRefiningKeepsTheWinner();
     void aFailedRunLeavesNoListeners();
     void earlierLaunchesAreReplayedAfterTheFlush();
+    void eachConfigGetsItsOwnTmaDescriptor();
+    void aBadTmaDescriptorIsRefused();
     void comparisonHandlesNanAndInfinity();
     void npyIsAsNumPyDefinesIt();
 };
@@ -110,6 +113,35 @@ public:
 private:
     int m_loaded = 0;
 };
+
+/// Runs nothing, and notes the TMA descriptors of each launch.
+class DescribingBackend : public TroubledBackend {
+public:
+    explicit DescribingBackend(std::string& log) : m_log(log) {}
+    Function load(const std::string& /*binary*/, const std::string& entry) override {
+        return {.name = entry, .parameterSizes = std::vector<std::size_t>{128, 4, 4, 8, 8, 8, 8}};
+    }
+    std::optional<double> admit(const Launch& /*launch*/) override { return std::nullopt; }
+    TensorMap describeTensor(const TensorMapRequest& request) override {
+        const TensorMapLayout& layout = request.layout;
+        m_log =
+            fmt::format("byte {}, {} by {}, {} bytes each, box {}, type {}, swizzle {}, NaN {}", request.address % 256,
+                        dumpJson(request.shape), dumpJson(request.strides), request.elementBytes, dumpJson(layout.box),
+                        layout.elementType, layout.swizzle, request.padsWithNan);
+        return {};
+    }
+    void launch(const Launch& launch) override {
+        for (const auto& entry : launch.tensorMaps) m_log += fmt::format("; argument {}", entry.first);
+        if (launch.arguments.at(5) != 0) m_log += "; scratch";
+    }
+
+private:
+    std::string& m_log;
+};
+
+WorkloadFiles describedWorkload() {
+    return {"w.json", readFile(dataFile("formats/workload_v3/workload.json")), {{"16.cubin", "16"}}};
+}
 
 std::shared_ptr<const Workload> idleWorkload() {
     return loadWorkload(WorkloadFiles{"w.json",
@@ -244,6 +276,35 @@ void Measuring::earlierLaunchesAreReplayedAfterTheFlush() {
                     "a buffer that the kernel takes");
     const Run overlong = run(R"([[{"buffer": "x", "offset": 8, "bytes": 9}]])");
     VERIFY_CONTAINS(overlong.cases.at(0).configs.at(0).message, "reaches byte 17");
+}
+
+void Measuring::eachConfigGetsItsOwnTmaDescriptor() {
+    std::string log;
+    LocalEngine engine([&](const OpenRequest&) { return std::make_unique<DescribingBackend>(log); });
+    engine.open({}, describedWorkload());
+    const std::string view = "byte 64, [128,32] by [48,1], 4 bytes each, ";
+    QCOMPARE(engine.check({{.config = Params::parse("BLOCK=16 num_warps=4")}}).message, "");
+    QCOMPARE(log, view + "box [16,32], type 7, swizzle 3, NaN true; argument 0");
+
+    LateBinary late{scratchFile("64.cubin", "64"), {2, 1, 1}, 64};
+    VERIFY_CONTAINS(engine.check({{.config = Params::parse("BLOCK=32"), .binary = late}}).message, "fewer TMA");
+    late.tensorMaps = {{.box = {64, 16}, .elementType = 7, .swizzle = 2}};
+    late.scratchBytes = 128;
+    QCOMPARE(engine.check({{.config = Params::parse("BLOCK=64"), .binary = late}}).message, "");
+    QCOMPARE(log, view + "box [64,16], type 7, swizzle 2, NaN true; argument 0; scratch");
+}
+
+void Measuring::aBadTmaDescriptorIsRefused() {
+    const std::array<const char*, 3> mistakes[] = {
+        {"[16, 32]", "[16]", "w.json:11: kernels[0].args[0].tensor_map.box: expected one extent for each"},
+        {"[16, 32]", "[]", "expected one to five extents"},
+        {"[16, 32]", "[512, 32]", "box[0]: expected a number from 0 to 256"},
+        {"swizzle", "swivel", "tensor_map.swivel: unknown member"}};
+    for (const auto& mistake : mistakes) {
+        WorkloadFiles files = describedWorkload();
+        files.text = replaced(files.text, mistake[0], mistake[1]);
+        VERIFY_CONTAINS(errorOf([&] { loadWorkload(files); }), mistake[2]);
+    }
 }
 
 void Measuring::comparisonHandlesNanAndInfinity() {

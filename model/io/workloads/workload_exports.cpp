@@ -35,6 +35,20 @@ std::vector<ConfigList> readPrebuiltLists(const JsonNode& binaries) {
     return lists;
 }
 
+TensorMapLayout readTensorMap(const JsonNode& node) {
+    constexpr std::size_t kMostAxes = 5;
+    const auto small = [](const JsonNode& number) {
+        constexpr int kLargest = 256;
+        if (number.integer() < 0 || number.integer() > kLargest) number.expected("a number from 0 to 256");
+        return static_cast<int>(number.integer());
+    };
+    node.allowOnly({"box", "element_type", "swizzle"});
+    TensorMapLayout layout{.elementType = small(node["element_type"]), .swizzle = small(node["swizzle"])};
+    for (const JsonNode& extent : node["box"].items()) layout.box.push_back(small(extent));
+    if (layout.box.empty() || layout.box.size() > kMostAxes) node["box"].expected("one to five extents");
+    return layout;
+}
+
 std::uint64_t readBits(const JsonNode& node) {
     static const Pattern hexadecimal("[0-9a-fA-F]{1,16}");
     if (!hexadecimal.matchesWhole(node.text())) node.expected("up to 16 hexadecimal digits");

@@ -124,7 +124,7 @@ private:
                 argument.value = scope.expression(node["value"]);
             return argument;
         }
-        node.allowOnly({"buffer", "access", "offset", "shape", "strides"});
+        node.allowOnly({"buffer", "access", "offset", "shape", "strides", "tensor_map", "nan_padding"});
         argument.buffer = indexOfName(node["buffer"], m_workload.buffers);
         argument.type = m_workload.buffers[*argument.buffer].type;
         argument.access = static_cast<Access>(node["access"].oneOf({"in", "out", "inout", "accumulate", "scratch"}));
@@ -134,6 +134,12 @@ private:
             argument.strides = scope.expressions(*strides);
             if (argument.strides.size() != argument.shape.size())
                 strides->expected("one stride for each extent of \"shape\"");
+        }
+        if (const auto map = node.find("tensor_map")) {
+            argument.tensorMap = readTensorMap(*map);
+            argument.padsWithNan = node.flagOr("nan_padding");
+            if (argument.tensorMap->box.size() != argument.shape.size())
+                (*map)["box"].expected("one extent for each of \"shape\"");
         }
         return argument;
     }

@@ -7,7 +7,7 @@
 
 namespace ks {
 
-constexpr int kWorkloadFormatVersion = 2;
+constexpr int kWorkloadFormatVersion = 3;
 /// A directory that holds one of these is a workload.
 constexpr const char* kWorkloadFileNames[] = {"workload.json", "cuda.json", "cpu.json"};
 

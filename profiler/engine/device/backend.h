@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/kernel/kernel_profile.h"
+#include "model/run/run.h"
 #include "model/trace/events.h"
 #include "model/workload/workload.h"
 
@@ -85,11 +86,26 @@ struct Function {
     int maxThreads = INT32_MAX;
 };
 
+/// What a TMA descriptor describes. Extents and strides are in elements, the outermost first.
+struct TensorMapRequest {
+    Address address = 0;
+    std::vector<std::int64_t> shape, strides;
+    std::size_t elementBytes = 0;
+    TensorMapLayout layout;
+    bool padsWithNan = false;
+};
+
+/// Opaque, and passed by value.
+struct alignas(128) TensorMap {
+    std::array<std::byte, 128> bytes;
+};
+
 struct Launch {
     const Function* function = nullptr;
     std::array<std::int64_t, 3> grid{1, 1, 1}, block{1, 1, 1};
     std::int64_t sharedBytes = 0;
-    std::vector<std::uint64_t> arguments; ///< Each in the low bytes of its slot.
+    std::vector<std::uint64_t> arguments;        ///< Each in the low bytes of its slot.
+    std::map<std::size_t, TensorMap> tensorMaps; ///< By position; each stands in for that argument.
 };
 
 struct GemmCall {
@@ -127,6 +143,10 @@ public:
     virtual Function load(const std::string& binary, const std::string& entry) = 0;
     /// Throws Rejection if the device cannot run it. Returns its theoretical occupancy, in percent.
     virtual std::optional<double> admit(const Launch& launch) = 0;
+    /// Throws Rejection.
+    virtual TensorMap describeTensor(const TensorMapRequest& /*request*/) {
+        throw Rejection(status::kResources, "only a GPU takes TMA descriptors");
+    }
 
     /// Aligned to 256 bytes or more. Throws Rejection when memory runs out.
     virtual Address allocate(std::size_t bytes) = 0;

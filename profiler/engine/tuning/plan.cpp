@@ -70,7 +70,8 @@ void requireMatchingParameters(const Function& function, const LaunchSpec& spec)
     }
     for (std::size_t i = 0; i < sizes.size(); ++i) {
         const ArgumentSpec& argument = spec.arguments[i];
-        if (sizes[i] == (argument.buffer ? sizeof(Address) : sizeOf(argument.type))) continue;
+        const std::size_t viewBytes = argument.tensorMap ? sizeof(TensorMap) : sizeof(Address);
+        if (sizes[i] == (argument.buffer ? viewBytes : sizeOf(argument.type))) continue;
         throw Error("argument {} of {} has {} bytes, but the workload gives {}", i + 1, function.name, sizes[i],
                     argument.buffer ? "a buffer" : nameOf(argument.type));
     }
@@ -95,8 +96,29 @@ Plan::Step makeStep(const PlanContext& context, const LaunchSpec& spec, const Va
     return step;
 }
 
-void launchAs(const LateBinary& binary, Launch& launch) {
+/// A late binary has layouts of its own, since a tile's shape and its swizzle follow the config.
+void describeTensors(Backend& backend, Plan::Step& step, const std::optional<LateBinary>& binary) {
+    for (std::size_t i = 0; i < step.views.size(); ++i) {
+        const ArgumentSpec& argument = step.spec->arguments[i];
+        if (!argument.tensorMap) continue;
+        const std::size_t earlier = step.launch.tensorMaps.size();
+        if (binary && earlier >= binary->tensorMaps.size())
+            throw Error("it takes fewer TMA descriptors than the program's own config");
+        const Plan::View& view = step.views[i].value();
+        step.launch.tensorMaps[i] =
+            backend.describeTensor({view.span.address, view.shape, view.strides, sizeOf(argument.type),
+                                    binary ? binary->tensorMaps[earlier] : *argument.tensorMap, argument.padsWithNan});
+    }
+}
+
+void launchAs(const LateBinary& binary, Backend& backend, Plan& plan) {
     if (std::ranges::count(binary.grid, 0) > 0) throw Rejection(status::kEmpty, "its grid is empty on this shape");
+    Launch& launch = plan.steps.front().launch;
+    if (binary.scratchBytes > 0) {
+        const auto blocks = static_cast<std::size_t>(binary.grid[0] * binary.grid[1] * binary.grid[2]);
+        plan.scratch = std::make_shared<DeviceAllocation>(backend, blocks * binary.scratchBytes);
+        launch.arguments.at(launch.arguments.size() - 2) = plan.scratch->region().address;
+    }
     launch.grid = binary.grid;
     launch.block = {binary.threads, 1, 1};
     launch.sharedBytes = binary.sharedBytes;
@@ -214,7 +236,8 @@ Plan makePlan(const PlanContext& context, const Candidate& candidate, Checked& f
                 plan.steps.push_back(makeStep(context, spec, variables));
         }
         if (plan.steps.empty()) throw Rejection(status::kEmpty, "none of its launches applies");
-        if (candidate.binary) launchAs(*candidate.binary, plan.steps.front().launch);
+        if (candidate.binary) launchAs(*candidate.binary, context.backend, plan);
+        for (Plan::Step& step : plan.steps) describeTensors(context.backend, step, candidate.binary);
         if (plan.steps.size() == 1 && context.backend.device().capability()) {
             facts.blocks = volumeOf(plan.steps.front().launch.grid);
             facts.threads = volumeOf(plan.steps.front().launch.block);

@@ -27,6 +27,7 @@ struct Plan {
     std::vector<Region> zeroed;    ///< Likewise.
     std::vector<Region> touched;
     std::vector<Buffer*> written;
+    std::shared_ptr<DeviceAllocation> scratch; ///< Of a late binary, whose grid decides its size.
 
     std::optional<CompileJob> job;
     Checked facts; ///< Its resources, bytes and FLOPs.

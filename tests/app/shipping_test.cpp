@@ -262,7 +262,7 @@ void Shipping::anInstallationRunsWhereverItIsMoved() {
              0);
     const std::string libraries = runProgram("/usr/bin/ldd", {program}).output;
     VERIFY_CONTAINS(libraries, "moved here/bin/../lib/kernelscope/libre2");
-    QVERIFY(!contains(libraries, "Qt"));
+    QVERIFY(!contains(libraries, "libQt"));
     for (const char* file : {"applications/kernelscope.desktop", "icons/hicolor/scalable/apps/kernelscope.svg",
                              "man/man1/kernelscope.1.gz", "kernelscope/python/startup/sitecustomize.py",
                              "bash-completion/completions/kernelscope"})

@@ -4,6 +4,7 @@
 #include <QApplication>
 
 #include <cmath>
+#include <unistd.h>
 
 namespace ks::testing {
 namespace {
@@ -53,6 +54,8 @@ int main(int argc, char** argv) try {
         return 0;
     }
     isolateFromTheUser();
+    // ctest leaves its log open, which the tests' programs would seem to be writing.
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     const QApplication application(argc, argv);
     QStringList arguments = QApplication::arguments();
     if (arguments.size() < 2 || arguments[1].startsWith('-')) return runEverySuite({argv + 1, argv + argc});

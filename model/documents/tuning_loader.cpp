@@ -14,11 +14,10 @@ constexpr std::pair<const char*, std::size_t Optimization::*> kStoredCounts[] = 
     {"kernels_remembered", &Optimization::kernelsRemembered},
     {"kernels_left", &Optimization::kernelsLeft},
     {"configs_tried", &Optimization::configsTried}};
-constexpr std::pair<const char*, double Seconds::*> kStoredSeconds[] = {{"recording", &Seconds::recording},
-                                                                        {"exporting", &Seconds::exporting},
-                                                                        {"searching", &Seconds::searching},
-                                                                        {"checking", &Seconds::checking},
-                                                                        {"confirming", &Seconds::confirming}};
+constexpr std::pair<const char*, double Seconds::*> kStoredSeconds[] = {
+    {"recording", &Seconds::recording},   {"exporting", &Seconds::exporting},
+    {"searching", &Seconds::searching},   {"checking", &Seconds::checking},
+    {"confirming", &Seconds::confirming}, {"racing_products", &Seconds::racingProducts}};
 
 Json encodeStepTimes(const StepTimes& times) {
     const auto encode = [](const Distribution& ns) {
@@ -62,12 +61,18 @@ Optimization readOptimization(const JsonNode& node, const Path& directory) {
     Optimization result{.directory = directory,
                         .before = readStepTimes(node["before"]),
                         .predictedStepSavingNs = node.numberIf("predicted_saving_ns"),
+                        .templatesSavingNs = node.numberIf("templates_saving_ns"),
                         .warnings = node["warnings"].texts()};
+    if (const auto reruns = node.find("reruns")) result.reruns = reruns->texts();
+    if (const auto paired = node.find("paired"))
+        result.paired = {static_cast<std::size_t>(std::max<std::int64_t>(0, (*paired)["count"].integer())),
+                         (*paired)["own_ns"].number(), (*paired)["saving_ns"].number(),
+                         (*paired)["margin_ns"].number()};
     if (const auto after = node.find("after")) result.after = readStepTimes(*after);
     for (const JsonNode& gain : node["kernels"].items()) result.gains.push_back(readGain(gain));
     for (const auto& [name, reason] : node["skipped"].members()) result.skipped[name] = reason.text();
     for (const auto& [key, member] : kStoredCounts) result.*member = std::max<std::int64_t>(0, node[key].integer());
-    for (const auto& [key, member] : kStoredSeconds) result.seconds.*member = node["seconds"][key].number();
+    for (const auto& [key, member] : kStoredSeconds) result.seconds.*member = node["seconds"].numberIf(key).value_or(0);
     return result;
 }
 
@@ -77,9 +82,16 @@ Json encodeOptimization(const Optimization& result) {
     Json json{{"before", encodeStepTimes(result.before)},
               {"after", result.after ? encodeStepTimes(*result.after) : Json()},
               {"predicted_saving_ns", result.predictedStepSavingNs},
+              {"templates_saving_ns", result.templatesSavingNs},
+              {"reruns", result.reruns},
               {"kernels", Json::array()},
               {"skipped", result.skipped},
               {"warnings", result.warnings}};
+    if (const auto& paired = result.paired)
+        json["paired"] = {{"count", paired->count},
+                          {"own_ns", paired->ownNs},
+                          {"saving_ns", paired->savingNs},
+                          {"margin_ns", paired->marginNs}};
     for (const KernelGain& gain : result.gains) json["kernels"].push_back(encodeGain(gain));
     for (const auto& [key, member] : kStoredCounts) json[key] = result.*member;
     for (const auto& [key, member] : kStoredSeconds) json["seconds"][key] = result.seconds.*member;

@@ -111,11 +111,9 @@ private:
     std::map<EventId, StatedWait> m_waits; ///< By call.
 };
 
-} // namespace
-
-std::vector<StringId> ranksIn(const Trace& trace) {
+/// The processes that do a real share of the work, in the order of their devices, and those devices.
+std::pair<std::vector<StringId>, std::set<std::uint16_t>> workersIn(const Trace& trace) {
     constexpr double kLeastShare = 0.02; // Of the busiest one's GPU time; a launcher or a loader has less.
-    if (!trace.origin.mayHoldJob) return {};
     std::map<std::pair<std::uint16_t, StringId>, double> timesNs;
     double mostNs = 0;
     for (const GpuEvent& gpu : trace.gpuEvents) {
@@ -130,17 +128,35 @@ std::vector<StringId> ranksIn(const Trace& trace) {
         ranks.push_back(key.second);
         devices.insert(key.first);
     }
+    return {ranks, devices};
+}
+
+Trace extractProcess(const Trace& trace, const std::vector<StringId>& ranks, std::size_t rank,
+                     const Progress& progress) {
+    TraceBuilder builder = Extractor(trace, ranks[rank]).copy(progress);
+    builder.setRank(static_cast<int>(rank), static_cast<int>(ranks.size()));
+    Trace extracted = std::move(builder).finish(progress);
+    extracted.source = fmt::format("{}#rank{}", trace.source, rank);
+    return extracted;
+}
+
+} // namespace
+
+std::vector<StringId> ranksIn(const Trace& trace) {
+    if (!trace.origin.mayHoldJob) return {};
+    const auto [ranks, devices] = workersIn(trace);
     return devices.size() > 1 ? ranks : std::vector<StringId>();
 }
 
 Trace extractRank(const Trace& trace, std::size_t rank, const Progress& progress) {
     const std::vector<StringId> ranks = ranksIn(trace);
     if (rank >= ranks.size()) throw Error("has no rank {}", rank);
-    TraceBuilder builder = Extractor(trace, ranks[rank]).copy(progress);
-    builder.setRank(static_cast<int>(rank), static_cast<int>(ranks.size()));
-    Trace extracted = std::move(builder).finish(progress);
-    extracted.source = fmt::format("{}#rank{}", trace.source, rank);
-    return extracted;
+    return extractProcess(trace, ranks, rank, progress);
+}
+
+std::shared_ptr<const Trace> firstWorkerOf(std::shared_ptr<const Trace> trace, const Progress& progress) {
+    const std::vector<StringId> workers = workersIn(*trace).first;
+    return workers.size() > 1 ? std::make_shared<const Trace>(extractProcess(*trace, workers, 0, progress)) : trace;
 }
 
 } // namespace ks

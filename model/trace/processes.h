@@ -11,4 +11,7 @@ std::vector<StringId> ranksIn(const Trace& trace);
 /// One of those as a trace of its own. Its source is "FILE#rank2", which loadTrace() opens.
 Trace extractRank(const Trace& trace, std::size_t rank, const Progress& progress = {});
 
+/// Where several processes work on GPUs, the first as a trace of its own; else the trace itself.
+std::shared_ptr<const Trace> firstWorkerOf(std::shared_ptr<const Trace> trace, const Progress& progress = {});
+
 } // namespace ks

@@ -88,31 +88,27 @@ Export::Export(ExportRequest request)
     if (!m_request.listsOtherKernels) return;
     createDirectories(partsDirectory());
     try {
-        m_recording =
-            recordingEnvironment({.recordsStacks = false, .steadySteps = m_request.steadySteps}, partsDirectory());
+        m_recording = recordingEnvironment({.recordsStacks = false}, partsDirectory());
     } catch (const DeviceError&) {
         m_request.listsOtherKernels = false; // The workload then says that they are unknown.
     }
 }
 
-std::vector<std::string> Export::environment() const {
-    const Json settings = {{"directory", fs::absolute(m_staging.path()).string()},
-                           {"name", fs::canonical(m_request.directory).filename().string()},
-                           {"most_bytes", m_request.mostGb * kBytesPerGb},
-                           {"memory_snapshot", m_request.memorySnapshot},
-                           {"references", m_request.references}};
+std::string Export::settings() const {
+    return dumpJson({{"directory", fs::absolute(m_staging.path()).string()},
+                     {"name", fs::canonical(m_request.directory).filename().string()},
+                     {"most_bytes", m_request.mostGb * kBytesPerGb},
+                     {"memory_snapshot", m_request.memorySnapshot},
+                     {"references", m_request.references},
+                     {"products", m_request.products.empty() ? "" : fs::absolute(m_request.products).string()}});
+}
 
+std::vector<std::string> Export::environment() const {
     std::vector<std::string> variables = m_recording;
-    variables.push_back("KERNELSCOPE_EXPORT=" + dumpJson(settings));
+    variables.push_back("KERNELSCOPE_EXPORT=" + settings());
     variables.push_back("PYTHONPATH=" + pythonPathWithHooks());
     variables.push_back(markingTriton(m_staging.path() / "triton"));
     return variables;
-}
-
-std::optional<std::string> Export::interpreter() const {
-    std::error_code absent;
-    const Path python = fs::read_symlink(m_staging.path() / "python", absent);
-    return absent ? std::nullopt : std::optional(python.string());
 }
 
 Json Export::otherKernels(const Json& workload) const {
@@ -144,7 +140,7 @@ Export::Result Export::finish() {
         for (const Json& skipped : workload["exported"]["skipped"])
             result.problems.push_back(fmt::format("{}: {}", skipped.value("name", ""), skipped.value("reason", "")));
         std::vector<std::string> complaints = result.problems;
-        if (!fs::exists(staging / "triton"))
+        if (!m_request.searched && !fs::exists(staging / "triton"))
             complaints.push_back(fmt::format("If the program uses Triton, {}.", kWhyHooksAreMissed));
         if (result.problems.empty()) {
             result.problems.emplace_back(

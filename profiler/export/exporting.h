@@ -20,7 +20,7 @@ struct ExportRequest {
     bool listsOtherKernels = true; ///< Needs CUPTI, which a script's own profiler may want for itself.
     /// For `optimize`: only the kernels of these names, each with a recipe for further configs.
     std::optional<std::vector<std::string>> searched;
-    std::size_t steadySteps = 0; ///< After this many its runner ends the program; 0 for never.
+    Path products; ///< For `optimize`: where the matrix products go.
 };
 
 class NothingExported : public Error {
@@ -39,8 +39,8 @@ public:
     /// What the user's command must be run with.
     std::vector<std::string> environment() const;
     Path partsDirectory() const { return m_staging.path() / "parts"; }
-    /// The Python that runs the command, as soon as that has loaded Inductor.
-    std::optional<std::string> interpreter() const;
+    /// What the Python exporter is started with.
+    std::string settings() const;
 
     struct Result {
         std::shared_ptr<const Workload> workload;

@@ -1,6 +1,7 @@
 #include "profiler/optimize/config_compiler.h"
 
 #include "model/core/text/text.h"
+#include "model/io/workloads/workload_exports.h"
 #include "model/run/params_json.h"
 #include "profiler/optimize/child_output.h"
 #include "profiler/record/python_hooks.h"
@@ -52,6 +53,9 @@ ConfigCompiler::Compiled ConfigCompiler::take(const std::stop_token& stop) {
         compiled.failure = answer.value("failure", "");
         compiled.binary.threads = answer.value("threads", 0);
         compiled.binary.sharedBytes = answer.value("shared", 0);
+        compiled.binary.scratchBytes = answer.value("scratch", std::size_t{0});
+        for (const Json& layout : answer.value("tensor_maps", Json::array()))
+            compiled.binary.tensorMaps.push_back(readTensorMap(JsonNode::parse(dumpJson(layout), "the compiler")));
         return std::move(compiled);
     }
 }

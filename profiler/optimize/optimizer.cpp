@@ -5,11 +5,12 @@
 #include "model/core/text/units.h"
 #include "model/io/runs/run_file.h"
 #include "model/io/workloads/workload_reader.h"
+#include "profiler/optimize/matrix_racer.h"
+#include "profiler/optimize/recipe_choice.h"
 #include "profiler/optimize/winners_module.h"
 #include "profiler/process/engine_client.h"
 
 #include <algorithm>
-#include <deque>
 
 namespace ks {
 namespace {
@@ -32,20 +33,37 @@ void claimDirectory(const OptimizeRequest& request) {
     }
 }
 
+/// A kernel's buffers are there three times: in use, as they began, and as they should end.
+std::uint64_t memoryForSearch(const Workload& workload) {
+    constexpr double kForContextsBytes = 3e9;
+    double mostBytes = 0;
+    for (const KernelSpec& kernel : workload.kernels) {
+        double bytes = 0;
+        for (const ArgumentSpec* view : viewsOf(kernel)) {
+            const BufferSpec& buffer = workload.buffers[*view->buffer];
+            bytes += buffer.shape.front().evaluate({}) * static_cast<double>(sizeOf(buffer.type));
+        }
+        mostBytes = std::max(mostBytes, bytes);
+    }
+    return static_cast<std::uint64_t>(kForContextsBytes + 3 * mostBytes);
+}
+
 class Optimizer {
 public:
-    Optimizer(const OptimizeRequest& request, ProgramRunner& program, const SearchObserver& observer)
-        : m_request(request), m_program(program), m_observer(observer) {
+    Optimizer(const OptimizeRequest& request, ProgramRunner& program, const std::stop_token& stop,
+              const SearchObserver& observer)
+        : m_request(request), m_program(program), m_stop(stop), m_observer(observer), m_scratch(request.directory) {
         m_result.directory = request.directory.string();
     }
 
-    Optimization run(Engine& engine, const std::stop_token& stop) {
-        claimDirectory(m_request);
-        const bool isResumed = storedState() == dumpJson(state(true));
-        saveState(state(isResumed));
+    Optimization run(Engine& engine) {
+        saveState({});
         report("Recording the program as it is", 0);
         const Stopwatch recording;
-        const Interpretation before(m_program.record(path(kBeforeFile), {}));
+        const Interpretation before(m_program.record(path(kBeforeFile), [this](const std::string& python) {
+            m_compiler->start(python);
+            m_matrices.start(python);
+        }));
         m_before = steadyStateOf(before);
         m_result.before = m_before.step;
         m_result.seconds.recording = recording.seconds();
@@ -55,49 +73,53 @@ public:
             for (const auto& entry : std::exchange(prospects.skipped, {})) prospects.worthwhile.push_back(entry.first);
         }
         m_result.skipped = std::move(prospects.skipped);
-        const bool isExported =
-            isResumed ? fs::exists(path(kWorkloadDirectory) / "workload.json") : exportKernels(prospects.worthwhile);
-        if (isExported) search(engine, stop);
-        m_compiler.reset();
+        const bool racesProducts = prospects.productsPaceStep || m_request.searchesAll;
+        if (!prospects.worthwhile.empty()) exportAndSearch(prospects.worthwhile, racesProducts, engine);
+
+        const Stopwatch confirming;
         confirmGains();
+        tryTemplates();
+        m_result.reruns = m_program.finish();
+        m_result.seconds.confirming = confirming.seconds();
 
         std::map<std::string, double> shares;
         for (const KernelGain& gain : m_result.gains) {
-            if (gain.isConfirmed) shares[gain.name] = gain.predictedNs / gain.beforeNs;
+            if (gain.isConfirmed && !gain.isProduct()) shares[gain.name] = gain.predictedNs / gain.beforeNs;
         }
         if (!shares.empty()) m_result.predictedStepSavingNs = stepSavingNs(before, shares);
+        std::ranges::stable_sort(m_result.gains, std::greater(), &KernelGain::predictedNs);
         writeWinners();
-        Json last = state(m_result.kernelsLeft > 0);
-        last["result"] = encodeOptimization(m_result);
-        saveState(last);
+        saveState(encodeOptimization(m_result));
         return std::move(m_result);
     }
 
 private:
     Path path(const char* entry) const { return m_request.directory / entry; }
     void report(const std::string& activity, double fraction) const {
+        m_program.mindTimeouts();
         if (m_observer) m_observer(activity, fraction);
     }
 
-    /// An export is used again only by the run that finishes its search. After that the program may have changed.
-    Json state(bool canResume) const {
-        return {{"format", kOptimizeFormat},
-                {"version", kOptimizeVersion},
-                {"command", m_request.command},
-                {"directory", fs::absolute(Path(m_request.workingDirectory) / ".").lexically_normal().string()},
-                {"all_kernels", m_request.searchesAll},
-                {"resumes", canResume}};
+    /// `result` is null until the end.
+    void saveState(const Json& result) const {
+        Json state{{"format", kOptimizeFormat},
+                   {"version", kOptimizeVersion},
+                   {"command", m_request.command},
+                   {"directory", fs::absolute(Path(m_request.workingDirectory) / ".").lexically_normal().string()},
+                   {"all_kernels", m_request.searchesAll}};
+        if (!result.is_null()) state["result"] = result;
+        writeAtomically(path(kOptimizeStateFile), dumpJson(state, 1) + '\n');
     }
 
-    /// As JSON, without the result; empty for none.
-    std::string storedState() const {
-        if (!isOptimizeDirectory(m_request.directory)) return {};
-        Json stored = Json::parse(JsonNode::read(path(kOptimizeStateFile)).compact());
-        stored.erase("result");
-        return dumpJson(stored);
+    Path trialModule(const std::vector<AppliedConfig>& configs) const {
+        Path module = m_scratch.path() / kWinnersFile;
+        writeAtomically(module, winnersModule(listOfWinners(configs)), Durability::SurvivesKill);
+        return module;
     }
 
-    void saveState(const Json& json) const { writeAtomically(path(kOptimizeStateFile), dumpJson(json, 1) + '\n'); }
+    void warn(const std::vector<std::string>& warnings) {
+        m_result.warnings.insert(m_result.warnings.end(), warnings.begin(), warnings.end());
+    }
 
     /// A run that had no winner to try has learnt nothing against the earlier ones, so they stay.
     void writeWinners() {
@@ -112,118 +134,92 @@ private:
         if (winners.empty()) fs::remove(path(kAfterFile));
     }
 
-    /// False if there was nothing to export.
-    bool exportKernels(const std::vector<std::string>& names) {
-        if (names.empty()) return false;
+    void exportAndSearch(const std::vector<std::string>& names, bool racesProducts, Engine& engine) {
         report("Saving its kernels and their data", 0.15);
         const Stopwatch exporting;
-        ExportPlan plan{.names = names, .onPython = [&](const std::string& python) { m_compiler->start(python); }};
+        ExportPlan plan{.names = names, .products = racesProducts ? m_scratch.path() : Path()};
         for (const auto& entry : m_before.kernels) plan.loop.insert(entry.first);
         const ExportOutcome outcome = m_program.exportKernels(path(kWorkloadDirectory), plan);
-        m_result.warnings = outcome.complaints;
+        warn(outcome.complaints);
         m_result.seconds.exporting = exporting.seconds();
-        saveState(state(outcome.isWritten));
-        return outcome.isWritten;
+
+        const auto workload = outcome.isWritten ? loadWorkload(path(kWorkloadDirectory) / "workload.json")
+                                                : std::make_shared<const Workload>();
+        SearchOptions options = m_request.search;
+        options.restingProcesses = m_program.makeRoom(memoryForSearch(*workload));
+        Run run = outcome.isWritten ? searchKernels(*workload, options, engine) : Run{.source = kSearchFile};
+        m_compiler.reset();
+        raceProducts(outcome.steps, run);
+        if (!run.cases.empty()) saveRun(run, path(kSearchFile));
     }
 
-    /// The time in each step that a recipe stands for. Launches are told apart by their grids.
-    static double timeOf(const Recipe& recipe, const std::vector<const Recipe*>& namesakes,
-                         const SteadyKernel& kernel) {
-        const auto gridOf = [](const Recipe* one) { return one->tileOf(one->own)->grid; };
-        const auto isRecorded = [&](const Recipe* one) { return kernel.shareByGrid.contains(gridOf(one)); };
-        // An autotuner may choose otherwise in each run.
-        if (std::ranges::none_of(namesakes, isRecorded))
-            return kernel.eachStepNs.median / static_cast<double>(namesakes.size());
-        if (!isRecorded(&recipe)) return 0;
-        return kernel.eachStepNs.median * kernel.shareByGrid.at(gridOf(&recipe)) /
-               static_cast<double>(std::ranges::count(namesakes, gridOf(&recipe), gridOf));
-    }
-
-    /// Fills m_recipes, the most time first, and returns each one's time.
-    std::vector<double> chooseRecipes(const Workload& workload) {
-        std::map<std::string, std::vector<const Recipe*>> byName;
-        std::deque<Recipe> all;
-        for (std::size_t i = 0; i < workload.kernels.size(); ++i) {
-            try {
-                all.push_back(readRecipe(path(kWorkloadDirectory), i));
-                byName[workload.kernels[i].name].push_back(&all.back());
-            } catch (const Error& error) {
-                m_result.skipped[workload.kernels[i].name] = error.what(); // It costs only that kernel its search.
-            }
-        }
-        // Launches that one winner would serve are searched once, on those that take the most time.
-        struct Served {
-            double allNs = 0, mostNs = 0;
-            const Recipe* recipe = nullptr;
-        };
-        std::map<std::string, Served> byMatch;
-        for (const auto& [name, recipes] : byName) {
-            if (!m_before.kernels.contains(name)) continue;
-            for (const Recipe* recipe : recipes) {
-                const double ns = timeOf(*recipe, recipes, m_before.kernels.at(name));
-                if (ns <= 0) continue;
-                Served& served = byMatch[name + recipe->match];
-                served.allNs += ns;
-                if (ns <= served.mostNs) continue;
-                served.mostNs = ns;
-                served.recipe = recipe;
-            }
-        }
-        std::multimap<double, const Recipe*, std::greater<>> byTime;
-        for (const auto& entry : byMatch) byTime.emplace(entry.second.allNs, entry.second.recipe);
-        std::vector<double> timesNs;
-        for (const auto& [ns, recipe] : byTime) {
-            timesNs.push_back(ns);
-            m_recipes.push_back(*recipe);
-        }
-        return timesNs;
-    }
-
-    void search(Engine& engine, const std::stop_token& stop) {
-        const auto workload = loadWorkload(path(kWorkloadDirectory) / "workload.json");
-        for (const auto& [name, reason] : workload->exported.value_or(ExportedProgram()).skipped)
+    Run searchKernels(const Workload& workload, const SearchOptions& options, Engine& engine) {
+        for (const auto& [name, reason] : workload.exported.value_or(ExportedProgram()).skipped)
             m_result.skipped[name] = reason;
-        const std::vector<double> timesNs = chooseRecipes(*workload);
-        const ConfigsFound found =
-            searchConfigs(engine, *m_compiler, *workload, m_recipes, m_request.search, stop,
-                          [&](const std::string& activity, double done) { report(activity, 0.3 + 0.55 * done); });
+        const ChosenRecipes chosen = chooseRecipes(path(kWorkloadDirectory), workload, m_before);
+        for (const auto& [name, reason] : chosen.skipped) m_result.skipped[name] = reason;
+        ConfigsFound found =
+            searchConfigs(engine, *m_compiler, workload, chosen.recipes, options, m_stop,
+                          [&](const std::string& activity, double done) { report(activity, 0.25 + 0.45 * done); });
         engine.close(); // The program needs the GPU's memory, and its counters.
-        saveRun(found.run, path(kSearchFile));
         m_result.kernelsSearched = found.searched;
         m_result.kernelsRemembered = found.remembered;
         m_result.configsTried = found.configsTried;
         m_result.seconds.searching = found.run.seconds.total;
         m_result.seconds.checking = found.run.seconds.checking;
-        m_result.warnings.insert(m_result.warnings.end(), found.run.warnings.begin(), found.run.warnings.end());
+        warn(found.run.warnings);
         m_result.kernelsLeft = found.unfinished;
 
         std::map<std::string, KernelGain> gains;
-        for (std::size_t i = 0; i < m_recipes.size(); ++i) {
-            const std::string& name = workload->kernels[m_recipes[i].kernel].name;
+        for (std::size_t i = 0; i < chosen.recipes.size(); ++i) {
+            const Recipe& recipe = chosen.recipes[i];
+            const std::string& name = workload.kernels[recipe.kernel].name;
             const auto& [winner, obstacle] = found.kernels[i];
             if (!obstacle.empty()) m_result.skipped[name] = obstacle;
             if (!winner) continue;
             KernelGain& gain = gains.try_emplace(name, KernelGain{name}).first->second;
             gain.beforeNs = m_before.kernels.at(name).eachStepNs.median;
-            gain.predictedNs += timesNs[i] * (1 - winner->us / winner->ownUs);
-            gain.changes.push_back({m_recipes[i].own, winner->config, m_recipes[i].isUsers});
-            m_applied.push_back({name, &m_recipes[i], winner->config});
+            gain.predictedNs += chosen.timesNs[i] * (1 - winner->us / winner->ownUs);
+            gain.changes.push_back({recipe.own, winner->config, recipe.isUsers});
+            m_applied.push_back({name, recipe.match, winner->config});
         }
         for (auto& entry : gains) m_result.gains.push_back(std::move(entry.second));
-        std::ranges::stable_sort(m_result.gains, std::greater(), &KernelGain::predictedNs);
+        return std::move(found.run);
     }
 
-    /// Runs the program with the winners, and again if dropping some would show in the step.
+    void raceProducts(double steps, Run& run) {
+        const Stopwatch racing;
+        MatrixRacer::Request request{m_scratch.path(), steps, m_before.step.wholeNs.median, m_request.search};
+        if (request.options.budgetSeconds) *request.options.budgetSeconds -= m_result.seconds.searching;
+        const MatrixRacer::Result found =
+            m_matrices.race(request, m_stop, [&] { report("Racing matrix templates against cuBLAS", 0.7); });
+        if (!found.problem.empty()) warn({found.problem});
+        for (const RacedProduct& product : found.products) {
+            const std::string& name = product.race.kernel;
+            const std::size_t templates = product.race.configs.size() - 1;
+            m_result.kernelsLeft += product.isSettled ? 0 : 1;
+            if (templates == 0) continue;
+            run.cases.push_back(product.race);
+            ++(product.isRemembered ? m_result.kernelsRemembered : m_result.kernelsSearched);
+            m_result.configsTried += product.isRemembered ? 0 : templates;
+            if (!product.winner) continue;
+            const double nsForEachUs = 1e3 * product.callsInStep;
+            m_templateGains.push_back({.name = name,
+                                       .changes = {{.winner = product.winner->config}},
+                                       .beforeNs = nsForEachUs * product.winner->ownUs,
+                                       .predictedNs = nsForEachUs * (product.winner->ownUs - product.winner->us)});
+            m_templates.push_back({name, product.match, product.winner->config});
+        }
+        m_result.seconds.racingProducts = racing.seconds();
+    }
+
+    /// Records the program with the winners, and again if dropping some would show. Then it times the step in pairs.
     void confirmGains() {
-        constexpr double kUnseenShare = 0.001; // Of the step; less than two runs differ by.
-        const Stopwatch confirming;
-        const TemporaryDirectory scratch(m_request.directory);
-        const Path trial = scratch.path() / kWinnersFile;
+        constexpr double kUnseenShare = 0.001; // Of the step; less than two recordings differ by.
         for (bool isFirst = true; !m_applied.empty(); isFirst = false) {
-            report(isFirst ? "Running the program with the winners" : "Running it with those that were confirmed",
-                   isFirst ? 0.85 : 0.93);
-            writeAtomically(trial, winnersModule(listOfWinners(m_applied)), Durability::SurvivesKill);
-            const SteadyState after = steadyStateOf(Interpretation(m_program.record(path(kAfterFile), trial)));
+            report(isFirst ? "Trying the winners in the program" : "Trying those that were confirmed", 0.8);
+            const SteadyState after =
+                steadyStateOf(Interpretation(m_program.recordWith(path(kAfterFile), trialModule(m_applied))));
             m_result.after = after.step;
             std::set<std::string> dropped;
             double droppedNs = 0;
@@ -237,27 +233,64 @@ private:
             std::erase_if(m_applied, [&](const AppliedConfig& one) { return dropped.contains(one.kernel); });
             if (droppedNs <= kUnseenShare * after.step.wholeNs.median) break;
         }
-        if (!m_applied.empty() && m_result.isStepSlower()) dropAllWinners();
-        if (m_applied.empty()) m_result.after.reset();
-        m_result.seconds.confirming = confirming.seconds();
+        if (!m_applied.empty()) {
+            report("Timing steps with and without the winners, in turn", 0.85);
+            m_result.paired = m_program.pair(trialModule(m_applied));
+            if (m_result.isStepSlower()) dropAllWinners();
+        }
+        if (!m_applied.empty()) return;
+        m_result.after.reset();
+        m_result.paired.reset();
     }
 
     /// Faster kernels are of no use in a slower step.
     void dropAllWinners() {
-        m_result.warnings.push_back(fmt::format("With the winners the step took {}, and without them {}.",
-                                                formatTime(m_result.after->wholeNs.median),
-                                                formatTime(m_result.before.wholeNs.median)));
+        warn({fmt::format("With the winners the step took {}, and without them {}.",
+                          formatTime(*m_result.stepAfterNs()), formatTime(m_result.stepBeforeNs()))});
         for (KernelGain& gain : m_result.gains) gain.isConfirmed = false;
         m_applied.clear();
     }
 
+    /// Inductor fuses other kernels into a template, so they are judged together, by all of the GPU's work.
+    void tryTemplates() {
+        constexpr double kLeastShareForARun = 0.01;
+        double predictedNs = 0;
+        for (const KernelGain& gain : m_templateGains) predictedNs += gain.predictedNs;
+        if (predictedNs < kLeastShareForARun * m_result.stepBeforeNs()) {
+            for (const KernelGain& gain : m_templateGains)
+                m_result.skipped[gain.name] =
+                    "a matrix template beats cuBLAS, by too little to compile the program again";
+            return;
+        }
+        report("Compiling and running the program with the matrix templates", 0.9);
+        std::vector<AppliedConfig> all = m_applied;
+        all.insert(all.end(), m_templates.begin(), m_templates.end());
+        const Path trace = m_scratch.path() / kAfterFile;
+        const StepTimes after =
+            steadyStateOf(Interpretation(m_program.recordCompilingWith(trace, trialModule(all)))).step;
+        const std::optional<double> savingNs = clearSavingNs(m_result.after.value_or(m_result.before), after);
+        for (KernelGain& gain : m_templateGains) {
+            gain.isConfirmed = savingNs.has_value();
+            m_result.gains.push_back(gain);
+        }
+        if (!savingNs) return;
+        m_result.templatesSavingNs = savingNs;
+        m_result.after = after;
+        m_result.paired.reset();
+        m_applied = std::move(all);
+        fs::rename(trace, path(kAfterFile));
+    }
+
     const OptimizeRequest& m_request;
     ProgramRunner& m_program;
+    const std::stop_token& m_stop;
     const SearchObserver& m_observer;
+    const TemporaryDirectory m_scratch;
     std::unique_ptr<ConfigCompiler> m_compiler = std::make_unique<ConfigCompiler>();
+    MatrixRacer m_matrices;
     SteadyState m_before;
-    std::vector<Recipe> m_recipes;
-    std::vector<AppliedConfig> m_applied;
+    std::vector<AppliedConfig> m_applied, m_templates;
+    std::vector<KernelGain> m_templateGains;
     Optimization m_result;
 };
 
@@ -265,7 +298,8 @@ private:
 
 Optimization optimize(const OptimizeRequest& request, ProgramRunner& program, Engine& engine,
                       const std::stop_token& stop, const SearchObserver& observer) {
-    return Optimizer(request, program, observer).run(engine, stop);
+    claimDirectory(request);
+    return Optimizer(request, program, stop, observer).run(engine);
 }
 
 Optimization optimizeOnGpu(OptimizeRequest request, const std::stop_token& stop, CommandRunner::Printer print,

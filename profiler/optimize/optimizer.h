@@ -2,7 +2,7 @@
 
 #include "model/analysis/optimize/optimization.h"
 #include "model/documents/tuning_loader.h"
-#include "profiler/optimize/program_runner.h"
+#include "profiler/optimize/command_runner.h"
 #include "profiler/optimize/search.h"
 
 namespace ks {
@@ -12,7 +12,7 @@ struct OptimizeRequest {
     std::string workingDirectory; ///< The command's; empty for here.
     Path directory;
     bool searchesAll = false; ///< Also the kernels through which the step cannot gain.
-    std::size_t steps = 30;   ///< Of each run: enough for a narrow interval, and few enough to take seconds.
+    std::size_t steps = kUsualStageSteps;
     double mostGb = 16;
     SearchOptions search;
 };

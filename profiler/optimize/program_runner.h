@@ -1,52 +1,48 @@
 #pragma once
 
-#include "model/trace/trace.h"
-#include "model/workload/workload.h"
-#include "profiler/record/recording.h"
+#include "model/analysis/optimize/optimization.h"
+#include "model/core/system/files.h"
 
-#include <stop_token>
+#include <functional>
+#include <set>
 
 namespace ks {
 
 struct ExportPlan {
     std::vector<std::string> names;
-    std::set<std::string, std::less<>> loop;                 ///< The kernels of a step in the first recording.
-    std::function<void(const std::string& python)> onPython; ///< Called at most once, while the program runs.
+    std::set<std::string, std::less<>> loop; ///< The kernels of a step in the first recording.
+    Path products;                           ///< Where the matrix products go; empty to leave them out.
 };
 
 struct ExportOutcome {
     bool isWritten = true; ///< False where there was no such kernel. An earlier export then stays.
     std::vector<std::string> complaints;
+    double steps = 0; ///< Those in which the products were counted; 0 if that is unknown.
 };
 
-/// The runs of a program that `optimize` needs. Each throws Cancelled, and Error if the program fails.
+/// What `optimize` needs of a program, in this order. One run serves for as much as it can.
+/// Each throws Cancelled, and Error if the program fails.
 class ProgramRunner {
 public:
     virtual ~ProgramRunner() = default;
-    /// `winners` is a module to apply, or empty.
-    virtual std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) = 0;
+
+    /// `onPython` is told of the interpreter as soon as that is known.
+    virtual std::shared_ptr<const Trace> record(const Path& trace,
+                                                std::function<void(const std::string& python)> onPython) = 0;
     /// Writes a workload of those that are Triton's, with a recipe for each.
     virtual ExportOutcome exportKernels(const Path& directory, const ExportPlan& plan) = 0;
-};
-
-/// Runs the user's command, until it has made the steps that `request` asks for. It gets no input.
-class CommandRunner : public ProgramRunner {
-public:
-    using Printer = std::function<void(std::string_view bytes)>;
-    CommandRunner(RecordRequest request, double mostGb, std::stop_token stop, Printer print);
-
-    std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) override;
-    ExportOutcome exportKernels(const Path& directory, const ExportPlan& plan) override;
-
-private:
-    std::optional<RecordingEnd> run(const RecordRequest& request, const Path& parts,
-                                    std::vector<std::string> environment,
-                                    const std::function<void()>& meanwhile = {}) const;
-
-    RecordRequest m_request;
-    double m_mostGb;
-    std::stop_token m_stop;
-    Printer m_print;
+    /// The search needs this much of the GPU's memory. Returns how many of the program's processes stay on that GPU.
+    virtual int makeRoom(std::uint64_t bytes) = 0;
+    /// Call it often while searching.
+    virtual void mindTimeouts() = 0;
+    /// `winners` is a module to apply.
+    virtual std::shared_ptr<const Trace> recordWith(const Path& trace, const Path& winners) = 0;
+    /// Nothing where the program cannot alternate between these and its own configs.
+    virtual std::optional<PairedSteps> pair(const Path& winners) = 0;
+    /// For winners that Inductor takes only while it compiles.
+    virtual std::shared_ptr<const Trace> recordCompilingWith(const Path& trace, const Path& winners) = 0;
+    /// Returns why it had each run after the first.
+    virtual std::vector<std::string> finish() = 0;
 };
 
 } // namespace ks

@@ -17,6 +17,8 @@ constexpr std::int64_t kMostWarps = 32, kMostStages = 6;
 constexpr double kReach = 2;
 /// Of a thread's elements, over the program's own. Such a config spills, and takes minutes to compile.
 constexpr double kMostGrowth = 16;
+/// The same over the leader's, for a product, whose sums already fill most of a thread's registers.
+constexpr double kMostGrowthOfProduct = 2;
 
 double numberIn(const Params& config, std::string_view name) {
     const Value* value = config.find(name);
@@ -39,13 +41,14 @@ std::vector<Params> Recipe::neighbours(const Params& centre) const {
     const auto addIfNear = [&](const Params& config, const Params& blocks) {
         double distance = std::abs(doublings(centre, config, kWarps)) +
                           std::abs(numberIn(config, kStages) - numberIn(centre, kStages));
-        double growth = -doublings(own, config, kWarps);
+        const Params& base = pipelines ? centre : own;
+        double growth = -doublings(base, config, kWarps);
         for (const auto& block : blocks) {
             distance += std::abs(doublings(centre, config, block.first));
-            growth += doublings(own, config, block.first);
+            growth += doublings(base, config, block.first);
         }
         if (!config.includes(blocks)) return; // A tile fixes warps or stages that the kernel takes as arguments.
-        if (distance > 0 && distance <= kReach && growth <= std::log2(kMostGrowth))
+        if (distance > 0 && distance <= kReach && growth <= std::log2(pipelines ? kMostGrowthOfProduct : kMostGrowth))
             byDistance.emplace(distance, config);
     };
     for (const Tile& tile : tiles) {

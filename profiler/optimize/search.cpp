@@ -22,7 +22,7 @@ ConfigsFound searchConfigs(Engine& engine, ConfigCompiler& compiler, const Workl
                                 .device = device.name,
                                 .driver = device.driver,
                                 .timing = device.timing}};
-    const BenchmarkOptions racing{.open = options.open};
+    const BenchmarkOptions racing{.open = options.open, .restingProcesses = options.restingProcesses};
     const CaseTuner::Context context{engine, workload, racing, device, result.run, [](const std::string&, double) {}};
 
     std::deque<KernelSearch> searches;

@@ -8,6 +8,7 @@ struct SearchOptions {
     OpenRequest open{.backend = "cuda", .revisitsCases = true};
     std::optional<double> budgetSeconds;
     bool usesCache = true;
+    int restingProcesses = 0; ///< Those of the program that are held on this GPU.
 };
 
 struct ConfigsFound {

@@ -28,8 +28,8 @@ bool isWinner(const Json& winner) {
 
 Json listOfWinners(const std::vector<AppliedConfig>& configs) {
     Json winners = Json::array();
-    for (const auto& [kernel, recipe, config] : configs)
-        winners.push_back({{"kernel", kernel}, {"config", config}, {"match", Json::parse(recipe->match)}});
+    for (const auto& [kernel, match, config] : configs)
+        winners.push_back({{"kernel", kernel}, {"config", config}, {"match", Json::parse(match)}});
     return winners;
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "model/core/system/files.h"
 #include "model/core/text/json.h"
-#include "profiler/optimize/recipe.h"
+#include "model/run/params.h"
 
 namespace ks {
 
@@ -11,7 +12,7 @@ constexpr const char* kApplyVariable = "KERNELSCOPE_APPLY";
 
 struct AppliedConfig {
     std::string kernel;
-    const Recipe* recipe = nullptr;
+    std::string match; ///< JSON.
     Params config;
 };
 

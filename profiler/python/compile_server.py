@@ -1,8 +1,8 @@
 """Compiles configs of exported kernels for `kernelscope optimize`, on every core. It needs no GPU.
 
 Each line of input is a job: "id", "module", "config" and "output". Each line of output answers one, in any order, with
-its "id" and either "threads" and "shared", or a "failure". A job with only a "module" loads that, and gets no answer;
-an empty one loads what Inductor's kernels import.
+its "id" and either a "failure", or "threads", "shared", "scratch" and "tensor_maps". A job with only a "module" loads
+that, and gets no answer; an empty one loads what Inductor's kernels import.
 """
 
 from __future__ import annotations
@@ -14,10 +14,13 @@ import importlib.util
 import json
 import multiprocessing.connection
 import os
+import re
 import signal
 import sys
 from pathlib import Path
 from typing import Any
+
+from kernelscope_export.descriptors import layout_of
 
 Json = dict[str, Any]
 _MOST_SECONDS = 60  # A config that takes longer to compile has a tile far too large to win.
@@ -33,6 +36,17 @@ def _load(path: str) -> Any:
     return module
 
 
+def _signature(module: Any, config: Json) -> Json:
+    """A TMA descriptor's block shape is part of its type."""
+    signature = dict(module._SIGNATURE)
+    for blocks, shapes in getattr(module, "_DESCRIPTORS", ()):
+        if blocks.items() <= config.items():
+            signature |= {
+                name: re.sub(r"\[.*?\]", str(shape), signature[name], count=1) for name, shape in shapes.items()
+            }
+    return signature
+
+
 def compile_config(path: str, config: Json) -> Any:
     import triton
     from triton.backends.compiler import GPUTarget
@@ -43,7 +57,7 @@ def compile_config(path: str, config: Json) -> Any:
     names = module._KERNEL.arg_names
     constants = module._CONSTANTS | {(names.index(name),): value for name, value in config.items() if name in names}
     options = module._OPTIONS | {name: value for name, value in config.items() if name in module._OPTIONS}
-    source = ASTSource(module._KERNEL, module._SIGNATURE, constants, module._ATTRIBUTES)
+    source = ASTSource(module._KERNEL, _signature(module, config), constants, module._ATTRIBUTES)
     return triton.compile(source, target=GPUTarget(*module._TARGET), options=options)
 
 
@@ -55,10 +69,13 @@ def _work(channel: int, job: Json) -> None:
     signal.alarm(_MOST_SECONDS)
     try:
         kernel = compile_config(job["module"], job["config"])
-        if getattr(kernel.metadata, "global_scratch_size", 0):
-            raise ValueError("it needs scratch memory, whose size follows the config")
         Path(job["output"]).write_bytes(kernel.asm["cubin"])
-        result = {"threads": 32 * kernel.metadata.num_warps, "shared": kernel.metadata.shared}
+        result = {
+            "threads": 32 * kernel.metadata.num_warps,
+            "shared": kernel.metadata.shared,
+            "scratch": getattr(kernel.metadata, "global_scratch_size", 0),
+            "tensor_maps": list(map(layout_of, getattr(kernel.metadata, "tensordesc_meta", None) or ())),
+        }
     except Exception as error:
         result = {"failure": f"Triton: {type(error).__name__}: {str(error)[-_MOST_LETTERS:]}"}
     signal.alarm(0)

@@ -198,22 +198,32 @@ private:
     std::optional<OperatorInputs> m_inputs; ///< Of the part that is being added.
 };
 
-} // namespace
-
-Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes,
-                    std::optional<RecordingEnd> end) try {
+Recorded joinParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes,
+                   std::optional<RecordingEnd> end, std::optional<RecordingEnd> bounds) {
     requireReplaceable(trace, OutputKind::Trace); // The program may have written a file of that name meanwhile.
-    // A recording that we ended holds the steps that were asked for, wherever the program's marks lie.
-    const std::optional<RecordingEnd> bounds =
-        end ? std::nullopt : boundsOfRecording(parts, request.isBoundedByProfilerCalls);
-    if (request.isBoundedByProfilerCalls && !bounds)
-        notes.push_back({"not_bounded", "The program never called cudaProfilerStart, so all of it was recorded."});
     Merger merger(trace, end, bounds);
     merger.begin(request);
     for (const Path& file : partsNamed(parts, part::kPartPrefix)) merger.addPart(file);
     for (const Path& file : partsNamed(parts, part::kMarksPrefix)) merger.addLinesOf(file);
     if (fs::exists(parts / part::kCodeFile)) merger.addLinesOf(parts / part::kCodeFile);
-    Recorded recorded = merger.finish(std::move(notes), !holdsAnything(trace));
+    return merger.finish(std::move(notes), !holdsAnything(trace));
+}
+
+} // namespace
+
+Recorded copyParts(const Path& parts, const Path& trace, const RecordRequest& request,
+                   std::optional<RecordingEnd> span) {
+    return joinParts(parts, trace, request, {}, span, span ? span : boundsOfRecording(parts, false));
+}
+
+Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes,
+                    std::optional<RecordingEnd> end) try {
+    // A recording that we ended holds the steps that were asked for, wherever the program's marks lie.
+    const std::optional<RecordingEnd> bounds =
+        end ? std::nullopt : boundsOfRecording(parts, request.isBoundedByProfilerCalls);
+    if (request.isBoundedByProfilerCalls && !bounds)
+        notes.push_back({"not_bounded", "The program never called cudaProfilerStart, so all of it was recorded."});
+    Recorded recorded = joinParts(parts, trace, request, std::move(notes), end, bounds);
     std::error_code ignored;
     fs::remove_all(parts, ignored);
     return recorded;

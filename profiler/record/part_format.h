@@ -45,6 +45,8 @@ constexpr const char *kSocketFile = "socket", *kCountersFile = "counters";
 /// While this file is there, a watched process sends no calls and no work. It marks each time that it resumes.
 constexpr const char* kPauseFile = "pause";
 constexpr const char* kResumingEvent = "Tracing resumes";
+/// Once this file is there, a process records no more.
+constexpr const char* kStopFile = "stop";
 /// Set to have each launch of a CUDA graph as one kernel, which costs the program far less than its nodes do.
 constexpr const char* kWholeGraphsVariable = "KERNELSCOPE_RECORD_WHOLE_GRAPHS";
 /// The Python module writes its marks to DIRECTORY/marks-PID.json, or sends them to a watch's socket after the line

@@ -74,6 +74,10 @@ struct Recorded {
 Recorded mergeParts(const Path& parts, const Path& trace, const RecordRequest& request, std::vector<Note> notes = {},
                     std::optional<RecordingEnd> end = {});
 
+/// The same, but the parts stay, and may still grow. With a `span`, what comes before its beginning is left out too.
+Recorded copyParts(const Path& parts, const Path& trace, const RecordRequest& request,
+                   std::optional<RecordingEnd> span);
+
 /// The command line that a recording was made of. Empty for another trace, and for a line too long to be kept whole.
 std::string commandOf(const Trace& trace);
 

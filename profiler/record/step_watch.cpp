@@ -3,7 +3,9 @@
 #include "model/core/system/subprocess.h"
 #include "model/io/input.h"
 #include "model/io/loading.h"
+#include "profiler/record/bounds.h"
 #include "profiler/record/part_format.h"
+#include "profiler/record/part_lines.h"
 
 #include <condition_variable>
 
@@ -49,6 +51,19 @@ Path largestPart(const Path& parts) {
             largest = std::max(largest, {entry.file_size(), entry.path()});
     }
     return largest.second;
+}
+
+/// Writes it beside the part.
+Path excerptFrom(const Path& whole, std::int64_t beginNs) {
+    std::string kept = "[\n";
+    const auto keepIfLate = [&](std::string_view line) {
+        if (line.starts_with('{') && part::timeIn(line, R"(,"ts":)").value_or(beginNs) >= beginNs)
+            (kept += line) += '\n';
+    };
+    forEachLineOfPart(whole, keepIfLate, [] {});
+    Path excerpt = whole.parent_path() / "excerpt.json";
+    writeAtomically(excerpt, kept, Durability::SurvivesKill);
+    return excerpt;
 }
 
 } // namespace
@@ -100,22 +115,34 @@ std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const R
     return RecordingEnd{hostNs, all[last].period.endNs - 1};
 }
 
-StepWatch::StepWatch(const RecordRequest& request, const Path& parts, ProgramEnder& ender)
-    : m_parts(parts), m_request(request), m_ender(ender) {
-    if (request.steadySteps > 0) writeAtomically(parts / part::kLeaseFile, "", Durability::SurvivesKill);
-}
+StepReader::StepReader(RecordRequest request, Path parts, std::int64_t beginNs)
+    : m_request(std::move(request)), m_parts(std::move(parts)), m_beginNs(beginNs) {}
 
-void StepWatch::supervise(Subprocess& program) {
-    if (m_request.steadySteps == 0 || m_hasEnded || program.wait(0)) return;
+bool StepReader::areEnough() {
     // Only now, so that the thread holds back the signals that its maker does.
-    if (!m_thread.joinable()) m_thread = std::jthread([this](const std::stop_token& stop) { watch(stop); });
-    if (m_isEnough)
-        m_hasEnded = m_ender.tryToEnd(program, ProgramEnder::Moment::AtLaunch);
-    else
-        m_ender.observe(program);
+    if (!m_thread.joinable() && !m_isEnough)
+        m_thread = std::jthread([this](const std::stop_token& stop) { readUntilEnough(stop); });
+    return m_isEnough;
 }
 
-void StepWatch::watch(const std::stop_token& stop) {
+std::shared_ptr<const Interpretation> StepReader::lastReading() {
+    m_thread = {};
+    if (!m_isEnough) read({});
+    return m_reading;
+}
+
+void StepReader::read(const std::stop_token& stop) try {
+    Path part = largestPart(m_parts);
+    if (m_beginNs > 0) part = excerptFrom(part, m_beginNs);
+    Input growing(part); // Not by its path, which would put each reading into the cache.
+    m_reading = std::make_shared<const Interpretation>(loadTrace(growing, {stop}), Assumptions(), Progress{stop});
+    m_end = endAfterSteps(*m_reading, m_request);
+    if (m_end) m_end->beginNs = m_beginNs;
+} catch (const std::exception&) {
+    m_end.reset(); // Nothing is recorded yet.
+}
+
+void StepReader::readUntilEnough(const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     // Each pause is several times the last reading, so that the readings' cost grows no faster than the recording.
@@ -123,16 +150,23 @@ void StepWatch::watch(const std::stop_token& stop) {
         std::condition_variable_any().wait_for(lock, stop, std::chrono::duration<double>(pauseSeconds),
                                                [] { return false; });
         const Stopwatch reading;
-        try {
-            Input growing(largestPart(m_parts)); // Not by its path, which would put each reading into the cache.
-            const auto trace = loadTrace(growing, {stop});
-            m_end = endAfterSteps(Interpretation(trace, {}, {stop}), m_request);
-            m_isEnough = m_end.has_value();
-        } catch (const std::exception&) {
-            m_end.reset(); // Nothing is recorded yet.
-        }
+        read(stop);
+        m_isEnough = m_end.has_value();
         pauseSeconds = std::max(pauseSeconds, 4 * reading.seconds());
     }
+}
+
+StepWatch::StepWatch(const RecordRequest& request, const Path& parts, ProgramEnder& ender)
+    : m_steps(request, parts), m_ender(ender), m_isWanted(request.steadySteps > 0) {
+    if (m_isWanted) writeAtomically(parts / part::kLeaseFile, "", Durability::SurvivesKill);
+}
+
+void StepWatch::supervise(Subprocess& program) {
+    if (!m_isWanted || m_hasEnded || program.wait(0)) return;
+    if (m_steps.areEnough())
+        m_hasEnded = m_ender.tryToEnd(program, ProgramEnder::Moment::AtLaunch);
+    else
+        m_ender.observe(program);
 }
 
 } // namespace ks

@@ -22,7 +22,34 @@ bool lastsLongEnough(const Interpretation& meaning, const std::vector<std::size_
 /// goes on until a step has been sampled, or for ten seconds more.
 std::optional<RecordingEnd> endAfterSteps(const Interpretation& meaning, const RecordRequest& request);
 
-/// Reads a recording as it grows, and ends the program when it has run the steps that were asked for.
+/// Reads a recording as it grows, until it holds the steady steps that were asked for.
+class StepReader {
+public:
+    /// What comes before `beginNs` does not count.
+    StepReader(RecordRequest request, Path parts, std::int64_t beginNs = 0);
+
+    /// Call it many times a second.
+    bool areEnough();
+    /// Nothing until there are enough.
+    std::optional<RecordingEnd> end() const { return m_isEnough ? m_end : std::nullopt; }
+    /// Of the largest part: as it was once there were enough, or else as it is. Null if there is none. It reads no
+    /// more.
+    std::shared_ptr<const Interpretation> lastReading();
+
+private:
+    void read(const std::stop_token& stop);
+    void readUntilEnough(const std::stop_token& stop);
+
+    RecordRequest m_request;
+    Path m_parts;
+    std::int64_t m_beginNs;
+    std::shared_ptr<const Interpretation> m_reading;
+    std::optional<RecordingEnd> m_end;
+    std::atomic<bool> m_isEnough = false; ///< From then on, the two above are not written.
+    std::jthread m_thread;
+};
+
+/// Ends a recorded program when it has run the steps that were asked for.
 class StepWatch {
 public:
     /// Make it before the program starts.
@@ -31,18 +58,12 @@ public:
     /// Call it many times a second.
     void supervise(Subprocess& program);
     /// Set if this ended the program.
-    std::optional<RecordingEnd> end() const { return m_hasEnded ? m_end : std::nullopt; }
+    std::optional<RecordingEnd> end() const { return m_hasEnded ? m_steps.end() : std::nullopt; }
 
 private:
-    void watch(const std::stop_token& stop);
-
-    Path m_parts;
-    RecordRequest m_request;
+    StepReader m_steps;
     ProgramEnder& m_ender;
-    bool m_hasEnded = false;
-    std::optional<RecordingEnd> m_end;
-    std::atomic<bool> m_isEnough = false; ///< From then on, m_end is not written.
-    std::jthread m_thread;
+    bool m_isWanted, m_hasEnded = false;
 };
 
 } // namespace ks

@@ -1,4 +1,5 @@
 // The `apply` command. What its hooks do to PyTorch and Triton is tested in tests/python.
+#include "profiler/optimize/recipe.h"
 #include "profiler/optimize/winners_module.h"
 #include "tests/support/fixtures.h"
 
@@ -29,7 +30,8 @@ ProgramResult applied(const Path& directory, std::vector<std::string> command) {
 
 void Apply::initTestCase() {
     const Recipe recipe = readRecipe(dataFile("formats/optimize_v1/workload"), 0);
-    scratchFile("tuned/kernelscope_winners.py", winnersModule(listOfWinners({{"odd''' name\\", &recipe, recipe.own}})));
+    scratchFile("tuned/kernelscope_winners.py",
+                winnersModule(listOfWinners({{"odd''' name\\", recipe.match, recipe.own}})));
     scratchFile("program/triton/__init__.py", "__version__ = '3.6.0'");
     scratchFile("program/triton/runtime/__init__.py", "");
     scratchFile("program/triton/runtime/autotuner.py", "class Autotuner:\n    def prune_configs(self): pass\n");

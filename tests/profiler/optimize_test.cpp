@@ -29,6 +29,12 @@ private slots:
     void theBestRightConfigIsFoundAndConfirmed();
     void aSlowerHostIsNotBlamedOnTheWinners();
     void winnersThatSlowTheStepAreDropped();
+    void pairsCancelTheHostsDrift();
+    void pairsJudgeTheStepWhereThereAreAny();
+    void aTemplateIsKeptIfTheCompiledProgramGains();
+    void aRaceThatFailsCostsOnlyTheTemplates();
+    void productsThatTheHostHidesAreNotRaced();
+    void onlyAProcessThatIsNotOursTaintsTheSearch();
     void aRunWithNoWinnerKeepsTheEarlierOnes();
     void aSecondRunSearchesNothing();
     void anInterruptedRunGoesOn();
@@ -68,6 +74,7 @@ public:
     }
     Measured measure(const MeasureRequest& request) override {
         Measured measured;
+        measured.health.otherProcesses = otherProcesses;
         for (const Candidate& candidate : request.candidates) {
             const double block = numberIn(candidate.config, "BLOCK"), warps = numberIn(candidate.config, "num_warps");
             measured.samplesUs.emplace_back(request.rounds,
@@ -77,12 +84,28 @@ public:
     }
 
     int checks = 0, cancelsAt = -1;
+    int otherProcesses = 1; ///< The program, which is held.
 };
 
 /// Each step runs `scale` twice and `shift` once, for 100 µs each, and a library's kernel for 700.
 class SimulatedProgram : public ProgramRunner {
 public:
-    std::shared_ptr<const Trace> record(const Path& trace, const Path& winners) override {
+    std::shared_ptr<const Trace> record(const Path& trace, std::function<void(const std::string&)> onPython) override {
+        m_python = scratchFile("compiler", "#!/usr/bin/env python3\n" + racerText + compilerText);
+        fs::permissions(m_python, fs::perms::owner_all);
+        onPython(m_python);
+        return recordWith(trace, {});
+    }
+    int makeRoom(std::uint64_t) override { return 1; }
+    void mindTimeouts() override {}
+    std::optional<PairedSteps> pair(const Path&) override { return paired; }
+    std::shared_ptr<const Trace> recordCompilingWith(const Path& trace, const Path& winners) override {
+        ++compilations;
+        return recordWith(trace, winners);
+    }
+    std::vector<std::string> finish() override { return {compilations, "to compile"}; }
+
+    std::shared_ptr<const Trace> recordWith(const Path& trace, const Path& winners) override {
         ++recordings;
         writeAtomically(trace, "");
         const std::string applied = winners.empty() ? "" : readFile(winners);
@@ -92,7 +115,7 @@ public:
         Program program;
         program.steps(10, [&] {
             for (const char* name : {"scale", "scale", "shift"}) program.launch(name, timeOf(name));
-            program.launch("library", 700);
+            program.launch("cutlass_gemm", contains(applied, "\"kernel\":\"mm\"") ? templateUs : 700);
             program.pause(winners.empty() ? hostUs.first : hostUs.second);
         });
         return program.trace();
@@ -103,11 +126,12 @@ public:
         if (!hasKernels) return {.isWritten = false};
         createDirectories(directory / "kernels");
         writeAtomically(directory / "own.bin", "binary");
-        const Path compiler = scratchFile("compiler", "#!/usr/bin/env python3\n" + compilerText);
-        fs::permissions(compiler, fs::perms::owner_all);
-        plan.onPython(compiler);
+        const Json product{
+            {"name", "mm"}, {"match", {{"source", "mm"}}}, {"scalars", {{"raced", racedUs}}}, {"calls", 6}};
+        if (racedUs > 0 && !plan.products.empty())
+            writeAtomically(plan.products / "products.json", dumpJson(Json::array({product})));
         Json recipe = Json::parse(readFile(dataFile(kRecipe))), kernels = Json::array();
-        recipe["python"] = compiler.string();
+        recipe["python"] = m_python.string();
         for (const char* name : {"scale", "shift"}) {
             recipe["match"]["source"] = name;
             writeAtomically(directory / fmt::format("kernels/{}.recipe.json", kernels.size()), dumpJson(recipe));
@@ -119,7 +143,7 @@ public:
                                                                {"backend", "cpu"},
                                                                {"buffers", Json::object()},
                                                                {"kernels", kernels}}));
-        return {};
+        return {.steps = 3};
     }
 
     std::map<std::string, double> tunedUs = {{"scale", 55}, {"shift", 50}};
@@ -131,8 +155,25 @@ public:
                                "    result = {'threads': 32 * warps} if warps > 1 else {'failure': 'Triton: no'}\n"
                                "    print(json.dumps({'id': job['id']} | result), flush=True)\n";
     std::pair<double, double> hostUs; ///< In each step, before and after.
+    /// The library's time is two calls of 350 µs. A template takes `racedUs` alone, and `templateUs` for both in a
+    /// step.
+    double racedUs = 0, templateUs = 0;
+    std::string racerText =
+        "import json, sys\n"
+        "if 'matrix' in sys.argv[1]:\n"
+        "    (product,) = json.loads(input())['products']\n"
+        "    ok = lambda us, **more: {'name': str(us), 'status': 'ok', 'samples_us': [us] * 9} | more\n"
+        "    configs = [ok(350, params={}, baseline=True, chosen=True),\n"
+        "               ok(product['scalars']['raced'], params={'BLOCK_M': 64})]\n"
+        "    case = {'kernel': 'mm', 'configs': configs}\n"
+        "    sys.exit(print(json.dumps({'name': 'mm', 'settled': True, 'case': case})))\n";
+    std::optional<PairedSteps> paired;
+    std::size_t compilations = 0;
     int recordings = 0, exports = 0;
     bool hasKernels = true;
+
+private:
+    Path m_python;
 };
 
 OptimizeRequest request() { return {.command = {"python3", "train.py"}, .directory = scratchPath("tuned")}; }
@@ -160,8 +201,8 @@ void Optimize::neighboursAreWithinTwoDoublings() {
     // No thread gets over 16 times the program's own one element.
     for (const Params& config : recipe.neighbours(Params::parse("BLOCK=2048,num_warps=4,num_stages=3")))
         QVERIFY(numberIn(config, "BLOCK") / numberIn(config, "num_warps") <= 16 * 32);
-    recipe.pipelines = true; // In space there are 24.
-    QCOMPARE(recipe.neighbours(recipe.own).size(), 24U);
+    recipe.pipelines = true; // In space there are 24, of which three give a thread four times as much.
+    QCOMPARE(recipe.neighbours(recipe.own).size(), 21U);
 
     Recipe plane{.own = Params::parse("X=1,Y=64,num_warps=4")};
     for (const char* blocks : {"X=1,Y=64", "X=64,Y=1", "X=64,Y=64"}) plane.tiles.push_back({Params::parse(blocks)});
@@ -251,6 +292,88 @@ void Optimize::winnersThatSlowTheStepAreDropped() {
     QVERIFY(readWinners(request().directory / kWinnersFile).empty());
 }
 
+void Optimize::pairsCancelTheHostsDrift() {
+    std::vector<double> ownNs, tunedNs;
+    for (int pair = 0; pair <= 40; ++pair) { // The step doubles over the run, and one is interrupted.
+        ownNs.push_back(1e6 + 25'000 * pair);
+        tunedNs.push_back(ownNs.back() - 20'000 + (pair == 7 ? 9e6 : 0));
+    }
+    const PairedSteps paired = pairedStepsOf(ownNs, tunedNs);
+    QCOMPARE((std::array{paired.ownNs, paired.savingNs, paired.marginNs}), (std::array{1.5e6, 20'000.0, 1500.0}));
+}
+
+void Optimize::pairsJudgeTheStepWhereThereAreAny() {
+    SimulatedProgram program;
+    program.hostUs = {1084, 3000};
+    program.paired = {50, 1e6, 130'000, 2000};
+    optimized(program);
+    const Optimization kept = loadTuning(request().directory).optimization.value();
+    QCOMPARE(verdictOf(kept), "The step went from 1.00 ms to 870 µs: 130 µs ± 2.00 µs faster, or 13.0%.");
+    VERIFY_CONTAINS(detailsOf(kept).front(), "50 pairs of steps");
+
+    program.paired->savingNs = 1000;
+    QVERIFY(verdictOf(optimized(program))
+                .starts_with("The step shows no clear change, since the host paces it. The "
+                             "GPU's work in each step went from 1.00 ms to 860 µs"));
+
+    program.hostUs = {};
+    program.paired->savingNs = -3000;
+    QVERIFY(!optimized(program).after);
+    QVERIFY(readWinners(request().directory / kWinnersFile).empty());
+}
+
+void Optimize::aTemplateIsKeptIfTheCompiledProgramGains() {
+    SimulatedProgram program;
+    program.racedUs = 345; // Too near to cuBLAS to be worth a run.
+    QCOMPARE(optimized(program).gains.size(), 2U);
+    QCOMPARE(program.compilations, 0U);
+
+    program.racedUs = 250;
+    program.templateUs = 720;
+    program.paired = {50, 1e6, 130'000, 2000};
+    const Optimization dropped = optimized(program);
+    QVERIFY(dropped.gains.front().isProduct() && !dropped.gains.front().isConfirmed);
+    QCOMPARE(*dropped.stepAfterNs(), 870'000.0);
+    QCOMPARE(readWinners(request().directory / kWinnersFile).size(), 2U);
+
+    program.templateUs = 520;
+    program.racerText = "import sys\nif 'matrix' in sys.argv[1]: sys.exit()\n"; // The race is remembered.
+    optimized(program);
+    const TuningResult kept = loadTuning(request().directory);
+    QCOMPARE(kept.optimization->gains.front().predictedNs, 200'000.0);
+    QCOMPARE(*kept.optimization->templatesSavingNs, 180'000.0);
+    VERIFY_CONTAINS(verdictOf(*kept.optimization), "from 1.00 ms to 680 µs");
+    VERIFY_CONTAINS(rendered(optimizationReport(*kept.optimization), kText), "cuBLAS → BLOCK_M=64");
+    QVERIFY(kept.cases.front().duel.loser.config->baseline && kept.cases.front().applied);
+    QCOMPARE(readWinners(request().directory / kWinnersFile).size(), 3U);
+}
+
+void Optimize::aRaceThatFailsCostsOnlyTheTemplates() {
+    SimulatedProgram program;
+    program.racedUs = 250;
+    program.racerText = "import sys\nif 'matrix' in sys.argv[1]: import no_such_torch\n";
+    const Optimization result = optimized(program);
+    VERIFY_CONTAINS(result.warnings.at(0), "No module named 'no_such_torch'");
+    QCOMPARE(*result.stepAfterNs(), 860'000.0);
+}
+
+void Optimize::productsThatTheHostHidesAreNotRaced() {
+    SimulatedProgram program;
+    program.racedUs = 250;
+    program.hostUs = {1500, 1500};
+    QCOMPARE(optimized(program).gains.size(), 2U);
+    QCOMPARE(program.compilations, 0U);
+}
+
+void Optimize::onlyAProcessThatIsNotOursTaintsTheSearch() {
+    SimulatedProgram program;
+    SimulatedEngine engine;
+    engine.otherProcesses = 2;
+    VERIFY_CONTAINS(optimize(request(), program, engine).warnings.at(0), "Another process");
+    const Optimization alone = optimized(program);
+    QVERIFY(alone.warnings.empty() && alone.kernelsRemembered == 0);
+}
+
 void Optimize::aRunWithNoWinnerKeepsTheEarlierOnes() {
     SimulatedProgram program;
     optimized(program);
@@ -278,7 +401,6 @@ void Optimize::anInterruptedRunGoesOn() {
     QVERIFY_THROWS_EXCEPTION(Cancelled, optimize(request(), program, interrupted));
     QVERIFY(!fs::exists(request().directory / kWinnersFile));
     const Optimization resumed = optimized(program);
-    QCOMPARE(program.exports, 1);
     for (const KernelGain& gain : resumed.gains)
         QCOMPARE(gain.changes.front().winner.text(), "BLOCK=2048 num_warps=8 num_stages=3");
     OptimizeRequest afresh = request();
@@ -294,7 +416,6 @@ void Optimize::aSpentBudgetLeavesTheRestForLater() {
     QCOMPARE(first.configsTried, 0U);
     VERIFY_CONTAINS(first.warnings.at(0), "2 kernels left to search");
     QCOMPARE(optimized(program).gains.size(), 2U);
-    QCOMPARE(program.exports, 1);
 }
 
 void Optimize::aWinnerThatTheProgramDoesNotConfirmIsDropped() {

@@ -75,7 +75,7 @@ class Wrappers(unittest.TestCase):
 
     def test_an_integer_that_triton_3_2_compiled_in_is_not_passed(self):
         source = SimpleNamespace(signature={"n": "i32", "stride": "i32"}, constants={"stride": 1, "BLOCK": 64})
-        launch = Launch(SimpleNamespace(src=source), (1, 1, 1), (100, 1))
+        launch = Launch(SimpleNamespace(src=source, metadata=None), (1, 1, 1), (100, 1))
         self.assertEqual([one.name for one in launch.arguments()], ["n"])
 
     def test_a_config_has_the_warps_that_were_asked_for(self):

@@ -126,5 +126,5 @@ class Recipes(WithoutADevice):
         )
         answers = {one["id"]: one for one in map(json.loads, lines.splitlines())}
         self.assertIn("power of 2", answers[3]["failure"])
-        self.assertEqual(answers[512], {"id": 512, "threads": 64, "shared": 0})
+        self.assertEqual(answers[512], {"id": 512, "threads": 64, "shared": 0, "scratch": 0, "tensor_maps": []})
         self.assertEqual(Path(job["output"]).read_bytes()[:4], b"\x7fELF")

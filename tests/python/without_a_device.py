@@ -104,10 +104,10 @@ class WithoutADevice(unittest.TestCase):
         self.x, self.y = torch.zeros(2000), torch.zeros(2000)
         self.fits = lambda kernel: True
 
-        def note(x, y, z, stream, function, *rest):
+        def note(_launcher, x, y, z, stream, function, *rest):
             self.launches.append(Launch(self.kernels[function], (x, y, z), rest[4:]))
 
-        self.note = note
+        self.note = type("Launcher", (), {"__call__": note})()
 
         def load(kernel):
             if not self.fits(kernel):

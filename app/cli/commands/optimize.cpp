@@ -37,7 +37,7 @@ Action defineOptimize(CLI::App& command) {
         ->check(positive());
     command
         .add_option("--steps", options->request.steps,
-                    "End each run of the command after this many steady steps; 30 by default, and 0 for never")
+                    "The steady steps to measure in each stage; 30 by default. With 0, the command runs to its end")
         ->check(CLI::Range(std::size_t{0}, std::size_t{0}) | CLI::Range(kSamplesForInterval, std::size_t{1'000'000}));
     command.add_flag("--all-kernels", options->request.searchesAll,
                      "Also search the kernels that are tiny, at their roof or off the critical path");

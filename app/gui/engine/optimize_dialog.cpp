@@ -51,8 +51,8 @@ OptimizeDialog::OptimizeDialog(QWidget* parent)
 
     auto* fields = new QFormLayout;
     fields->setContentsMargins({});
-    fields->addRow(makeLabel("Finds faster configs for the Triton kernels of a program on this machine. It runs the "
-                             "program three times or more, and ends it each time after a few dozen steps.",
+    fields->addRow(makeLabel("Finds faster configs for the Triton kernels and matrix products of a program on this "
+                             "machine. It pauses the program to search, tries the winners in it, and then ends it.",
                              TextRole::Muted, true));
     fields->addRow("Command", m_command);
     fields->addRow("Directory", m_directory);

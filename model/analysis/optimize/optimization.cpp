@@ -2,9 +2,17 @@
 
 #include "model/analysis/steps/step_breakdown.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ks {
+namespace {
+
+double stepMarginNs(const StepTimes& before, const StepTimes& after) {
+    return marginBetween(before.wholeNs, after.wholeNs) + 2 * kHostDrift * std::max(before.waitingNs, after.waitingNs);
+}
+
+} // namespace
 
 void confirm(KernelGain& gain, const SteadyState& before, const SteadyState& after) {
     // Two recordings of one program differ a little in every kernel, so a sliver of the predicted gain proves nothing.
@@ -24,19 +32,41 @@ double marginBetween(const Distribution& first, const Distribution& second) {
     return std::max(std::hypot(first.high - first.low, second.high - second.low) / 2, kLeastShare * first.median);
 }
 
-std::optional<double> Optimization::marginNs() const {
-    if (!after) return std::nullopt;
-    return marginBetween(before.wholeNs, after->wholeNs) +
-           2 * kHostDrift * std::max(before.waitingNs, after->waitingNs);
+PairedSteps pairedStepsOf(const std::vector<double>& ownNs, const std::vector<double>& tunedNs) {
+    // The GPU's clock follows its power over many steps, so in pairs each side runs partly at the other's.
+    constexpr double kLeastShare = 0.001;
+    std::vector<double> savingsNs(ownNs.size());
+    std::ranges::transform(ownNs, tunedNs, savingsNs.begin(), std::minus());
+    const Distribution saving = describe(std::move(savingsNs));
+    const double stepNs = median(ownNs);
+    return {ownNs.size(), stepNs, saving.median, std::max((saving.high - saving.low) / 2, kLeastShare * stepNs)};
 }
 
-bool Optimization::isStepSlower() const { return after && after->wholeNs.median - before.wholeNs.median > *marginNs(); }
+std::optional<double> clearSavingNs(const StepTimes& before, const StepTimes& after) {
+    const double savingNs = before.busyNs.median - after.busyNs.median;
+    const bool isSlower = after.wholeNs.median - before.wholeNs.median > stepMarginNs(before, after);
+    return savingNs > marginBetween(before.busyNs, after.busyNs) && !isSlower ? std::optional(savingNs) : std::nullopt;
+}
+
+std::optional<double> Optimization::stepAfterNs() const {
+    if (!after) return std::nullopt;
+    return paired ? paired->ownNs - paired->savingNs : after->wholeNs.median;
+}
+
+std::optional<double> Optimization::marginNs() const {
+    if (!after) return std::nullopt;
+    return paired ? paired->marginNs : stepMarginNs(before, *after);
+}
+
+bool Optimization::isStepSlower() const { return after && *stepAfterNs() - stepBeforeNs() > *marginNs(); }
 
 bool Optimization::isPacedByHost() const {
     constexpr double kLeastShareOfStep = 0.02;
-    return after && std::max(before.waitingNs, after->waitingNs) >
-                        std::max(std::abs(before.busyNs.median - after->busyNs.median) / 2,
-                                 kLeastShareOfStep * before.wholeNs.median);
+    const bool isShownByPairs = paired && std::abs(paired->savingNs) > paired->marginNs;
+    return after && !isShownByPairs &&
+           std::max(before.waitingNs, after->waitingNs) >
+               std::max(std::abs(before.busyNs.median - after->busyNs.median) / 2,
+                        kLeastShareOfStep * before.wholeNs.median);
 }
 
 } // namespace ks

@@ -16,6 +16,9 @@ struct KernelGain {
     double beforeNs = 0, predictedNs = 0;
     std::optional<double> measuredNs;
     bool isConfirmed = false;
+
+    /// A matrix template in place of cuBLAS, which has no config. It has no measured gain of its own.
+    bool isProduct() const { return changes.front().own.size() == 0; }
 };
 
 /// Sets what the real program showed of `gain`.
@@ -24,24 +27,44 @@ void confirm(KernelGain& gain, const SteadyState& before, const SteadyState& aft
 /// Of the difference between two medians, at about 95%.
 double marginBetween(const Distribution& first, const Distribution& second);
 
+/// Steps of one process, with no recorder, that took turns between the program's own configs and the winners.
+struct PairedSteps {
+    std::size_t count = 0;
+    double ownNs = 0, savingNs = 0; ///< Medians: of the step, and of the difference within a pair.
+    double marginNs = 0;            ///< Of that difference, at about 95%.
+};
+
+/// Those at one position are a pair.
+PairedSteps pairedStepsOf(const std::vector<double>& ownNs, const std::vector<double>& tunedNs);
+
+/// How much less the GPU works in a step, if that is beyond the noise and the step is no slower.
+std::optional<double> clearSavingNs(const StepTimes& before, const StepTimes& after);
+
 /// The result of `optimize`.
 struct Optimization {
     std::string directory;
     StepTimes before;
-    std::optional<StepTimes> after; ///< Nothing where no winner is kept.
+    std::optional<StepTimes> after;    ///< Nothing where no winner is kept.
+    std::optional<PairedSteps> paired; ///< The step is judged by these where there are any, and else by the recordings.
     std::optional<double> predictedStepSavingNs;
-    std::vector<KernelGain> gains; ///< The largest first.
+    std::optional<double>
+        templatesSavingNs;           ///< Of the GPU's work in a step, by all the matrix templates that are kept.
+    std::vector<std::string> reruns; ///< Why the program had each run after its first.
+    std::vector<KernelGain> gains;   ///< The largest first.
     std::map<std::string, std::string> skipped;
     std::vector<std::string> warnings;
     std::size_t kernelsSearched = 0, kernelsRemembered = 0, kernelsLeft = 0, configsTried = 0;
 
     struct Seconds {
-        double recording = 0, exporting = 0, searching = 0, checking = 0, confirming = 0;
+        double recording = 0, exporting = 0, searching = 0, checking = 0, confirming = 0, racingProducts = 0;
     } seconds;
 
-    /// Of the difference between the two median steps, at about 95%, with the drift of a host that the GPU waits for.
+    double stepBeforeNs() const { return paired ? paired->ownNs : before.wholeNs.median; }
+    std::optional<double> stepAfterNs() const;
+    /// Of the difference between those, at about 95%. For recordings it covers the drift of a host that the GPU waits
+    /// for.
     std::optional<double> marginNs() const;
-    /// The GPU waits for the host long enough to hide what its kernels gained.
+    /// The GPU waits for the host long enough to hide what its kernels gained, and no pairs show that gain.
     bool isPacedByHost() const;
     /// By more than its margin.
     bool isStepSlower() const;

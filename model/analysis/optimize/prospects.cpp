@@ -4,6 +4,9 @@
 #include "model/analysis/steps/step_breakdown.h"
 #include "model/core/text/text.h"
 
+#include <cmath>
+#include <set>
+
 namespace ks {
 namespace {
 
@@ -32,6 +35,19 @@ StepTimes stepTimesOf(const Interpretation& meaning, std::vector<double> lengths
     }
     if (busyNs.empty()) return {describe(std::move(lengthsNs))};
     return {describe(std::move(lengthsNs)), describe(std::move(busyNs)), median(std::move(waitingNs))};
+}
+
+/// A template costs the host more than a call of cuBLAS does, so here the host is taken to be as fast as it is alone.
+bool doProductsPaceStep(const Interpretation& meaning, const SteadyState& steady) {
+    constexpr double kLeastShareOfStep = 0.01;
+    const CategoryId products = meaning.categoryNamed("gemm");
+    std::set<StringId> names;
+    for (const GpuEvent& gpu : meaning.trace().gpuEvents) {
+        if (meaning.categoryIdOf(gpu) == products) names.insert(meaning.trace().events.name[gpu.event]);
+    }
+    std::map<std::string, double> shares;
+    for (const StringId name : names) shares.emplace(meaning.trace().strings[name], kTrialShare);
+    return stepSavingNs(meaning, shares).value_or(INFINITY) >= kLeastShareOfStep * steady.step.wholeNs.median;
 }
 
 } // namespace
@@ -77,7 +93,7 @@ SteadyState steadyStateOf(const Interpretation& meaning) {
 Prospects findProspects(const Interpretation& meaning, const SteadyState& steady) {
     double gpuNs = 0;
     for (const auto& entry : steady.kernels) gpuNs += entry.second.eachStepNs.median;
-    Prospects prospects;
+    Prospects prospects{.productsPaceStep = doProductsPaceStep(meaning, steady)};
     for (const auto& [name, kernel] : steady.kernels) {
         const double ns = kernel.eachStepNs.median;
         if (ns < kLeastShare * gpuNs)

@@ -33,6 +33,7 @@ SteadyState steadyStateOf(const Interpretation& meaning);
 struct Prospects {
     std::vector<std::string> worthwhile;
     std::map<std::string, std::string> skipped; ///< Why, by name.
+    bool productsPaceStep = false;              ///< Faster matrix products could shorten it.
 };
 Prospects findProspects(const Interpretation& meaning, const SteadyState& steady);
 

@@ -21,7 +21,8 @@ double keptTotal(const Optimization& result, const std::function<double(const Ke
 double predictedNs(const Optimization& result) { return keptTotal(result, &KernelGain::predictedNs); }
 
 double measuredNs(const Optimization& result) {
-    return keptTotal(result, [](const KernelGain& gain) { return gain.measuredNs.value_or(0); });
+    return keptTotal(result, [](const KernelGain& gain) { return gain.measuredNs.value_or(0); }) +
+           result.templatesSavingNs.value_or(0);
 }
 
 std::string describeChanges(const KernelGain& gain) {
@@ -51,6 +52,7 @@ std::string describeShift(const char* what, double beforeNs, double afterNs, dou
 } // namespace
 
 std::string describeChange(const Params& own, const Params& winner) {
+    if (own.size() == 0) return "cuBLAS → " + winner.text();
     std::vector<std::string> parts;
     for (const auto& [name, value] : winner) {
         const Value* before = own.find(name);
@@ -61,7 +63,7 @@ std::string describeChange(const Params& own, const Params& winner) {
 }
 
 std::string verdictOf(const Optimization& result) {
-    const double beforeNs = result.before.wholeNs.median;
+    const double beforeNs = result.stepBeforeNs();
     if (!result.after) {
         return fmt::format("The step stays at {}: {}.", formatTime(beforeNs),
                            !result.gains.empty()    ? "no winner was faster in the program itself"
@@ -71,11 +73,10 @@ std::string verdictOf(const Optimization& result) {
                                : "no Triton kernel on its critical path has time to give");
     }
     const StepTimes &before = result.before, &after = *result.after;
-    if (!result.isPacedByHost()) return describeShift("The step", beforeNs, after.wholeNs.median, *result.marginNs());
-    const bool isStepClear = std::abs(beforeNs - after.wholeNs.median) > *result.marginNs();
-    return (isStepClear ? describeShift("The step", beforeNs, after.wholeNs.median, *result.marginNs())
-                        : "The step shows no clear change, since the host paces it.") +
-           ' ' +
+    std::string step = describeShift("The step", beforeNs, *result.stepAfterNs(), *result.marginNs());
+    const bool isStepClear = std::abs(beforeNs - *result.stepAfterNs()) > *result.marginNs();
+    if (!result.isPacedByHost()) return step;
+    return (isStepClear ? step : "The step shows no clear change, since the host paces it.") + ' ' +
            describeShift("The GPU's work in each step", before.busyNs.median, after.busyNs.median,
                          marginBetween(before.busyNs, after.busyNs));
 }
@@ -98,12 +99,21 @@ std::vector<Column<KernelGain>> gainColumns() {
 
 std::vector<std::string> detailsOf(const Optimization& result) {
     std::vector<std::string> lines;
-    if (result.isPacedByHost())
+    if (result.isPacedByHost() && !result.paired)
         lines.push_back(fmt::format(
             "The step went from {} to {} (± {}), of which the GPU waited for the host for {} and {}. The host's speed "
             "varies between runs, and recording slows it. The step gains as far as the host keeps up.",
             formatTime(result.before.wholeNs.median), formatTime(result.after->wholeNs.median),
             formatTime(*result.marginNs()), formatTime(result.before.waitingNs), formatTime(result.after->waitingNs)));
+    if (result.paired)
+        lines.push_back(fmt::format(
+            "The step's time is from {} of steps, with the winners and without, in one run with no recorder.",
+            counted(result.paired->count, "pair")));
+    for (const std::string& reason : result.reruns)
+        lines.push_back(fmt::format("The program ran once more: {}.", reason));
+    if (result.templatesSavingNs)
+        lines.push_back(fmt::format("The matrix templates, with what Inductor fused into them, save {} of each step.",
+                                    formatTime(*result.templatesSavingNs)));
     if (result.after)
         lines.push_back(fmt::format("The tuned kernels take {} less in each step; {} was predicted.",
                                     formatTime(measuredNs(result)), formatTime(predictedNs(result))));
@@ -130,9 +140,10 @@ Report optimizationReport(const Optimization& result) {
     const Optimization::Seconds& seconds = result.seconds;
     report.addLead(verdictOf(result)).named("summary");
     report
-        .addFigures({{inJson("step.before_us", Format::Time), result.before.wholeNs.median},
-                     {inJson("step.after_us", Format::Time), result.after ? result.after->wholeNs.median : Cell()},
+        .addFigures({{inJson("step.before_us", Format::Time), result.stepBeforeNs()},
+                     {inJson("step.after_us", Format::Time), result.stepAfterNs()},
                      {inJson("step.margin_us", Format::Time), result.marginNs()},
+                     {inJson("step.pairs"), result.paired ? result.paired->count : 0},
                      {inJson("step.busy_before_us", Format::Time), result.before.busyNs.median},
                      {inJson("step.busy_after_us", Format::Time), result.after ? result.after->busyNs.median : Cell()},
                      {inJson("step.predicted_saving_us", Format::Time), result.predictedStepSavingNs},
@@ -147,6 +158,8 @@ Report optimizationReport(const Optimization& result) {
                      {inJson("seconds.searching"), seconds.searching},
                      {inJson("seconds.checking"), seconds.checking},
                      {inJson("seconds.confirming"), seconds.confirming},
+                     {inJson("seconds.racing_products"), seconds.racingProducts},
+                     {inJson("reruns"), Cell::structure(result.reruns)},
                      {inJson("skipped"), Cell::structure(result.skipped)}})
         .only(kJson);
     report.addRows({result.gains, gainColumns()}).named("kernels").only(kJson | (result.gains.empty() ? 0U : kPeople));

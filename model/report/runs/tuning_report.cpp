@@ -15,7 +15,8 @@ constexpr std::size_t kLongestKernel = 44;
 std::string describeFate(const TuningResult& result, const CaseGain& gain) {
     if (!gain.applied) return "not tried";
     const KernelGain& tried = result.optimization->gains[*gain.applied];
-    return tried.isConfirmed ? fmt::format("kept: {} a step", formatTime(tried.measuredNs.value_or(0))) : "dropped";
+    if (!tried.isConfirmed) return "dropped";
+    return tried.measuredNs ? fmt::format("kept: {} a step", formatTime(*tried.measuredNs)) : "kept";
 }
 
 } // namespace

@@ -26,6 +26,7 @@ struct BenchmarkOptions {
     int maxSpills = 16;
     std::optional<double> budgetSeconds;
     std::optional<double> peakGbps;
+    int restingProcesses = 0; ///< Others on the GPU that are known to launch nothing.
 
     std::vector<std::string> kernels; ///< Names or regular expressions; empty for all.
     std::vector<std::string> shapes;

@@ -228,7 +228,7 @@ void CaseTuner::noteHealth(const Measured& measured) {
         warn(fmt::format("The GPU's clock was held back by {} while {} was timed; its times may be long.", reason,
                          spec().name));
     }
-    if (health.otherProcesses > 0) {
+    if (health.otherProcesses > m_context.options.restingProcesses) {
         warn("Another process was using the GPU; times may be long and noisy.");
         m_worthCaching = false;
     }

@@ -1,6 +1,6 @@
 """Writes the Triton kernels that this interpreter launches as a Kernelscope workload.
 
-`kernelscope export` starts it; `record --operators` and `apply` each start a part.
+`kernelscope export` starts it; `record --operators`, `optimize` and `apply` each start a part.
 Nothing here imports PyTorch or Triton before the program does.
 """
 
@@ -12,10 +12,11 @@ import os
 import sys
 from pathlib import Path
 
-from . import operators, winners
+from . import operators, session, winners
 from .after_import import after_import
 from .hooks import Hooks
 from .settings import Settings
+from .trial import Trial
 from .writer import Writer
 
 
@@ -39,16 +40,18 @@ def _leave_mark(path: str) -> None:
 def install() -> None:
     if mark := os.environ.get("KERNELSCOPE_TRITON_MARK"):
         after_import({"triton": lambda _: _leave_mark(mark)}, _complain)
-    if os.environ.get(winners.SWITCH, "").endswith(".py"):
-        _apply(Path(os.environ[winners.SWITCH]))
     if os.environ.get(operators.SWITCH):
         after_import(
             {"torch": lambda torch: operators.Operators(torch).start()},
             lambda _, error: _complain("operators are not recorded", error),
         )
-    text = os.environ.get("KERNELSCOPE_EXPORT")
-    if not text:
-        return
-    settings = Settings.parse(text)
-    hooks = Hooks(settings, Writer(settings))
-    after_import(hooks.patches(), hooks.report_unsupported)
+    hooks = None
+    if text := os.environ.get("KERNELSCOPE_EXPORT"):
+        settings = Settings.parse(text)
+        hooks = Hooks(settings, Writer(settings))
+    if socket := os.environ.get(session.SWITCH):  # The other hooks go round these.
+        after_import(session.Session(Path(socket), Trial(hooks)).patches(), _complain)
+    if os.environ.get(winners.SWITCH, "").endswith(".py"):
+        _apply(Path(os.environ[winners.SWITCH]))
+    if hooks is not None:
+        after_import(hooks.patches(), hooks.report_unsupported)

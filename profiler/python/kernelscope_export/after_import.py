@@ -9,11 +9,19 @@ from types import ModuleType
 from typing import Any
 
 Patch = Callable[[Any], None]
+OnFailure = Callable[[str, Exception], None]
+
+
+def _run(patch: Patch, on_failure: OnFailure, module: ModuleType) -> None:
+    try:
+        patch(module)
+    except Exception as error:
+        on_failure(module.__name__, error)
 
 
 class _Finder:
-    def __init__(self, patches: dict[str, Patch], on_failure: Callable[[str, Exception], None]) -> None:
-        self.patches, self.on_failure = patches, on_failure
+    def __init__(self) -> None:
+        self.patches: dict[str, list[tuple[Patch, OnFailure]]] = {}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -29,14 +37,26 @@ class _Finder:
 
         def execute_and_patch(module: ModuleType) -> None:
             execute(module)
-            try:
-                self.patches[name](module)
-            except Exception as error:
-                self.on_failure(name, error)
+            for patch, on_failure in self.patches[name]:
+                _run(patch, on_failure, module)
 
         loader.exec_module = execute_and_patch
         return spec
 
 
-def after_import(patches: dict[str, Patch], on_failure: Callable[[str, Exception], None]) -> None:
-    sys.meta_path.insert(0, _Finder(patches, on_failure))
+_finder = _Finder()
+
+
+def after_import(patches: dict[str, Patch], on_failure: OnFailure) -> None:
+    """Patches of one module run in the order in which they were given."""
+    if _finder not in sys.meta_path:
+        sys.meta_path.insert(0, _finder)
+    for name, patch in patches.items():
+        _finder.patches.setdefault(name, []).append((patch, on_failure))
+
+
+def if_imported(patches: dict[str, Patch], on_failure: OnFailure) -> None:
+    """For a program that is under way."""
+    for name, patch in patches.items():
+        if name in sys.modules:
+            _run(patch, on_failure, sys.modules[name])

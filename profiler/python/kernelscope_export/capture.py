@@ -9,9 +9,10 @@ import runpy
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
-from . import device_memory, sensitivity
+from . import descriptors, device_memory, sensitivity
 from .launch import Argument, Launch, Unsupported
 from .owners import Owner
 from .pointer_use import trace_pointers
@@ -144,7 +145,9 @@ class Capture:
             def moved(value: Any) -> Any:
                 if isinstance(value, tuple):
                     return tuple(map(moved, value))
-                tensor = value.base if type(value).__name__ == "TensorWrapper" else value
+                if descriptors.is_descriptor(value):
+                    return descriptors.with_base(value, SimpleNamespace(data_ptr=lambda: moved(value.base)))
+                tensor = descriptors.tensor_in(value)
                 base = tensor.untyped_storage().data_ptr() if hasattr(tensor, "untyped_storage") else None
                 return copies[base] + tensor.data_ptr() - base if base in copies else value
 

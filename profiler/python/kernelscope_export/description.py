@@ -31,6 +31,10 @@ def view_entry(argument: Argument, storage: Storage, buffer: str) -> Json:
     if remainder:
         raise Unsupported(f"{argument.name} views another argument's memory as a narrower type, off its alignment")
     entry = {"buffer": buffer, "access": storage.access, "offset": offset}
+    if argument.descriptor is not None:
+        if tensor.element_size() != size:
+            raise Unsupported(f"{argument.name} is a TMA descriptor of another argument's memory, as another type")
+        return entry | argument.descriptor
     if tensor.element_size() != size:
         return entry | {"shape": [max(1, span(tensor) * tensor.element_size() // size)]}
     return entry | {"shape": list(tensor.shape) or [1], "strides": list(tensor.stride()) or [1]}

@@ -10,7 +10,7 @@ from typing import Any
 
 from .launch import Unsupported
 
-_L2_CACHE_SIZE = 38
+_L2_CACHE_SIZE, _COMPUTE_MODE = 38, 20
 _MOST_COPIES = 10  # Of a launch's memory while it is examined, counting the temporaries.
 
 
@@ -34,11 +34,19 @@ def synchronize() -> None:
     _call("cuCtxSynchronize")
 
 
-def cache_bytes() -> int:
-    device, size = ctypes.c_int(), ctypes.c_int()
+def _attribute(number: int) -> int:
+    device, value = ctypes.c_int(), ctypes.c_int()
     _call("cuCtxGetDevice", ctypes.byref(device))
-    _call("cuDeviceGetAttribute", ctypes.byref(size), _L2_CACHE_SIZE, device)
-    return size.value
+    _call("cuDeviceGetAttribute", ctypes.byref(value), number, device)
+    return value.value
+
+
+def cache_bytes() -> int:
+    return _attribute(_L2_CACHE_SIZE)
+
+
+def admits_other_processes() -> bool:
+    return _attribute(_COMPUTE_MODE) == 0
 
 
 def is_capturing(stream: int) -> bool:

@@ -6,6 +6,7 @@ import collections
 import contextlib
 import functools
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -17,9 +18,11 @@ from .history import MOST_LAUNCHES, Touch, touch_of
 from .kernel_module import module_text
 from .launch import Launch, Unsupported
 from .owners import CANDIDATES_KEY, AutotunerOwner, InductorOwner, JitOwner, Owner
+from .patching import Patches
+from .products import Products
 from .recipe import recipe
 from .settings import Json, Settings
-from .winners import config_values
+from .winners import config_values, is_compiling
 from .writer import Writer
 
 TRIED_WITH = "PyTorch 2.11 and Triton 3.6"
@@ -38,25 +41,6 @@ class _ThreadState(threading.local):
     history: collections.deque[list[Touch]] | None = None  # Only in a compiled graph, where all work is seen.
 
 
-def _wrap(holder: Any, name: str, wrapper: Callable[..., Any]) -> None:
-    """`wrapper` gets the original first."""
-    original = getattr(holder, name)
-
-    @functools.wraps(original)
-    def wrapped(*arguments: Any, **keywords: Any) -> Any:
-        return wrapper(original, *arguments, **keywords)
-
-    setattr(holder, name, wrapped)
-
-
-def _forget_static_kernels(module: Any) -> None:
-    """Inductor's static launcher bypasses Triton's, and keeps no cubin.
-
-    It has a setting, but that is part of the key of every cached graph, so the program would be compiled again.
-    """
-    module.TritonBundler.load_autotuners = lambda _: []
-
-
 def _reason(error: Exception) -> str:
     return str(error) if isinstance(error, Unsupported) else f"{type(error).__name__}: {error}"
 
@@ -64,23 +48,34 @@ def _reason(error: Exception) -> str:
 class Hooks:
     def __init__(self, settings: Settings, writer: Writer) -> None:
         self.settings, self.writer = settings, writer
-        self.state = _ThreadState()
+        self.state, self.changes = _ThreadState(), Patches()
+        self.products = Products(settings.products, settings.most_bytes) if settings.products else None
         self.kernels: dict[int, Any] = {}  # By the driver's handle.
         self.known: dict[Any, str | None] = {}  # By layout: the workload's id, or None where it failed.
         self.uses: dict[str, tuple[set[str], set[str], bool]] = {}  # By the kernel's hash.
         self.layouts: collections.Counter[str] = collections.Counter()  # By the kernel's name.
 
     def patches(self) -> dict[str, Patch]:
+        wrap = self.changes.wrap
         return {
             "torch": self.patch_torch,
-            "triton.compiler.compiler": lambda module: _wrap(module.CompiledKernel, "_init_handles", self.on_load),
+            "triton.compiler.compiler": lambda module: wrap(module.CompiledKernel, "_init_handles", self.on_load),
             "triton.backends.nvidia.driver": self.patch_launcher,
-            "triton.runtime.jit": lambda module: _wrap(module.JITFunction, "run", self.owned_by(JitOwner)),
+            "triton.runtime.jit": lambda module: wrap(module.JITFunction, "run", self.owned_by(JitOwner)),
             "triton.runtime.autotuner": self.patch_autotuner,
             "torch._inductor.runtime.triton_heuristics": self.patch_inductor,
-            "torch._inductor.triton_bundler": _forget_static_kernels,
-            "torch._inductor.output_code": lambda module: _wrap(module.CompiledFxGraph, "__call__", self.on_graph),
+            "torch._inductor.triton_bundler": self.forget_static_kernels,
+            "torch._inductor.kernel.mm": lambda _: self.patch_products("mm", "addmm"),
+            "torch._inductor.kernel.bmm": lambda _: self.patch_products("bmm"),
+            "torch._inductor.output_code": lambda module: wrap(module.CompiledFxGraph, "__call__", self.on_graph),
         }
+
+    def remove(self) -> None:
+        """Ends the export, and leaves the program's functions as they were."""
+        self.changes.undo()
+        self.writer.close()
+        if self.products is not None and self.products.found:
+            self.products.write()
 
     def report_unsupported(self, module: str, error: Exception) -> None:
         self.writer.complain(f"{module} is not as in {TRIED_WITH}, which the exporter was tried with: {error}")
@@ -97,14 +92,14 @@ class Hooks:
             torch.cuda._lazy_call(record_history)
 
     def patch_launcher(self, module: Any) -> None:
-        _wrap(module.CudaLauncher, "__call__", self.on_launch)
+        self.changes.wrap(module.CudaLauncher, "__call__", self.on_launch)
         launchers.build_ahead(module.CudaLauncher)
 
     def patch_autotuner(self, module: Any) -> None:
-        _wrap(module.Autotuner, "_bench", self.ignored)
-        _wrap(module.Autotuner, "run", self.owned_by(AutotunerOwner))
+        self.changes.wrap(module.Autotuner, "_bench", self.ignored)
+        self.changes.wrap(module.Autotuner, "run", self.owned_by(AutotunerOwner))
         if self.settings.searched is not None:
-            _wrap(module.Heuristics, "run", self.with_heuristics)
+            self.changes.wrap(module.Heuristics, "run", self.with_heuristics)
 
     def patch_inductor(self, module: Any) -> None:
         def keep_candidates(original: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -113,14 +108,31 @@ class Hooks:
                 given["inductor_meta"][CANDIDATES_KEY] = [config_values(config) for config in given["configs"]]
             return original(*arguments, **keywords)
 
-        self.writer.name_interpreter()
         for needed in ("_precompile_config", "precompile"):
             getattr(module.CachingAutotuner, needed)
-        _wrap(module.CachingAutotuner, "bench", self.ignored)
-        _wrap(module.CachingAutotuner, "run", self.owned_by(InductorOwner))
-        _wrap(module, "check_autotune_cache", keep_candidates)
+        self.changes.wrap(module.CachingAutotuner, "bench", self.ignored)
+        self.changes.wrap(module.CachingAutotuner, "run", self.owned_by(InductorOwner))
+        self.changes.wrap(module, "check_autotune_cache", keep_candidates)
         if hasattr(module, "StaticTritonCompileResult"):
-            module.StaticTritonCompileResult.can_statically_launch = lambda *_, **__: None
+            self.changes.put(module.StaticTritonCompileResult, "can_statically_launch", lambda *_, **__: None)
+
+    def forget_static_kernels(self, module: Any) -> None:
+        """Inductor's static launcher bypasses Triton's, and keeps no cubin.
+
+        It has a setting, but that is part of the key of every cached graph, so the program would be compiled again.
+        """
+        self.changes.put(module.TritonBundler, "load_autotuners", lambda _: [])
+
+    def patch_products(self, *operators: str) -> None:
+        for operator in operators if self.products is not None else ():
+            calls = sys.modules["torch._inductor.select_algorithm"].extern_kernels
+            self.changes.wrap(calls, operator, functools.partial(self.on_product, operator))
+
+    def on_product(self, operator: str, original: Any, /, *operands: Any, **keywords: Any) -> Any:
+        if not is_compiling() and self.products is not None and self.writer.claim():
+            with self.writer.lock, self.leaving_out(operator), self.setting("ignoring", True):
+                self.products.note(operator, operands, keywords)
+        return original(*operands, **keywords)
 
     @contextlib.contextmanager
     def setting(self, name: str, value: Any) -> Iterator[None]:
@@ -219,13 +231,15 @@ class Hooks:
         with contextlib.suppress(Exception):  # The kernel is already listed as left out.
             if launch.kernel.hash not in self.uses:
                 self.uses[launch.kernel.hash] = accessed(launch)
-            written = self.uses[launch.kernel.hash][1]
+            read, written, _ = self.uses[launch.kernel.hash]
             touches = {
                 one.name: touch_of(one.value, one.name in written) for one in launch.arguments() if one.is_tensor
             }
             if kernel_id is not None:
                 self.writer.note_history(kernel_id, tuple(history), touches)
             history.append(list(touches.values()))
+            if self.products is not None:
+                self.products.note_launch(launch, read, written)
 
     def begin_capture(self, launch: Launch, layout: Any, stream: int) -> Capture:
         if device_memory.is_capturing(stream):
@@ -236,7 +250,8 @@ class Hooks:
         with self.setting("ignoring", True):
             if self.settings.searched is not None:
                 self.layouts[launch.kernel.name] += 1
-                self.writer.add_recipe(recipe(owner, launch, self.state.derives_constants), module_text(launch.kernel))
+                made = recipe(owner, launch, self.state.derives_constants)
+                self.writer.add_recipe(made, module_text(launch.kernel, made["tiles"]))
                 candidates = [Candidate(owner.chosen(launch.kernel), launch)]
             else:
                 candidates = self.candidates(owner, launch)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import inspect
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from .launch import Unsupported
+from .settings import Json
 from .winners import is_users_function, reachable
 
 _OPTIONS = (
@@ -40,14 +42,15 @@ def _definition(function: Any) -> str:
     return f"@_import('triton').jit(noinline={bool(function.noinline)})\n{function.src}"
 
 
-def module_text(kernel: Any) -> str:
-    """`kernel` is Triton's CompiledKernel."""
+def module_text(kernel: Any, tiles: Sequence[Json] = ()) -> str:
+    """`kernel` is Triton's CompiledKernel, and `tiles` are those of its recipe."""
     source, metadata = kernel.src, kernel.metadata
     names = reachable(source.fn)
     functions = {name: value for name, value in names.items() if is_users_function(value)}
     options = {name: getattr(metadata, name) for name in _OPTIONS if hasattr(metadata, name)}
     facts = {
         "SIGNATURE": dict(source.signature),
+        "DESCRIPTORS": [(tile["blocks"], tile["descriptors"]) for tile in tiles if "descriptors" in tile],
         "CONSTANTS": dict(source.constants),
         "ATTRIBUTES": dict(source.attrs),
         "OPTIONS": options | {"extern_libs": dict(getattr(metadata, "extern_libs", None) or ())},

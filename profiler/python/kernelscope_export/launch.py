@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from . import descriptors
 from .settings import Json
 
 _INDUCTOR_PREFIXES = ("triton_poi_", "triton_red_", "triton_per_")
@@ -22,6 +23,7 @@ class Argument:
     name: str
     type: str  # Triton's: "*bf16", "i32".
     value: Any
+    descriptor: Json | None = None  # Where the kernel gets a TMA descriptor of the tensor: those members of its view.
 
     @property
     def is_tensor(self) -> bool:
@@ -45,7 +47,10 @@ class Launch:
             raise Unsupported("this Triton passes arguments in a way that the exporter does not know")
         folded = self.folded_names()
         pairs = zip(signature.items(), self.values, strict=True)
-        return [one for (name, kind), value in pairs if name not in folded for one in _flatten(name, kind, value)]
+        layouts = iter(getattr(self.kernel.metadata, "tensordesc_meta", None) or ())
+        return [
+            one for (name, kind), value in pairs if name not in folded for one in _flatten(name, kind, value, layouts)
+        ]
 
     def folded_names(self) -> set[Any]:
         """Before 3.3, Triton compiles in an integer that equals 1, or None, and yet keeps it in the signature."""
@@ -54,7 +59,7 @@ class Launch:
 
     def layout(self) -> tuple[Any, ...]:
         """Equal for launches that do the same work on other data."""
-        tensors = [value for value in self.values if hasattr(value, "untyped_storage")]
+        tensors = [value for value in map(descriptors.tensor_in, self.values) if hasattr(value, "untyped_storage")]
         storages = [tensor.untyped_storage().data_ptr() for tensor in tensors]
         # Inductor compiles static sizes and strides into its kernels, whatever shape a tensor then claims.
         is_static = self.kernel.name.startswith(_INDUCTOR_PREFIXES) and "ks0" not in self.kernel.src.signature
@@ -68,8 +73,6 @@ class Launch:
         if getattr(metadata, "launch_cooperative_grid", False):
             raise Unsupported("it needs a cooperative launch, which the engine cannot make")
         for argument in self.arguments():
-            if argument.type.startswith(("tensordesc", "nvTmaDesc")):
-                raise Unsupported(f"{argument.name} is a TMA descriptor made on the host, which the engine cannot pass")
             if argument.is_tensor:
                 if not argument.value.is_cuda:
                     raise Unsupported(f"{argument.name} is in host memory")
@@ -79,13 +82,25 @@ class Launch:
                 raise Unsupported(f"{argument.name} is a pointer, not a tensor, so its size is unknown")
 
 
-def _flatten(name: str, kind: Any, value: Any) -> Iterator[Argument]:
+def _flatten(name: str, kind: Any, value: Any, layouts: Iterator[Json]) -> Iterator[Argument]:
     if isinstance(kind, tuple):
         for index, (item_kind, item) in enumerate(zip(kind, value, strict=True)):
-            yield from _flatten(f"{name}_{index}", item_kind, item)
+            yield from _flatten(f"{name}_{index}", item_kind, item, layouts)
+    elif kind.startswith("tensordesc"):
+        yield from _descriptor_arguments(name, value, next(layouts, None))
     elif kind != "constexpr":
-        # triton.reinterpret() wraps a tensor to give it another type.
-        yield Argument(name, kind, value.base if type(value).__name__ == "TensorWrapper" else value)
+        yield Argument(name, kind, descriptors.tensor_in(value))
+
+
+def _descriptor_arguments(name: str, value: Any, compiled: Json | None) -> Iterator[Argument]:
+    if compiled is None:
+        raise Unsupported(f"{name} is a tensor descriptor, and this GPU has no TMA")
+    if not descriptors.is_plain(value, compiled):
+        raise Unsupported(f"{name} is a TMA descriptor that converts or gathers what it moves")
+    view = {"shape": list(value.shape), "strides": list(value.strides), "nan_padding": value.padding == "nan"}
+    yield Argument(name, "*", descriptors.tensor_in(value), view | {"tensor_map": descriptors.layout_of(compiled)})
+    yield from (Argument(f"{name}_shape{axis}", "i32", size) for axis, size in enumerate(value.shape))
+    yield from (Argument(f"{name}_stride{axis}", "i64", size) for axis, size in enumerate(value.strides))
 
 
 _SCALAR_TYPES = {"i1": "u8", "u1": "u8", "f32": "fp32"} | {

@@ -25,7 +25,7 @@ def trace_pointers(ir: str) -> PointerUse:
     header = re.search(r"^\s*tt\.func public .*$", ir, re.MULTILINE)
     if header is None:
         return PointerUse(complete=False)
-    parameters = re.findall(rf"({_VALUE}): (!tt\.ptr)?", header.group())
+    parameters = re.findall(rf"({_VALUE}): (!tt\.(?:ptr|tensordesc))?", header.group())
     origins = {name: {index} for index, (name, is_pointer) in enumerate(parameters) if is_pointer}
 
     for line in ir[header.end() :].splitlines():

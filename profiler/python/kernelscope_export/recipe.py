@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from . import winners
+from . import descriptors, winners
 from .launch import Launch, Unsupported
 from .owners import AutotunerOwner, InductorOwner, JitOwner, Owner
 from .settings import Json
@@ -28,6 +28,10 @@ class _Space:
 
     def grid(self, config: Json) -> Any:
         raise NotImplementedError
+
+    def descriptor_blocks(self, config: Json) -> Json:
+        """The block shapes of its TMA descriptors, where they follow the config."""
+        return {}
 
 
 def _read_options(function: Any, config: Json) -> Json:
@@ -79,13 +83,26 @@ class _AutotunerSpace(_Space):
     """The program is written for the block sizes that it lists: it may size a buffer by them, or leave out a mask."""
 
     def __init__(self, owner: AutotunerOwner, launch: Launch, derives_constants: bool) -> None:
-        if any(config.pre_hook for config in owner.tuner.configs):
-            raise Unsupported("its configs have a pre_hook, which a search cannot run")
         self.function, self.given_grid = launch.kernel.src.fn, owner.named["grid"]
         self.named = dict(zip(launch.kernel.src.signature, launch.values, strict=True))
         self.listed = [] if derives_constants else owner.candidates()
         self.match = winners.autotuner_match(owner.tuner, owner.named)
         self.layout = winners.jit_layout(self.function, self.named)
+        self.hooked = [(config, self.blocks_under(config)) for config in owner.tuner.configs if config.pre_hook]
+
+    def blocks_under(self, config: Any) -> Json:
+        has_descriptors = any(map(descriptors.is_descriptor, self.named.values()))
+        blocks = descriptors.blocks_after_hook(config, self.named) if has_descriptors else None
+        if blocks is None:
+            raise Unsupported("its configs have a pre_hook that does more than size TMA descriptors")
+        return blocks
+
+    def descriptor_blocks(self, config: Json) -> Json:
+        wanted = winners.fixed_part(self.function, config)
+        for listed, blocks in self.hooked:
+            if winners.fixed_part(self.function, winners.config_values(listed)) == wanted:
+                return blocks
+        return {}
 
     def tiles(self, own: Json) -> Iterable[Json]:
         names = [name for name in own if _is_block(name, own[name])] + list(_read_options(self.function, own))
@@ -132,6 +149,8 @@ def recipe(owner: Owner, launch: Launch, derives_constants: bool) -> Json:
     for blocks in space.tiles(own):
         with contextlib.suppress(Exception):  # A size that the program's grid function refuses.
             tiles.append({"blocks": blocks, "grid": [*map(int, space.grid(own | blocks)), 1, 1][:3]})
+            if shapes := space.descriptor_blocks(own | blocks):
+                tiles[-1]["descriptors"] = shapes
     if not any(tile["blocks"].items() <= own.items() for tile in tiles):
         raise Unsupported("the grid of its own config cannot be worked out")
     ttir = launch.kernel.asm.get("ttir", "")

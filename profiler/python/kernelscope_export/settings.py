@@ -18,6 +18,7 @@ class Settings:
     memory_snapshot: bool
     references: dict[str, str]  # By kernel: FUNCTION, MODULE:FUNCTION or FILE.py:FUNCTION.
     searched: frozenset[str] | None = None  # For `optimize`: the only kernels to export, each with a recipe.
+    products: Path | None = None  # For `optimize`: where its matrix products go.
 
     @staticmethod
     def parse(text: str) -> Settings:
@@ -25,8 +26,15 @@ class Settings:
         directory = Path(given["directory"])
         names = directory / "searched.json"
         searched = frozenset(json.loads(names.read_bytes())) if names.exists() else None
+        products = Path(given["products"]) if given.get("products") else None
         return Settings(
-            directory, given["name"], given["most_bytes"], given["memory_snapshot"], given["references"], searched
+            directory,
+            given["name"],
+            given["most_bytes"],
+            given["memory_snapshot"],
+            given["references"],
+            searched,
+            products,
         )
 
     def extra_configs(self) -> list[Json]:

@@ -186,17 +186,33 @@ def _given_constants(function: Any, named: Json) -> Json:
     return {one.name: named[one.name] for one in function.params if one.is_constexpr and one.name in named}
 
 
+def _described(value: Any) -> Any:
+    """The tensor of a TMA descriptor; else the value itself."""
+    return value.base if hasattr(value, "block_shape") else value
+
+
 def autotuner_match(tuner: Any, named: Json) -> Json:
     """`named` has the caller's arguments. Triton chooses once for each key and set of types."""
     function = jit_function(tuner)
     key = {name: named[name] for name in tuner.keys if name in named and not hasattr(named[name], "dtype")}
-    types = {name: str(named[name].dtype) for name in function.arg_names if hasattr(named.get(name), "dtype")}
+    tensors = {name: _described(named.get(name)) for name in function.arg_names}
+    types = {name: str(one.dtype) for name, one in tensors.items() if hasattr(one, "dtype")}
     return _match(function, _current_device(), "autotune", key, types, _given_constants(function, named))
 
 
 def direct_match(function: Any, signature: Json, constants: Any, attributes: Any, options: list[Any]) -> Json:
     """Triton compiles once for each of these. `options` has the program's values of OPTIONS."""
     return _match(function, _current_device(), "direct", signature, constants, attributes, options)
+
+
+def product_match(operator: str, dtype: Any, matrices: list[tuple[Any, Any]], device: int | None) -> Json:
+    """`matrices` has the sizes and the strides of the two that are multiplied."""
+    import torch
+
+    forms = [(list(map(int, sizes)), int(strides[-1]) == 1) for sizes, strides in matrices]
+    precision = torch.backends.cuda.matmul.fp32_precision if dtype == torch.float32 else ""
+    facts = digest((str(dtype), forms, precision))
+    return {"source": operator, "machine": machine(device), "torch": str(torch.__version__), "facts": facts}
 
 
 def integers(values: Iterable[Any]) -> list[int]:
@@ -210,7 +226,8 @@ def inductor_layout(tuner: Any, arguments: tuple[Any, ...]) -> Json:
 
 def jit_layout(function: Any, given: Json) -> Json:
     named = {one.name: one.default for one in function.params if one.has_default} | given
-    tensors = [named[name] for name in function.arg_names if hasattr(named.get(name), "storage_offset")]
+    values = [_described(named.get(name)) for name in function.arg_names]
+    tensors = [one for one in values if hasattr(one, "storage_offset")]
     return {
         "layout": digest([(str(one.dtype), tuple(one.shape), one.stride(), one.data_ptr() % 16) for one in tensors]),
         "constants": {name: repr(value) for name, value in _given_constants(function, named).items()},
@@ -303,16 +320,19 @@ def _say(message: str) -> None:
     print(f"kernelscope winners: {message}", file=sys.stderr)
 
 
-def _decide(kernel: Any, choose: Callable[[], Any], inductor_meta: Json | None = None) -> Any:
+def _attempt(choose: Callable[[], Any], inductor_meta: Json | None = None) -> Any:
     """Whatever fails here, the kernel runs as before."""
-    choice = None
     try:
-        if reason := obstacle(inductor_meta):
-            _say(f"kernels run as before: {reason}")
-        else:
-            choice = choose()
+        if not (reason := obstacle(inductor_meta)):
+            return choose()
+        _say(f"kernels run as before: {reason}")
     except Exception as error:
         _say(f"a kernel runs as before: {type(error).__name__}: {error}")
+    return None
+
+
+def _decide(kernel: Any, choose: Callable[[], Any], inductor_meta: Json | None = None) -> Any:
+    choice = _attempt(choose, inductor_meta)
     (_untuned if choice is None else _tuned).add(id(kernel))
     return choice
 
@@ -327,8 +347,14 @@ def _print_counts() -> None:
         _say(f"{len(_tuned)} kernels ran with a winner, and {len(_untuned - _tuned)} as before")
 
 
-def _inductor_launcher(tuner: Any, arguments: tuple[Any, ...]) -> Any:
+def launcher_of(tuner: Any, compiled: Any) -> Any:
     import torch
+
+    with torch.cuda.device(tuner.triton_meta["device"]):
+        return compiled.make_launcher()
+
+
+def inductor_launcher(tuner: Any, arguments: tuple[Any, ...]) -> Any:
     from torch._inductor.runtime.triton_heuristics import config_to_dict
 
     winner = _find(inductor_match(tuner) | inductor_layout(tuner, arguments))
@@ -344,16 +370,19 @@ def _inductor_launcher(tuner: Any, arguments: tuple[Any, ...]) -> Any:
     if (grid := _listed_grid(tuner, winner)) is not None:  # Inductor looks it up by warps and stages too.
         grid["config"] = config_to_dict(config)
         compiled.inductor_meta = compiled.inductor_meta | {"precomputed_grids": [grid]}
-    with torch.cuda.device(tuner.triton_meta["device"]):
-        return compiled.make_launcher()
+    return launcher_of(tuner, compiled)
 
 
-def _is_programs_launch(tuner: Any, keywords: Json) -> bool:
-    """What Inductor launches while it compiles can get into its caches, which runs without winners share."""
+def is_compiling() -> bool:
     import torch
 
-    is_compiling = torch._guards.TracingContext.try_get() is not None or tuner.inductor_meta.get("store_cubin")
-    return not (is_compiling or keywords.get("benchmark_run") or tuner.triton_interpret)
+    return torch._guards.TracingContext.try_get() is not None
+
+
+def is_programs_launch(tuner: Any, keywords: Json) -> bool:
+    """What Inductor launches while it compiles can get into its caches, which runs without winners share."""
+    is_for_compiler = is_compiling() or tuner.inductor_meta.get("store_cubin") or keywords.get("benchmark_run")
+    return not (is_for_compiler or tuner.triton_interpret)
 
 
 def patch_inductor(module: Any) -> None:
@@ -362,10 +391,12 @@ def patch_inductor(module: Any) -> None:
 
     @functools.wraps(run)
     def first_run(tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        if type(tuner) is tuner_type and not getattr(tuner, "_plugins", ()) and _is_programs_launch(tuner, keywords):
-            launcher = _decide(tuner, lambda: _inductor_launcher(tuner, arguments), tuner.inductor_meta)
+        if type(tuner) is tuner_type and not getattr(tuner, "_plugins", ()) and is_programs_launch(tuner, keywords):
+            launcher = _decide(tuner, lambda: inductor_launcher(tuner, arguments), tuner.inductor_meta)
             if launcher is not None:
                 tuner.launchers, tuner._cached_launcher = [launcher], None
+            if _is_winning_template(tuner):
+                _tuned.add(id(tuner))
             tuner.run = run.__get__(tuner)
         return run(tuner, *arguments, **keywords)
 
@@ -380,9 +411,9 @@ def patch_inductor(module: Any) -> None:
     tuner_type.__getstate__ = state_without_winner
 
 
-def _autotuner_config(tuner: Any, listed: list[Any], named: Json) -> Any:
+def autotuner_config(tuner: Any, launch: Json, listed: list[Any]) -> Any:
     function = jit_function(tuner)
-    winner = _find(autotuner_match(tuner, named) | jit_layout(function, named))
+    winner = _find(launch)
     if winner is None:
         return None
     alike = [one for one in listed if fixed_part(function, config_values(one)) == fixed_part(function, winner)]
@@ -403,8 +434,13 @@ def patch_autotuner(module: Any) -> None:
         listed = prune_configs(tuner, keywords)
         if len(tuner.configs) == 1 or "warmup" not in keywords:  # There is no choice, or this is no launch.
             return listed
-        vars(jit_function(tuner)).setdefault("_fallbacks", [])
-        config = _decide(tuner, lambda: _autotuner_config(tuner, list(listed), tuner.nargs | keywords))
+        function, named = jit_function(tuner), tuner.nargs | keywords
+        vars(function).setdefault("_fallbacks", [])
+
+        def choose() -> Any:
+            return autotuner_config(tuner, autotuner_match(tuner, named) | jit_layout(function, named), list(listed))
+
+        config = _decide(tuner, choose)
         return listed if config is None else [config]
 
     module.Autotuner.prune_configs = prune_to_winner
@@ -465,6 +501,86 @@ def patch_jit(module: Any) -> None:
     module.JITFunction._pack_args, module.JITFunction._do_compile = pack_with_winner, compile_what_fits
 
 
+# Matrix products. Inductor chooses between cuBLAS and a template of its own while it compiles.
+
+PRODUCTS = ("mm", "addmm", "bmm")
+
+
+def listed_templates(operator: str, inputs: Any) -> list[Any]:
+    """What max-autotune would try for a product, as Inductor's KernelTemplateChoices."""
+    from torch._inductor import config, ir
+    from torch._inductor.choices import InductorChoices
+    from torch._inductor.kernel.bmm import bmm_template
+    from torch._inductor.kernel.mm import mm_template
+    from torch._inductor.select_algorithm import realize_inputs
+
+    if operator == "addmm":  # A template takes a bias of the result's shape.
+        bias, left, right = inputs.nodes()
+        scalars = {name: inputs.get_scalar(name) for name in ("alpha", "beta")}
+        expanded = ir.ExpandView.create(realize_inputs(bias), inputs.output_layout().size)
+        inputs = type(inputs)([realize_inputs(expanded), left, right], scalars=scalars)
+    with config.patch(max_autotune_gemm=True):
+        return list(InductorChoices().get_ktc(inputs, bmm_template if operator == "bmm" else mm_template, operator))
+
+
+def template_with(listed: Any, config: Json) -> Any:
+    """Inductor's caller for a listed template with another config; or nothing, if it cannot generate that."""
+    from torch._inductor.virtualized import V
+
+    is_even = V.graph.sizevars.statically_known_multiple_of(listed.inputs.mnk_symbolic()[2], config["BLOCK_K"])
+    constants = listed.params.to_kwargs() | config | {"EVEN_K": is_even} | listed.extra_kwargs
+    layout = listed.inputs.output_layout(flexible=False)
+    return listed.template.choice_or_none(**constants, layout=layout, input_nodes=listed.inputs.nodes())
+
+
+def _winning_template(operator: str, inputs: Any) -> Any:
+    if inputs.device_type != "cuda" or inputs.out_dtype() != inputs.dtype():
+        return None
+    matrices = list(zip(inputs.shapes_hinted(), inputs.strides_hinted(), strict=True))[-2:]
+    winner = _find(product_match(operator, inputs.dtype(), matrices, inputs.device().index))
+    return winner and template_with(listed_templates(operator, inputs)[0], winner)
+
+
+def _product_winners() -> list[Json]:
+    return [winner for winner in WINNERS if winner["match"]["source"] in PRODUCTS]
+
+
+def _is_winning_template(tuner: Any) -> bool:
+    """A graph may come from Inductor's cache, with its templates chosen."""
+    constants = tuner.inductor_meta.get("config_args") or {}
+    blocks = ("BLOCK_M", "BLOCK_N", "BLOCK_K")
+    return any(all(constants.get(name) == one["config"][name] for name in blocks) for one in _product_winners())
+
+
+def patch_choices(module: Any) -> None:
+    get_template_configs = module.InductorChoices.get_template_configs
+
+    @functools.wraps(get_template_configs)
+    def offer_winner_alone(choices: Any, inputs: Any, templates: Any, operator: str, *rest: Any, **more: Any) -> Any:
+        caller = _attempt(lambda: _winning_template(operator, inputs)) if operator in PRODUCTS else None
+        return (
+            [caller]
+            if caller is not None
+            else get_template_configs(choices, inputs, templates, operator, *rest, **more)
+        )
+
+    if _product_winners():
+        module.InductorChoices.get_template_configs = offer_winner_alone
+
+
+def patch_graph_cache(module: Any) -> None:
+    """A graph that was compiled with these winners must never be taken for one that was not."""
+    describe = module.FxGraphHashDetails.__init__
+
+    @functools.wraps(describe)
+    def describe_with_winners(details: Any, /, *arguments: Any, **keywords: Any) -> None:
+        describe(details, *arguments, **keywords)
+        details.kernelscope_winners = digest(_product_winners())
+
+    if _product_winners():
+        module.FxGraphHashDetails.__init__ = describe_with_winners
+
+
 def _if_checked(patch: Callable[[Any], None], module: Any) -> None:
     if reason := unchecked_version():
         _say(f"kernels run as before: {reason}")
@@ -476,6 +592,8 @@ PATCHES = {
     "triton.runtime.jit": functools.partial(_if_checked, patch_jit),
     "triton.runtime.autotuner": functools.partial(_if_checked, patch_autotuner),
     "torch._inductor.runtime.triton_heuristics": functools.partial(_if_checked, patch_inductor),
+    "torch._inductor.codecache": functools.partial(_if_checked, patch_graph_cache),
+    "torch._inductor.choices": functools.partial(_if_checked, patch_choices),
 }
 
 if WINNERS and not os.environ.get(SWITCH):

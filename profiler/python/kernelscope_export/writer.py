@@ -54,11 +54,6 @@ class Writer:
         with contextlib.suppress(OSError), open(path, "a", encoding="utf-8") as file:
             file.write(" ".join(problem.split()) + "\n")
 
-    def name_interpreter(self) -> None:
-        """So that `optimize` can start its compiler meanwhile. A link is never seen half written."""
-        with contextlib.suppress(OSError):  # Another process was first.
-            (self.settings.directory / "python").symlink_to(sys.executable)
-
     def claim(self) -> bool:
         """Of several processes, as under torchrun, the first to launch a kernel is the one exported."""
         if os.getpid() not in self.claims:
@@ -68,7 +63,8 @@ class Writer:
                 atexit.register(self.write_at_exit)
             except FileExistsError:
                 self.claims[os.getpid()] = False
-                self.complain("Several processes launched Triton kernels; only the first one's were exported.")
+                if self.settings.searched is None:  # Under `optimize`, the others get its winners.
+                    self.complain("Several processes launched Triton kernels; only the first one's were exported.")
         return self.claims[os.getpid()]
 
     def save_snapshot_at_exit(self, dump: Callable[[str], None]) -> None:
@@ -210,6 +206,11 @@ class Writer:
             "args": arguments,
         }
 
+    def close(self) -> None:
+        """Writes for the last time."""
+        self.write_at_exit()
+        self.claims[os.getpid()] = False
+
     def write_at_exit(self) -> None:
         if self.claims.get(os.getpid()):  # A forked child may have been born with the lock held.
             with self.lock:
@@ -226,7 +227,7 @@ class Writer:
         versions = {name: str(getattr(sys.modules.get(name), "__version__", "absent")) for name in ("torch", "triton")}
         workload = {
             "format": "kernelscope-workload",
-            "version": 2,
+            "version": 3,
             "name": self.settings.name,
             "about": f"Exported with PyTorch {versions['torch']} and Triton {versions['triton']}.",
             "backend": "cuda",

@@ -286,7 +286,8 @@ private:
 
     bool isWanted() const {
         const std::int64_t sinceDelayNs = nowNs() - m_originNs - m_delayNs;
-        return !m_cannotWrite && sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
+        const bool isInTime = sinceDelayNs >= 0 && (m_durationNs == 0 || sinceDelayNs < m_durationNs);
+        return !m_cannotWrite && isInTime && !hasFile(part::kStopFile);
     }
 
     bool isTracing() const { return m_isEnabled && !m_isPaused; }

@@ -1,0 +1,55 @@
+"""Which configs of Inductor's matrix template are worth compiling for a product."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from .settings import Json
+
+NAMES = ("BLOCK_M", "BLOCK_N", "BLOCK_K", "num_stages", "num_warps")
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 16, 256
+_MOST_STAGES, _MOST_WARPS = 8, 8
+_MOST_SUMS_IN_A_THREAD = 128  # With more, it spills.
+
+
+@dataclass(frozen=True)
+class TemplateSpace:
+    batch: int
+    sizes: tuple[int, int, int]  # M, N and K.
+    element_bytes: int
+    multiprocessors: int
+    shared_bytes: int  # That one block may have.
+
+    def blocks(self, config: Json) -> int:
+        rows, columns, _ = self.sizes
+        return int(self.batch * math.ceil(rows / config["BLOCK_M"]) * math.ceil(columns / config["BLOCK_N"]))
+
+    def fits(self, config: Json) -> bool:
+        rows, columns, depth, stages, warps = (config[name] for name in NAMES)
+        for block, size in zip((rows, columns, depth), self.sizes, strict=True):
+            if not _SMALLEST_BLOCK <= block <= min(_LARGEST_BLOCK, max(_SMALLEST_BLOCK, 2 * size - 1)):
+                return False
+        return bool(
+            2 <= stages <= _MOST_STAGES
+            and 1 <= warps <= _MOST_WARPS
+            and (rows + columns) * depth * stages * self.element_bytes <= self.shared_bytes
+            and 2 <= rows * columns / (32 * warps) <= _MOST_SUMS_IN_A_THREAD
+        )
+
+    def cost(self, config: Json) -> float:
+        """Only an order in which to try them. A block's time goes to its loads, its sums, and each turn of its loop."""
+        rows, columns, depth = (config[name] for name in NAMES[:3])
+        waves = math.ceil(self.blocks(config) / self.multiprocessors)
+        return float(waves * (max(rows + columns, rows * columns / 64) + 2048 / depth))
+
+    def neighbours(self, centre: Json) -> list[Json]:
+        """One doubling, halving or stage away; and a deeper block with fewer stages, or the reverse."""
+        moves: list[dict[str, float]] = [
+            {name: centre[name] * factor} for name in NAMES if name != "num_stages" for factor in (2, 0.5)
+        ]
+        moves += [{"num_stages": centre["num_stages"] + step} for step in (1, -1)]
+        moves += [{"BLOCK_K": centre["BLOCK_K"] * 2, "num_stages": max(2, centre["num_stages"] - 2)}]
+        moves += [{"BLOCK_K": centre["BLOCK_K"] / 2, "num_stages": centre["num_stages"] + 2}]
+        configs = (centre | {name: int(value) for name, value in move.items()} for move in moves)
+        return list(filter(self.fits, configs))

@@ -1,0 +1,146 @@
+"""A program under `optimize`'s orders, with the installed Triton and Inductor."""
+
+import contextlib
+import io
+import json
+import socket
+import sys
+import threading
+from types import SimpleNamespace
+from unittest import mock
+
+from kernelscope_export import collectives, winners
+from kernelscope_export.session import Session
+from kernelscope_export.trial import Trial
+from without_a_device import USERS, WithoutADevice
+
+
+def holding(launches):
+    return {"do": "run", "until": {"scale": launches}, "anchor": "scale", "launches": 1}
+
+
+class UnderOrders(WithoutADevice):
+    def obeying(self, *orders):
+        """Each is given once the last has been answered. Then the command hangs up."""
+        listener = self.enterContext(socket.socket(socket.AF_UNIX))
+        listener.bind(str(self.directory / "session"))
+        listener.listen()
+        self.heard = []
+
+        def command():
+            with listener.accept()[0] as connection, connection.makefile("rw", buffering=1) as lines:
+                for serial, order in enumerate(orders):
+                    print(json.dumps(order | {"serial": serial}), file=lines, flush=True)
+                    for message in map(json.loads, lines):
+                        self.heard.append(message)
+                        if "serial" in message:
+                            break
+
+        threading.Thread(target=command, daemon=True).start()
+        self.session = Session(self.directory / "session", Trial(None))
+        for cleanup in (self.session.leave, winners._tuned.clear, winners._untuned.clear):
+            self.addCleanup(cleanup)
+        for name, patch in self.session.patches().items():
+            patch(sys.modules[name])
+
+    def answers(self):
+        return [one for one in self.heard if "serial" in one]
+
+    def winners_and_step(self):
+        """One winner for each way to launch, and a step that returns the warps of its three launches."""
+        import triton
+
+        configs = [triton.Config({"BLOCK": size}) for size in (64, 256)]
+        tuner = triton.autotune(configs, ["n"])(self.load(USERS.replace("scale", "autotuned")).autotuned)
+        direct, compiled = self.load(USERS).scale, self.pointwise()
+        made = [self.users_recipe(self.load(USERS).scale, BLOCK=128), self.users_recipe(self.autotuned(64, 256))]
+        made.append(self.inductor_recipe(self.pointwise()))
+        listed = [
+            json.loads(json.dumps({"match": one["match"], "config": one["own"] | {"num_warps": 1}})) for one in made
+        ]
+        return listed, lambda: [
+            one[1] for one in (self.call(direct, BLOCK=128), self.call(tuner), self.run_compiled(compiled))
+        ]
+
+    def test_winners_are_in_use_from_the_order_until_the_command_hangs_up(self):
+        listed, step = self.winners_and_step()
+        self.obeying(
+            holding(2), {"do": "use", "winners": listed}, holding(4), {"do": "use", "winners": listed[2:]}, holding(5)
+        )
+        own = step()
+        self.assertNotIn(1, own)
+        self.assertEqual([step() for _ in range(5)], [own, [1, 1, 1], [1, 1, 1], [*own[:2], 1], own])
+        self.assertEqual([one["launches"] for one in self.answers()[::2]], [2, 4, 5])
+        self.assertEqual(
+            [one["kernel"] for one in self.heard if "kernel" in one], ["scale", "autotuned", "triton_poi_fused_0"]
+        )
+
+    def test_each_pair_has_one_whole_step_of_each_side(self):
+        listed, step = self.winners_and_step()
+        del self.launches[:]
+
+        def event(**_):
+            """Each warp of a launch takes a millisecond."""
+            made = SimpleNamespace(synchronize=list, elapsed_time=lambda end: end.time - made.time)
+            made.record = lambda: setattr(made, "time", sum(one.kernel.metadata.num_warps for one in self.launches))
+            return made
+
+        self.enterContext(mock.patch("torch.cuda.Event", event))
+        self.obeying(holding(1), {"do": "use", "winners": listed}, {"do": "pair"}, holding(1 + 6 + 20), {"do": "times"})
+        steps = [sum(step()) for _ in range(30)]
+        self.assertEqual(self.answers()[-1], {"serial": 4, "own": [1e6 * steps[0]] * 10, "tuned": [3e6] * 10})
+        self.assertEqual({steps[at] for at in range(7, 27, 2)}, {3, steps[0]})
+
+    def test_an_export_sees_launches_that_began_before_it(self):
+        import torch
+
+        _, step = self.winners_and_step()
+        (self.directory / "searched.json").write_text('["scale", "autotuned", "triton_poi_fused_0"]')
+        settings = {
+            "directory": str(self.directory),
+            "name": "",
+            "most_bytes": 1,
+            "memory_snapshot": False,
+            "references": {},
+        }
+        driver = sys.modules["triton.backends.nvidia.driver"]
+        self.enterContext(mock.patch.object(driver, "CudaLauncher", type(self.note)))
+        self.enterContext(mock.patch("kernelscope_export.launchers.build_ahead"))
+        self.enterContext(mock.patch("kernelscope_export.launch.Launch.require_supported"))
+        self.enterContext(mock.patch("kernelscope_export.device_memory.is_capturing", return_value=False))
+        self.enterContext(mock.patch("kernelscope_export.hooks.Capture"))
+        added = self.enterContext(mock.patch("kernelscope_export.writer.Writer.add", return_value=None))
+        run = torch._inductor.runtime.triton_heuristics.CachingAutotuner.run
+        self.obeying(
+            holding(2), {"do": "export", "settings": json.dumps(settings)}, holding(4), {"do": "finish_export"}
+        )
+        self.assertEqual(len({tuple(step()) for _ in range(6)}), 1)
+        self.assertEqual(
+            (added.call_count, json.loads((self.directory / "workload.json").read_text())["exported"]["skipped"]),
+            (3, []),
+        )
+        self.assertIs(torch._inductor.runtime.triton_heuristics.CachingAutotuner.run, run)
+
+    def test_a_failure_costs_the_program_nothing(self):
+        _, step = self.winners_and_step()
+        self.obeying(holding(1), {"do": "use", "winners": [{"match": None}]})
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            self.assertEqual(len({tuple(step()) for _ in range(4)}), 1)
+        self.assertIn("goes on alone", said.getvalue())
+        self.assertEqual(winners.WINNERS, [])
+
+    def test_the_timeout_is_that_of_the_most_impatient_group(self):
+        from datetime import timedelta
+
+        import torch.distributed
+
+        self.assertIsNone(collectives.timeout_seconds())
+        store = torch.distributed.FileStore(str(self.directory / "store"))
+        with mock.patch.dict("os.environ", GLOO_SOCKET_IFNAME="lo"):
+            torch.distributed.init_process_group(
+                "gloo", store=store, rank=0, world_size=1, timeout=timedelta(seconds=90)
+            )
+            self.addCleanup(torch.distributed.destroy_process_group)
+            self.assertEqual(collectives.timeout_seconds(), 90)
+            torch.distributed.new_group(timeout=timedelta(seconds=40))
+        self.assertEqual(collectives.timeout_seconds(), 40)

@@ -73,7 +73,7 @@ class OwnPrograms(Checks):
     def awkward(self) -> None:
         program = [sys.executable, PROGRAMS / "awkward.py"]
         plain, exported = output(*program), output(self.program, "export", "-o", self.work / "awkward", "--", *program)
-        self.report(exported.startswith(plain), f"export leaves a compiled graph with TMA descriptors alone: {plain}")
+        self.report(exported.startswith(plain), f"a compiled graph with TMA descriptors keeps its results: {plain}")
         self.verified(self.run("bench", self.work / "awkward", "-k", "-c"), "sums that cancel")
 
     def model(self) -> None:

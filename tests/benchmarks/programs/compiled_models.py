@@ -1,13 +1,11 @@
-"""Runs one of three small compiled models, and prints the numbers that its first steps give."""
+"""Runs one of three small compiled models, and prints the numbers that its first steps give and its step's time."""
 
 import argparse
 import json
-import time
 
 import torch
-from torch import nn
+from step_timing import time_steps
 from torch.nn import functional
-from transformer import BATCH, LENGTH, VOCABULARY, build
 
 
 def training_step(model, loss_of, *batch):
@@ -23,39 +21,36 @@ def training_step(model, loss_of, *batch):
     return step
 
 
-def convolutional():
-    """Two stages in the manner of ConvNeXt."""
-    sizes = ((3, 48, 4), (48, 96, 2))
-    stages = nn.ModuleList(
-        nn.ModuleDict(
-            {
-                "shrink": nn.Conv2d(before, width, stride, stride),
-                "mix": nn.Conv2d(width, width, 7, padding=3, groups=width),
-                "norm": nn.LayerNorm(width),
-                "up": nn.Linear(width, 4 * width),
-                "down": nn.Linear(4 * width, width),
-            }
-        )
-        for before, width, stride in sizes
-    ).cuda()
+def convolutional(compiled):
+    """The first two stages of timm's ConvNeXt, with one block in each."""
+    from timm.models.convnext import ConvNeXt
 
-    def loss_of(x, targets):
+    model = ConvNeXt(depths=(1, 1, 0, 0), dims=(48, 96, 96, 96), num_classes=96).cuda()
+    model.stages = model.stages[:2]
+
+    def loss_of(images, targets):
         with torch.autocast("cuda", torch.bfloat16):
-            for one in stages:
-                x = one.shrink(x)
-                inner = one.norm(one.mix(x).permute(0, 2, 3, 1))
-                x = x + one.down(functional.gelu(one.up(inner))).permute(0, 3, 1, 2)
-            return functional.cross_entropy(x.mean((2, 3)), targets)
+            return functional.cross_entropy(model(images), targets)
 
     images, targets = torch.randn(256, 3, 224, 224, device="cuda"), torch.randint(96, (256,), device="cuda")
-    return training_step(stages, torch.compile(loss_of), images, targets)
+    return training_step(model, compiled(loss_of), images, targets)
 
 
-def transformer():
-    return training_step(*build(), *torch.randint(VOCABULARY, (2, BATCH, LENGTH), device="cuda"))
+def transformer(compiled):
+    """Hugging Face's Llama, with one layer."""
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    sizes = {"hidden_size": 768, "intermediate_size": 2048, "num_attention_heads": 12, "vocab_size": 8192}
+    model = LlamaForCausalLM(LlamaConfig(num_hidden_layers=1, use_cache=False, **sizes)).cuda()
+
+    def loss_of(tokens):
+        with torch.autocast("cuda", torch.bfloat16):
+            return model(input_ids=tokens, labels=tokens).loss
+
+    return training_step(model, compiled(loss_of), torch.randint(8192, (16, 1024), device="cuda"))
 
 
-def decoder():
+def decoder(compiled):
     """One token for each of a batch of sequences, attending to a full cache that the layers share."""
     batch, heads, depth, cached = 128, 16, 64, 1024
     width = heads * depth
@@ -66,7 +61,7 @@ def decoder():
     keys, values = (random(batch, heads, cached, depth) for _ in range(2))
     layers = [(random(width, width), random(2 * width, width)) for _ in range(4)]
 
-    @torch.compile
+    @compiled
     def next_state(x):
         for query, gated in layers:
             q = functional.linear(functional.rms_norm(x, (width,)), query).view(batch, heads, 1, depth)
@@ -84,16 +79,13 @@ def main():
     models = {one.__name__: one for one in (convolutional, transformer, decoder)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=models)
-    parser.add_argument("--seconds", type=float, default=3)
+    parser.add_argument("--mode", help="of torch.compile")
+    parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
     torch.manual_seed(0)
-    step = models[options.model]()
-    results = [step().flatten()[:256].clone() for _ in range(5)]
-    print(json.dumps(torch.cat(results).float().tolist()), flush=True)
-    end = time.perf_counter() + options.seconds
-    while time.perf_counter() < end:
-        step()
-    torch.cuda.synchronize()
+    step = models[options.model](lambda function: torch.compile(function, mode=options.mode))
+    results = torch.cat([step().flatten()[:256].clone() for _ in range(5)]).float().tolist()
+    print(json.dumps({"results": results} | time_steps(step, options.seconds)), flush=True)
 
 
 if __name__ == "__main__":

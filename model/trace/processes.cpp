@@ -154,7 +154,7 @@ Trace extractRank(const Trace& trace, std::size_t rank, const Progress& progress
     return extractProcess(trace, ranks, rank, progress);
 }
 
-std::shared_ptr<const Trace> firstWorkerOf(std::shared_ptr<const Trace> trace, const Progress& progress) {
+std::shared_ptr<const Trace> firstWorkerOf(const std::shared_ptr<const Trace>& trace, const Progress& progress) {
     const std::vector<StringId> workers = workersIn(*trace).first;
     return workers.size() > 1 ? std::make_shared<const Trace>(extractProcess(*trace, workers, 0, progress)) : trace;
 }

@@ -12,6 +12,6 @@ std::vector<StringId> ranksIn(const Trace& trace);
 Trace extractRank(const Trace& trace, std::size_t rank, const Progress& progress = {});
 
 /// Where several processes work on GPUs, the first as a trace of its own; else the trace itself.
-std::shared_ptr<const Trace> firstWorkerOf(std::shared_ptr<const Trace> trace, const Progress& progress = {});
+std::shared_ptr<const Trace> firstWorkerOf(const std::shared_ptr<const Trace>& trace, const Progress& progress = {});
 
 } // namespace ks

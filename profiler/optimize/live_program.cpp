@@ -144,8 +144,8 @@ bool LiveProgram::awaitAnswers(std::size_t count) {
     return isHeld();
 }
 
-bool LiveProgram::ask(Json order) {
-    m_ranks->order(std::move(order));
+bool LiveProgram::ask(const Json& order) {
+    m_ranks->order(order);
     return awaitAnswers(m_hold->ranks);
 }
 

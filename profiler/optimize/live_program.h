@@ -47,7 +47,7 @@ public:
     /// Whether a rank that is not held may soon give up waiting for these.
     bool isHeldTooLong() const;
     /// Waits for every rank's answer.
-    bool ask(Json order);
+    bool ask(const Json& order);
     bool askFirst(Json order);
     bool runSteps(const Pace& pace, std::size_t steps, double extraSeconds);
     void letRun();

@@ -47,7 +47,7 @@ void Ranks::send(const Rank& rank, Json order) const {
     sendAll(rank.socket, dumpJson(order) + '\n'); // If it has gone, read() finds that out.
 }
 
-void Ranks::order(Json order) {
+void Ranks::order(const Json& order) {
     ++m_serial;
     for (Rank& rank : m_ranks) {
         rank.answer = nullptr;

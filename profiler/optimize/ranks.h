@@ -34,7 +34,7 @@ public:
 
     /// Reads what has come, and does not wait.
     void listen();
-    void order(Json order);
+    void order(const Json& order);
     /// Only to the lowest rank.
     void orderFirst(Json order);
 

@@ -18,7 +18,7 @@ struct KernelGain {
     bool isConfirmed = false;
 
     /// A matrix template in place of cuBLAS, which has no config. It has no measured gain of its own.
-    bool isProduct() const { return changes.front().own.size() == 0; }
+    bool isProduct() const { return changes.front().own.empty(); }
 };
 
 /// Sets what the real program showed of `gain`.

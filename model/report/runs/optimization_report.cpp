@@ -52,7 +52,7 @@ std::string describeShift(const char* what, double beforeNs, double afterNs, dou
 } // namespace
 
 std::string describeChange(const Params& own, const Params& winner) {
-    if (own.size() == 0) return "cuBLAS → " + winner.text();
+    if (own.empty()) return "cuBLAS → " + winner.text();
     std::vector<std::string> parts;
     for (const auto& [name, value] : winner) {
         const Value* before = own.find(name);

@@ -3,6 +3,7 @@
 #include "model/run/config_text.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/recorder.h"
+#include "widgets/pages/watch/step_line.h"
 
 using namespace ks;
 using namespace ks::testing;
@@ -11,6 +12,7 @@ class WindowWatch : public QObject {
     Q_OBJECT
 private slots:
     void aHistoryLeadsToItsCaptures();
+    void aLongChartKeepsItsSpikesAndPauses();
     void aWatchOutlivesTheWindow_data();
     void aWatchOutlivesTheWindow();
     void whatIsNoWatchIsNotJoined();
@@ -28,6 +30,20 @@ void WindowWatch::aHistoryLeadsToItsCaptures() {
     QVERIFY(ui.window->currentTab()->files().front().endsWith("capture-1.json.zst"));
     QCOMPARE(ui.window->currentTab()->page(), Page::Steps);
     VERIFY_CONTAINS(ui.text("News"), "Step 150 took 410 ms, not 10.0 ms");
+}
+
+void WindowWatch::aLongChartKeepsItsSpikesAndPauses() {
+    constexpr std::int64_t kMs = 1'000'000;
+    std::vector<WatchedStep> steps;
+    for (std::int64_t i = 0, startNs = 0; i < 20'000; ++i) {
+        if (i == 7001 || i == 15'003) startNs += 6000 * kMs;
+        steps.push_back({.startNs = startNs, .durationNs = (i == 7002 ? 90 : 10) * kMs});
+        startNs = steps.back().endNs();
+    }
+    const XyPlot::Line line = lineOfSteps("Step", Qt::blue, steps, &WatchedStep::durationNs);
+    QVERIFY(line.x.size() <= 4000 && std::ranges::is_sorted(line.x));
+    QCOMPARE(std::ranges::count_if(line.y, [](double y) { return qIsNaN(y); }), 2);
+    QCOMPARE(line.y.count(90e6), 1);
 }
 
 void WindowWatch::aWatchOutlivesTheWindow_data() {

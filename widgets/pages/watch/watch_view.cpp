@@ -4,41 +4,10 @@
 #include "model/report/watch_report.h"
 #include "widgets/charts/xy_plot.h"
 #include "widgets/common/controls.h"
+#include "widgets/pages/watch/step_line.h"
 #include "widgets/tables/data_table.h"
 
 namespace ks {
-namespace {
-
-/// Of the first process. A long run has one point for each group of steps: its highest, so that no spike is lost.
-XyPlot::Line lineOfSteps(const QString& name, const QColor& colour, const std::vector<WatchedStep>& steps,
-                         std::int64_t WatchedStep::* member) {
-    constexpr std::size_t kMostPoints = 4000;
-    constexpr std::int64_t kShortestGapNs = 1'000'000;
-    const std::size_t groupSize = steps.size() / kMostPoints + 1;
-    XyPlot::Line line{.name = name, .colour = colour, .isStepped = true};
-    std::size_t seen = 0;
-    const WatchedStep* last = nullptr;
-    for (const WatchedStep& step : steps) {
-        if (step.process != steps.front().process) continue;
-        const auto x = static_cast<double>(step.startNs), y = static_cast<double>(step.*member);
-        const WatchedStep* before = std::exchange(last, &step);
-        // A time that was not traced is left empty.
-        if (before != nullptr && step.startNs > before->endNs() + kShortestGapNs && groupSize == 1) {
-            line.x << static_cast<double>(before->endNs()) << static_cast<double>(before->endNs() + 1);
-            line.y << line.y.back() << qQNaN();
-        }
-        if (seen++ % groupSize == 0) {
-            line.x << x;
-            line.y << y;
-        } else if (y > line.y.back()) {
-            line.x.back() = x;
-            line.y.back() = y;
-        }
-    }
-    return line;
-}
-
-} // namespace
 
 WatchView::WatchView()
     : m_verdict(named(makeLabel({}, TextRole::Heading, true), "State of the watch")),

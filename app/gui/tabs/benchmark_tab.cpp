@@ -269,9 +269,10 @@ void BenchmarkTab::finish(const BenchmarkJob::Finished& finished) {
     if (finished.table && !finished.table->cases.empty()) {
         const Run& run = *finished.table->run;
         m_status->setLine(
-            qs(fmt::format("{} {:.1f} s: compiling {:.2f}, preparing {:.2f}, checking {:.2f}, measuring {:.2f}",
-                           run.cancelled ? "Cancelled after" : "Done in", run.seconds.total, run.seconds.compiling,
-                           run.seconds.preparing, run.seconds.checking, run.seconds.measuring)));
+            qs(fmt::format("{} {:.1f} s", run.cancelled ? "Cancelled after" : "Done in", run.seconds.total)));
+        m_status->setToolTip(
+            qs(fmt::format("Compiling took {:.2f} s, preparing {:.2f}, checking {:.2f} and measuring {:.2f}.",
+                           run.seconds.compiling, run.seconds.preparing, run.seconds.checking, run.seconds.measuring)));
         keep(finished.table->run);
         display(finished.table);
         if (!m_automaticSavePath.isEmpty()) saveTo(std::exchange(m_automaticSavePath, {}));

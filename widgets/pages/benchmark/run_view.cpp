@@ -69,9 +69,9 @@ std::string problemsOf(const Case& benchCase) {
     return joined(parts, ", ");
 }
 
-/// By case, where a config is in use.
+/// By case. It is blank where no config is in use, since a dash would mean unknown.
 std::vector<Cell> slowdownsInUse(const RunTable& table) {
-    std::vector<Cell> slowdowns(table.cases.size());
+    std::vector<Cell> slowdowns(table.cases.size(), Cell(std::string()));
     for (const ConfigRow& row : table.configs) {
         if (row.config->chosen) slowdowns[row.caseIndex] = row.slowdown;
     }
@@ -114,7 +114,7 @@ std::vector<Column<ConfigRow>> compactColumns(const RunTable& table, bool ofCase
 } // namespace
 
 RunView::RunView()
-    : m_conditions(new ElidedLabel), m_whole(new ElidedLabel(TextRole::Body)),
+    : m_conditions(makeLabel({}, TextRole::Muted, true)), m_whole(new ElidedLabel(TextRole::Body)),
       m_warnings(named(new Banner(Banner::Kind::Warning), "Run warnings")), m_table(new DataTable("Results")),
       m_charts(new CaseCharts) {
     QWidget* splitter = splitOf("Results", Qt::Vertical, {{m_table, 9}, {m_charts, 11}});
@@ -139,8 +139,8 @@ void RunView::display(const std::shared_ptr<const RunTable>& table) {
     const Run& run = *table->run;
     const bool hasResources =
         std::ranges::any_of(table->configs, [](const ConfigRow& row) { return row.config->registers.has_value(); });
-    m_conditions->setLine(
-        qs(describeConditions(run) +
+    m_conditions->setText(
+        qs(printable(describeConditions(run)) +
            (hasResources ? "" : ". A run on a GPU here also shows registers, spills and shared memory.")));
     std::vector<std::string> wholes;
     std::ranges::transform(run.whole, std::back_inserter(wholes), describeWhole);

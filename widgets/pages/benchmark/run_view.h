@@ -7,6 +7,8 @@
 
 class QMenu;
 
+class QLabel;
+
 namespace ks {
 
 class Banner;
@@ -30,7 +32,7 @@ private:
     void addCopyActions(QMenu& menu) const;
 
     std::shared_ptr<const RunTable> m_shown;
-    ElidedLabel* m_conditions;
+    QLabel* m_conditions;
     ElidedLabel* m_whole;
     Banner* m_warnings;
     DataTable* m_table;

@@ -33,6 +33,7 @@ private slots:
     void pairsJudgeTheStepWhereThereAreAny();
     void aTemplateIsKeptIfTheCompiledProgramGains();
     void aRaceThatFailsCostsOnlyTheTemplates();
+    void aTemplateThatWinsOnlyByFusionIsShown();
     void productsThatTheHostHidesAreNotRaced();
     void onlyAProcessThatIsNotOursTaintsTheSearch();
     void aRunWithNoWinnerKeepsTheEarlierOnes();
@@ -126,8 +127,10 @@ public:
         if (!hasKernels) return {.isWritten = false};
         createDirectories(directory / "kernels");
         writeAtomically(directory / "own.bin", "binary");
-        const Json product{
-            {"name", "mm"}, {"match", {{"source", "mm"}}}, {"scalars", {{"raced", racedUs}}}, {"calls", 6}};
+        const Json product{{"name", "mm"},
+                           {"match", {{"source", "mm"}}},
+                           {"scalars", {{"raced", racedUs}, {"fused_us", fusedUs}}},
+                           {"calls", 6}};
         if (racedUs > 0 && !plan.products.empty())
             writeAtomically(plan.products / "products.json", dumpJson(Json::array({product})));
         Json recipe = Json::parse(readFile(dataFile(kRecipe))), kernels = Json::array();
@@ -157,7 +160,7 @@ public:
     std::pair<double, double> hostUs; ///< In each step, before and after.
     /// The library's time is two calls of 350 µs. A template takes `racedUs` alone, and `templateUs` for both in a
     /// step.
-    double racedUs = 0, templateUs = 0;
+    double racedUs = 0, templateUs = 0, fusedUs = 0;
     std::string racerText =
         "import json, sys\n"
         "if 'matrix' in sys.argv[1]:\n"
@@ -166,7 +169,7 @@ public:
         "    configs = [ok(350, params={}, baseline=True, chosen=True),\n"
         "               ok(product['scalars']['raced'], params={'BLOCK_M': 64})]\n"
         "    case = {'kernel': 'mm', 'configs': configs}\n"
-        "    sys.exit(print(json.dumps({'name': 'mm', 'settled': True, 'case': case})))\n";
+        "    sys.exit(print(json.dumps({'name': 'mm', 'settled': True, 'case': case} | product['scalars'])))\n";
     std::optional<PairedSteps> paired;
     std::size_t compilations = 0;
     int recordings = 0, exports = 0;
@@ -346,6 +349,21 @@ void Optimize::aTemplateIsKeptIfTheCompiledProgramGains() {
     VERIFY_CONTAINS(rendered(optimizationReport(*kept.optimization), kText), "cuBLAS → BLOCK_M=64");
     QVERIFY(kept.cases.front().duel.loser.config->baseline && kept.cases.front().applied);
     QCOMPARE(readWinners(request().directory / kWinnersFile).size(), 3U);
+}
+
+void Optimize::aTemplateThatWinsOnlyByFusionIsShown() {
+    SimulatedProgram program;
+    program.racedUs = 360;
+    program.fusedUs = 90;
+    program.templateUs = 540;
+    optimized(program);
+    const TuningResult kept = loadTuning(request().directory);
+    QCOMPARE(kept.cases.size(), 3U);
+    const CaseGain& product = kept.cases.back();
+    QCOMPARE(product.duel.loser.ns, 350'000.0);
+    QCOMPARE(product.duel.winner.ns, 360'000.0);
+    QVERIFY(kept.optimization->gains.at(product.applied.value()).isConfirmed);
+    VERIFY_CONTAINS(product.duel.why(), "a pass over memory, estimated at 90.0 µs");
 }
 
 void Optimize::aRaceThatFailsCostsOnlyTheTemplates() {

@@ -1,5 +1,9 @@
 #include "model/analysis/optimize/tuning_result.h"
 
+#include "model/core/text/units.h"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace ks {
@@ -14,6 +18,28 @@ std::optional<std::size_t> findApplied(const Optimization& optimization, const s
     return found - optimization.gains.begin();
 }
 
+/// For a template that gains by the kernel that Inductor fuses into it. Alone, it may be slower than cuBLAS.
+std::optional<CaseGain> gainByFusion(const Optimization& optimization, const Case& race, std::size_t row) {
+    constexpr double kNotableShare = 0.01;
+    const auto gain = std::ranges::find(optimization.gains, race.kernel, &KernelGain::name);
+    if (gain == optimization.gains.end() || !gain->isProduct()) return std::nullopt;
+    const auto library = std::ranges::find_if(race.configs, &Config::baseline);
+    const auto winner = std::ranges::find(race.configs, gain->changes.front().winner, &Config::params);
+    if (library == race.configs.end() || winner == race.configs.end() || library->samplesUs.empty() ||
+        winner->samplesUs.empty() || gain->predictedNs >= gain->beforeNs)
+        return std::nullopt;
+    const auto factsOf = [&](const Config& config) {
+        return configFactsOf(race, config, 1e3 * describe(config.samplesUs).median);
+    };
+    Duel duel{.winner = factsOf(*winner), .loser = factsOf(*library), .rival = Duel::Rival::InUse};
+    const double fusedNs = duel.winner.ns * gain->beforeNs / (gain->beforeNs - gain->predictedNs) - duel.loser.ns;
+    if (fusedNs < kNotableShare * duel.loser.ns) return std::nullopt;
+    duel.causes = {fmt::format("Inductor can fuse the next kernel into a template, and not into cuBLAS. That saves a "
+                               "pass over memory, estimated at {} for each call, which these times leave out.",
+                               formatTime(fusedNs))};
+    return CaseGain{row, std::move(duel), gain - optimization.gains.begin()};
+}
+
 } // namespace
 
 TuningResult tuningResultOf(std::string directory, std::optional<Optimization> optimization, Run search) {
@@ -23,7 +49,12 @@ TuningResult tuningResultOf(std::string directory, std::optional<Optimization> o
     for (std::size_t row = 0; row < result.search->rows.size(); ++row) {
         const std::optional<Comparison::Entry>& entry = result.search->rows[row].entries.at(0);
         if (!entry) continue;
-        const std::optional<Duel> duel = duelIn(result.search->caseOf(*entry), entry->ranking);
+        const Case& benchCase = result.search->caseOf(*entry);
+        if (auto fused = result.optimization ? gainByFusion(*result.optimization, benchCase, row) : std::nullopt) {
+            result.cases.push_back(std::move(*fused));
+            continue;
+        }
+        const std::optional<Duel> duel = duelIn(benchCase, entry->ranking);
         if (!duel || duel->rival != Duel::Rival::InUse) continue;
         CaseGain gain{row, *duel};
         if (result.optimization)

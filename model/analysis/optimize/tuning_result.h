@@ -21,7 +21,7 @@ struct TuningResult {
     std::string directory;
     std::optional<Optimization> optimization; ///< Nothing where its run did not end, or was of the first version.
     std::shared_ptr<const Comparison> search; ///< Of one run, which may have no cases.
-    std::vector<CaseGain> cases;              ///< Those with a clearly faster config; the largest saving first.
+    std::vector<CaseGain> cases;              ///< Those with a winner; the largest saving first.
 };
 
 TuningResult tuningResultOf(std::string directory, std::optional<Optimization> optimization, Run search);

@@ -50,7 +50,8 @@ Table caseGainTable(const std::shared_ptr<const TuningResult>& result) {
         {{"Speed-up", "speedup", Format::Ratio},
          [](const Row& row) { return row.speedup(); },
          [most](const Row& row) {
-             return CellStyle{.barFraction = (row.speedup() - 1) / (most - 1), .barRgb = kFasterRgb};
+             return CellStyle{.barFraction = row.speedup() > 1 ? (row.speedup() - 1) / (most - 1) : 0,
+                              .barRgb = kFasterRgb};
          }}};
     if (result->optimization)
         columns.push_back({{"In the program", "status", Format::Text, "With the gain of all launches of that name"},

@@ -16,7 +16,7 @@ std::string logOfWatch(const std::string& directory) {
 }
 
 void startWatch(const std::string& directory, const std::string& workingDirectory,
-                const std::vector<std::string>& command) {
+                const std::vector<std::string>& command, bool tracesGraphNodes) {
     constexpr double kPatienceSeconds = 10;
     constexpr std::size_t kLongestComplaint = 2000;
     const Path place = std::filesystem::absolute(directory), log = logOfWatch(place);
@@ -33,8 +33,9 @@ void startWatch(const std::string& directory, const std::string& workingDirector
                                    programDirectory() / "kernelscope",
                                    "watch",
                                    "-o",
-                                   place,
-                                   "--"};
+                                   place};
+    if (tracesGraphNodes) words.emplace_back("--graph-kernels");
+    words.emplace_back("--");
     words.insert(words.end(), command.begin(), command.end());
     const std::optional<int> status = Subprocess(words, {.directory = workingDirectory}).wait(kPatienceSeconds);
     for (const Stopwatch waiting; status == 0 && waiting.seconds() < kPatienceSeconds;) {
@@ -64,11 +65,12 @@ Json WatchLink::ask(Json with, const std::vector<std::string>& words) {
     return m_engine->request("watch", std::move(with), bytes);
 }
 
-void WatchLink::start(const std::vector<std::string>& command, const std::string& workingDirectory) {
+void WatchLink::start(const std::vector<std::string>& command, const std::string& workingDirectory,
+                      bool tracesGraphNodes) {
     if (command.empty()) throw Error("Type the command that runs your program.");
     std::vector<std::string> words = command;
     words.insert(words.begin(), workingDirectory);
-    ask({{"do", "start"}}, words);
+    ask({{"do", "start"}, {"graph_kernels", tracesGraphNodes}}, words);
 }
 
 WatchNews WatchLink::news(WatchCursor cursor) {
@@ -92,7 +94,7 @@ Json serveWatch(const Json& with, std::string_view words, const EngineEvents& ev
     const std::vector<std::string_view> parts = split(words, '\0');
     const std::string directory(parts.at(0)), action = with.at("do");
     if (action == "start") {
-        startWatch(directory, std::string(parts.at(1)), {parts.begin() + 2, parts.end()});
+        startWatch(directory, std::string(parts.at(1)), {parts.begin() + 2, parts.end()}, with.at("graph_kernels"));
         return {};
     }
     if (!isWatchDirectory(directory)) throw Error("{}: is not the directory of a watch", directory);

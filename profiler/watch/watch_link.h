@@ -14,7 +14,7 @@ public:
     WatchLink(Launcher launcher, std::string directory, std::stop_token stop = {});
 
     /// Starts a watch in a session of its own. What the program prints goes to DIRECTORY.log.
-    void start(const std::vector<std::string>& command, const std::string& workingDirectory);
+    void start(const std::vector<std::string>& command, const std::string& workingDirectory, bool tracesGraphNodes);
     WatchNews news(WatchCursor cursor);
     /// The whole file of one of its captures.
     std::string trace(const std::string& name);

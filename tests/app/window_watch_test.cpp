@@ -1,9 +1,12 @@
 #include "app/gui/tabs/document_tab.h"
 #include "model/io/watch_files.h"
 #include "model/run/config_text.h"
+#include "profiler/record/part_format.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/recorder.h"
 #include "widgets/pages/watch/step_line.h"
+
+#include <QCheckBox>
 
 using namespace ks;
 using namespace ks::testing;
@@ -15,6 +18,7 @@ private slots:
     void aLongChartKeepsItsSpikesAndPauses();
     void aWatchOutlivesTheWindow_data();
     void aWatchOutlivesTheWindow();
+    void aGraphsKernelsAreTracedOnRequest();
     void whatIsNoWatchIsNotJoined();
 };
 const bool isWindowWatchRegistered = registerSuite<WindowWatch>();
@@ -85,6 +89,21 @@ void WindowWatch::aWatchOutlivesTheWindow() {
     ui.click("Stop it");
     QTRY_VERIFY_WITH_TIMEOUT(contains(ui.text("State of the watch"), "signal 2"), kPatienceMs);
     VERIFY_CONTAINS(readFile(directory.string() + ".log"), "started");
+}
+
+void WindowWatch::aGraphsKernelsAreTracedOnRequest() {
+    SKIP_WITHOUT_RECORDER();
+    for (const bool isAsked : {false, true}) {
+        const WindowDriver ui;
+        const std::string directory = scratchPath(isAsked ? "graph kernels" : "whole graphs");
+        ui.command("Watch a long run");
+        ui.type("Directory of the watch", qs(directory));
+        ui.type("Command to watch", "env");
+        if (isAsked) QTest::keyClick(&ui.find<QCheckBox>("Graph kernels"), Qt::Key_Space);
+        ui.click("Start the watch");
+        QTRY_VERIFY_WITH_TIMEOUT(contains(readFile(directory + ".log"), part::kSocketVariable), 60'000);
+        QCOMPARE(contains(readFile(directory + ".log"), part::kWholeGraphsVariable), !isAsked);
+    }
 }
 
 void WindowWatch::whatIsNoWatchIsNotJoined() {

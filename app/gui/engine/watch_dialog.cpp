@@ -7,6 +7,7 @@
 #include "widgets/common/machine_chooser.h"
 #include "widgets/common/messages.h"
 
+#include <QCheckBox>
 #include <QDateTime>
 #include <QDir>
 #include <QFormLayout>
@@ -18,6 +19,7 @@ WatchDialog::WatchDialog(QWidget* parent)
     : QDialog(parent), m_watch(named(new QLineEdit, "Directory of the watch")),
       m_command(makeCommandField("Command to watch", "python train.py")),
       m_directory(named(new QLineEdit, "Run it in")), m_machine(new MachineChooser),
+      m_graphKernels(named(new QCheckBox("Each kernel inside a CUDA graph, which slows the graph"), "Graph kernels")),
       m_message(named(new Banner(Banner::Kind::Warning), "Watch message")) {
     setWindowTitle("Watch a long run");
     m_directory->setPlaceholderText("The current directory; over ssh, the home directory");
@@ -30,6 +32,7 @@ WatchDialog::WatchDialog(QWidget* parent)
     fields->addRow("Machine", m_machine);
     fields->addRow("Run it in", m_directory);
     fields->addRow("Keep it in", m_watch);
+    fields->addRow("Also trace", m_graphKernels);
     m_form = widgetOf(columnOf(
         {fields,
          makeLabel("The program runs on when you close the window. What it prints goes to a file beside the watch's "
@@ -37,7 +40,7 @@ WatchDialog::WatchDialog(QWidget* parent)
                    TextRole::Muted, true),
          m_message, Stretch(), rowOf({Stretch(), start, makeButton("Join the watch", [this] { join(false); })})}));
     setLayout(columnOf({m_form}, 12));
-    resize(90 * fontMetrics().averageCharWidth(), 17 * fontMetrics().height());
+    resize(90 * fontMetrics().averageCharWidth(), 19 * fontMetrics().height());
     m_job.onFailure = [this](const QString& message) {
         m_form->setEnabled(true);
         m_message->setMessage(message);
@@ -54,10 +57,10 @@ void WatchDialog::join(bool starts) {
     m_message->setMessage({});
     m_form->setEnabled(false);
     m_job.start(
-        [=, line = m_command->text().toStdString(),
+        [=, tracesGraphNodes = m_graphKernels->isChecked(), line = m_command->text().toStdString(),
          workingDirectory = m_directory->text().toStdString()](const Progress& progress) {
             WatchLink link(Launcher::parse(launcher), place.toStdString(), progress.stop);
-            if (starts) link.start(splitWords(line), workingDirectory);
+            if (starts) link.start(splitWords(line), workingDirectory, tracesGraphNodes);
             return link.news({INT64_MAX});
         },
         [this, place, launcher](const WatchNews& /*news*/) {

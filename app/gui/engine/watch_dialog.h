@@ -4,6 +4,7 @@
 
 #include <QDialog>
 
+class QCheckBox;
 class QLineEdit;
 
 namespace ks {
@@ -25,6 +26,7 @@ private:
 
     QLineEdit *m_watch, *m_command, *m_directory;
     MachineChooser* m_machine;
+    QCheckBox* m_graphKernels;
     Banner* m_message;
     QWidget* m_form;
     Job m_job{Job::Priority::Normal};

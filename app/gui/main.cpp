@@ -168,6 +168,7 @@ int run(int argc, char** argv) {
         exitCode = QApplication::exec();
     }
     Job::waitForThreads();
+    settings_file::writeNow();
     return exitCode;
 }
 

@@ -1,4 +1,5 @@
 #include "app/gui/session/samples.h"
+#include "app/gui/session/settings.h"
 #include "app/gui/session/unsaved_files.h"
 #include "app/gui/window/appearance.h"
 #include "app/gui/window/document_bar.h"
@@ -7,6 +8,7 @@
 #include "model/io/runs/run_import.h"
 #include "model/report/render/render.h"
 #include "tests/app/window_driver.h"
+#include "widgets/common/settings_file.h"
 #include "widgets/common/theme.h"
 #include "widgets/timeline/timeline_view.h"
 
@@ -15,6 +17,7 @@
 #include <QDBusConnection>
 #include <QDBusVariant>
 #include <QHeaderView>
+#include <QLockFile>
 #include <QMenu>
 #include <QSplitter>
 #include <QStandardPaths>
@@ -32,6 +35,7 @@ private slots:
     void chartsAndTheTimelineWorkByKeys();
     void tabsColumnsAndPanesComeBack();
     void aStoredLayoutOpens();
+    void theWindowDoesNotWaitForItsSettings();
     void unsavedRunsStayUntilSavedOrDiscarded();
     void aChangedFileOffersAReload();
     void tablesExportAsShownAndNamesStayText();
@@ -191,12 +195,31 @@ void DesktopHabits::tabsColumnsAndPanesComeBack() {
 void DesktopHabits::aStoredLayoutOpens() {
     WindowDriver ui;
     ui.window.reset();
+    settings_file::writeNow();
     scratchFile("config/kernelscope/window.ini", replaced(readFile(dataFile("formats/window_v1_layout.ini")),
                                                           "/data/a.json", sampleFile("four_streams.json.gz").string()));
     ui.restart();
     QCOMPARE(ui.cell(ui.table("Kernels"), 0, "Count"), "12");
     QCOMPARE(ui.table("Kernels").header()->visualIndex(ui.table("Kernels").tableModel().columnTitled("Total")), 1);
     QVERIFY(ui.shows("Roofline"));
+}
+
+void DesktopHabits::theWindowDoesNotWaitForItsSettings() {
+    const WindowDriver ui;
+    const Path file = scratchFile("config/kernelscope/window.ini", "[General]\ntheme=dark\n");
+    QLockFile anotherWindow(qs(file.string() + ".lock"));
+    QVERIFY(anotherWindow.lock());
+    for (const char* name : {"four_streams.json.gz", "block_before.json.gz"}) ui.drop({sampleFile(name)});
+    QCOMPARE(settings::recentFiles().size(), 2);
+    QCOMPARE(settings::theme(), "dark");
+    QVERIFY(!contains(readFile(file), "four_streams"));
+
+    // What the other window wrote meanwhile is kept.
+    scratchFile("config/kernelscope/window.ini", "[General]\ntheme=light\n");
+    anotherWindow.unlock();
+    QTRY_VERIFY_WITH_TIMEOUT(contains(readFile(file), "block_before"), 20'000);
+    QTRY_COMPARE(settings::theme(), "light");
+    QCOMPARE(settings::recentFiles().size(), 2);
 }
 
 void DesktopHabits::unsavedRunsStayUntilSavedOrDiscarded() {

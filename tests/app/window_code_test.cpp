@@ -59,7 +59,7 @@ void WindowCode::theEditorOpensAtTheLine() {
     const Path editor =
         scratchFile("editor.sh", fmt::format(R"(printf '%s|' "$@" > {0}~; mv {0}~ {0})", said.string()));
     const WindowDriver ui;
-    SettingsFile().put("editor", qs("sh " + editor.string() + " +{line} {file}"));
+    settings_file::put("editor", qs("sh " + editor.string() + " +{line} {file}"));
     ui.drop({traceOfProgram(file)});
     ui.goTo("Code");
     ui.click("Open in the editor");

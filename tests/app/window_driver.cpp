@@ -13,6 +13,7 @@
 #include <QListWidget>
 #include <QMenu>
 #include <QMimeData>
+#include <QSettings>
 #include <QTabWidget>
 #include <QTextBrowser>
 #include <QTreeWidget>
@@ -21,7 +22,8 @@ namespace ks::testing {
 
 WindowDriver::WindowDriver() {
     remembered::setEnabled(true);
-    SettingsFile().clear();
+    settings_file::writeNow();
+    QSettings(QSettings::IniFormat, QSettings::UserScope, "kernelscope", "window").clear();
     for (const QString& path : unsaved::all()) unsaved::release(path);
     Theme::apply(false);
     openWindow();
@@ -46,6 +48,7 @@ void WindowDriver::openWindow() {
 WindowDriver::~WindowDriver() {
     window.reset();
     Job::waitForThreads();
+    settings_file::writeNow();
     remembered::setEnabled(false);
 }
 

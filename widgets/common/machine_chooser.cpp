@@ -12,18 +12,18 @@ enum MachineEntry { Machine, Add, Forget };
 constexpr int kEntryRole = Qt::UserRole + 1;
 
 void saveMachine(const QString& launcher) {
-    if (!savedMachines().contains(launcher)) SettingsFile().put("machines", savedMachines() << launcher);
+    if (!savedMachines().contains(launcher)) settings_file::put("machines", savedMachines() << launcher);
 }
 
 void forgetMachine(const QString& launcher) {
     QStringList launchers = savedMachines();
     launchers.removeAll(launcher);
-    SettingsFile().put("machines", launchers);
+    settings_file::put("machines", launchers);
 }
 
 } // namespace
 
-QStringList savedMachines() { return SettingsFile().value("machines").toStringList(); }
+QStringList savedMachines() { return settings_file::value("machines").toStringList(); }
 
 MachineChooser::MachineChooser() {
     named(this, "Machine");

@@ -1,16 +1,20 @@
 #pragma once
 
-#include <QSettings>
+#include <QVariant>
 
 namespace ks {
 
-/// ~/.config/kernelscope/window.ini.
-class SettingsFile : public QSettings {
-public:
-    SettingsFile() : QSettings(QSettings::IniFormat, QSettings::UserScope, "kernelscope", "window") {}
+/// ~/.config/kernelscope/window.ini. These are for the UI thread. Another thread writes the file, since that waits for
+/// the disk, and for any other window that is writing it.
+namespace settings_file {
 
-    void put(const QString& key, const QVariant& stored);
-};
+QVariant value(const QString& key);
+/// An invalid value removes the key.
+void put(const QString& key, const QVariant& stored);
+/// Returns once the file has every change.
+void writeNow();
+
+} // namespace settings_file
 
 /// The layout, columns and open files. These change often, so they reach the file a moment later.
 namespace remembered {
@@ -19,7 +23,6 @@ namespace remembered {
 void setEnabled(bool enabled);
 QVariant value(const QString& key);
 void put(const QString& key, const QVariant& stored);
-void writeNow();
 
 } // namespace remembered
 } // namespace ks

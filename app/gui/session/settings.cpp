@@ -13,10 +13,10 @@ constexpr qsizetype kMostRecentFiles = 12;
 
 } // namespace
 
-QStringList recentFiles() { return SettingsFile().value("recentFiles").toStringList(); }
+QStringList recentFiles() { return settings_file::value("recentFiles").toStringList(); }
 
 QStringList recentVerdicts() {
-    const QJsonObject byPath = QJsonDocument::fromJson(SettingsFile().value("verdicts").toString().toUtf8()).object();
+    const QJsonObject byPath = QJsonDocument::fromJson(settings_file::value("verdicts").toString().toUtf8()).object();
     QStringList verdicts;
     for (const QString& path : recentFiles()) verdicts << byPath[path].toString();
     return verdicts;
@@ -33,16 +33,15 @@ void addRecentFile(const QString& path, const QString& verdict) {
     paths.removeAll(absolute);
     paths.prepend(absolute);
 
-    SettingsFile file;
-    file.put("recentFiles", paths.mid(0, kMostRecentFiles));
-    file.put("verdicts", QString(QJsonDocument(byPath).toJson(QJsonDocument::Compact)));
+    settings_file::put("recentFiles", paths.mid(0, kMostRecentFiles));
+    settings_file::put("verdicts", QString(QJsonDocument(byPath).toJson(QJsonDocument::Compact)));
 }
 
 void clearRecentFiles() {
-    for (const char* key : {"recentFiles", "verdicts"}) SettingsFile().remove(key);
+    for (const char* key : {"recentFiles", "verdicts"}) settings_file::put(key, {});
 }
 
-QString theme() { return SettingsFile().value("theme").toString(); }
-void setTheme(const QString& name) { SettingsFile().put("theme", name); }
+QString theme() { return settings_file::value("theme").toString(); }
+void setTheme(const QString& name) { settings_file::put("theme", name); }
 
 } // namespace ks::settings

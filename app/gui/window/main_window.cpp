@@ -213,7 +213,7 @@ void MainWindow::rememberWorkspace() const {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     remembered::put("geometry", saveGeometry());
-    remembered::writeNow();
+    settings_file::writeNow();
     QMainWindow::closeEvent(event);
 }
 

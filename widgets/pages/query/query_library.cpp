@@ -18,11 +18,11 @@ constexpr int kQueryRole = Qt::UserRole, kNameRole = Qt::UserRole + 1;
 constexpr const char *kSavedKey = "savedQueries", *kHistoryKey = "queryHistory";
 
 QJsonObject savedQueries() {
-    return QJsonDocument::fromJson(SettingsFile().value(kSavedKey).toString().toUtf8()).object();
+    return QJsonDocument::fromJson(settings_file::value(kSavedKey).toString().toUtf8()).object();
 }
 
 void putSavedQueries(const QJsonObject& queries) {
-    SettingsFile().put(kSavedKey, QString(QJsonDocument(queries).toJson(QJsonDocument::Compact)));
+    settings_file::put(kSavedKey, QString(QJsonDocument(queries).toJson(QJsonDocument::Compact)));
 }
 
 QTreeWidgetItem* addSection(QTreeWidget& tree, const QString& title) {

@@ -18,7 +18,7 @@ constexpr const char* kEditorKey = "editor";
 constexpr const char* kUsualEditors[] = {"code --goto {file}:{line}", "pycharm --line {line} {file}",
                                          "subl {file}:{line}", "kate --line {line} {file}", "gedit +{line} {file}"};
 
-QString storedEditor() { return SettingsFile().value(kEditorKey).toString(); }
+QString storedEditor() { return settings_file::value(kEditorKey).toString(); }
 
 QString installedEditor() {
     for (const char* command : kUsualEditors) {
@@ -53,7 +53,7 @@ void EditorButton::askForCommand() {
     dialog->setTextValue(storedEditor().isEmpty() ? installedEditor() : storedEditor());
     connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& text) {
         if (text.trimmed().isEmpty()) return;
-        SettingsFile().put(kEditorKey, text.trimmed());
+        settings_file::put(kEditorKey, text.trimmed());
         openPlace();
     });
     dialog->open();

@@ -15,6 +15,7 @@ class CommandLine : public QObject {
     Q_OBJECT
 private slots:
     void traceFiguresAgreeAcrossFormats();
+    void namesThatAreCutStayApart();
     void badInputExitsWithTwoAndOneMessage();
     void withNoGpuTheCpuIsOffered();
     void benchSavesARunAndATraceThatOpenAgain();
@@ -45,6 +46,11 @@ void CommandLine::traceFiguresAgreeAcrossFormats() {
     VERIFY_CONTAINS(
         runKernelscope({"summary", file, "--inductor", "--runs", "1", "--wall-ms", "0.282", "--name", "m"}).output,
         "Output for tabulate: m, 0.00%, 0.00%, 0.00%, 0.00%, 50.00%, 50.00%, 0.282ms");
+}
+
+void CommandLine::namesThatAreCutStayApart() {
+    const std::string table = runKernelscope({"kernels", sampleFile("gpt2_train_inductor.json.gz")}).output;
+    for (const char* direction : {"cudnn…flash_bpr", "cudnn…flash_fpr"}) VERIFY_CONTAINS(table, direction);
 }
 
 void CommandLine::badInputExitsWithTwoAndOneMessage() {

@@ -1,5 +1,7 @@
 #include "widgets/tables/cell_delegate.h"
 
+#include "model/core/text/look_alikes.h"
+#include "model/qt/strings.h"
 #include "model/qt/table_model.h"
 #include "widgets/common/theme.h"
 
@@ -26,6 +28,22 @@ QString textOf(const QModelIndex& index, const CellStyle& style) {
 }
 
 } // namespace
+
+QString fittedName(const QModelIndex& index, const QFontMetrics& metrics, int width) {
+    constexpr int kRowsInView = 40;
+    QString name = index.data().toString();
+    QString cut = metrics.elidedText(name, Qt::ElideMiddle, width);
+    if (cut == name) return name;
+
+    const qsizetype headLength = std::ranges::mismatch(cut, name).in1 - cut.begin();
+    const QString head = cut.left(headLength), tail = cut.mid(headLength + 1);
+    std::set<std::string> lookAlikes;
+    for (int row = index.row() - kRowsInView; row <= index.row() + kRowsInView; ++row) {
+        const QString other = index.siblingAtRow(row).data().toString();
+        if (other.startsWith(head) && other.endsWith(tail)) lookAlikes.insert(other.toStdString());
+    }
+    return metrics.elidedText(qs(withoutSharedStart(name.toStdString(), lookAlikes)), Qt::ElideMiddle, width);
+}
 
 void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {
     const Theme& theme = Theme::current();
@@ -62,10 +80,10 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
                     : style.trouble                                  ? theme.trouble
                     : style.muted || text == u'–' || text == u"0 ns" ? theme.muted
                                                                      : theme.text);
-    // Names often differ only at the end; the other columns hold sentences.
-    const Qt::TextElideMode cut = index.column() == 0 ? Qt::ElideMiddle : Qt::ElideRight;
+    const QFontMetrics metrics = painter->fontMetrics();
     painter->drawText(area, index.data(Qt::TextAlignmentRole).toInt(),
-                      painter->fontMetrics().elidedText(text, cut, area.width() + 1));
+                      index.column() == 0 ? fittedName(index, metrics, area.width() + 1)
+                                          : metrics.elidedText(text, Qt::ElideRight, area.width() + 1));
     painter->restore();
 }
 

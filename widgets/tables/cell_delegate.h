@@ -4,6 +4,9 @@
 
 namespace ks {
 
+/// A cell of the first column, cut in the middle to fit, or elsewhere if it would then look like a row near it.
+QString fittedName(const QModelIndex& index, const QFontMetrics& metrics, int width);
+
 /// Draws a StyledModel's cells: swatches, and bars and meters beside their numbers.
 class CellDelegate : public QStyledItemDelegate {
 public:

@@ -1,6 +1,9 @@
 #include "model/core/text/text.h"
+#include "model/core/text/look_alikes.h"
 #include "model/report/bandwidth_colour.h"
 #include "model/report/render/walk.h"
+
+#include <map>
 
 namespace ks {
 namespace {
@@ -11,6 +14,18 @@ constexpr std::size_t kWidestText = 64;
 std::string highlighted(const std::string& text, std::uint32_t rgb) {
     return fmt::format("\x1b[{};48;2;{};{};{}m{}\x1b[0m", isBright(rgb) ? 30 : 97, rgb >> 16 & 0xFF, rgb >> 8 & 0xFF,
                        rgb & 0xFF, text);
+}
+
+/// Cuts each name to `widest` characters, so that those that differ still do.
+void cutApart(std::vector<std::string>& names, std::size_t widest) {
+    std::map<std::string, std::set<std::string>> lookAlikes;
+    for (const std::string& name : names) {
+        if (characterCount(name) > widest) lookAlikes[elided(name, widest)].insert(name);
+    }
+    for (std::string& name : names) {
+        if (characterCount(name) > widest)
+            name = elided(withoutSharedStart(name, lookAlikes.at(elided(name, widest))), widest);
+    }
 }
 
 class TextWriter {
@@ -55,7 +70,8 @@ private:
         const Heading& heading = table.headings()[column];
         std::vector<std::string> cells{printable(heading.title)};
         for (std::size_t row = 0; row < table.rowCount(); ++row)
-            cells.push_back(elided(printable(shownAt(table, row, column)), widest));
+            cells.push_back(printable(shownAt(table, row, column)));
+        cutApart(cells, widest);
         std::size_t width = 0;
         for (const std::string& cell : cells) width = std::max(width, characterCount(cell));
         for (std::size_t line = 0; line < lines.size(); ++line) {

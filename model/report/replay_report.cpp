@@ -8,6 +8,14 @@
 namespace ks {
 namespace {
 
+/// As in the headline, the GPU is not named alone where the host takes half as long.
+const char* describeLimit(const CriticalPath& path) {
+    constexpr const char* kLimitWords[] = {"the GPU", "the host", "communication", "copying", "unknown"};
+    if (path.limit() == Limit::Gpu && 2 * path.timeOf(PathKind::Host) >= path.timeOf(PathKind::Gpu))
+        return "shared by the GPU and the host";
+    return kLimitWords[static_cast<std::size_t>(path.limit())];
+}
+
 /// Whether interruptions set the mean step well apart from the typical one.
 bool hasMeanApart(const Prediction& prediction) {
     constexpr double kNoticeableShare = 0.1;
@@ -62,7 +70,6 @@ std::string describePath(const CriticalPath& path) {
 
 std::string describePrediction(const Prediction& prediction) {
     if (!prediction.predictedNs) return prediction.doubt;
-    constexpr const char* kLimitWords[] = {"the GPU", "the host", "communication", "copying", "unknown"};
     const double beforeNs = *prediction.replayedNs, afterNs = *prediction.predictedNs;
     const std::string change =
         std::abs(afterNs - beforeNs) < 0.005 * beforeNs
@@ -70,12 +77,11 @@ std::string describePrediction(const Prediction& prediction) {
             : fmt::format("not {}: {:.2f}× as fast", formatTime(beforeNs), beforeNs / std::max(1.0, afterNs));
     const std::string step = fmt::format("{} {}step", prediction.isUnprofiled ? "Without the profiler, the" : "The",
                                          hasMeanApart(prediction) ? "typical " : "");
-    std::string typical = afterNs < 1
-                              ? step + " would have nothing left to do."
-                              : fmt::format("{} would take {}, {}. The limit is then {}.", step, formatTime(afterNs),
-                                            change, kLimitWords[static_cast<std::size_t>(prediction.path.limit())]);
+    std::string typical = afterNs < 1 ? step + " would have nothing left to do."
+                                      : fmt::format("{} would take {}, {}. The limit is then {}.", step,
+                                                    formatTime(afterNs), change, describeLimit(prediction.path));
     if (!hasMeanApart(prediction)) return typical;
-    return fmt::format("With its interruptions, the mean step would take {}; it was measured at {}. {}",
+    return fmt::format("The mean step, interruptions included, would take {}; it was measured at {}. {}",
                        formatTime(*prediction.meanPredictedNs), formatTime(*prediction.meanMeasuredNs), typical);
 }
 

@@ -338,6 +338,12 @@ void SampledStacks::aLineCanBeRemovedAndCompared() {
     QVERIFY(isAbout(without("train.py", 11).meanPredictedNs, 15));
     QCOMPARE(without("rain.py", 10).unused, std::vector<std::string>{"line:rain.py:10"});
     VERIFY_CONTAINS(describePrediction({.replayedNs = 5e6, .predictedNs = 0}), "would have nothing left to do.");
+    const auto withHost = [](double hostNs) {
+        const CriticalPath path{.parts = {{PathKind::Gpu, "k", 4e6}, {PathKind::Host, "f", hostNs}}};
+        return describePrediction({.replayedNs = 9e6, .predictedNs = 4e6 + hostNs, .path = path});
+    };
+    VERIFY_CONTAINS(withHost(1e6), "The limit is then the GPU.");
+    VERIFY_CONTAINS(withHost(3e6), "The limit is then shared by the GPU and the host.");
 
     VERIFY_CONTAINS(describeLineChange(meaning, loadingAndCollecting(12 * kMs)), "`train.py:3` grew most");
     QCOMPARE(describeLineChange(meaning, loadingAndCollecting(7 * kMs)), "");

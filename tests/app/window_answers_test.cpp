@@ -262,7 +262,11 @@ void WindowAnswers::aDirectoryOfTheFirstVersionShowsItsSearch() {
     QCOMPARE(ui.cell(ui.table("Winner and slower config"), 4, "Winner"), "47");
     VERIFY_CONTAINS(ui.text("Why the winner wins"), "has 32,768 blocks");
     ui.click("Show every config");
-    VERIFY_CONTAINS(ui.text("Verdict"), "Over 6 cases");
+    // The geometric mean of 1.07, 1.16, 1.08, 1.24, 1.09 and 2.23.
+    QCOMPARE(ui.text("Verdict"), "Over 6 cases, the config in use takes 1.26× the time of the best.");
+    ui.showTab("Comparison views", "Shapes");
+    ui.clickRow(ui.table("Comparison"), 5);
+    VERIFY_CONTAINS(ui.text("Reason"), "The config in use takes 2.23× as long as the winner.");
 }
 
 #include "window_answers_test.moc"

@@ -23,10 +23,15 @@ double middleSlowdownOf(const ParameterSpace& space) {
     return median(std::move(slowdowns));
 }
 
+std::optional<double> slowdownInUseOf(const ParameterSpace& space) {
+    const auto used = std::ranges::find_if(space.points, [](const auto& point) { return point.config->chosen; });
+    return used != space.points.end() ? used->slowdown : std::nullopt;
+}
+
 ComparisonHeadline headlineOfOneRun(const std::shared_ptr<const Comparison>& comparison) {
     std::set<std::string> winners;
-    std::size_t cases = 0, configs = 0;
-    double logSlowdowns = 0;
+    std::size_t cases = 0, configs = 0, casesInUse = 0;
+    double logOfMiddle = 0, logInUse = 0;
     for (std::size_t row = 0; row < comparison->rows.size(); ++row) {
         const ParameterSpace space = parameterSpace(comparison, row);
         if (!space.winner) continue;
@@ -38,12 +43,18 @@ ComparisonHeadline headlineOfOneRun(const std::shared_ptr<const Comparison>& com
         winners.insert(comparison->rows[row].kernel + ' ' + identityOf(*best.config));
         ++cases;
         configs += space.points.size();
-        logSlowdowns += std::log(middleSlowdownOf(space));
+        logOfMiddle += std::log(middleSlowdownOf(space));
+        if (const std::optional<double> inUse = slowdownInUseOf(space)) {
+            ++casesInUse;
+            logInUse += std::log(*inUse);
+        }
     }
     if (cases == 0) return {"No config of this run has a time."};
     if (configs == cases) return {fmt::format("This run times {}, with one config each.", counted(cases, "case"))};
-    return {fmt::format("Over {}, the middle config takes {:.2f}× the time of the best.", counted(cases, "case"),
-                        std::exp(logSlowdowns / static_cast<double>(cases))),
+    const bool isInUse = casesInUse == cases;
+    return {fmt::format("Over {}, the {} takes {:.2f}× the time of the best.", counted(cases, "case"),
+                        isInUse ? "config in use" : "middle config",
+                        std::exp((isInUse ? logInUse : logOfMiddle) / static_cast<double>(cases))),
             fmt::format("That is a geometric mean. The cases have {}.", counted(winners.size(), "different winner"))};
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/qt/strings.h"
 #include "model/report/tables/comparison_tables.h"
+#include "model/report/tables/duel_table.h"
 #include "widgets/charts/plots.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/theme.h"
@@ -129,6 +130,10 @@ void ShapeComparison::explain(std::size_t index) {
                                     row.entries.size() > 2 ? " in " + m_comparison->labels[run] : "",
                                     nameOf(entry->judgement->verdict), entry->judgement->reason,
                                     entry->changes.empty() ? "" : " The winner changed: " + entry->changes + '.'));
+    }
+    if (const auto& only = row.entries.front(); row.entries.size() == 1 && only) {
+        if (const auto duel = duelIn(m_comparison->caseOf(*only), only->ranking))
+            lines.push_back(withQuotes(describeDuel(*duel)));
     }
     m_reason->setText(qs(printable(elided(joined(lines, "\n"), 700), "\n")));
     m_pair->setVisible(!std::ranges::all_of(row.entries, [](const auto& entry) { return entry.has_value(); }));

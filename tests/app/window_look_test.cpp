@@ -2,10 +2,13 @@
 #include "tests/support/exported_workload.h"
 #include "tests/support/fixtures.h"
 #include "widgets/common/theme.h"
+#include "widgets/tables/cell_delegate.h"
 
+#include <QComboBox>
 #include <QFontInfo>
 #include <QLineEdit>
 #include <QScrollBar>
+#include <QTabBar>
 #include <QTreeWidget>
 
 using namespace ks;
@@ -20,6 +23,9 @@ private slots:
     void theSavingOutlastsTheCounters();
     void theOverviewIsOfOneStep();
     void decidingColumnsStayAndEmptyOnesGo();
+    void namesThatAreCutStayApart();
+    void manyTabsKeepTheirTitles();
+    void theFirstRunOpenedIsTheBaseline();
     void aSliceHasItsPercentiles();
     void unmarkedLoopsAreDiffedPassWithPass();
     void aDiffIsGroupedAndFiltered();
@@ -103,16 +109,52 @@ void WindowLook::decidingColumnsStayAndEmptyOnesGo() {
     const WindowDriver ui;
     ui.drop({sampleFile("gpt2_train_inductor.json.gz")});
     ui.goTo("Kernels");
-    for (const char* title : {"Total", "Memory, of peak", "Bound", "Step saving"})
+    for (const char* title : {"Total", "Memory, of peak", "Bound", "Recoverable"})
         QVERIFY2(showsColumn(ui.table("Kernels"), title), title);
     QCOMPARE(ui.table("Kernels").verticalScrollBar()->value() + ui.table("Kernels").horizontalScrollBar()->maximum(),
              0);
     VERIFY_CONTAINS(ui.text("Kernel notice"), "the host is the limit, so faster kernels would hardly");
+    QVERIFY(!showsColumn(ui.table("Kernels"), "Step saving")); // It would be all zeros.
+    ui.drop({sampleFile("four_streams.json.gz")});
+    ui.goTo("Kernels");
+    QVERIFY(showsColumn(ui.table("Kernels"), "Step saving"));
     ui.drop({scratchFile("bare.json", '[' + kernelAt("k", 0, 5) + ']')});
     ui.goTo("Kernels");
     QVERIFY(!showsColumn(ui.table("Kernels"), "GB/s") && !showsColumn(ui.table("Kernels"), "Bound") &&
             ui.shows("Kernel notice"));
     QCOMPARE(ui.text("Kernel notice").find("host is the limit"), std::string::npos);
+}
+
+void WindowLook::namesThatAreCutStayApart() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("gpt2_train_inductor.json.gz")});
+    ui.goTo("Kernels");
+    const QAbstractItemModel& kernels = *ui.table("Kernels").model();
+    const QFontMetrics metrics(fontOf(TextRole::Code));
+    const auto shown = [&](int row) {
+        return fittedName(kernels.index(row, 0), metrics, 40 * metrics.averageCharWidth()).toStdString();
+    };
+    // Attention's backward and forward kernels differ only in the middle.
+    VERIFY_CONTAINS(shown(0), "cudnn…flash_bpr");
+    VERIFY_CONTAINS(shown(1), "cudnn…flash_fpr");
+    VERIFY_CONTAINS(shown(2), "nvjet_sm90_tst_");
+}
+
+void WindowLook::manyTabsKeepTheirTitles() {
+    const WindowDriver ui;
+    for (int number = 0; number < 12; ++number)
+        ui.drop({scratchFile(fmt::format("training_run_{}.json", number), '[' + kernelAt("k", 0, 5) + ']')});
+    const auto& tabs = ui.find<QTabBar>("Documents");
+    QCOMPARE(tabs.count(), 12);
+    QVERIFY(tabs.tabRect(0).width() > tabs.fontMetrics().horizontalAdvance("training_run_0"));
+    QVERIFY(tabs.rect().contains(tabs.tabRect(tabs.currentIndex()).center()));
+}
+
+void WindowLook::theFirstRunOpenedIsTheBaseline() {
+    const WindowDriver ui;
+    ui.drop({sampleFile("gemm_new.json")});
+    ui.drop({sampleFile("gemm_old.json"), sampleFile("gemm_new.json")});
+    QCOMPARE(ui.find<QComboBox>("Baseline").currentText(), "gemm_old");
 }
 
 void WindowLook::aSliceHasItsPercentiles() {

@@ -30,6 +30,10 @@ bool isAboutWork(const Heading& heading) {
     return titles.contains(heading.title);
 }
 
+bool someSaveTime(const std::vector<KernelRow>& rows) {
+    return std::ranges::any_of(rows, [](const KernelRow& row) { return row.stepSavingNs > 0; });
+}
+
 /// The report's columns, with a meter for each of the two limits. Counts and times are divided by `steps`.
 std::vector<Column<KernelRow>> columnsFor(const Interpretation& meaning, const std::vector<KernelRow>& rows,
                                           std::optional<double> steps) {
@@ -43,9 +47,9 @@ std::vector<Column<KernelRow>> columnsFor(const Interpretation& meaning, const s
                     {{kComputeMeter, "", Format::Percent,
                       "Its FLOP rate against the data sheet's; with no FLOP count, how active its busiest units were"},
                      &KernelRow::percentOfCompute}});
-    const bool lacksRates = !hasRates(rows);
+    const bool lacksRates = !hasRates(rows), lacksSavings = lacksRates || !someSaveTime(rows);
     for (Column<KernelRow>& column : columns) {
-        if (lacksRates && (isAboutWork(column.heading) || column.heading.key == "step_saving_us"))
+        if ((lacksRates && isAboutWork(column.heading)) || (lacksSavings && column.heading.key == "step_saving_us"))
             column.value = [](const KernelRow&) { return Cell(); };
     }
     if (!steps) return columns;
@@ -180,8 +184,7 @@ void KernelTable::refresh() {
 void KernelTable::display(const std::shared_ptr<const Shown>& result) {
     const std::shared_ptr<const KernelGroups> shown = result;
     const auto columns = columnsFor(result->analysis->meaning, shown->kernels, result->steps);
-    this->columns().setOptional(optionalColumns(
-        std::ranges::any_of(shown->kernels, [](const KernelRow& row) { return row.stepSavingNs.has_value(); })));
+    this->columns().setOptional(optionalColumns(someSaveTime(shown->kernels)));
     TableContent content{
         .rows = Table(sharedMember(shown, &KernelGroups::kernels), columns).firstRows(m_topRows.value_or(SIZE_MAX)),
         .owner = shown};

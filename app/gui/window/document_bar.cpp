@@ -28,6 +28,11 @@ DocumentBar::DocumentBar() {
     });
 }
 
+QSize DocumentBar::minimumTabSizeHint(int index) const {
+    constexpr int kNarrowestInCharacters = 22; // With its margins and its close button.
+    return tabSizeHint(index).boundedTo({kNarrowestInCharacters * fontMetrics().averageCharWidth(), kHeight});
+}
+
 DocumentTab* DocumentBar::lastUsed(std::optional<Page> withPage) const {
     const auto found = std::find_if(m_used.rbegin(), m_used.rend(),
                                     [&](const DocumentTab* tab) { return !withPage || tab->hasPage(*withPage); });

@@ -43,6 +43,8 @@ signals:
 
 protected:
     QSize tabSizeHint(int index) const override { return {QTabBar::tabSizeHint(index).width(), kHeight}; }
+    /// Tabs scroll before their titles are cut past reading.
+    QSize minimumTabSizeHint(int index) const override;
 
 private:
     int indexOf(const DocumentTab* tab) const {

@@ -87,7 +87,8 @@ private:
     void openWatch(const QString& directory, const std::string& launcher);
     void openRun(const std::shared_ptr<const Run>& run);
     BenchmarkTab& addBenchmarkTab();
-    CompareTab& compareTab();
+    /// With these runs, and those that are open elsewhere. The first of several is the baseline of a new tab.
+    CompareTab& compareTab(const std::vector<std::shared_ptr<const Run>>& runs = {});
     void addLoadingTab(LoadingTab* tab);
     void benchmarkKernel(const QString& workload, const QString& kernel, bool tunes);
     void linkTraces();

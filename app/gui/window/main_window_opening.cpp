@@ -184,10 +184,7 @@ void MainWindow::display(const OpenedFiles& opened, std::optional<Page> page) {
         addBenchmarkTab().chooseWorkload(name);
         if (QFileInfo(name).isAbsolute()) rememberFile(name);
     }
-    if (comparesRuns && !opened.runs.empty()) {
-        compareTab().comparison().addRuns(opened.runs);
-        activate(&compareTab());
-    }
+    if (comparesRuns && !opened.runs.empty()) activate(&compareTab(opened.runs));
     for (std::size_t i = 0; i < opened.runs.size(); ++i) {
         constexpr std::size_t kRemembered = 12; // The list of recent files holds no more.
         if (!comparesRuns) openRun(opened.runs[i]);
@@ -309,7 +306,7 @@ BenchmarkTab& MainWindow::benchmarkTab() {
     return tab != nullptr ? *tab : addBenchmarkTab();
 }
 
-CompareTab& MainWindow::compareTab() {
+CompareTab& MainWindow::compareTab(const std::vector<std::shared_ptr<const Run>>& runs) {
     const auto existing = m_documents->tabsOfKind<CompareTab>();
     CompareTab* tab = existing.empty() ? nullptr : existing.front();
     if (tab == nullptr) {
@@ -325,7 +322,9 @@ CompareTab& MainWindow::compareTab() {
         connect(&tab->comparison(), &ComparePage::detailsRequested, this, &MainWindow::openRun);
         addTab(tab);
     }
+    if (runs.size() > 1) tab->comparison().addRuns(runs); // For their order.
     for (const BenchmarkTab* other : m_documents->tabsOfKind<BenchmarkTab>()) tab->offer(other->run());
+    if (!runs.empty()) tab->comparison().addRuns(runs); // As they are now, where an older copy is open elsewhere.
     return *tab;
 }
 

@@ -63,8 +63,9 @@ void nameStraggler(JobAnalysis& job) {
                               formatTime(delayNs), exposed);
     job.findings.push_back(
         {"straggler", job.verdict,
-         fmt::format("It holds the others up in {} of {}: {}.", most.second.size(),
-                     counted(worst.judgedSteps(), "step"), example.reason),
+         fmt::format("It holds the others up in {} of {}: {}.{}", most.second.size(),
+                     counted(worst.judgedSteps(), "step"), example.reason,
+                     exposed.empty() ? "" : " Other work hides some waiting."),
          example.cause == Limit::Host
              ? "Look at that rank's input and its machine: a slow disk, too few loader workers, or a busy processor."
              : fmt::format("Diff rank {} against another. With the same work, check its GPU's clocks and temperature; "

@@ -27,6 +27,7 @@ private slots:
     void aRuleMayNameACategoryAsItIsShown();
     void shortNamesStayDistinct();
     void anAggregateSaysHowMuchItCovers();
+    void aRateIsExplainedByItsOwnTime();
     void noRealRateIsAboveThePeak();
 };
 const bool isFiguresRegistered = registerSuite<Figures>();
@@ -220,6 +221,15 @@ void Figures::anAggregateSaysHowMuchItCovers() {
     program.call("aten::mm", operandsOf({tensorOf({512, 512}), tensorOf({512, 512})}), "nvjet_a", 10);
     program.launch("nvjet_b", 30);
     QCOMPARE(groupKernels(program.meaning(), {}, GroupBy::Category).groups.at(0).coveragePercent(), 25.0);
+}
+
+void Figures::aRateIsExplainedByItsOwnTime() {
+    const Interpretation meaning(loadTrace(scratchFile("early.json", R"([
+        {"ph":"X","cat":"kernel","name":"first","pid":0,"tid":7,"ts":0,"dur":100},
+        {"ph":"X","cat":"kernel","name":"early","pid":0,"tid":7,"ts":70,"dur":50,"args":{"bytes":2000000}}])")));
+    const KernelRow early = rankKernels(meaning, {}).at(1);
+    QCOMPARE(early.gbps.value_or(0), 100.0);
+    VERIFY_CONTAINS(explainWork(meaning, early), "in 20.0 µs. That leaves out 30.0 µs");
 }
 
 void Figures::noRealRateIsAboveThePeak() {

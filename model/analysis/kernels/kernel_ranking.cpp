@@ -60,6 +60,7 @@ public:
         row.category = meaning.categories()[row.categoryId];
         row.percent = percentOf(row.timeNs, totalNs);
         if (m_bytesWorkingNs > 0) row.gbps = *row.bytes / m_bytesWorkingNs;
+        row.waitedNs = static_cast<double>(row.withBytes.timeNs) - m_bytesWorkingNs;
         if (row.neededBytes > 0) row.excess = m_comparedBytes / *row.neededBytes;
         row.flopsPercent = percentOf(m_flopsNs, row.timeNs);
         if (m_flopsWorkingNs > 0) row.tflops = *row.flops / m_flopsWorkingNs / 1e3;
@@ -187,17 +188,20 @@ std::string explainWork(const Interpretation& meaning, const KernelRow& kernel) 
                    : "The trace does not give its size.";
     }
     std::string text = fmt::format("{} {}, in {}", formatBytes(*kernel.bytes), describeSource(kernel.source),
-                                   formatTime(static_cast<double>(kernel.withBytes.timeNs)));
+                                   formatTime(static_cast<double>(kernel.withBytes.timeNs) - kernel.waitedNs));
     if (kernel.withBytes.count < kernel.count)
         text += fmt::format(", for {} of its {}", kernel.withBytes.count, counted(kernel.count, "launch"));
     text += '.';
+    if (kernel.waitedNs > 0)
+        text += fmt::format(" That leaves out {} in which it had started early, and waited for the kernel before it.",
+                            formatTime(kernel.waitedNs));
     constexpr double kOftenShared = 25;
     if (const auto shared = kernel.metrics.value(kSharedPercent); shared > kOftenShared)
         text += fmt::format(" It shares {} of its samples with other launches, so its part is a guess by time.",
                             formatPercent(*shared));
     if (kernel.excess) text += fmt::format(" Its shapes need {}.", formatBytes(*kernel.neededBytes));
     if (kernel.source <= WorkSource::Estimate || (work.flops && kernel.flops))
-        text += fmt::format(" Its longest launch: {}.", work.formula);
+        text += work.formula.ends_with('.') ? ' ' + work.formula : " Its longest launch: " + work.formula + '.';
     if (meaning.creditOf(longest).isShared)
         text += " Its operator launched other kernels too, and they share that work by their time.";
     text += fmt::format(" Peak: {}.", meaning.basis().source);

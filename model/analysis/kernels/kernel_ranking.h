@@ -19,6 +19,7 @@ struct KernelRow : GpuTotal {
     // Of the launches whose bytes are known.
     GpuTotal withBytes;
     std::optional<double> bytes;
+    double waitedNs = 0;                  ///< Of their time, for the kernels before them. Rates leave it out.
     WorkSource source = WorkSource::None; ///< The least trusted of theirs.
     /// Of the sampled ones whose shapes are known: the bytes that those need, and their traffic over that.
     std::optional<double> neededBytes, excess;

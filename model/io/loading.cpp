@@ -2,6 +2,7 @@
 
 #include "model/cache/trace_cache.h"
 #include "model/core/text/pattern.h"
+#include "model/io/nsight/ncu_trace.h"
 #include "model/io/registry.h"
 #include "model/io/workloads/workload_reader.h"
 #include "model/io/xla/profile_folder.h"
@@ -83,6 +84,8 @@ std::vector<Path> tracesIn(const Path& directory) {
     std::vector<Path> distinct;
     std::ranges::copy_if(paths, std::back_inserter(distinct),
                          [&](const Path& path) { return !repeatsAnother(path, paths); });
+    // People keep a look inside one kernel beside the job that it came from.
+    if (!std::ranges::all_of(distinct, isFromNsightCompute)) std::erase_if(distinct, isFromNsightCompute);
     return distinct.empty() ? xspacesIn(directory) : distinct;
 }
 

@@ -274,6 +274,13 @@ void Analysis::theStragglerIsTheRankThatOthersWaitFor() {
     QCOMPARE(job.collectives.at(0).transferNs.value_or(0), 230e3);
     QVERIFY(!loadJob(writeJob("even", -1)).straggler);
 
+    std::filesystem::copy(dataFile("protobuf/seed.ncu-rep"), directory);
+    writeAtomically(directory / "kernel.csv",
+                    R"csv("ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"
+"0","1","k","gpu__time_duration.sum","usecond","5")csv");
+    QCOMPARE(tracesIn(directory).size(), 4U);
+    QCOMPARE(loadJob(directory).straggler.value_or(-1), 2);
+
     std::filesystem::remove(directory / "1.json");
     QVERIFY(!loadJob(directory).straggler);
     VERIFY_CONTAINS(loadJob(directory).verdict, "3 of 4 ranks");

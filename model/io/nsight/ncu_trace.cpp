@@ -1,5 +1,7 @@
 // Nsight Compute's report or CSV, opened as a trace.
 
+#include "model/io/nsight/ncu_trace.h"
+
 #include "model/core/text/json.h"
 #include "model/core/text/text.h"
 #include "model/io/file_format.h"
@@ -88,5 +90,15 @@ extern constexpr FileFormat kNsightComputeReport{"an Nsight Compute report", "*.
 extern constexpr FileFormat kNsightComputeCsv{
     "a CSV of Nsight Compute", "*.csv",
     [](Input& input) { return fitIf(!input.startsAsJson() && isNcuCsv(input.textHead())); }, readNcuTrace};
+
+bool isFromNsightCompute(const Path& file) try {
+    return std::ranges::any_of(std::array{&kNsightComputeReport, &kNsightComputeCsv}, [&](const FileFormat* format) {
+        if (!matchesPatterns(file, format->patterns)) return false;
+        Input input(file);
+        return format->fit(input) == Fit::Strong;
+    });
+} catch (const Error&) {
+    return false;
+}
 
 } // namespace ks

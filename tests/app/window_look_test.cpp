@@ -132,7 +132,8 @@ void WindowLook::namesThatAreCutStayApart() {
     const QAbstractItemModel& kernels = *ui.table("Kernels").model();
     const QFontMetrics metrics(fontOf(TextRole::Code));
     const auto shown = [&](int row) {
-        return fittedName(kernels.index(row, 0), metrics, 40 * metrics.averageCharWidth()).toStdString();
+        const QModelIndex cell = kernels.index(row, 0);
+        return fittedName(cell.data().toString(), cell, metrics, 40 * metrics.averageCharWidth()).toStdString();
     };
     // Attention's backward and forward kernels differ only in the middle.
     VERIFY_CONTAINS(shown(0), "cudnn…flash_bpr");

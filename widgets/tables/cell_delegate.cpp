@@ -29,10 +29,9 @@ QString textOf(const QModelIndex& index, const CellStyle& style) {
 
 } // namespace
 
-QString fittedName(const QModelIndex& index, const QFontMetrics& metrics, int width) {
+QString fittedName(const QString& name, const QModelIndex& index, const QFontMetrics& metrics, int width) {
     constexpr int kRowsInView = 40;
-    QString name = index.data().toString();
-    QString cut = metrics.elidedText(name, Qt::ElideMiddle, width);
+    const QString cut = metrics.elidedText(name, Qt::ElideMiddle, width);
     if (cut == name) return name;
 
     const qsizetype headLength = std::ranges::mismatch(cut, name).in1 - cut.begin();
@@ -82,7 +81,7 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
                                                                      : theme.text);
     const QFontMetrics metrics = painter->fontMetrics();
     painter->drawText(area, index.data(Qt::TextAlignmentRole).toInt(),
-                      index.column() == 0 ? fittedName(index, metrics, area.width() + 1)
+                      index.column() == 0 ? fittedName(text, index, metrics, area.width() + 1)
                                           : metrics.elidedText(text, Qt::ElideRight, area.width() + 1));
     painter->restore();
 }

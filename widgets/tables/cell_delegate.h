@@ -4,8 +4,8 @@
 
 namespace ks {
 
-/// A cell of the first column, cut in the middle to fit, or elsewhere if it would then look like a row near it.
-QString fittedName(const QModelIndex& index, const QFontMetrics& metrics, int width);
+/// The text of a first column's cell, cut in the middle to fit, or elsewhere if it would then look like a row near it.
+QString fittedName(const QString& name, const QModelIndex& index, const QFontMetrics& metrics, int width);
 
 /// Draws a StyledModel's cells: swatches, and bars and meters beside their numbers.
 class CellDelegate : public QStyledItemDelegate {

@@ -19,19 +19,20 @@ std::optional<std::size_t> findApplied(const Optimization& optimization, const s
 }
 
 /// For a template that gains by the kernel that Inductor fuses into it. Alone, it may be slower than cuBLAS.
-std::optional<CaseGain> gainByFusion(const Optimization& optimization, const Case& race, std::size_t row) {
+std::optional<CaseGain> gainByFusion(const Optimization& optimization, const Case& race, const Ranking& ranking,
+                                     std::size_t row) {
     constexpr double kNotableShare = 0.01;
     const auto gain = std::ranges::find(optimization.gains, race.kernel, &KernelGain::name);
     if (gain == optimization.gains.end() || !gain->isProduct()) return std::nullopt;
     const auto library = std::ranges::find_if(race.configs, &Config::baseline);
     const auto winner = std::ranges::find(race.configs, gain->changes.front().winner, &Config::params);
-    if (library == race.configs.end() || winner == race.configs.end() || library->samplesUs.empty() ||
-        winner->samplesUs.empty() || gain->predictedNs >= gain->beforeNs)
-        return std::nullopt;
-    const auto factsOf = [&](const Config& config) {
-        return configFactsOf(race, config, 1e3 * describe(config.samplesUs).median);
-    };
-    Duel duel{.winner = factsOf(*winner), .loser = factsOf(*library), .rival = Duel::Rival::InUse};
+    if (library == race.configs.end() || winner == race.configs.end()) return std::nullopt;
+    const std::optional<double> libraryUs = ranking.standings[library - race.configs.begin()].medianUs;
+    const std::optional<double> winnerUs = ranking.standings[winner - race.configs.begin()].medianUs;
+    if (!libraryUs || !winnerUs || gain->predictedNs >= gain->beforeNs) return std::nullopt;
+    Duel duel{.winner = configFactsOf(race, *winner, 1e3 * *winnerUs),
+              .loser = configFactsOf(race, *library, 1e3 * *libraryUs),
+              .rival = Duel::Rival::InUse};
     const double fusedNs = duel.winner.ns * gain->beforeNs / (gain->beforeNs - gain->predictedNs) - duel.loser.ns;
     if (fusedNs < kNotableShare * duel.loser.ns) return std::nullopt;
     duel.causes = {fmt::format("Inductor can fuse the next kernel into a template, and not into cuBLAS. That saves a "
@@ -50,7 +51,8 @@ TuningResult tuningResultOf(std::string directory, std::optional<Optimization> o
         const std::optional<Comparison::Entry>& entry = result.search->rows[row].entries.at(0);
         if (!entry) continue;
         const Case& benchCase = result.search->caseOf(*entry);
-        if (auto fused = result.optimization ? gainByFusion(*result.optimization, benchCase, row) : std::nullopt) {
+        if (auto fused = result.optimization ? gainByFusion(*result.optimization, benchCase, entry->ranking, row)
+                                             : std::nullopt) {
             result.cases.push_back(std::move(*fused));
             continue;
         }

@@ -60,6 +60,7 @@ KernelGain readGain(const JsonNode& node) {
 Optimization readOptimization(const JsonNode& node, const Path& directory) {
     Optimization result{.directory = directory,
                         .before = readStepTimes(node["before"]),
+                        .areRunsUnrecorded = node.flagOr("unrecorded"),
                         .predictedStepSavingNs = node.numberIf("predicted_saving_ns"),
                         .templatesSavingNs = node.numberIf("templates_saving_ns"),
                         .warnings = node["warnings"].texts()};
@@ -81,6 +82,7 @@ Optimization readOptimization(const JsonNode& node, const Path& directory) {
 Json encodeOptimization(const Optimization& result) {
     Json json{{"before", encodeStepTimes(result.before)},
               {"after", result.after ? encodeStepTimes(*result.after) : Json()},
+              {"unrecorded", result.areRunsUnrecorded},
               {"predicted_saving_ns", result.predictedStepSavingNs},
               {"templates_saving_ns", result.templatesSavingNs},
               {"reruns", result.reruns},

@@ -73,18 +73,25 @@ std::shared_ptr<const Trace> CommandRunner::save(const Path& trace, std::optiona
     return firstWorkerOf(loadTrace(trace, {m_stop}), {m_stop});
 }
 
+/// Of a run that has just been started.
+std::shared_ptr<const Trace> CommandRunner::recordAndHold(const Path& trace) {
+    StepReader steps(stage(), m_program->parts());
+    m_program->await([&] { return steps.areEnough(); });
+    const auto meaning = steps.lastReading();
+    m_pace = meaning ? paceOf(*meaning, m_program->ranks().kernels) : Pace();
+    m_ranks = m_program->ranks().mostAtOnce();
+    holdIfPossible();
+    return save(trace, steps.end());
+}
+
 std::shared_ptr<const Trace> CommandRunner::record(const Path& trace,
                                                    std::function<void(const std::string&)> onPython) {
     const TemporaryDirectory marks(trace.parent_path());
     start(trace.parent_path(), {.environment = {untuned(), markingTriton(marks.path() / "triton")}});
     m_program->ranks().onPython = std::move(onPython);
-    StepReader steps(stage(), m_program->parts());
-    m_program->await([&] { return steps.areEnough(); });
-    if (const auto meaning = steps.lastReading()) m_pace = paceOf(*meaning, m_program->ranks().kernels);
-    m_ranks = m_program->ranks().mostAtOnce();
+    auto recorded = recordAndHold(trace);
     m_hasSeenTriton = std::filesystem::exists(marks.path() / "triton");
-    holdIfPossible();
-    return save(trace, steps.end());
+    return recorded;
 }
 
 double CommandRunner::exportWhileHeld(const Export& exporting) {
@@ -181,7 +188,8 @@ std::shared_ptr<const Trace> CommandRunner::recordWith(const Path& trace, const 
     return recordAnew(trace, winners);
 }
 
-std::optional<PairedSteps> CommandRunner::pair(const Path& winners) {
+/// Stops the recorder for good.
+std::optional<StepsInTurn> CommandRunner::timeInTurn() {
     constexpr std::size_t kWarmingSteps = 6, kMostPairs = 500;
     constexpr double kSecondsOfEachSide = 1, kSecondsToStopRecording = 0.1;
     if (!isHeld()) return std::nullopt;
@@ -189,17 +197,32 @@ std::optional<PairedSteps> CommandRunner::pair(const Path& winners) {
         stage().steadySteps, std::min(kMostPairs, static_cast<std::size_t>(kSecondsOfEachSide / m_pace.stepSeconds)));
     writeAtomically(m_program->parts() / part::kStopFile, "", Durability::SurvivesKill);
     m_program->await([] { return false; }, kSecondsToStopRecording);
-    if (isHeld() && m_program->ask({{"do", "use"}, {"winners", readWinners(winners)}}) &&
-        m_program->ask({{"do", "pair"}}) && m_program->runSteps(m_pace, kWarmingSteps + 2 * pairs, 0))
+    if (isHeld() && m_program->ask({{"do", "pair"}}) && m_program->runSteps(m_pace, kWarmingSteps + 2 * pairs, 0))
         m_program->ask({{"do", "times"}});
     const Json& times = m_program->ranks().times;
     if (times.is_null() || times["own"].size() < kSamplesForInterval) return std::nullopt;
-    return pairedStepsOf(times["own"].get<std::vector<double>>(), times["tuned"].get<std::vector<double>>());
+    return StepsInTurn{times["own"].get<std::vector<double>>(), times["tuned"].get<std::vector<double>>()};
+}
+
+std::optional<StepsInTurn> CommandRunner::pair(const Path& winners) {
+    if (!isHeld() || !m_program->ask({{"do", "use"}, {"winners", readWinners(winners)}})) return std::nullopt;
+    return timeInTurn();
 }
 
 std::shared_ptr<const Trace> CommandRunner::recordCompilingWith(const Path& trace, const Path& winners) {
     sayWhyAgain("Inductor chooses a matrix template while it compiles");
-    return recordAnew(trace, winners);
+    start(trace.parent_path(), {.environment = applyingEnvironment(winners)});
+    return recordAndHold(trace);
+}
+
+/// This run was given nothing to switch to, so both sides are the same.
+std::optional<std::vector<double>> CommandRunner::timeStepsNs() {
+    const std::optional<StepsInTurn> steps = timeInTurn();
+    if (!steps) return std::nullopt;
+    std::vector<double> inOrderNs;
+    for (std::size_t i = 0; i < steps->ownNs.size(); ++i)
+        inOrderNs.insert(inOrderNs.end(), {steps->ownNs[i], steps->tunedNs[i]});
+    return inOrderNs;
 }
 
 std::vector<std::string> CommandRunner::finish() {

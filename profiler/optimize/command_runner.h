@@ -22,8 +22,9 @@ public:
     int makeRoom(std::uint64_t bytes) override;
     void mindTimeouts() override;
     std::shared_ptr<const Trace> recordWith(const Path& trace, const Path& winners) override;
-    std::optional<PairedSteps> pair(const Path& winners) override;
+    std::optional<StepsInTurn> pair(const Path& winners) override;
     std::shared_ptr<const Trace> recordCompilingWith(const Path& trace, const Path& winners) override;
+    std::optional<std::vector<double>> timeStepsNs() override;
     std::vector<std::string> finish() override;
 
 private:
@@ -34,8 +35,10 @@ private:
     void giveUp(std::string reason);
     void holdIfPossible();
     std::shared_ptr<const Trace> save(const Path& trace, std::optional<RecordingEnd> span) const;
+    std::shared_ptr<const Trace> recordAndHold(const Path& trace);
     std::shared_ptr<const Trace> recordAnew(const Path& trace, const Path& winners);
     std::shared_ptr<const Trace> recordSwitched(const Path& trace, const Path& winners);
+    std::optional<StepsInTurn> timeInTurn();
     double exportWhileHeld(const Export& exporting);
     double exportFromStart(const Export& exporting, const Path& place, const ExportPlan& plan);
 

@@ -235,7 +235,8 @@ private:
         }
         if (!m_applied.empty()) {
             report("Timing steps with and without the winners, in turn", 0.85);
-            m_result.paired = m_program.pair(trialModule(m_applied));
+            m_inTurn = m_program.pair(trialModule(m_applied));
+            if (m_inTurn) m_result.paired = pairedStepsOf(*m_inTurn);
             if (m_result.isStepSlower()) dropAllWinners();
         }
         if (!m_applied.empty()) return;
@@ -262,21 +263,31 @@ private:
                     "a matrix template beats cuBLAS, by too little to compile the program again";
             return;
         }
+        if (!m_inTurn && m_applied.empty()) m_inTurn = m_program.pair(trialModule({})); // Only to time its own step.
         report("Compiling and running the program with the matrix templates", 0.9);
         std::vector<AppliedConfig> all = m_applied;
         all.insert(all.end(), m_templates.begin(), m_templates.end());
         const Path trace = m_scratch.path() / kAfterFile;
-        const StepTimes after =
-            steadyStateOf(Interpretation(m_program.recordCompilingWith(trace, trialModule(all)))).step;
-        const std::optional<double> savingNs = clearSavingNs(m_result.after.value_or(m_result.before), after);
+        StepTimes before = m_result.before, untilNow = m_result.after.value_or(before);
+        StepTimes after = steadyStateOf(Interpretation(m_program.recordCompilingWith(trace, trialModule(all)))).step;
+        // The recorder's drag could hide the gain, or what a template costs the host.
+        const auto unrecordedNs = m_inTurn ? m_program.timeStepsNs() : std::nullopt;
+        if (unrecordedNs) {
+            before = withoutRecorder(before, m_inTurn->ownNs);
+            untilNow = m_applied.empty() ? before : withoutRecorder(untilNow, m_inTurn->tunedNs);
+            after = withoutRecorder(after, *unrecordedNs);
+        }
+        const std::optional<double> savingNs = clearSavingNs(untilNow, after);
         for (KernelGain& gain : m_templateGains) {
             gain.isConfirmed = savingNs.has_value();
             m_result.gains.push_back(gain);
         }
         if (!savingNs) return;
         m_result.templatesSavingNs = savingNs;
+        m_result.before = before;
         m_result.after = after;
         m_result.paired.reset();
+        m_result.areRunsUnrecorded = unrecordedNs.has_value();
         m_applied = std::move(all);
         fs::rename(trace, path(kAfterFile));
     }
@@ -291,6 +302,7 @@ private:
     SteadyState m_before;
     std::vector<AppliedConfig> m_applied, m_templates;
     std::vector<KernelGain> m_templateGains;
+    std::optional<StepsInTurn> m_inTurn;
     Optimization m_result;
 };
 

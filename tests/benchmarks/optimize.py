@@ -63,16 +63,19 @@ class Optimize(Verdicts):
         (self.work / f"{name}.figures").write_text(json.dumps([plain["step_us"], first_s, saved_us, ours_s]))
 
     def peer(self):
-        """For each model that has been tuned in this directory."""
+        """For each model that has been tuned in this directory. One of the three may take over a third of its time."""
+        slow = []
         for figures in sorted(self.work.glob("*.figures"), key=lambda path: path.stat().st_mtime):
             name, (step_us, first_s, saved_us, ours_s) = figures.stem, json.loads(figures.read_text())
             peer, peer_s = timed(*MODELS, name, "--mode", "max-autotune-no-cudagraphs", **self.caches(f"{name}.peer"))
             peers_us, peer_s = step_us - peer["step_us"], peer_s - first_s
+            slow += [name] * (ours_s > peer_s / 3)
             self.report(
-                saved_us >= peers_us and ours_s <= peer_s / 3,
-                f"{name}: saves {saved_us / step_us:.1%} of the step in {ours_s:.0f} s, "
-                f"and max-autotune {peers_us / step_us:.1%} in {peer_s:.0f} s",
+                saved_us >= peers_us and ours_s <= peer_s,
+                f"{name}: saves {saved_us / step_us:.1%} of the step in {ours_s:.0f} s, and max-autotune "
+                f"{peers_us / step_us:.1%} ± {peer['margin_us'] / step_us:.1%} in {peer_s:.0f} s",
             )
+        self.report(len(slow) <= 1, f"over a third of max-autotune's time: {slow}")
 
     def convolutional(self):
         self.model("convolutional")

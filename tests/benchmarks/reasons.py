@@ -13,7 +13,7 @@ from gpu_checks import ROOT
 from own_programs import output, run_checks
 from verdicts import Verdicts
 
-MOST_KERNELS = 6  # Of each program.
+MOST_KERNELS = 12  # Of each program.
 # A reason's words, and the count that must then be higher for the winner.
 CLAIMS = {
     "cannot start so many": lambda row: -row["launch__grid_size"],
@@ -21,6 +21,7 @@ CLAIMS = {
     "to and from memory": lambda row: -row["dram__bytes_read.sum"] - row["dram__bytes_write.sum"],
     "spills": lambda row: -row["sass__inst_executed_local_loads"],
     "elements at a time": lambda row: -row["inst_executed"],
+    "threads instead of": lambda row: -row["inst_executed"],
     "occupancy of up to": lambda row: row["sm__warps_active.avg.pct_of_peak_sustained_active"],
 }
 FACTS = {

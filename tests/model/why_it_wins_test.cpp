@@ -15,6 +15,7 @@ private slots:
     void aTailCountsOnlyIfItsSizeFitsTheGap_data();
     void aTailCountsOnlyIfItsSizeFitsTheGap();
     void bytesCountOnlyWhereTheMemoryIsBusy();
+    void fewerThreadsMayHelpOnlyPastOneWave();
     void samplesNameTheLine();
     void theRivalIsTheConfigInUseOrTheMiddleOne();
     void aRunKeepsItsGrids();
@@ -89,6 +90,11 @@ void WhyItWins::bytesCountOnlyWhereTheMemoryIsBusy() {
     VERIFY_CONTAINS(duelIn(benchCase).value().why(), "moves 600 MB to and from memory, and the winner only 300 MB");
     benchCase.configs[0].metrics.set({kDramPercent, 10});
     QVERIFY(duelIn(benchCase).value().causes.empty());
+}
+
+void WhyItWins::fewerThreadsMayHelpOnlyPastOneWave() {
+    VERIFY_CONTAINS(duelIn(caseOfGrids(2640, 120, 264)).value().why(), "starts 67,584 threads instead of 675,840");
+    QVERIFY(!duelIn(caseOfGrids(264, 120, 132)).value().hasReason()); // Two such blocks fit on a multiprocessor.
 }
 
 void WhyItWins::samplesNameTheLine() {

@@ -21,6 +21,7 @@ private slots:
     void aGraphIsCapturedWithTheWinnersInASecondRun();
     void whereItCannotStayHeldItSaysSoAndRunsAgain_data();
     void whereItCannotStayHeldItSaysSoAndRunsAgain();
+    void aRunThatCompilesWithWinnersIsTimedWithThem();
     void withNoLimitOnStepsItRunsToItsEnd();
 };
 static const bool kRegistered = registerSuite<OneRun>();
@@ -43,7 +44,8 @@ public:
         return ms;
     }
     double recordWithWinners() { return busyMs(runner.recordWith(m_place.path() / "after.json", m_winners)); }
-    std::optional<PairedSteps> pair() { return runner.pair(m_winners); }
+    void recordCompiling() { runner.recordCompilingWith(m_place.path() / "after.json", m_winners); }
+    std::optional<StepsInTurn> pair() { return runner.pair(m_winners); }
     std::string runs() const { return readFile(m_place.path() / "runs"); }
 
 private:
@@ -99,7 +101,7 @@ void OneRun::oneRunServesEveryStage() {
     QCOMPARE(stages.runner.makeRoom(1'000'000'000), std::min(ranks, 2));
     stages.runner.mindTimeouts();
     QCOMPARE(stages.recordWithWinners(), 3.0);
-    const PairedSteps paired = stages.pair().value();
+    const PairedSteps paired = pairedStepsOf(stages.pair().value());
     QCOMPARE(paired.ownNs, 4e6);
     QCOMPARE(paired.savingNs, 1e6);
     QVERIFY(paired.count >= 10 && stages.runner.finish().empty());
@@ -143,6 +145,15 @@ void OneRun::whereItCannotStayHeldItSaysSoAndRunsAgain() {
     QCOMPARE(stages.recordWithWinners(), 3.0);
     VERIFY_CONTAINS(stages.runner.finish().at(0), reason.toStdString());
     QCOMPARE(stages.runs(), "started\nstarted\n");
+}
+
+void OneRun::aRunThatCompilesWithWinnersIsTimedWithThem() {
+    Stages stages("--ranks 2");
+    stages.recordAndExport();
+    stages.recordCompiling();
+    const Distribution stepNs = describe(stages.runner.timeStepsNs().value());
+    QCOMPARE((std::array{stepNs.min, stepNs.max}), (std::array{3e6, 3e6}));
+    QCOMPARE(stages.runner.finish().size(), 1U);
 }
 
 /// Its twenty steps are over before any could be called steady, so it is held in its second run, after three.

@@ -32,6 +32,8 @@ private slots:
     void pairsCancelTheHostsDrift();
     void pairsJudgeTheStepWhereThereAreAny();
     void aTemplateIsKeptIfTheCompiledProgramGains();
+    void aRunWithTemplatesIsJudgedWithoutTheRecorder();
+    void aDriftingClockWidensTheMarginOfARun();
     void aRaceThatFailsCostsOnlyTheTemplates();
     void aTemplateThatWinsOnlyByFusionIsShown();
     void productsThatTheHostHidesAreNotRaced();
@@ -99,7 +101,8 @@ public:
     }
     int makeRoom(std::uint64_t) override { return 1; }
     void mindTimeouts() override {}
-    std::optional<PairedSteps> pair(const Path&) override { return paired; }
+    std::optional<StepsInTurn> pair(const Path&) override { return paired; }
+    std::optional<std::vector<double>> timeStepsNs() override { return unrecordedNs; }
     std::shared_ptr<const Trace> recordCompilingWith(const Path& trace, const Path& winners) override {
         ++compilations;
         return recordWith(trace, winners);
@@ -170,7 +173,8 @@ public:
         "               ok(product['scalars']['raced'], params={'BLOCK_M': 64})]\n"
         "    case = {'kernel': 'mm', 'configs': configs}\n"
         "    sys.exit(print(json.dumps({'name': 'mm', 'settled': True, 'case': case} | product['scalars'])))\n";
-    std::optional<PairedSteps> paired;
+    std::optional<StepsInTurn> paired;
+    std::optional<std::vector<double>> unrecordedNs; ///< Of a run with templates.
     std::size_t compilations = 0;
     int recordings = 0, exports = 0;
     bool hasKernels = true;
@@ -178,6 +182,10 @@ public:
 private:
     Path m_python;
 };
+
+std::vector<double> fiftyStepsOf(double us) { return std::vector(50, 1000 * us); }
+
+StepsInTurn pairsOf(double ownUs, double tunedUs) { return {fiftyStepsOf(ownUs), fiftyStepsOf(tunedUs)}; }
 
 OptimizeRequest request() { return {.command = {"python3", "train.py"}, .directory = scratchPath("tuned")}; }
 
@@ -301,26 +309,26 @@ void Optimize::pairsCancelTheHostsDrift() {
         ownNs.push_back(1e6 + 25'000 * pair);
         tunedNs.push_back(ownNs.back() - 20'000 + (pair == 7 ? 9e6 : 0));
     }
-    const PairedSteps paired = pairedStepsOf(ownNs, tunedNs);
+    const PairedSteps paired = pairedStepsOf({ownNs, tunedNs});
     QCOMPARE((std::array{paired.ownNs, paired.savingNs, paired.marginNs}), (std::array{1.5e6, 20'000.0, 1500.0}));
 }
 
 void Optimize::pairsJudgeTheStepWhereThereAreAny() {
     SimulatedProgram program;
     program.hostUs = {1084, 3000};
-    program.paired = {50, 1e6, 130'000, 2000};
+    program.paired = pairsOf(1000, 870);
     optimized(program);
     const Optimization kept = loadTuning(request().directory).optimization.value();
-    QCOMPARE(verdictOf(kept), "The step went from 1.00 ms to 870 µs: 130 µs ± 2.00 µs faster, or 13.0%.");
+    QCOMPARE(verdictOf(kept), "The step went from 1.00 ms to 870 µs: 130 µs ± 1.00 µs faster, or 13.0%.");
     VERIFY_CONTAINS(detailsOf(kept).front(), "50 pairs of steps");
 
-    program.paired->savingNs = 1000;
+    program.paired = pairsOf(1000, 999.5);
     QVERIFY(verdictOf(optimized(program))
                 .starts_with("The step shows no clear change, since the host paces it. The "
                              "GPU's work in each step went from 1.00 ms to 860 µs"));
 
     program.hostUs = {};
-    program.paired->savingNs = -3000;
+    program.paired = pairsOf(1000, 1003);
     QVERIFY(!optimized(program).after);
     QVERIFY(readWinners(request().directory / kWinnersFile).empty());
 }
@@ -333,7 +341,7 @@ void Optimize::aTemplateIsKeptIfTheCompiledProgramGains() {
 
     program.racedUs = 250;
     program.templateUs = 720;
-    program.paired = {50, 1e6, 130'000, 2000};
+    program.paired = pairsOf(1000, 870);
     const Optimization dropped = optimized(program);
     QVERIFY(dropped.gains.front().isProduct() && !dropped.gains.front().isConfirmed);
     QCOMPARE(*dropped.stepAfterNs(), 870'000.0);
@@ -349,6 +357,39 @@ void Optimize::aTemplateIsKeptIfTheCompiledProgramGains() {
     VERIFY_CONTAINS(rendered(optimizationReport(*kept.optimization), kText), "cuBLAS → BLOCK_M=64");
     QVERIFY(kept.cases.front().duel.loser.config->baseline && kept.cases.front().applied);
     QCOMPARE(readWinners(request().directory / kWinnersFile).size(), 3U);
+}
+
+void Optimize::aRunWithTemplatesIsJudgedWithoutTheRecorder() {
+    SimulatedProgram program;
+    program.hostUs = {1084, 1084}; // The recorded host paces every step, at 1.1 ms.
+    program.racedUs = 250;
+    program.templateUs = 520;
+    program.paired = pairsOf(1000, 860);
+    program.unrecordedNs = fiftyStepsOf(680);
+    OptimizeRequest everything = request();
+    everything.searchesAll = true;
+    optimized(program, everything);
+    const Optimization kept = loadTuning(request().directory).optimization.value();
+    QCOMPARE(verdictOf(kept), "The step went from 1.00 ms to 680 µs: 320 µs ± 3.00 µs faster, or 32.0%.");
+    VERIFY_CONTAINS(detailsOf(kept).front(), "two runs");
+
+    // With less work on the GPU, a template's launches may still cost the host too much.
+    program.unrecordedNs = fiftyStepsOf(1080);
+    const Optimization dropped = optimized(program, everything);
+    QVERIFY(!dropped.templatesSavingNs);
+    QCOMPARE(*dropped.stepAfterNs(), 860'000.0);
+
+    program.tunedUs = {{"scale", 100}, {"shift", 100}};
+    program.paired = pairsOf(1000, 1000);
+    program.unrecordedNs = fiftyStepsOf(820);
+    VERIFY_CONTAINS(verdictOf(optimized(program, everything)), "from 1.00 ms to 820 µs: 180 µs ± 3.00 µs");
+}
+
+void Optimize::aDriftingClockWidensTheMarginOfARun() {
+    std::vector<double> stepsNs(600, 1e6);
+    std::fill(stepsNs.begin() + 400, stepsNs.end(), 1.04e6);
+    const Distribution wholeNs = withoutRecorder({}, stepsNs).wholeNs;
+    QCOMPARE((std::array{wholeNs.low, wholeNs.median, wholeNs.high}), (std::array{1e6, 1e6, 1.04e6}));
 }
 
 void Optimize::aTemplateThatWinsOnlyByFusionIsShown() {

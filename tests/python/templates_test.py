@@ -42,6 +42,13 @@ class Space(unittest.TestCase):
             space = TemplateSpace(1, (size, size, 1024), 2, 132, SHARED_MEMORY_BYTES)
             self.assertEqual(min(small, large, key=space.cost), first)
 
+    def test_only_a_product_of_several_waves_leaves_out_small_tiles(self):
+        small, large = (dict(zip(NAMES, (size, size, 64, 3, 4), strict=True)) for size in (32, 128))
+        too_deep = large | {"num_stages": 8}  # Eight stages of 256 rows of 128 bytes take 262,144.
+        for size, contenders in ((256, [small, large]), (8192, [large])):
+            space = TemplateSpace(1, (size, size, 1024), 2, 132, SHARED_MEMORY_BYTES)
+            self.assertEqual(space.contenders([too_deep, large, small]), contenders)
+
 
 @unittest.skipUnless(HAS_TORCH, "needs PyTorch and Triton")
 class Templates(unittest.TestCase):

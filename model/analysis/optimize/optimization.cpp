@@ -32,14 +32,29 @@ double marginBetween(const Distribution& first, const Distribution& second) {
     return std::max(std::hypot(first.high - first.low, second.high - second.low) / 2, kLeastShare * first.median);
 }
 
-PairedSteps pairedStepsOf(const std::vector<double>& ownNs, const std::vector<double>& tunedNs) {
+PairedSteps pairedStepsOf(const StepsInTurn& steps) {
     // The GPU's clock follows its power over many steps, so in pairs each side runs partly at the other's.
     constexpr double kLeastShare = 0.001;
+    const auto& [ownNs, tunedNs] = steps;
     std::vector<double> savingsNs(ownNs.size());
     std::ranges::transform(ownNs, tunedNs, savingsNs.begin(), std::minus());
     const Distribution saving = describe(std::move(savingsNs));
     const double stepNs = median(ownNs);
     return {ownNs.size(), stepNs, saving.median, std::max((saving.high - saving.low) / 2, kLeastShare * stepNs)};
+}
+
+StepTimes withoutRecorder(const StepTimes& recorded, const std::vector<double>& stepsNs) {
+    // A GPU at its power limit changes its clock over seconds. The interval of a median knows nothing of that.
+    constexpr std::ptrdiff_t kParts = 3;
+    Distribution wholeNs = describe(stepsNs);
+    const std::ptrdiff_t size = std::ssize(stepsNs) / kParts;
+    for (std::ptrdiff_t part = 0; size > 0 && part < kParts; ++part) {
+        const double partNs = median({stepsNs.begin() + part * size, stepsNs.begin() + (part + 1) * size});
+        wholeNs.low = std::min(wholeNs.low, partNs);
+        wholeNs.high = std::max(wholeNs.high, partNs);
+    }
+    const double dragNs = recorded.wholeNs.median - wholeNs.median; // The GPU had waited for that.
+    return {wholeNs, recorded.busyNs, std::max(0.0, recorded.waitingNs - dragNs)};
 }
 
 std::optional<double> clearSavingNs(const StepTimes& before, const StepTimes& after) {

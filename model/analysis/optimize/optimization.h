@@ -27,15 +27,23 @@ void confirm(KernelGain& gain, const SteadyState& before, const SteadyState& aft
 /// Of the difference between two medians, at about 95%.
 double marginBetween(const Distribution& first, const Distribution& second);
 
-/// Steps of one process, with no recorder, that took turns between the program's own configs and the winners.
+/// Steps of one process, with no recorder, that took turns between the program's own configs and the winners. Those at
+/// one position are a pair.
+struct StepsInTurn {
+    std::vector<double> ownNs, tunedNs;
+};
+
+/// What those show.
 struct PairedSteps {
     std::size_t count = 0;
     double ownNs = 0, savingNs = 0; ///< Medians: of the step, and of the difference within a pair.
     double marginNs = 0;            ///< Of that difference, at about 95%.
 };
 
-/// Those at one position are a pair.
-PairedSteps pairedStepsOf(const std::vector<double>& ownNs, const std::vector<double>& tunedNs);
+PairedSteps pairedStepsOf(const StepsInTurn& steps);
+
+/// A recording's times, with the steps that the same process then took, in order, once the recorder had stopped.
+StepTimes withoutRecorder(const StepTimes& recorded, const std::vector<double>& stepsNs);
 
 /// How much less the GPU works in a step, if that is beyond the noise and the step is no slower.
 std::optional<double> clearSavingNs(const StepTimes& before, const StepTimes& after);
@@ -45,7 +53,8 @@ struct Optimization {
     std::string directory;
     StepTimes before;
     std::optional<StepTimes> after;    ///< Nothing where no winner is kept.
-    std::optional<PairedSteps> paired; ///< The step is judged by these where there are any, and else by the recordings.
+    std::optional<PairedSteps> paired; ///< The step is judged by these where there are any, and else by those two.
+    bool areRunsUnrecorded = false;    ///< `before` and `after` have steps that were timed with no recorder.
     std::optional<double> predictedStepSavingNs;
     std::optional<double>
         templatesSavingNs;           ///< Of the GPU's work in a step, by all the matrix templates that are kept.
@@ -61,7 +70,7 @@ struct Optimization {
 
     double stepBeforeNs() const { return paired ? paired->ownNs : before.wholeNs.median; }
     std::optional<double> stepAfterNs() const;
-    /// Of the difference between those, at about 95%. For recordings it covers the drift of a host that the GPU waits
+    /// Of the difference between those, at about 95%. For two runs it covers the drift of a host that the GPU waits
     /// for.
     std::optional<double> marginNs() const;
     /// The GPU waits for the host long enough to hide what its kernels gained, and no pairs show that gain.

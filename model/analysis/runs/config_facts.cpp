@@ -13,15 +13,13 @@ std::optional<double> sizeNamed(const Params& params, std::string_view name) {
 }
 
 struct InductorTiling {
-    double blocks = 1, elements = 1;
+    double blocks = 1, elements = 1; ///< Each is 0 where it is unknown.
 };
 
 std::optional<InductorTiling> inductorTilingOf(const Case& benchCase, const Params& params) {
     const bool isTiled =
         benchCase.kind == "pointwise" || benchCase.kind == "reduction" || benchCase.kind == "persistent_reduction";
-    // A reduction that is split has a grid of another rule.
-    const bool isSplit = params.find("RSPLIT_SIZE") != nullptr || params.find("RSPLIT") != nullptr;
-    if (!isTiled || isSplit || !sizeNamed(params, "XBLOCK")) return std::nullopt;
+    if (!isTiled || !sizeNamed(params, "XBLOCK")) return std::nullopt;
     InductorTiling tiling;
     for (const auto& [block, extent] : {std::pair("XBLOCK", "xnumel"), {"YBLOCK", "ynumel"}, {"ZBLOCK", "znumel"}}) {
         const std::optional<double> size = sizeNamed(params, block), all = sizeNamed(benchCase.dimensions, extent);
@@ -35,6 +33,8 @@ std::optional<InductorTiling> inductorTilingOf(const Case& benchCase, const Para
             benchCase.kind == "reduction" ? sizeNamed(params, "R0_BLOCK") : sizeNamed(benchCase.dimensions, "r0_numel");
         tiling.elements *= row.value_or(0);
     }
+    // A reduction that is split has a grid of another rule.
+    if (params.find("RSPLIT_SIZE") != nullptr || params.find("RSPLIT") != nullptr) tiling.blocks = 0;
     return tiling.blocks <= INT32_MAX ? std::optional(tiling) : std::nullopt;
 }
 

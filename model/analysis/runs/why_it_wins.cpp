@@ -95,11 +95,21 @@ Reason takesMoreAtOnce(const Duel& duel) {
     return fmt::format("gives each thread {:g} elements at a time instead of {:g}", more, fewer);
 }
 
+/// Each thread works out its indices, and takes part in combining its block's sums. In one wave they all do so at once.
+Reason startsFewerThreads(const Duel& duel) {
+    const auto threadsOf = [](const ConfigFacts& one) { return one.launch.blocks * one.launch.threads; };
+    const std::int64_t more = threadsOf(duel.loser), fewer = threadsOf(duel.winner);
+    if (fewer <= 0 || more < 2 * fewer || !duel.loser.occupancy || duel.loser.occupancy->waves <= 1)
+        return std::nullopt;
+    return fmt::format("starts {} threads instead of {}, each of which must be set up", formatCount(fewer),
+                       formatCount(more));
+}
+
 void explain(Duel& duel) {
     for (const auto rule : {startsTooManyBlocks, stallsMore, leavesATail, movesMoreBytes}) {
         if (Reason reason = rule(duel)) duel.causes.push_back(std::move(*reason));
     }
-    for (const auto rule : {spillsLess, takesMoreAtOnce, fitsMoreWarps}) {
+    for (const auto rule : {spillsLess, startsFewerThreads, takesMoreAtOnce, fitsMoreWarps}) {
         if (Reason reason = rule(duel)) duel.advantages.push_back(std::move(*reason));
     }
 }

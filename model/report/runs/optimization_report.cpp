@@ -102,9 +102,12 @@ std::vector<std::string> detailsOf(const Optimization& result) {
     if (result.isPacedByHost() && !result.paired)
         lines.push_back(fmt::format(
             "The step went from {} to {} (± {}), of which the GPU waited for the host for {} and {}. The host's speed "
-            "varies between runs, and recording slows it. The step gains as far as the host keeps up.",
+            "varies between runs{}. The step gains as far as the host keeps up.",
             formatTime(result.before.wholeNs.median), formatTime(result.after->wholeNs.median),
-            formatTime(*result.marginNs()), formatTime(result.before.waitingNs), formatTime(result.after->waitingNs)));
+            formatTime(*result.marginNs()), formatTime(result.before.waitingNs), formatTime(result.after->waitingNs),
+            result.areRunsUnrecorded ? "" : ", and recording slows it"));
+    if (result.areRunsUnrecorded)
+        lines.emplace_back("The step's time is from two runs, one with the winners and one without, with no recorder.");
     if (result.paired)
         lines.push_back(fmt::format(
             "The step's time is from {} of steps, with the winners and without, in one run with no recorder.",

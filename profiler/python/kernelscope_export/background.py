@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
 import os
 from collections.abc import Callable
@@ -16,8 +17,8 @@ def _pool(_process: int) -> ThreadPoolExecutor:
 
 
 def start(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Callable[[], Any]:
-    """Returns what waits for the result."""
+    """Returns what waits for the result. It runs in the caller's context, where Inductor may keep its settings."""
     try:
-        return _pool(os.getpid()).submit(function, *arguments, **keywords).result
+        return _pool(os.getpid()).submit(contextvars.copy_context().run, function, *arguments, **keywords).result
     except RuntimeError:  # The program's main thread has ended, and its others run on.
         return functools.cache(lambda: function(*arguments, **keywords))

@@ -137,8 +137,8 @@ class ProductRace:
         self.us_to_beat = self.library.us + self.fused_us
 
         self.templates = winners.listed_templates(product["operator"], inputs_like(self.operands, product["scalars"]))
-        listed = [{name: one.params.to_kwargs()[name] for name in NAMES} for one in self.templates]
-        self.listed = sorted(listed, key=self.space.cost)
+        self.listed = [{name: one.params.to_kwargs()[name] for name in NAMES} for one in self.templates]
+        self.contenders = self.space.contenders(self.listed)
         self.entrants: list[_Entrant] = []
         self.round: list[_Entrant] = []
         self.us_before_descent: float | None = None
@@ -160,10 +160,10 @@ class ProductRace:
         leader = self.leader()
         if not self.entrants:
             is_worth_it = self.us_to_beat >= self.product["least_us"]
-            return self.untried(self.listed)[:_FIRST_CONFIGS] if is_worth_it else []
+            return self.untried(self.contenders)[:_FIRST_CONFIGS] if is_worth_it else []
         if leader is None or leader.us > _NEAR_FOR_LIST * self.us_to_beat:
             return []
-        if rest := self.untried(self.listed):
+        if rest := self.untried(self.contenders):
             return rest
         has_stalled = self.us_before_descent is not None and leader.us > (1 - _LEAST_STEP) * self.us_before_descent
         if has_stalled or leader.us > _NEAR_FOR_DESCENT * self.us_to_beat:

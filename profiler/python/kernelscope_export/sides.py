@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from . import winners
+from . import background, winners
 from .settings import Json
 
 
@@ -48,13 +48,15 @@ class Sides:
         self.switch(is_tuned=False)
         self.spares, self.winners = [], listed
         winners.WINNERS[:] = listed
+        inductors = []
         for kernel in kernels:
             if hasattr(kernel, "inductor_meta"):
-                self.prepare_inductor(kernel)
+                inductors.append(kernel)
             elif len(getattr(kernel, "configs", ())) > 1:
                 self.prepare_autotuner(kernel)
             else:
                 self.prepare_direct(winners.jit_function(kernel))
+        self.prepare_inductors([tuner for tuner in inductors if not getattr(tuner, "_plugins", ())])
 
     def patch_compiling(self) -> None:
         if not self.is_patched:
@@ -64,13 +66,17 @@ class Sides:
     def add(self, holder: Any, name: str, tuned: Any) -> None:
         self.spares.append(_Spare(holder, name, tuned))
 
-    def prepare_inductor(self, tuner: Any) -> None:
-        launcher = None if getattr(tuner, "_plugins", ()) else winners.inductor_launcher(tuner, ())
-        if launcher is None:
-            return
-        self.add(tuner, "launchers", [launcher])
-        if hasattr(tuner, "_cached_launcher"):
-            self.add(tuner, "_cached_launcher", None)
+    def prepare_inductors(self, tuners: list[Any]) -> None:
+        """They compile side by side, since the program waits for them."""
+        for tuner in tuners:
+            winners.inductor_function(tuner)  # It may import a module.
+        compiling = [background.start(winners.inductor_winner, tuner, ()) for tuner in tuners]
+        for tuner, compiled in zip(tuners, compiling, strict=True):
+            if compiled() is None:
+                continue
+            self.add(tuner, "launchers", [winners.launcher_of(tuner, compiled())])
+            if hasattr(tuner, "_cached_launcher"):
+                self.add(tuner, "_cached_launcher", None)
 
     def prepare_autotuner(self, tuner: Any) -> None:
         vars(winners.jit_function(tuner)).setdefault("_fallbacks", [])

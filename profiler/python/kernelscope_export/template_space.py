@@ -11,6 +11,7 @@ NAMES = ("BLOCK_M", "BLOCK_N", "BLOCK_K", "num_stages", "num_warps")
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 16, 256
 _MOST_STAGES, _MOST_WARPS = 8, 8
 _MOST_SUMS_IN_A_THREAD = 128  # With more, it spills.
+_MOST_COST = 2  # Over the least. Of thirty products on an H200, none had a dearer config as its best.
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class TemplateSpace:
         rows, columns, _ = self.sizes
         return int(self.batch * math.ceil(rows / config["BLOCK_M"]) * math.ceil(columns / config["BLOCK_N"]))
 
+    def fits_shared_memory(self, config: Json) -> bool:
+        rows, columns, depth, stages, _ = (config[name] for name in NAMES)
+        return bool((rows + columns) * depth * stages * self.element_bytes <= self.shared_bytes)
+
     def fits(self, config: Json) -> bool:
         rows, columns, depth, stages, warps = (config[name] for name in NAMES)
         for block, size in zip((rows, columns, depth), self.sizes, strict=True):
@@ -33,15 +38,22 @@ class TemplateSpace:
         return bool(
             2 <= stages <= _MOST_STAGES
             and 1 <= warps <= _MOST_WARPS
-            and (rows + columns) * depth * stages * self.element_bytes <= self.shared_bytes
+            and self.fits_shared_memory(config)
             and 2 <= rows * columns / (32 * warps) <= _MOST_SUMS_IN_A_THREAD
         )
 
     def cost(self, config: Json) -> float:
-        """Only an order in which to try them. A block's time goes to its loads, its sums, and each turn of its loop."""
+        """A rough guide, in no unit. A block's time goes to its loads, its sums, and each turn of its loop."""
         rows, columns, depth = (config[name] for name in NAMES[:3])
         waves = math.ceil(self.blocks(config) / self.multiprocessors)
         return float(waves * (max(rows + columns, rows * columns / 64) + 2048 / depth))
+
+    def contenders(self, configs: list[Json]) -> list[Json]:
+        """Those that could win, the likeliest first."""
+        fitting = sorted(filter(self.fits_shared_memory, configs), key=self.cost)
+        if not fitting or self.blocks(fitting[0]) <= self.multiprocessors:
+            return fitting  # In a single wave, latency counts for more than the cost knows.
+        return [config for config in fitting if self.cost(config) <= _MOST_COST * self.cost(fitting[0])]
 
     def neighbours(self, centre: Json) -> list[Json]:
         """One doubling, halving or stage away; and a deeper block with fewer stages, or the reverse."""

@@ -354,7 +354,8 @@ def launcher_of(tuner: Any, compiled: Any) -> Any:
         return compiled.make_launcher()
 
 
-def inductor_launcher(tuner: Any, arguments: tuple[Any, ...]) -> Any:
+def inductor_winner(tuner: Any, arguments: tuple[Any, ...]) -> Any:
+    """Compiled, and not yet on the GPU; or nothing."""
     from torch._inductor.runtime.triton_heuristics import config_to_dict
 
     winner = _find(inductor_match(tuner) | inductor_layout(tuner, arguments))
@@ -370,7 +371,12 @@ def inductor_launcher(tuner: Any, arguments: tuple[Any, ...]) -> Any:
     if (grid := _listed_grid(tuner, winner)) is not None:  # Inductor looks it up by warps and stages too.
         grid["config"] = config_to_dict(config)
         compiled.inductor_meta = compiled.inductor_meta | {"precomputed_grids": [grid]}
-    return launcher_of(tuner, compiled)
+    return compiled
+
+
+def inductor_launcher(tuner: Any, arguments: tuple[Any, ...]) -> Any:
+    compiled = inductor_winner(tuner, arguments)
+    return None if compiled is None else launcher_of(tuner, compiled)
 
 
 def is_compiling() -> bool:

@@ -47,12 +47,12 @@ def transformer(compiled):
         with torch.autocast("cuda", torch.bfloat16):
             return model(input_ids=tokens, labels=tokens).loss
 
-    return training_step(model, compiled(loss_of), torch.randint(8192, (16, 1024), device="cuda"))
+    return training_step(model, compiled(loss_of), torch.randint(8192, (48, 1024), device="cuda"))
 
 
 def decoder(compiled):
     """One token for each of a batch of sequences, attending to a full cache that the layers share."""
-    batch, heads, depth, cached = 128, 16, 64, 1024
+    batch, heads, depth, cached = 128, 16, 64, 4096
     width = heads * depth
 
     def random(*shape):

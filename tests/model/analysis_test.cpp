@@ -293,7 +293,7 @@ void Analysis::waitingUnderComputeIsNotRecoverable() {
     const double lateNs = job.ranks[5].mean.idleTotalNs() - job.ranks[0].mean.idleTotalNs();
     QVERIFY(job.ranks[0].waitsNs > 2 * lateNs);
     QVERIFY(std::abs(job.findings.at(0).recoverableNs / lateNs - 1) < 0.01);
-    VERIFY_CONTAINS(job.findings.at(0).evidence, "Other work hides some waiting");
+    VERIFY_CONTAINS(job.findings.at(0).evidence, "Other work hides the rest of the wait");
 }
 
 void Analysis::missingRanksNameNobody() {

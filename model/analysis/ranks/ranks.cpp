@@ -57,15 +57,14 @@ void nameStraggler(JobAnalysis& job) {
     const double delayNs = worst.delaysOthersNs.value_or(0);
     job.straggler = worst.rank;
     const double lostNs = exposedWaitNs(job, worst);
-    const std::string exposed =
-        lostNs < kNearlyAll * delayNs ? ", " + formatTime(lostNs) + " of it not under compute" : "";
+    const std::string exposed = lostNs < kNearlyAll * delayNs ? ", and lose " + formatTime(lostNs) + " by that" : "";
     job.verdict = fmt::format("Rank {} is the straggler: the others wait {} a step for it{}.", *worst.rank,
                               formatTime(delayNs), exposed);
     job.findings.push_back(
         {"straggler", job.verdict,
          fmt::format("It holds the others up in {} of {}: {}.{}", most.second.size(),
                      counted(worst.judgedSteps(), "step"), example.reason,
-                     exposed.empty() ? "" : " Other work hides some waiting."),
+                     exposed.empty() ? "" : " Other work hides the rest of the wait."),
          example.cause == Limit::Host
              ? "Look at that rank's input and its machine: a slow disk, too few loader workers, or a busy processor."
              : fmt::format("Diff rank {} against another. With the same work, check its GPU's clocks and temperature; "

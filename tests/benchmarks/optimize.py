@@ -64,8 +64,8 @@ class Optimize(Verdicts):
 
     def peer(self):
         """For each model that has been tuned in this directory. One of the three may take over a third of its time."""
-        slow = []
-        for figures in sorted(self.work.glob("*.figures"), key=lambda path: path.stat().st_mtime):
+        slow, tuned = [], sorted(self.work.glob("*.figures"), key=lambda path: path.stat().st_mtime)
+        for figures in tuned:
             name, (step_us, first_s, saved_us, ours_s) = figures.stem, json.loads(figures.read_text())
             peer, peer_s = timed(*MODELS, name, "--mode", "max-autotune-no-cudagraphs", **self.caches(f"{name}.peer"))
             peers_us, peer_s = step_us - peer["step_us"], peer_s - first_s
@@ -75,7 +75,7 @@ class Optimize(Verdicts):
                 f"{name}: saves {saved_us / step_us:.1%} of the step in {ours_s:.0f} s, and max-autotune "
                 f"{peers_us / step_us:.1%} ± {peer['margin_us'] / step_us:.1%} in {peer_s:.0f} s",
             )
-        self.report(len(slow) <= 1, f"over a third of max-autotune's time: {slow}")
+        self.report(len(slow) <= 1 and len(tuned) > len(slow), f"of {len(tuned)}, over a third of its time: {slow}")
 
     def convolutional(self):
         self.model("convolutional")

@@ -125,7 +125,8 @@ class OwnPrograms(Checks):
 
     def module(self) -> None:
         cache = Path(os.environ["TORCHINDUCTOR_CACHE_DIR"])
-        module = min(path for path in cache.rglob("*.py") if "def benchmark_compiled_module" in path.read_text())
+        modules = [path for path in cache.rglob("*.py") if "def benchmark_compiled_module" in path.read_text()]
+        module = max(modules, key=lambda path: path.stat().st_size)  # The transformer's.
         output(self.program, "export", "-o", self.work / "module", "--max-gb", "0.3", module)
         cases = self.run("tune", self.work / "module")["cases"]
         references = collections.Counter(case["reference"] for case in cases)

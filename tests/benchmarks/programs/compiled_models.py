@@ -32,7 +32,7 @@ def convolutional(compiled):
         with torch.autocast("cuda", torch.bfloat16):
             return functional.cross_entropy(model(images), targets)
 
-    images, targets = torch.randn(256, 3, 224, 224, device="cuda"), torch.randint(96, (256,), device="cuda")
+    images, targets = torch.randn(384, 3, 224, 224, device="cuda"), torch.randint(96, (384,), device="cuda")
     return training_step(model, compiled(loss_of), images, targets)
 
 
@@ -80,7 +80,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=models)
     parser.add_argument("--mode", help="of torch.compile")
-    parser.add_argument("--seconds", type=float, default=2)
+    parser.add_argument("--seconds", type=float, default=4)
     options = parser.parse_args()
     torch.manual_seed(0)
     step = models[options.model](lambda function: torch.compile(function, mode=options.mode))

@@ -48,7 +48,9 @@ Json Cell::asJson(Format format) const {
 bool Table::isBlank(std::size_t column) const {
     for (std::size_t row = 0; row < m_rowCount; ++row) {
         const Cell value = cell(row, column);
-        if (value.known() && (value.text() == nullptr || !value.text()->empty())) return false;
+        const bool isNoTime =
+            headings()[column].format == Format::Time && value.number() != nullptr && *value.number() == 0;
+        if (value.known() && !isNoTime && (value.text() == nullptr || !value.text()->empty())) return false;
     }
     return m_rowCount > 0;
 }

@@ -138,7 +138,7 @@ public:
     CellStyle style(std::size_t row, std::size_t column) const { return m_style(row, column); }
     std::string hover(std::size_t row, std::size_t column) const { return m_hover(row, column); }
 
-    /// Whether it has rows, and none of them has anything in this column.
+    /// Whether it has rows, and none of them has anything in this column. A time of zero is nothing.
     bool isBlank(std::size_t column) const;
 
     Table firstRows(std::size_t count) const {

@@ -65,6 +65,7 @@ void WindowLook::onlyPagesThatApplyAreOffered() {
     QCOMPARE(ui.offeredPages().join(' '), "Start Overview Kernels Steps Timeline Query");
     ui.drop({sampleFile("simulated_job")});
     QCOMPARE(ui.offeredPages().join(' '), "Start Ranks Query");
+    QVERIFY(showsColumn(ui.table("Ranks"), "Compute") && !showsColumn(ui.table("Ranks"), "Copies")); // It has none.
     ui.goTo("Start");
     QCOMPARE(ui.find<QTreeWidget>("Recent files").topLevelItem(2)->text(1).toStdString(), verdict);
 }

@@ -47,9 +47,9 @@ std::vector<Column<KernelRow>> columnsFor(const Interpretation& meaning, const s
                     {{kComputeMeter, "", Format::Percent,
                       "Its FLOP rate against the data sheet's; with no FLOP count, how active its busiest units were"},
                      &KernelRow::percentOfCompute}});
-    const bool lacksRates = !hasRates(rows), lacksSavings = lacksRates || !someSaveTime(rows);
+    const bool lacksRates = !hasRates(rows);
     for (Column<KernelRow>& column : columns) {
-        if ((lacksRates && isAboutWork(column.heading)) || (lacksSavings && column.heading.key == "step_saving_us"))
+        if (lacksRates && (isAboutWork(column.heading) || column.heading.key == "step_saving_us"))
             column.value = [](const KernelRow&) { return Cell(); };
     }
     if (!steps) return columns;

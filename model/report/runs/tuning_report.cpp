@@ -28,14 +28,14 @@ std::string verdictOf(const TuningResult& result) {
         result.cases.size(), counted(result.search->rows.size(), "kernel"));
 }
 
-Table caseGainTable(const std::shared_ptr<const TuningResult>& result) {
+Table caseGainTable(const std::shared_ptr<const TuningResult>& result, std::size_t longestName) {
     using Row = CaseGain;
     double most = 1;
     for (const Row& row : result->cases) most = std::max(most, row.speedup());
     const auto kernelOf = [result](const Row& row) { return result->search->rows[row.row].kernel; };
     std::vector<Column<Row>> columns = {
         {{"Kernel"},
-         [kernelOf](const Row& row) { return elided(kernelOf(row), kLongestKernel); },
+         [=](const Row& row) { return elided(kernelOf(row), longestName); },
          [](const Row&) { return CellStyle{.isCode = true}; },
          [result](const Row& row) { return result->search->rows[row.row].title(); }},
         {inJson("name"), kernelOf},
@@ -64,7 +64,9 @@ Report tuningReport(const std::shared_ptr<const TuningResult>& result) {
     report.title = "The tuning in " + result->directory;
     if (!result->optimization) report.addLead(verdictOf(*result)).named("summary");
     if (!result->cases.empty()) report.addTitle("Each kernel, timed alone");
-    report.addRows(caseGainTable(result)).named("cases").only(kJson | (result->cases.empty() ? 0U : kPeople));
+    report.addRows(caseGainTable(result, kLongestKernel))
+        .named("cases")
+        .only(kJson | (result->cases.empty() ? 0U : kPeople));
     std::vector<std::string> reasons;
     for (const CaseGain& gain : result->cases)
         reasons.push_back(elided(result->search->rows[gain.row].kernel, kLongestKernel) + ": " + gain.duel.why());

@@ -33,7 +33,7 @@ private slots:
     void pairsJudgeTheStepWhereThereAreAny();
     void aTemplateIsKeptIfTheCompiledProgramGains();
     void aRunWithTemplatesIsJudgedWithoutTheRecorder();
-    void aDriftingClockWidensTheMarginOfARun();
+    void aRunsStepAllowsForDriftAndForStepsOfTwoLengths();
     void aRaceThatFailsCostsOnlyTheTemplates();
     void aTemplateThatWinsOnlyByFusionIsShown();
     void productsThatTheHostHidesAreNotRaced();
@@ -385,11 +385,14 @@ void Optimize::aRunWithTemplatesIsJudgedWithoutTheRecorder() {
     VERIFY_CONTAINS(verdictOf(optimized(program, everything)), "from 1.00 ms to 820 µs: 180 µs ± 3.00 µs");
 }
 
-void Optimize::aDriftingClockWidensTheMarginOfARun() {
+void Optimize::aRunsStepAllowsForDriftAndForStepsOfTwoLengths() {
     std::vector<double> stepsNs(600, 1e6);
     std::fill(stepsNs.begin() + 400, stepsNs.end(), 1.04e6);
     const Distribution wholeNs = withoutRecorder({}, stepsNs).wholeNs;
     QCOMPARE((std::array{wholeNs.low, wholeNs.median, wholeNs.high}), (std::array{1e6, 1e6, 1.04e6}));
+
+    for (std::size_t i = 0; i < stepsNs.size(); ++i) stepsNs[i] = i % 4 == 0 ? 500e3 : 100e3;
+    QCOMPARE(withoutRecorder({}, stepsNs).wholeNs.median, 200e3);
 }
 
 void Optimize::aTemplateThatWinsOnlyByFusionIsShown() {

@@ -4,12 +4,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace ks {
 namespace {
 
 double stepMarginNs(const StepTimes& before, const StepTimes& after) {
     return marginBetween(before.wholeNs, after.wholeNs) + 2 * kHostDrift * std::max(before.waitingNs, after.waitingNs);
+}
+
+/// Where short and long steps take turns, a median would be that of one kind. The means of stretches have both.
+std::vector<double> meansOfStretches(const std::vector<double>& stepsNs) {
+    constexpr std::ptrdiff_t kStretches = 15;
+    const std::ptrdiff_t size = std::max<std::ptrdiff_t>(1, std::ssize(stepsNs) / kStretches);
+    std::vector<double> meansNs;
+    for (auto first = stepsNs.begin(); stepsNs.end() - first >= size; first += size)
+        meansNs.push_back(std::accumulate(first, first + size, 0.0) / static_cast<double>(size));
+    return meansNs;
 }
 
 } // namespace
@@ -44,15 +55,8 @@ PairedSteps pairedStepsOf(const StepsInTurn& steps) {
 }
 
 StepTimes withoutRecorder(const StepTimes& recorded, const std::vector<double>& stepsNs) {
-    // A GPU at its power limit changes its clock over seconds. The interval of a median knows nothing of that.
-    constexpr std::ptrdiff_t kParts = 3;
-    Distribution wholeNs = describe(stepsNs);
-    const std::ptrdiff_t size = std::ssize(stepsNs) / kParts;
-    for (std::ptrdiff_t part = 0; size > 0 && part < kParts; ++part) {
-        const double partNs = median({stepsNs.begin() + part * size, stepsNs.begin() + (part + 1) * size});
-        wholeNs.low = std::min(wholeNs.low, partNs);
-        wholeNs.high = std::max(wholeNs.high, partNs);
-    }
+    // So few stretches also give an interval that covers the drift of the GPU's clock.
+    const Distribution wholeNs = describe(meansOfStretches(stepsNs));
     const double dragNs = recorded.wholeNs.median - wholeNs.median; // The GPU had waited for that.
     return {wholeNs, recorded.busyNs, std::max(0.0, recorded.waitingNs - dragNs)};
 }

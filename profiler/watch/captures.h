@@ -14,10 +14,12 @@ struct WatchedProcess {
     StepJudge judge;
     std::deque<TimeRange> lastSteps;
     std::int64_t stepCount = 0;
-    std::int64_t stepOfLastWait = 0;             ///< For a request.
-    std::int64_t hungSinceNs = -1;               ///< The last work before a silence that has been dealt with.
-    std::int64_t learntAtNs = 0;                 ///< The last work that was looked through for a loop.
-    std::future<std::optional<StepMarker>> look; ///< It takes long, and a recorder must not wait for that.
+    std::optional<std::int64_t> warmSinceNs;           ///< The end of its first few steps.
+    std::deque<ProcessStream::Call> failedAllocations; ///< They wait until that is known.
+    std::int64_t stepOfLastWait = 0;                   ///< For a request.
+    std::int64_t hungSinceNs = -1;                     ///< The last work before a silence that has been dealt with.
+    std::int64_t learntAtNs = 0;                       ///< The last work that was looked through for a loop.
+    std::future<std::optional<StepMarker>> look;       ///< It takes long, and a recorder must not wait for that.
     double secondsToNextLook = 0;
     Stopwatch sinceLook;
 

@@ -100,6 +100,7 @@ void Watcher::attend() try {
         learnLoop(process);
         cutSteps(id, process);
         noteCalls(id, process);
+        noteFailedAllocations(id, process);
         noteSilence(id, process);
         if (const std::string problem = process.stream.takeProblem(); !problem.empty())
             keep(fmt::format("untraced {}", id),
@@ -161,12 +162,14 @@ void Watcher::sayDrag(double share) {
 
 void Watcher::cutSteps(int id, WatchedProcess& process) {
     constexpr std::size_t kRememberedSteps = 20'000;
+    constexpr std::int64_t kWarmingSteps = 3;
     std::vector<WatchedStep> rows;
     for (CutStep& step : process.stream.cutter.cut(process.stream.settledNs())) {
         step.process = process.number;
         step.memoryBytes = process.stream.memoryBytesAt(step.endNs());
         rows.push_back(step);
         process.stepCount = step.number;
+        if (!process.warmSinceNs && step.number >= kWarmingSteps) process.warmSinceNs = step.endNs();
         if (step.followsPause) process.lastSteps.clear();
         process.lastSteps.push_back({step.startNs, step.endNs()});
         if (process.lastSteps.size() > kRememberedSteps) process.lastSteps.pop_front();
@@ -193,18 +196,30 @@ void Watcher::extendMoment(int id, const std::optional<SlowSteps>& run) {
 void Watcher::noteCalls(int id, WatchedProcess& process) {
     using CallKind = ProcessStream::Call::Kind;
     for (const ProcessStream::Call& call : process.stream.takeCalls()) {
-        // Before the loop, libraries try workspaces that do not fit, and go on.
-        if (call.kind == CallKind::OutOfMemory && process.stepCount > 0)
-            schedule({.kind = Moment::Kind::OutOfMemory,
-                      .process = id,
-                      .range = {call.timeNs, call.timeNs},
-                      .stack = call.stack});
+        if (call.kind == CallKind::OutOfMemory) process.failedAllocations.push_back(call);
         if (call.kind == CallKind::ProfilerStart) m_markedSinceNs.try_emplace(id, call.timeNs);
         if (call.kind != CallKind::ProfilerStop) continue;
         if (const auto start = m_markedSinceNs.extract(id))
             schedule({Moment::Kind::Marked, id, {start.mapped(), call.timeNs}});
     }
     if (process.stream.isClosed()) m_markedSinceNs.erase(id);
+}
+
+/// In a loop's first steps, libraries try workspaces that do not fit, and go on. The loop is found only some time
+/// later.
+void Watcher::noteFailedAllocations(int id, WatchedProcess& process) {
+    constexpr std::size_t kMostWaiting = 1000;
+    if (!process.warmSinceNs) {
+        while (process.failedAllocations.size() > kMostWaiting) process.failedAllocations.pop_front();
+        return;
+    }
+    for (const ProcessStream::Call& call : std::exchange(process.failedAllocations, {})) {
+        if (call.timeNs < *process.warmSinceNs) continue;
+        schedule({.kind = Moment::Kind::OutOfMemory,
+                  .process = id,
+                  .range = {call.timeNs, call.timeNs},
+                  .stack = call.stack});
+    }
 }
 
 void Watcher::noteSilence(int id, WatchedProcess& process) {

@@ -57,6 +57,7 @@ private:
     void cutSteps(int id, WatchedProcess& process);
     void extendMoment(int id, const std::optional<SlowSteps>& run);
     void noteCalls(int id, WatchedProcess& process);
+    void noteFailedAllocations(int id, WatchedProcess& process);
     void noteSilence(int id, WatchedProcess& process);
     void schedule(Moment moment);
     bool isDue(const Moment& moment) const;

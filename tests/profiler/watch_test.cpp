@@ -22,6 +22,7 @@ private slots:
     void driftsAreReported();
     void aLaunchBoundProgramIsToldTheDrag();
     void memoryRunsOutAndTheProgramDies();
+    void memoryThatRunsOutCountsByItsOwnTime();
     void aRecorderThatGivesUpIsNoHang();
     void aCaptureHoldsEveryRank();
     void aRankThatLagsIsAwaited();
@@ -148,6 +149,11 @@ void Watching::memoryRunsOutAndTheProgramDies() {
     QCOMPARE(eventsOf(history), "out_of_memory on line 60 x1\ndeath on line 10 x1\n");
     VERIFY_CONTAINS(history.ending, "signal 9");
     QVERIFY(loadTrace(watchDirectory() / history.events[1].trace)->gpuEvents.size() >= 20);
+}
+
+/// Both come before the watch knows the loop, and only the first is a library's trial.
+void Watching::memoryThatRunsOutCountsByItsOwnTime() {
+    QCOMPARE(eventsOf(watched({"memory@1", "memory@10"})), "out_of_memory on line 60 x1\n");
 }
 
 void Watching::aRecorderThatGivesUpIsNoHang() {

@@ -69,7 +69,8 @@ class Optimize(Verdicts):
             name, (step_us, first_s, saved_us, ours_s) = figures.stem, json.loads(figures.read_text())
             peer, peer_s = timed(*MODELS, name, "--mode", "max-autotune-no-cudagraphs", **self.caches(f"{name}.peer"))
             peers_us, peer_s = step_us - peer["step_us"], peer_s - first_s
-            slow += [name] * (ours_s > peer_s / 3)
+            if ours_s > peer_s / 3:
+                slow.append(name)
             self.report(
                 saved_us >= peers_us and ours_s <= peer_s,
                 f"{name}: saves {saved_us / step_us:.1%} of the step in {ours_s:.0f} s, and max-autotune "

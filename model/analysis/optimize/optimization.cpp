@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace ks {
 namespace {
@@ -19,7 +18,7 @@ std::vector<double> meansOfStretches(const std::vector<double>& stepsNs) {
     const std::ptrdiff_t size = std::max<std::ptrdiff_t>(1, std::ssize(stepsNs) / kStretches);
     std::vector<double> meansNs;
     for (auto first = stepsNs.begin(); stepsNs.end() - first >= size; first += size)
-        meansNs.push_back(std::accumulate(first, first + size, 0.0) / static_cast<double>(size));
+        meansNs.push_back(describe({first, first + size}).mean);
     return meansNs;
 }
 

@@ -56,7 +56,7 @@ class Sides:
                 self.prepare_autotuner(kernel)
             else:
                 self.prepare_direct(winners.jit_function(kernel))
-        self.prepare_inductors([tuner for tuner in inductors if not getattr(tuner, "_plugins", ())])
+        self.prepare_inductors(inductors)
 
     def patch_compiling(self) -> None:
         if not self.is_patched:
@@ -68,13 +68,15 @@ class Sides:
 
     def prepare_inductors(self, tuners: list[Any]) -> None:
         """They compile side by side, since the program waits for them."""
+        tuners = [tuner for tuner in tuners if not getattr(tuner, "_plugins", ())]
         for tuner in tuners:
             winners.inductor_function(tuner)  # It may import a module.
         compiling = [background.start(winners.inductor_winner, tuner, ()) for tuner in tuners]
-        for tuner, compiled in zip(tuners, compiling, strict=True):
-            if compiled() is None:
+        for tuner, result in zip(tuners, compiling, strict=True):
+            compiled = result()
+            if compiled is None:
                 continue
-            self.add(tuner, "launchers", [winners.launcher_of(tuner, compiled())])
+            self.add(tuner, "launchers", [winners.launcher_of(tuner, compiled)])
             if hasattr(tuner, "_cached_launcher"):
                 self.add(tuner, "_cached_launcher", None)
 

@@ -11,7 +11,7 @@ NAMES = ("BLOCK_M", "BLOCK_N", "BLOCK_K", "num_stages", "num_warps")
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 16, 256
 _MOST_STAGES, _MOST_WARPS = 8, 8
 _MOST_SUMS_IN_A_THREAD = 128  # With more, it spills.
-_MOST_COST = 2  # Over the least. Of thirty products on an H200, none had a dearer config as its best.
+_MOST_COST = 2  # Over the least. On an H200, no product of several waves had a dearer config as its best.
 
 
 @dataclass(frozen=True)

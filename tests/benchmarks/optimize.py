@@ -5,8 +5,10 @@ import json
 import math
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from own_programs import PROGRAMS, output, run_checks
+from turns import Run, saving_us, take_turns
 from verdicts import Verdicts
 
 MODELS = [sys.executable, PROGRAMS / "compiled_models.py"]
@@ -26,6 +28,10 @@ def agree(first, second):
 
 
 class Optimize(Verdicts):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.time_ratios = {}
+
     def caches(self, name):
         return {
             variable: str(self.work / name / variable)
@@ -33,7 +39,7 @@ class Optimize(Verdicts):
         }
 
     def tuned(self, name, program):
-        """Its result and its seconds; and what the program printed under `apply`."""
+        """Its result, and the command that runs the program with the winners."""
         directory, caches = self.work / f"{name}.tuned", self.caches(name)
         result, seconds = timed(self.program, "optimize", "--json", "-o", directory, "--", *program, *LONG, **caches)
         (self.work / f"{name}.json").write_text(json.dumps(result))
@@ -41,42 +47,59 @@ class Optimize(Verdicts):
         print(f"     {name}: {result['summary']} {result['configs_tried']} configs, {stages}", flush=True)
         for remark in result["reruns"] + result["warnings"]:
             print(f"     {name}: {remark}", flush=True)
-        return result, seconds, timed(self.program, "apply", directory, "--", *program, **caches)[0]
+        # The recording is the program's own start, which either side has.
+        result["extra_s"] = seconds - result["seconds"]["recording"]
+        return result, [self.program, "apply", directory, "--", *program]
 
     def model(self, name):
-        program = [*MODELS, name]
-        plain, first_s = timed(*program, **self.caches(name))
-        result, ours_s, applied = self.tuned(name, program)
-        ours_s -= result["seconds"]["recording"]  # That is the program's own start, which either side has.
-        step, saved_us = result["step"], plain["step_us"] - applied["step_us"]
+        program, caches = [*MODELS, name], self.caches(name)
+        with Run(*program, **caches) as plain:
+            result, applying = self.tuned(name, program)
+            with ThreadPoolExecutor() as pool:
+                applied, twin = pool.map(lambda command: Run(*command, **caches), (applying, program))
+            with applied:
+                with twin:
+                    take_turns(plain, twin, applied)
+                self.check_stated(name, result, plain, twin, applied)
+                self.check_peer(name, result, plain, applied)
+
+    def check_stated(self, name, result, plain, twin, applied):
+        """The twin is a second plain run. It shows how far two processes differ by chance."""
+        step = result["step"]
         stated_us, margin_us = step["before_us"] - (step["after_us"] or step["before_us"]), step["margin_us"] or 0
-        plain_margin_us = math.hypot(plain["margin_us"], applied["margin_us"])
+        saved_us, noise_us = saving_us(plain, applied)
+        chance_us = plain.step_us() - twin.step_us()
+        plain_margin_us = math.hypot(noise_us, chance_us)
         self.report(
             abs(stated_us - saved_us) <= margin_us + plain_margin_us and margin_us < step["before_us"] / 100,
-            f"{name}: it states {stated_us:.1f} ± {margin_us:.1f} of {step['before_us']:.1f} us; "
-            f"plain runs save {saved_us:.1f} ± {plain_margin_us:.1f} of {plain['step_us']:.1f}",
+            f"{name}: it states {stated_us:.1f} ± {margin_us:.1f} of {step['before_us']:.1f} us; plain runs save "
+            f"{saved_us:.1f} ± {plain_margin_us:.1f} of {plain.step_us():.1f}, and two differ by {chance_us:.1f}",
         )
         refused = [why for why in result["skipped"].values() if "own config" in why]
-        self.report(agree(plain, applied) and not refused, f"{name}: outputs agree; own configs refused: {refused}")
-        share = saved_us / plain["step_us"]
-        print(f"     {name}: saves {share:.1%} in {ours_s:.0f} s, after a first run of {first_s:.0f}")
-        (self.work / f"{name}.figures").write_text(json.dumps([plain["step_us"], first_s, saved_us, ours_s]))
+        is_right = agree(plain.printed, applied.printed)
+        self.report(is_right and not refused, f"{name}: outputs agree; own configs refused: {refused}")
 
-    def peer(self):
-        """For each model that has been tuned in this directory. One of the three may take over a third of its time."""
-        slow, tuned = [], sorted(self.work.glob("*.figures"), key=lambda path: path.stat().st_mtime)
-        for figures in tuned:
-            name, (step_us, first_s, saved_us, ours_s) = figures.stem, json.loads(figures.read_text())
-            peer, peer_s = timed(*MODELS, name, "--mode", "max-autotune-no-cudagraphs", **self.caches(f"{name}.peer"))
-            peers_us, peer_s = step_us - peer["step_us"], peer_s - first_s
-            if ours_s > peer_s / 3:
-                slow.append(name)
-            self.report(
-                saved_us >= peers_us and ours_s <= peer_s,
-                f"{name}: saves {saved_us / step_us:.1%} of the step in {ours_s:.0f} s, and max-autotune "
-                f"{peers_us / step_us:.1%} ± {peer['margin_us'] / step_us:.1%} in {peer_s:.0f} s",
-            )
-        self.report(len(slow) <= 1 and len(tuned) > len(slow), f"of {len(tuned)}, over a third of its time: {slow}")
+    def check_peer(self, name, result, plain, applied):
+        with Run(*MODELS, name, "--mode", "max-autotune-no-cudagraphs", **self.caches(f"{name}.peer")) as peer:
+            take_turns(plain, applied, peer)
+
+        def share(slower, faster):
+            saved_us, margin_us = saving_us(slower, faster)
+            return f"{saved_us / plain.step_us():.2%} ± {margin_us / plain.step_us():.2%}"
+
+        ours_s, peer_s = result["extra_s"], peer.start_s - plain.start_s
+        self.time_ratios[name] = ours_s / peer_s
+        self.report(
+            applied.step_us() <= peer.step_us() and ours_s <= peer_s,
+            f"{name}: saves {share(plain, applied)} of {plain.step_us():.0f} us in {ours_s:.1f} s, and max-autotune "
+            f"{share(plain, peer)} in {peer_s:.1f} s; a lead of {share(peer, applied)}, "
+            f"after a first start of {plain.start_s:.0f} s",
+        )
+
+    def times(self):
+        """One of the three models may take over a third of the peer's time."""
+        quick = [name for name, ratio in self.time_ratios.items() if ratio <= 1 / 3]
+        self.report(len(quick) >= 2, f"of {list(self.time_ratios)}, within a third of the peer's time: {quick}")
 
     def convolutional(self):
         self.model("convolutional")
@@ -90,8 +113,8 @@ class Optimize(Verdicts):
     def hard(self, kind, kernels, reruns, launcher=()):
         """Each of `kernels` begins the name of one that must keep a winner."""
         program = [sys.executable, *launcher, HARD, kind]
-        result, _, applied = self.tuned(kind, program)
-        plain = timed(*program, **self.caches(kind))[0]
+        result, applying = self.tuned(kind, program)
+        applied, plain = (timed(*command, **self.caches(kind))[0] for command in (applying, program))
         kept = [one["name"] for one in result["kernels"] if one["status"] == "kept"]
         are_kept = all(any(name.startswith(start) for name in kept) for start in kernels)
         self.report(
@@ -114,5 +137,5 @@ class Optimize(Verdicts):
 
 
 if __name__ == "__main__":
-    names = ["descriptors", "graph", "ranks", "products", "decoder", "transformer", "convolutional", "peer"]
+    names = ["descriptors", "graph", "ranks", "products", "decoder", "transformer", "convolutional", "times"]
     sys.exit(run_checks(Optimize, names, __doc__))

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 
 import torch
 from step_timing import time_steps
@@ -81,11 +82,17 @@ def main():
     parser.add_argument("model", choices=models)
     parser.add_argument("--mode", help="of torch.compile")
     parser.add_argument("--seconds", type=float, default=4)
+    parser.add_argument("--turns", action="store_true", help="time the step briefly for each line of input")
     options = parser.parse_args()
     torch.manual_seed(0)
     step = models[options.model](lambda function: torch.compile(function, mode=options.mode))
     results = torch.cat([step().flatten()[:256].clone() for _ in range(5)]).float().tolist()
-    print(json.dumps({"results": results} | time_steps(step, options.seconds)), flush=True)
+    if not options.turns:
+        print(json.dumps({"results": results} | time_steps(step, options.seconds)), flush=True)
+        return
+    print(json.dumps({"results": results}), flush=True)
+    for _ in sys.stdin:
+        print(time_steps(step, 0.15)["step_us"], flush=True)
 
 
 if __name__ == "__main__":

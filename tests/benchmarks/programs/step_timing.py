@@ -10,7 +10,7 @@ import torch
 def time_steps(step, seconds):
     """The median, and a margin that is half the range of the medians of the run's last three quarters."""
     marks, end = [], time.perf_counter() + seconds
-    while time.perf_counter() < end:
+    while time.perf_counter() < end or len(marks) < 10:
         marks.append(torch.cuda.Event(enable_timing=True))
         marks[-1].record()
         step()

@@ -79,6 +79,27 @@ struct Shape {
 const std::map<std::string, Shape>& shapes() {
     static const std::map<std::string, Shape> all = {
         {"training", {"step 10", [](Program& p) { times(10, [&](int) { trainingStep(p); }); }}},
+        {"nothing but products",
+         {"step 40",
+          [](Program& p) {
+              times(40, [&](int) {
+                  p.launch("triton_tem_fused_addmm_gelu_0", 220);
+                  p.launch("triton_tem_fused_mm_1", 75);
+              });
+          }}},
+        {"products of which one comes twice",
+         {"step 40",
+          [](Program& p) {
+              times(40, [&](int) {
+                  for (const char* name : {"gemm_in", "gemm_hidden", "gemm_hidden", "gemm_out"}) p.launch(name, 50);
+              });
+          }}},
+        {"one product whose shape varies",
+         {"step 60",
+          [](Program& p) {
+              std::mt19937 chance(1);
+              times(60, [&](int) { p.launch("gemm_" + std::to_string(chance() % 3), 50); });
+          }}},
         {"two models that take turns",
          {"step 10",
           [](Program& p) {

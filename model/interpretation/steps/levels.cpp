@@ -111,6 +111,11 @@ public:
         for (const CodeLoop& loop : codeLoops) addCodeLoop(loop, &loop == codeLoops.data());
         std::ranges::stable_sort(m_levels, std::greater(), [](const Level& level) { return level.usual.size(); });
         for (std::size_t i = m_levels.size(); i-- > 0;) {
+            const auto isSeries = [&](const Level& outer) { return isSeriesOfProducts(outer, m_levels[i]); };
+            if (std::ranges::any_of(std::span(m_levels).first(i), isSeries))
+                m_levels.erase(m_levels.begin() + static_cast<std::ptrdiff_t>(i));
+        }
+        for (std::size_t i = m_levels.size(); i-- > 0;) {
             const auto multiplies = [&](const Level& inner) { return isMultipleOf(m_levels[i], inner); };
             if (std::ranges::any_of(std::span(m_levels).subspan(i + 1), multiplies))
                 m_levels.erase(m_levels.begin() + static_cast<std::ptrdiff_t>(i));
@@ -148,6 +153,22 @@ private:
         for (; pass != inner.passes.end() && pass->begin <= reached && reached < outer.usual.end; ++pass)
             reached = pass->end;
         return reached >= outer.usual.end && !isAboutAsLong(outer.usual.size(), inner.usual.size());
+    }
+
+    /// Products are all of one family, so a run of them seems to repeat at each. If different ones always come in the
+    /// same order, they are one pass.
+    bool isSeriesOfProducts(const Level& outer, const Level& inner) const {
+        constexpr double kLeastShare = 0.85;
+        for (std::size_t i = inner.usual.begin; i < inner.usual.end; ++i) {
+            if (m_launches[i].isGraph || (m_launches[i].hasKernel && m_launches[i].products == 0)) return false;
+        }
+        const auto areAlike = [&](std::span<const Pass> passes) {
+            return std::ranges::all_of(passes, [&](const Pass& pass) {
+                return m_launches.likeness(pass, passes.front(), &HostLaunch::name) == 1;
+            });
+        };
+        return outer.kernels >= kLeastShare * inner.kernels && isMultipleOf(outer, inner) &&
+               areAlike(samplePasses(outer.passes)) && !areAlike(passesIn(inner, outer.usual));
     }
 
     /// It names a level that the launches show too. Otherwise it is a new one, if it is the outermost or trains:

@@ -28,6 +28,7 @@ RacedProduct readRace(std::string_view line, const Json& product, double steps) 
     if (configs.size() < 2 || !configs[1].ok()) return raced;
     const Distribution library = describe(configs[0].samplesUs), best = describe(configs[1].samplesUs);
     const double fusedUs = answer.numberIf("fused_us").value_or(0);
+    raced.fuses = fusedUs > 0;
     if (best.high < library.low + fusedUs && best.median <= (1 - kLeastTemplateGain) * (library.median + fusedUs))
         raced.winner = {configs[1].params, library.median + fusedUs, best.median};
     return raced;

@@ -7,14 +7,16 @@ namespace ks {
 
 /// What the race of one matrix product found.
 struct RacedProduct {
-    Case race;         ///< cuBLAS is its first config.
+    Case race;         ///< The library is its first config.
     std::string match; ///< JSON: what a winner holds for.
     double callsInStep = 0;
     std::optional<Winner> winner; ///< The time that it beat includes the passes over memory that its fusion saves.
+    bool fuses = false;           ///< Inductor may fuse other kernels into the winner.
     bool isSettled = false, isRemembered = false;
 };
 
-/// Has a Python of the program's race Inductor's matrix templates against cuBLAS. Each settled race is cached.
+/// Has a Python of the program's race Inductor's matrix templates against cuBLAS and cuDNN. Each settled race is
+/// cached.
 class MatrixRacer {
 public:
     struct Request {

@@ -192,7 +192,7 @@ private:
         MatrixRacer::Request request{m_scratch.path(), steps, m_before.step.wholeNs.median, m_request.search};
         if (request.options.budgetSeconds) *request.options.budgetSeconds -= m_result.seconds.searching;
         const MatrixRacer::Result found =
-            m_matrices.race(request, m_stop, [&] { report("Racing matrix templates against cuBLAS", 0.7); });
+            m_matrices.race(request, m_stop, [&] { report("Racing matrix templates against cuBLAS and cuDNN", 0.7); });
         if (!found.problem.empty()) warn({found.problem});
         for (const RacedProduct& product : found.products) {
             const std::string& name = product.race.kernel;
@@ -208,7 +208,10 @@ private:
                                        .changes = {{.winner = product.winner->config}},
                                        .beforeNs = nsForEachUs * product.winner->ownUs,
                                        .predictedNs = nsForEachUs * (product.winner->ownUs - product.winner->us)});
-            m_templates.push_back({name, product.match, product.winner->config});
+            Params applied = product.winner->config;
+            applied.set("fuses", std::int64_t{product.fuses});
+            m_templates.push_back({name, product.match, std::move(applied)});
+            m_templateLaunches += product.callsInStep;
         }
         m_result.seconds.racingProducts = racing.seconds();
     }
@@ -252,24 +255,28 @@ private:
         m_applied.clear();
     }
 
+    void skipTemplates(const std::string& reason) {
+        for (const KernelGain& gain : m_templateGains) m_result.skipped[gain.name] = reason;
+    }
+
     /// Inductor fuses other kernels into a template, so they are judged together, by all of the GPU's work.
     void tryTemplates() {
         constexpr double kLeastShareForARun = 0.01;
         double predictedNs = 0;
         for (const KernelGain& gain : m_templateGains) predictedNs += gain.predictedNs;
-        if (predictedNs < kLeastShareForARun * m_result.stepBeforeNs()) {
-            for (const KernelGain& gain : m_templateGains)
-                m_result.skipped[gain.name] =
-                    "a matrix template beats cuBLAS, by too little to compile the program again";
-            return;
-        }
+        if (predictedNs < kLeastShareForARun * m_result.stepBeforeNs())
+            return skipTemplates("a matrix template beats the library, by too little to compile the program again");
         if (!m_inTurn && m_applied.empty()) m_inTurn = m_program.pair(trialModule({})); // Only to time its own step.
         report("Compiling and running the program with the matrix templates", 0.9);
         std::vector<AppliedConfig> all = m_applied;
         all.insert(all.end(), m_templates.begin(), m_templates.end());
         const Path trace = m_scratch.path() / kAfterFile;
         StepTimes before = m_result.before, untilNow = m_result.after.value_or(before);
-        StepTimes after = steadyStateOf(Interpretation(m_program.recordCompilingWith(trace, trialModule(all)))).step;
+        const SteadyState compiled =
+            steadyStateOf(Interpretation(m_program.recordCompilingWith(trace, trialModule(all))));
+        if (!haveSameStep(m_before, compiled, m_templateLaunches))
+            return skipTemplates("with matrix templates its steps were cut differently, so no gain could be measured");
+        StepTimes after = compiled.step;
         // The recorder's drag could hide the gain, or what a template costs the host.
         const auto unrecordedNs = m_inTurn ? m_program.timeStepsNs() : std::nullopt;
         if (unrecordedNs) {
@@ -302,6 +309,7 @@ private:
     SteadyState m_before;
     std::vector<AppliedConfig> m_applied, m_templates;
     std::vector<KernelGain> m_templateGains;
+    double m_templateLaunches = 0; ///< In each step.
     std::optional<StepsInTurn> m_inTurn;
     Optimization m_result;
 };

@@ -1,9 +1,9 @@
-"""Races Inductor's matrix templates against cuBLAS for `kernelscope optimize`, on a program's own operands.
+"""Races Inductor's templates against cuBLAS and cuDNN for `kernelscope optimize`, on a program's own operands.
 
 It reads one line: the "directory" that the exporter filled, the "products" of its list to race, each with the
 "least_us" below which a call is not worth it, and the "seconds" after which no round starts. It prints a line for each
 product: its "name", whether its search is "settled", the "fused_us" that a template would save in the next kernel, and
-its "case" as a run file has it. cuBLAS is the first config there, and the template that led is the second.
+its "case" as a run file has it. The library is the first config there, and the template that led is the second.
 """
 
 from __future__ import annotations

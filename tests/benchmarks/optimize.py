@@ -135,7 +135,10 @@ class Optimize(Verdicts):
     def products(self):
         self.hard("products", [("mm", "addmm")], 1)
 
+    def stem(self):
+        self.hard("stem", ["convolution"], 1)
+
 
 if __name__ == "__main__":
-    names = ["descriptors", "graph", "ranks", "products", "decoder", "transformer", "convolutional", "times"]
+    names = ["descriptors", "graph", "ranks", "products", "stem", "decoder", "transformer", "convolutional", "times"]
     sys.exit(run_checks(Optimize, names, __doc__))

@@ -34,6 +34,7 @@ private slots:
     void aTemplateIsKeptIfTheCompiledProgramGains();
     void aRunWithTemplatesIsJudgedWithoutTheRecorder();
     void aRunsStepAllowsForDriftAndForStepsOfTwoLengths();
+    void stepsThatAreCutDifferentlyAreNotCompared();
     void aRaceThatFailsCostsOnlyTheTemplates();
     void aTemplateThatWinsOnlyByFusionIsShown();
     void productsThatTheHostHidesAreNotRaced();
@@ -357,6 +358,7 @@ void Optimize::aTemplateIsKeptIfTheCompiledProgramGains() {
     VERIFY_CONTAINS(rendered(optimizationReport(*kept.optimization), kText), "cuBLAS → BLOCK_M=64");
     QVERIFY(kept.cases.front().duel.loser.config->baseline && kept.cases.front().applied);
     QCOMPARE(readWinners(request().directory / kWinnersFile).size(), 3U);
+    QCOMPARE(dumpJson(readWinners(request().directory / kWinnersFile).back()["config"]), R"({"BLOCK_M":64,"fuses":0})");
 }
 
 void Optimize::aRunWithTemplatesIsJudgedWithoutTheRecorder() {
@@ -408,6 +410,20 @@ void Optimize::aTemplateThatWinsOnlyByFusionIsShown() {
     QCOMPARE(product.duel.winner.ns, 360'000.0);
     QVERIFY(kept.optimization->gains.at(product.applied.value()).isConfirmed);
     VERIFY_CONTAINS(product.duel.why(), "a pass over memory, estimated at 90.0 µs");
+    QCOMPARE(readWinners(request().directory / kWinnersFile).back()["config"].value("fuses", 0), 1);
+}
+
+void Optimize::stepsThatAreCutDifferentlyAreNotCompared() {
+    const auto launching = [](const std::map<std::string, double>& launches) {
+        SteadyState steady;
+        for (const auto& [name, count] : launches) steady.kernels[name].launches = count;
+        return steady;
+    };
+    const SteadyState before = launching({{"nvjet", 4}, {"norm", 2}});
+    QVERIFY(haveSameStep(before, launching({{"triton_tem_0", 4}, {"norm", 2}}), 4));
+    QVERIFY(!haveSameStep(before, launching({{"triton_tem_0", 2}, {"norm", 1}}), 4));
+    QVERIFY(haveSameStep(before, launching({{"triton_tem_0", 2}, {"triton_tem_1", 2}}), 4));
+    QVERIFY(!haveSameStep(before, launching({{"triton_tem_0", 1}}), 4));
 }
 
 void Optimize::aRaceThatFailsCostsOnlyTheTemplates() {

@@ -15,8 +15,8 @@ from kernelscope_export.trial import Trial
 from without_a_device import USERS, WithoutADevice
 
 
-def holding(launches):
-    return {"do": "run", "until": {"scale": launches}, "anchor": "scale", "launches": 1}
+def holding(launches, kernel="scale"):
+    return {"do": "run", "until": {kernel: launches}, "anchor": kernel, "launches": 1}
 
 
 class UnderOrders(WithoutADevice):
@@ -75,17 +75,34 @@ class UnderOrders(WithoutADevice):
             [one["kernel"] for one in self.heard if "kernel" in one], ["scale", "autotuned", "triton_poi_fused_0"]
         )
 
-    def test_each_pair_has_one_whole_step_of_each_side(self):
-        listed, step = self.winners_and_step()
+    def time_by_warps(self):
+        """Each warp of a launch takes a millisecond."""
         del self.launches[:]
 
         def event(**_):
-            """Each warp of a launch takes a millisecond."""
             made = SimpleNamespace(synchronize=list, elapsed_time=lambda end: end.time - made.time)
             made.record = lambda: setattr(made, "time", sum(one.kernel.metadata.num_warps for one in self.launches))
             return made
 
         self.enterContext(mock.patch("torch.cuda.Event", event))
+
+    def test_a_program_that_began_with_winners_has_its_steps_timed(self):
+        from torch._inductor.runtime import triton_heuristics
+
+        self.time_by_warps()
+        first, last = (holding(launches, "triton_poi_fused_0") for launches in (1, 1 + 6 + 20))
+        self.obeying(first, {"do": "pair"}, last, {"do": "times"})
+        for name in ("run", "_make_launchers", "__getstate__"):
+            kind = triton_heuristics.CachingAutotuner
+            self.enterContext(mock.patch.object(kind, name, getattr(kind, name)))
+        winners.patch_inductor(triton_heuristics)
+        compiled = self.pointwise()
+        warps = [self.run_compiled(compiled)[1] for _ in range(30)]
+        self.assertEqual(self.answers()[-1].get("own"), [1e6 * warps[0]] * 10)
+
+    def test_each_pair_has_one_whole_step_of_each_side(self):
+        listed, step = self.winners_and_step()
+        self.time_by_warps()
         self.obeying(holding(1), {"do": "use", "winners": listed}, {"do": "pair"}, holding(1 + 6 + 20), {"do": "times"})
         steps = [sum(step()) for _ in range(30)]
         self.assertEqual(self.answers()[-1], {"serial": 4, "own": [1e6 * steps[0]] * 10, "tuned": [3e6] * 10})

@@ -5,18 +5,27 @@ import unittest
 from types import SimpleNamespace
 from unittest import mock
 
-from kernelscope_export import product_race, winners
+from kernelscope_export import product_kinds, product_race, winners
 from kernelscope_export.launch import Argument
 from kernelscope_export.products import Products
 from kernelscope_export.template_space import NAMES, TemplateSpace
 from without_a_device import HAS_TORCH, SHARED_MEMORY_BYTES
 
 WINNER = {"BLOCK_M": 64, "BLOCK_N": 16, "BLOCK_K": 256, "num_stages": 3, "num_warps": 4}
+STEM = {"stride": [4, 4], "padding": [0, 0], "dilation": [1, 1], "transposed": False, "groups": 1}
 H100 = SimpleNamespace(
     **{"name": "An H100", "major": 9, "minor": 0, "gcnArchName": "", "total_memory": 1 << 36, "warp_size": 32},
     **{"multi_processor_count": 132, "regs_per_multiprocessor": 65536, "max_threads_per_multi_processor": 2048},
     **{"max_threads_per_block": 1024, "shared_memory_per_block_optin": SHARED_MEMORY_BYTES},
 )
+
+
+def fakes(*shapes):
+    import torch
+    from torch._subclasses import FakeTensorMode
+
+    with FakeTensorMode():
+        return [torch.empty(shape, dtype=torch.bfloat16, device="cuda") for shape in shapes]
 
 
 class Space(unittest.TestCase):
@@ -53,7 +62,8 @@ class Space(unittest.TestCase):
 @unittest.skipUnless(HAS_TORCH, "needs PyTorch and Triton")
 class Templates(unittest.TestCase):
     def setUp(self):
-        from torch._inductor import choices, codecache
+        from torch._inductor import choices, codecache, lowering  # noqa: F401  It must come before a kernel.
+        from torch._inductor.kernel import conv
 
         for patch in (
             mock.patch("torch.cuda.get_device_properties", return_value=H100),
@@ -69,20 +79,21 @@ class Templates(unittest.TestCase):
                 choices.InductorChoices, "get_template_configs", choices.InductorChoices.get_template_configs
             ),
             mock.patch.object(codecache.FxGraphHashDetails, "__init__", codecache.FxGraphHashDetails.__init__),
+            mock.patch.object(conv, "autotune_select_algorithm", conv.autotune_select_algorithm),
             mock.patch.object(winners, "WINNERS", []),
         ):
             self.enterContext(patch)
         winners.machine.cache_clear()
 
-    def win(self, operator, *matrices):
+    def win(self, operator, *matrices, **more):
         import torch
 
         winners.WINNERS.append(
-            {"match": winners.product_match(operator, torch.bfloat16, matrices, 0), "config": WINNER}
+            {"match": winners.product_match(operator, torch.bfloat16, matrices, 0), "config": WINNER | more}
         )
 
     def hook(self):
-        for name in ("torch._inductor.choices", "torch._inductor.codecache"):
+        for name in ("torch._inductor.choices", "torch._inductor.codecache", "torch._inductor.kernel.conv"):
             winners.PATCHES[name](sys.modules[name])
 
     @staticmethod
@@ -150,36 +161,71 @@ class Templates(unittest.TestCase):
         self.hook()
         self.assertNotEqual(key(), plain)
 
-    def test_a_config_past_inductors_list_compiles_for_the_race(self):
+    def test_a_winner_that_was_raced_alone_gets_nothing_fused_into_it(self):
         import torch
 
-        def operand(shape, strides):
-            return SimpleNamespace(
-                device=torch.device("cuda", 0), dtype=torch.bfloat16, shape=shape, stride=lambda: strides
-            )
+        self.win("mm", ((64, 512), (512, 1)), ((512, 256), (256, 1)), fuses=0)
+        self.hook()
+        code = self.generated(lambda x, y: torch.nn.functional.gelu(x @ y), (64, 512), (512, 256))
+        self.assertEqual((code.count("@triton.jit"), code.count("extern_kernels.")), (2, 0))
+        self.assertNotIn("fuses", code)
 
+    def test_only_the_convolution_that_won_gets_the_template(self):
+        import torch
+
+        def layers(x, weights):
+            settings = {"stride": 4}, {"stride": 2}, {"stride": 4, "padding": 1}, {"stride": 4, "dilation": 2}
+            return sum(torch.conv2d(x, weights, **one).amax() for one in settings)
+
+        products = Products(None, 1 << 20)
+        products.saved = str
+        self.enterContext(mock.patch("torch.cuda.is_current_stream_capturing", return_value=False))
+        for groups in (1, 3):
+            products.note("convolution", fakes((8, 3, 32, 32), (48, 3 // groups, 4, 4)), STEM | {"groups": groups})
+        (found,) = products.found.values()
+        self.assertEqual(found["name"], "convolution 8x3x32x32 by 48x3x4x4 bf16 NCHW, stride 4x4, padding 0x0")
+        winners.WINNERS.append({"match": found["match"], "config": WINNER | {"BLOCK_K": 16, "fuses": 0}})
+        self.hook()
+        code = self.generated(layers, (8, 3, 32, 32), (48, 3, 4, 4))
+        self.assertEqual(code.count("extern_kernels.convolution("), 3)
+        for expected in ("STRIDE_W : tl.constexpr = 4", "PADDING_H : tl.constexpr = 0", "BLOCK_N : tl.constexpr = 16"):
+            self.assertIn(expected, code)
+
+    @staticmethod
+    def raced(operator, scalars, config, *shapes):
+        """The last shape is the result's. It compiles that config, and returns the kind and the launch's grid."""
+        *operands, result = fakes(*shapes)
         with product_race.lowering():
-            operands = [operand((512,), (1,)), operand((64, 768), (768, 1)), operand((768, 512), (1, 768))]
-            listed = winners.listed_templates("addmm", product_race.inputs_like(operands, {}))
-            self.assertNotIn(WINNER, [{name: one.params.to_kwargs()[name] for name in NAMES} for one in listed])
-            request = winners.template_with(listed[0], WINNER).bmreq
-        self.assertEqual(request.extra_args, [512 // 16, 1, 1])
+            kind = product_kinds.kind_of({"operator": operator, "scalars": scalars}, operands, result)
+            request = kind.template_with(config).bmreq
         product_race.compile_module(request.module_cache_key, request.module_path, request.kernel_name)
+        return kind, request.extra_args
+
+    def test_a_config_past_inductors_list_compiles_for_the_race(self):
+        kind, grid = self.raced("addmm", {}, WINNER, (512,), (64, 768), (768, 512), (64, 512))
+        self.assertNotIn(WINNER, kind.listed)
+        self.assertEqual((grid, kind.flops), ([512 // 16, 1, 1], 2 * 64 * 768 * 512))
+
+    def test_a_convolution_is_raced_with_no_more_than_four_warps(self):
+        shapes = (8, 3, 64, 64), (48, 3, 4, 4), (8, 48, 16, 16)
+        kind, grid = self.raced("convolution", STEM, WINNER | {"BLOCK_K": 16}, *shapes)
+        self.assertEqual((grid, kind.flops), ([8 * 16 * 16 // 64, 48 // 16, 1], 2 * 8 * 48 * 16 * 16 * 3 * 4 * 4))
+        configs = [near for one in kind.listed for near in (one, *kind.space.neighbours(one))]
+        self.assertEqual(max(one["num_warps"] for one in configs), 4)
 
 
 @unittest.skipUnless(HAS_TORCH, "needs PyTorch and Triton")
 class Fusion(unittest.TestCase):
-    def saved_by(self, name, arguments, read, written):
+    def saved_by(self, name, arguments, read, written, source="tl.maximum(x, 0)"):
         """The bytes credited to a product whose result of 100 floats is at hand as `self.result`."""
         products, product = Products(None, 0), {"fusable_bytes": 0}
         products.unread[self.result.data_ptr()] = product, 100
         listed = [
             Argument(key, "i32" if isinstance(value, int) else "*fp32", value) for key, value in arguments.items()
         ]
+        kernel = SimpleNamespace(name=name, src=SimpleNamespace(fn=SimpleNamespace(src=source)))
         for _ in range(2):  # Only its first reader counts.
-            products.note_launch(
-                SimpleNamespace(kernel=SimpleNamespace(name=name), arguments=lambda: listed), read, written
-            )
+            products.note_launch(SimpleNamespace(kernel=kernel, arguments=lambda: listed), read, written)
         return product["fusable_bytes"]
 
     def test_only_a_pointwise_pass_over_the_whole_result_is_saved(self):
@@ -191,4 +237,5 @@ class Fusion(unittest.TestCase):
         self.assertEqual(self.saved_by("triton_poi_0", arguments, {"x"}, {"x"}), 800)
         self.assertEqual(self.saved_by("triton_poi_0", arguments, {"y"}, {"x"}), 0)
         self.assertEqual(self.saved_by("triton_poi_0", arguments | {"xnumel": 50}, {"x"}, {"y"}), 0)
+        self.assertEqual(self.saved_by("triton_poi_0", arguments, {"x"}, {"y"}, "x * libdevice.erf(x)"), 0)
         self.assertEqual(self.saved_by("triton_red_0", arguments, {"x"}, {"y"}), 0)

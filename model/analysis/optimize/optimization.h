@@ -17,7 +17,7 @@ struct KernelGain {
     std::optional<double> measuredNs;
     bool isConfirmed = false;
 
-    /// A matrix template in place of cuBLAS, which has no config. It has no measured gain of its own.
+    /// A matrix template in place of a library's call, which has no config. It has no measured gain of its own.
     bool isProduct() const { return changes.front().own.empty(); }
 };
 

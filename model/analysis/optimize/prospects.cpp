@@ -20,7 +20,7 @@ constexpr double kTrialShare = 0.2, kLeastPassedOn = 0.1;
 constexpr double kHostShare = 0.5;
 
 struct Totals {
-    std::vector<double> eachStepNs;
+    std::vector<double> eachStepNs, launches;
     std::map<std::array<std::int32_t, 3>, double> byGridNs;
     double timeNs = 0, recoverableNs = 0;
     bool isWorkKnown = true;
@@ -37,13 +37,13 @@ StepTimes stepTimesOf(const Interpretation& meaning, std::vector<double> lengths
     return {describe(std::move(lengthsNs)), describe(std::move(busyNs)), median(std::move(waitingNs))};
 }
 
-/// A template costs the host more than a call of cuBLAS does, so here the host is taken to be as fast as it is alone.
+/// A template costs the host more than a library's call does, so here the host is taken to be as fast as it is alone.
 bool doProductsPaceStep(const Interpretation& meaning, const SteadyState& steady) {
     constexpr double kLeastShareOfStep = 0.01;
-    const CategoryId products = meaning.categoryNamed("gemm");
+    const std::set<CategoryId> products{meaning.categoryNamed("gemm"), meaning.categoryNamed("convolution")};
     std::set<StringId> names;
     for (const GpuEvent& gpu : meaning.trace().gpuEvents) {
-        if (meaning.categoryIdOf(gpu) == products) names.insert(meaning.trace().events.name[gpu.event]);
+        if (products.contains(meaning.categoryIdOf(gpu))) names.insert(meaning.trace().events.name[gpu.event]);
     }
     std::map<std::string, double> shares;
     for (const StringId name : names) shares.emplace(meaning.trace().strings[name], kTrialShare);
@@ -74,6 +74,8 @@ SteadyState steadyStateOf(const Interpretation& meaning) {
         Totals& kernel = totals[trace.events.name[gpu.event]];
         kernel.eachStepNs.resize(lengthsNs.size());
         kernel.eachStepNs[position->second] += ns;
+        kernel.launches.resize(lengthsNs.size());
+        ++kernel.launches[position->second];
         kernel.byGridNs[trace.geometries[gpu.geometry].grid] += ns;
         kernel.timeNs += ns;
         kernel.recoverableNs += recoverableNs.value_or(0);
@@ -81,13 +83,29 @@ SteadyState steadyStateOf(const Interpretation& meaning) {
     }
     SteadyState steady{stepTimesOf(meaning, std::move(lengthsNs))};
     for (auto& [name, total] : totals) {
-        SteadyKernel kernel{describe(std::move(total.eachStepNs)), std::move(total.byGridNs)};
+        SteadyKernel kernel{describe(std::move(total.eachStepNs)), median(std::move(total.launches)),
+                            std::move(total.byGridNs)};
         if (kernel.eachStepNs.median == 0) continue; // Most steps lack it.
         for (auto& entry : kernel.shareByGrid) entry.second /= total.timeNs;
         if (total.isWorkKnown) kernel.recoverableShare = total.recoverableNs / total.timeNs;
         steady.kernels.emplace(trace.strings[name], std::move(kernel));
     }
     return steady;
+}
+
+bool haveSameStep(const SteadyState& before, const SteadyState& after, double templateLaunches) {
+    std::size_t shared = 0, asOften = 0;
+    double added = 0;
+    for (const auto& [name, kernel] : after.kernels) {
+        const auto earlier = before.kernels.find(name);
+        if (earlier == before.kernels.end()) {
+            added += name.starts_with("triton_tem_") ? kernel.launches : 0;
+            continue;
+        }
+        ++shared;
+        asOften += earlier->second.launches == kernel.launches ? 1 : 0;
+    }
+    return shared > 0 ? 2 * asOften > shared : added == std::round(templateLaunches);
 }
 
 Prospects findProspects(const Interpretation& meaning, const SteadyState& steady) {

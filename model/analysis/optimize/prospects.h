@@ -10,6 +10,7 @@ namespace ks {
 /// One kernel's launches in the steps of a recording's main phase.
 struct SteadyKernel {
     Distribution eachStepNs;
+    double launches = 0;                                       ///< In each step.
     std::map<std::array<std::int32_t, 3>, double> shareByGrid; ///< Of its time.
     std::optional<double> recoverableShare;                    ///< Of its time; unknown unless all its work is.
 };
@@ -28,6 +29,10 @@ struct SteadyState {
 
 /// Throws Error if there are too few steps to give an interval.
 SteadyState steadyStateOf(const Interpretation& meaning);
+
+/// Whether the same part of the program was taken for a step once it was compiled with matrix templates. They should
+/// add `templateLaunches` to each.
+bool haveSameStep(const SteadyState& before, const SteadyState& after, double templateLaunches);
 
 /// Which kernels a search of configs could shorten the step through.
 struct Prospects {

@@ -26,7 +26,7 @@ double measuredNs(const Optimization& result) {
 }
 
 std::string describeChanges(const KernelGain& gain) {
-    return describeChange(gain.changes.front().own, gain.changes.front().winner) +
+    return describeChange(gain.name, gain.changes.front().own, gain.changes.front().winner) +
            (gain.changes.size() > 1 ? ", and " + counted(gain.changes.size() - 1, "more layout") : "");
 }
 
@@ -51,8 +51,8 @@ std::string describeShift(const char* what, double beforeNs, double afterNs, dou
 
 } // namespace
 
-std::string describeChange(const Params& own, const Params& winner) {
-    if (own.empty()) return "cuBLAS → " + winner.text();
+std::string describeChange(const std::string& kernel, const Params& own, const Params& winner) {
+    if (own.empty()) return (kernel.starts_with("convolution") ? "cuDNN → " : "cuBLAS → ") + winner.text();
     std::vector<std::string> parts;
     for (const auto& [name, value] : winner) {
         const Value* before = own.find(name);

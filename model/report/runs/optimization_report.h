@@ -6,7 +6,7 @@
 namespace ks {
 
 /// Only what changes: "XBLOCK 128 → 512".
-std::string describeChange(const Params& own, const Params& winner);
+std::string describeChange(const std::string& kernel, const Params& own, const Params& winner);
 /// The step before and after, in a sentence.
 std::string verdictOf(const Optimization& result);
 std::vector<Column<KernelGain>> gainColumns();

@@ -41,7 +41,9 @@ Table caseGainTable(const std::shared_ptr<const TuningResult>& result, std::size
         {inJson("name"), kernelOf},
         {inJson("shape"), [result](const Row& row) { return result->search->rows[row.row].shape; }},
         {{"Change", "change"},
-         [](const Row& row) { return describeChange(row.duel.loser.config->params, row.duel.winner.config->params); }},
+         [=](const Row& row) {
+             return describeChange(kernelOf(row), row.duel.loser.config->params, row.duel.winner.config->params);
+         }},
         {{"In use", "in_use_us", Format::Time, "One launch, timed alone"},
          [](const Row& row) { return row.duel.loser.ns; }},
         {{"Winner", "winner_us", Format::Time, "One launch, timed alone"},

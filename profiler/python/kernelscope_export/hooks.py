@@ -67,6 +67,7 @@ class Hooks:
             "torch._inductor.triton_bundler": self.forget_static_kernels,
             "torch._inductor.kernel.mm": lambda _: self.patch_products("mm", "addmm"),
             "torch._inductor.kernel.bmm": lambda _: self.patch_products("bmm"),
+            "torch._inductor.kernel.conv": lambda _: self.patch_products("convolution"),
             "torch._inductor.output_code": lambda module: wrap(module.CompiledFxGraph, "__call__", self.on_graph),
         }
 

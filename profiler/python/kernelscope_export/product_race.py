@@ -1,4 +1,4 @@
-"""One matrix product's search: Inductor's likeliest configs, the rest of its list, and a descent from the best."""
+"""One product's search: Inductor's likeliest configs, the rest of its list, and a descent from the best."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import winners
+from .product_kinds import kind_of
 from .settings import Json
-from .template_space import NAMES, TemplateSpace
 
 Submit = Callable[[str, str, str], Future[None]]
 _FIRST_CONFIGS = 4
@@ -49,20 +48,6 @@ def lowering() -> Iterator[None]:
 
     with V.set_graph_handler(GraphLowering(torch.fx.symbolic_trace(lambda: ()))):
         yield
-
-
-def inputs_like(operands: list[Any], scalars: Json) -> Any:
-    from torch._inductor import ir
-    from torch._inductor.kernel_inputs import MMKernelInputs
-    from torch._inductor.virtualized import V
-
-    nodes = []
-    for tensor in operands:
-        name = f"operand{len(V.graph.graph_inputs)}"
-        layout = ir.FixedLayout(tensor.device, tensor.dtype, list(tensor.shape), list(tensor.stride()))
-        V.graph.graph_inputs[name] = ir.TensorBox.create(ir.InputBuffer(name=name, layout=layout))
-        nodes.append(ir.ExternKernel.realize_input(V.graph.graph_inputs[name]))
-    return MMKernelInputs(nodes, scalars={"alpha": 1, "beta": 1} | scalars)
 
 
 def _load(directory: Path, operand: Json) -> Any:
@@ -117,37 +102,30 @@ class ProductRace:
 
         self.product = product
         self.operands = [_load(directory, operand) for operand in product["operands"]]
-        left, right = self.operands[-2:]
-        device = torch.cuda.get_device_properties()
-        self.space = TemplateSpace(
-            left.shape[:-2].numel(),
-            (left.shape[-2], right.shape[-1], left.shape[-1]),
-            left.element_size(),
-            device.multi_processor_count,
-            device.shared_memory_per_block_optin,
-        )
-        self.take_precision()
+        self.take_settings()
         library = functools.partial(getattr(torch, product["operator"]), *self.operands, **product["scalars"])
         self.expected = library()
         self.result_of_template = torch.empty_like(self.expected)
-        self.library = _Entrant({}, call=functools.partial(library, out=self.result_of_template))
+        self.library = _Entrant({}, call=library)
         self.time([self.library], _SAMPLES)
+        device = torch.cuda.get_device_properties()
         bytes_in_a_us = 2 * device.memory_clock_rate / 1e3 * device.memory_bus_width / 8
         self.fused_us = product["fusable_bytes"] / product["calls"] / bytes_in_a_us
         self.us_to_beat = self.library.us + self.fused_us
 
-        self.templates = winners.listed_templates(product["operator"], inputs_like(self.operands, product["scalars"]))
-        self.listed = [{name: one.params.to_kwargs()[name] for name in NAMES} for one in self.templates]
-        self.contenders = self.space.contenders(self.listed)
+        self.kind = kind_of(product, self.operands, self.expected)
+        self.space = self.kind.space
+        self.contenders = self.space.contenders(self.kind.listed)
         self.entrants: list[_Entrant] = []
         self.round: list[_Entrant] = []
         self.us_before_descent: float | None = None
         self.is_settled = False
 
-    def take_precision(self) -> None:
+    def take_settings(self) -> None:
         import torch
 
         torch.backends.cuda.matmul.fp32_precision = self.product["precision"]
+        torch.backends.cudnn.benchmark = self.product["cudnn_benchmark"]
 
     def leader(self) -> _Entrant | None:
         return min((one for one in self.entrants if one.call is not None), key=lambda one: one.us, default=None)
@@ -176,13 +154,13 @@ class ProductRace:
         self.is_settled = not configs
         self.round = [_Entrant(config) for config in configs if has_time]
         for entrant in self.round:
-            entrant.caller = winners.template_with(self.templates[0], entrant.config)
+            entrant.caller = self.kind.template_with(entrant.config)
             if entrant.caller is not None:
                 entrant.compiled = submit(*_module_of(entrant.caller))
 
     def finish_round(self) -> bool:
         """False if there was none."""
-        self.take_precision()
+        self.take_settings()
         for entrant in self.round:
             try:
                 self.check(entrant)
@@ -210,13 +188,13 @@ class ProductRace:
         if self.agrees():
             entrant.call = call
         else:
-            entrant.facts |= {"status": "wrong", "message": "its result differs from that of cuBLAS"}
+            entrant.facts |= {"status": "wrong", "message": f"its result differs from that of {self.kind.library}"}
 
     def agrees(self) -> bool:
         """A sum's error follows the size of its terms, for which the largest results of its row stand."""
         is_tf32 = self.expected.element_size() == 4 and self.product["precision"] == "tf32"
         tolerance = _TOLERANCES["torch.float16" if is_tf32 else str(self.expected.dtype)]
-        allowed = tolerance * self.expected.abs().nan_to_num(0, 0).amax(-1, keepdim=True)
+        allowed = tolerance * self.expected.abs().nan_to_num(0, 0).amax(self.kind.columns_axis, keepdim=True)
         is_near = (self.result_of_template - self.expected).abs() <= allowed
         return bool((is_near | (self.result_of_template == self.expected)).all())
 
@@ -227,19 +205,19 @@ class ProductRace:
             entrant.facts |= {"status": "ok", "verified": True, "samples_us": samples}
 
     def result(self) -> Json:
-        """A race's winner is flattered by having won, so it is timed afresh against cuBLAS."""
+        """A race's winner is flattered by having won, so it is timed afresh against the library."""
         leader = self.leader()
         if leader is not None:
-            self.take_precision()
+            self.take_settings()
             self.time([self.library, leader], _DUEL_SAMPLES)
-        rows, columns, depth = self.space.sizes
         moved = sum(one.numel() * one.element_size() for one in (*self.operands[-2:], self.expected))
-        work = {"bytes": moved, "flops": 2 * self.space.batch * rows * columns * depth}
-        configs = [{"name": "cuBLAS", "params": {}, "baseline": True, "chosen": True} | work | self.library.facts]
+        work = {"bytes": moved, "flops": self.kind.flops}
+        library = self.kind.library
+        configs = [{"name": library, "params": {}, "baseline": True, "chosen": True} | work | self.library.facts]
         for one in sorted(self.entrants, key=lambda one: one is not leader):
             name = " ".join(f"{key}={value}" for key, value in one.config.items())
-            lists = ["Inductor's"] if one.config in self.listed else []
+            lists = ["Inductor's"] if one.config in self.kind.listed else []
             fate = {"dropped_in_round": 1} if one is not leader and one.call is not None else {}
             configs.append({"name": name, "params": one.config, "lists": lists} | work | one.facts | fate)
-        case = {"kernel": self.product["name"], "kind": "gemm", "reference": "cuBLAS", "configs": configs}
+        case = {"kernel": self.product["name"], "kind": self.kind.category, "reference": library, "configs": configs}
         return {"name": self.product["name"], "settled": self.is_settled, "fused_us": self.fused_us, "case": case}

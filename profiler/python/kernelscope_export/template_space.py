@@ -9,7 +9,7 @@ from .settings import Json
 
 NAMES = ("BLOCK_M", "BLOCK_N", "BLOCK_K", "num_stages", "num_warps")
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 16, 256
-_MOST_STAGES, _MOST_WARPS = 8, 8
+_MOST_STAGES = 8
 _MOST_SUMS_IN_A_THREAD = 128  # With more, it spills.
 _MOST_COST = 2  # Over the least. On an H200, no product of several waves had a dearer config as its best.
 
@@ -21,6 +21,7 @@ class TemplateSpace:
     element_bytes: int
     multiprocessors: int
     shared_bytes: int  # That one block may have.
+    most_warps: int = 8
 
     def blocks(self, config: Json) -> int:
         rows, columns, _ = self.sizes
@@ -37,7 +38,7 @@ class TemplateSpace:
                 return False
         return bool(
             2 <= stages <= _MOST_STAGES
-            and 1 <= warps <= _MOST_WARPS
+            and 1 <= warps <= self.most_warps
             and self.fits_shared_memory(config)
             and 2 <= rows * columns / (32 * warps) <= _MOST_SUMS_IN_A_THREAD
         )

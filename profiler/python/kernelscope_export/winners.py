@@ -205,13 +205,13 @@ def direct_match(function: Any, signature: Json, constants: Any, attributes: Any
     return _match(function, _current_device(), "direct", signature, constants, attributes, options)
 
 
-def product_match(operator: str, dtype: Any, matrices: list[tuple[Any, Any]], device: int | None) -> Json:
+def product_match(operator: str, dtype: Any, matrices: list[tuple[Any, Any]], device: int | None, *more: Any) -> Json:
     """`matrices` has the sizes and the strides of the two that are multiplied."""
     import torch
 
     forms = [(list(map(int, sizes)), int(strides[-1]) == 1) for sizes, strides in matrices]
     precision = torch.backends.cuda.matmul.fp32_precision if dtype == torch.float32 else ""
-    facts = digest((str(dtype), forms, precision))
+    facts = digest((str(dtype), forms, precision, *more))
     return {"source": operator, "machine": machine(device), "torch": str(torch.__version__), "facts": facts}
 
 
@@ -397,7 +397,8 @@ def patch_inductor(module: Any) -> None:
 
     @functools.wraps(run)
     def first_run(tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        if type(tuner) is tuner_type and not getattr(tuner, "_plugins", ()) and is_programs_launch(tuner, keywords):
+        is_undecided = type(tuner) is tuner_type and "run" not in vars(tuner) and not getattr(tuner, "_plugins", ())
+        if is_undecided and is_programs_launch(tuner, keywords):
             launcher = _decide(tuner, lambda: inductor_launcher(tuner, arguments), tuner.inductor_meta)
             if launcher is not None:
                 tuner.launchers, tuner._cached_launcher = [launcher], None
@@ -507,9 +508,10 @@ def patch_jit(module: Any) -> None:
     module.JITFunction._pack_args, module.JITFunction._do_compile = pack_with_winner, compile_what_fits
 
 
-# Matrix products. Inductor chooses between cuBLAS and a template of its own while it compiles.
+# Matrix products and convolutions. Inductor chooses between a library and a template of its own while it compiles.
 
 PRODUCTS = ("mm", "addmm", "bmm")
+CONVOLUTION = "convolution"
 
 
 def listed_templates(operator: str, inputs: Any) -> list[Any]:
@@ -539,16 +541,66 @@ def template_with(listed: Any, config: Json) -> Any:
     return listed.template.choice_or_none(**constants, layout=layout, input_nodes=listed.inputs.nodes())
 
 
-def _winning_template(operator: str, inputs: Any) -> Any:
+def convolution_steps(settings: Json) -> list[int] | None:
+    """The strides and paddings of a convolution that is dense, plain and in two dimensions; else nothing."""
+    steps = [*settings["stride"], *settings["padding"]]
+    is_plain = set(settings["dilation"]) == {1} and not settings["transposed"] and settings["groups"] == 1
+    return list(map(int, steps)) if is_plain and len(steps) == 4 else None
+
+
+def convolution_with(nodes: list[Any], layout: Any, steps: list[int], config: Json) -> Any:
+    """Inductor's caller for its template of a 16-bit convolution; or nothing, if it cannot generate that."""
+    from torch._inductor.kernel.conv import conv2d_template
+
+    window = list(map(int, nodes[1].get_size()[2:]))
+    names = (f"{what}_{axis}" for what in ("KERNEL", "STRIDE", "PADDING") for axis in "HW")
+    constants = dict(zip(names, window + steps, strict=True)) | {"GROUPS": 1, "UNROLL": window == [1, 1]}
+    return conv2d_template.choice_or_none(input_nodes=nodes, layout=layout, ALLOW_TF32=False, **constants, **config)
+
+
+def _keep_apart(caller: Any) -> None:
+    """Nothing is then fused into the template, so it takes the time that it took in its race."""
+    from torch._inductor.virtualized import V
+
+    output_node = caller.output_node
+
+    def unfused() -> Any:
+        node = output_node()
+        V.graph.no_fuse_buffer_names.add(node.get_name())
+        return node
+
+    caller.output_node = unfused
+
+
+def _winning_template(operator: str, inputs: Any, generate: Callable[[Json], Any], *facts: Any) -> Any:
     if inputs.device_type != "cuda" or inputs.out_dtype() != inputs.dtype():
         return None
     matrices = list(zip(inputs.shapes_hinted(), inputs.strides_hinted(), strict=True))[-2:]
-    winner = _find(product_match(operator, inputs.dtype(), matrices, inputs.device().index))
-    return winner and template_with(listed_templates(operator, inputs)[0], winner)
+    winner = _find(product_match(operator, inputs.dtype(), matrices, inputs.device().index, *facts))
+    if winner is None:
+        return None
+    caller = generate({name: value for name, value in winner.items() if name != "fuses"})
+    if caller is not None and not winner.get("fuses", True):
+        _keep_apart(caller)
+    return caller
+
+
+def _winning_product(operator: str, inputs: Any) -> Any:
+    return _winning_template(operator, inputs, lambda one: template_with(listed_templates(operator, inputs)[0], one))
+
+
+def _winning_convolution(library: Any, nodes: list[Any], layout: Any) -> Any:
+    from torch._inductor.kernel_inputs import MMKernelInputs
+
+    steps = convolution_steps(library.kwargs) if len(nodes) == 2 and hasattr(library, "kwargs") else None
+    if steps is None:
+        return None
+    generate = functools.partial(convolution_with, nodes, layout, steps)
+    return _winning_template(CONVOLUTION, MMKernelInputs(nodes), generate, steps)
 
 
 def _product_winners() -> list[Json]:
-    return [winner for winner in WINNERS if winner["match"]["source"] in PRODUCTS]
+    return [winner for winner in WINNERS if winner["match"]["source"] in (*PRODUCTS, CONVOLUTION)]
 
 
 def _is_winning_template(tuner: Any) -> bool:
@@ -563,7 +615,7 @@ def patch_choices(module: Any) -> None:
 
     @functools.wraps(get_template_configs)
     def offer_winner_alone(choices: Any, inputs: Any, templates: Any, operator: str, *rest: Any, **more: Any) -> Any:
-        caller = _attempt(lambda: _winning_template(operator, inputs)) if operator in PRODUCTS else None
+        caller = _attempt(lambda: _winning_product(operator, inputs)) if operator in PRODUCTS else None
         return (
             [caller]
             if caller is not None
@@ -572,6 +624,18 @@ def patch_choices(module: Any) -> None:
 
     if _product_winners():
         module.InductorChoices.get_template_configs = offer_winner_alone
+
+
+def patch_convolutions(module: Any) -> None:
+    select = module.autotune_select_algorithm
+
+    @functools.wraps(select)
+    def select_winner(name: str, choices: Any, nodes: Any, layout: Any, *rest: Any, **more: Any) -> Any:
+        caller = _attempt(lambda: _winning_convolution(choices[0], nodes, layout)) if name == CONVOLUTION else None
+        return select(name, choices if caller is None else [caller], nodes, layout, *rest, **more)
+
+    if _product_winners():
+        module.autotune_select_algorithm = select_winner
 
 
 def patch_graph_cache(module: Any) -> None:
@@ -600,6 +664,7 @@ PATCHES = {
     "torch._inductor.runtime.triton_heuristics": functools.partial(_if_checked, patch_inductor),
     "torch._inductor.codecache": functools.partial(_if_checked, patch_graph_cache),
     "torch._inductor.choices": functools.partial(_if_checked, patch_choices),
+    "torch._inductor.kernel.conv": functools.partial(_if_checked, patch_convolutions),
 }
 
 if WINNERS and not os.environ.get(SWITCH):

@@ -98,8 +98,16 @@ def products():
     return lambda: model(model(x))[0]
 
 
+def stem():
+    """A convolution of three channels, which cuDNN has no fast kernel for."""
+    images = torch.randn(256, 3, 224, 224, device="cuda", dtype=torch.bfloat16)
+    layers = torch.nn.Sequential(torch.nn.Conv2d(3, 48, 4, 4), torch.nn.ReLU())
+    model = torch.compile(layers.to("cuda", torch.bfloat16).requires_grad_(False))
+    return lambda: model(images)[-1, :, -1, -1]
+
+
 def main():
-    kinds = {one.__name__: one for one in (descriptors, graph, ranks, products)}
+    kinds = {one.__name__: one for one in (descriptors, graph, ranks, products, stem)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=kinds)
     parser.add_argument("--seconds", type=float, default=1)

@@ -66,9 +66,13 @@ Optimization readOptimization(const JsonNode& node, const Path& directory) {
                         .warnings = node["warnings"].texts()};
     if (const auto reruns = node.find("reruns")) result.reruns = reruns->texts();
     if (const auto paired = node.find("paired"))
-        result.paired = {static_cast<std::size_t>(std::max<std::int64_t>(0, (*paired)["count"].integer())),
-                         (*paired)["own_ns"].number(), (*paired)["saving_ns"].number(),
-                         (*paired)["margin_ns"].number()};
+        result.paired = {
+            static_cast<std::size_t>(std::max<std::int64_t>(0, (*paired)["count"].integer())),
+            (*paired)["own_ns"].number(),
+            (*paired)["saving_ns"].number(),
+            (*paired)["margin_ns"].number(),
+            static_cast<std::size_t>(std::max<std::int64_t>(1, paired->integerIf("steps_in_turn").value_or(1))),
+            paired->flagOr("throttled")};
     if (const auto after = node.find("after")) result.after = readStepTimes(*after);
     for (const JsonNode& gain : node["kernels"].items()) result.gains.push_back(readGain(gain));
     for (const auto& [name, reason] : node["skipped"].members()) result.skipped[name] = reason.text();
@@ -93,7 +97,9 @@ Json encodeOptimization(const Optimization& result) {
         json["paired"] = {{"count", paired->count},
                           {"own_ns", paired->ownNs},
                           {"saving_ns", paired->savingNs},
-                          {"margin_ns", paired->marginNs}};
+                          {"margin_ns", paired->marginNs},
+                          {"steps_in_turn", paired->stepsInTurn},
+                          {"throttled", paired->isThrottled}};
     for (const KernelGain& gain : result.gains) json["kernels"].push_back(encodeGain(gain));
     for (const auto& [key, member] : kStoredCounts) json[key] = result.*member;
     for (const auto& [key, member] : kStoredSeconds) json["seconds"][key] = result.seconds.*member;

@@ -24,6 +24,8 @@ constexpr const char* kCannotBeHeld = "it could not be held at a step's end";
 /// A program that already imports winners is then measured without them.
 std::string untuned() { return fmt::format("{}=off", kApplyVariable); }
 
+std::size_t stepsInASecond(const Pace& pace) { return static_cast<std::size_t>(1 / pace.stepSeconds); }
+
 } // namespace
 
 CommandRunner::CommandRunner(RecordRequest request, double mostGb, std::stop_token stop, Printer print)
@@ -188,25 +190,36 @@ std::shared_ptr<const Trace> CommandRunner::recordWith(const Path& trace, const 
     return recordAnew(trace, winners);
 }
 
-/// Stops the recorder for good.
-std::optional<StepsInTurn> CommandRunner::timeInTurn() {
-    constexpr std::size_t kWarmingSteps = 6, kMostPairs = 500;
-    constexpr double kSecondsOfEachSide = 1, kSecondsToStopRecording = 0.1;
+std::optional<StepsInTurn> CommandRunner::timeTurns(std::size_t pairs, std::size_t stepsInTurn) {
+    constexpr std::size_t kWarmingSteps = 6;
     if (!isHeld()) return std::nullopt;
-    const std::size_t pairs = std::max(
-        stage().steadySteps, std::min(kMostPairs, static_cast<std::size_t>(kSecondsOfEachSide / m_pace.stepSeconds)));
-    writeAtomically(m_program->parts() / part::kStopFile, "", Durability::SurvivesKill);
-    m_program->await([] { return false; }, kSecondsToStopRecording);
-    if (isHeld() && m_program->ask({{"do", "pair"}}) && m_program->runSteps(m_pace, kWarmingSteps + 2 * pairs, 0))
+    if (m_program->ask({{"do", "pair"}, {"steps", stepsInTurn}}) &&
+        m_program->runSteps(m_pace, kWarmingSteps + 2 * pairs * stepsInTurn, 0))
         m_program->ask({{"do", "times"}});
-    const Json& times = m_program->ranks().times;
+    const Json times = std::exchange(m_program->ranks().times, nullptr);
     if (times.is_null() || times["own"].size() < kSamplesForInterval) return std::nullopt;
-    return StepsInTurn{times["own"].get<std::vector<double>>(), times["tuned"].get<std::vector<double>>()};
+    return StepsInTurn{times["own"].get<std::vector<double>>(), times["tuned"].get<std::vector<double>>(), stepsInTurn,
+                       times.value("throttled", false)};
 }
 
+/// Stops the recorder for good.
+std::optional<StepsInTurn> CommandRunner::timeInTurn() {
+    constexpr std::size_t kMostPairs = 500;
+    constexpr double kSecondsToStopRecording = 0.1;
+    if (!isHeld()) return std::nullopt;
+    writeAtomically(m_program->parts() / part::kStopFile, "", Durability::SurvivesKill);
+    m_program->await([] { return false; }, kSecondsToStopRecording);
+    return timeTurns(std::max(stage().steadySteps, std::min(kMostPairs, stepsInASecond(m_pace))), 1);
+}
+
+/// A GPU at its power cap lowers its clock for a step that does the same work sooner. That takes it about a tenth of a
+/// second, so single steps in turn share one clock, and overstate the gain.
 std::optional<StepsInTurn> CommandRunner::pair(const Path& winners) {
     if (!isHeld() || !m_program->ask({{"do", "use"}, {"winners", readWinners(winners)}})) return std::nullopt;
-    return timeInTurn();
+    std::optional<StepsInTurn> single = timeInTurn();
+    if (!single || !single->isThrottled || stepsInASecond(m_pace) < 2) return single;
+    const std::optional<StepsInTurn> settled = timeTurns(kSamplesForInterval, stepsInASecond(m_pace));
+    return settled ? settled : single;
 }
 
 std::shared_ptr<const Trace> CommandRunner::recordCompilingWith(const Path& trace, const Path& winners) {

@@ -38,6 +38,7 @@ private:
     std::shared_ptr<const Trace> recordAndHold(const Path& trace);
     std::shared_ptr<const Trace> recordAnew(const Path& trace, const Path& winners);
     std::shared_ptr<const Trace> recordSwitched(const Path& trace, const Path& winners);
+    std::optional<StepsInTurn> timeTurns(std::size_t pairs, std::size_t stepsInTurn);
     std::optional<StepsInTurn> timeInTurn();
     double exportWhileHeld(const Export& exporting);
     double exportFromStart(const Export& exporting, const Path& place, const ExportPlan& plan);

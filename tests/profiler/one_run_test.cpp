@@ -18,6 +18,7 @@ private slots:
     void theRarestRegularKernelMarksAStep();
     void oneRunServesEveryStage_data();
     void oneRunServesEveryStage();
+    void aGpuAtItsPowerCapIsGivenTimeToSettle();
     void aGraphIsCapturedWithTheWinnersInASecondRun();
     void whereItCannotStayHeldItSaysSoAndRunsAgain_data();
     void whereItCannotStayHeldItSaysSoAndRunsAgain();
@@ -107,6 +108,16 @@ void OneRun::oneRunServesEveryStage() {
     QVERIFY(paired.count >= 10 && stages.runner.finish().empty());
     QCOMPARE(stages.runs(), "started\n");
     QCOMPARE(stages.printed, "");
+}
+
+/// With winners for half of its launches, every launch takes a quarter longer: 3.75 ms in place of 3.
+void OneRun::aGpuAtItsPowerCapIsGivenTimeToSettle() {
+    Stages stages("--capped");
+    stages.recordAndExport();
+    const PairedSteps paired = pairedStepsOf(stages.pair().value());
+    QCOMPARE(paired.ownNs, 4e6);
+    QCOMPARE(paired.savingNs, 0.25e6);
+    QVERIFY(paired.isThrottled && paired.stepsInTurn > 1);
 }
 
 void OneRun::aGraphIsCapturedWithTheWinnersInASecondRun() {

@@ -323,6 +323,12 @@ void Optimize::pairsJudgeTheStepWhereThereAreAny() {
     QCOMPARE(verdictOf(kept), "The step went from 1.00 ms to 870 µs: 130 µs ± 1.00 µs faster, or 13.0%.");
     VERIFY_CONTAINS(detailsOf(kept).front(), "50 pairs of steps");
 
+    program.paired = {fiftyStepsOf(1000), fiftyStepsOf(900), 80, true};
+    optimized(program);
+    const std::string method = detailsOf(loadTuning(request().directory).optimization.value()).front();
+    VERIFY_CONTAINS(method, "pairs of 80 steps in a row");
+    VERIFY_CONTAINS(method, "held the GPU's clock back");
+
     program.paired = pairsOf(1000, 999.5);
     QVERIFY(verdictOf(optimized(program))
                 .starts_with("The step shows no clear change, since the host paces it. The "

@@ -1,6 +1,7 @@
 """A program under `optimize`'s orders, with the installed Triton and Inductor."""
 
 import contextlib
+import ctypes
 import io
 import json
 import socket
@@ -9,7 +10,7 @@ import threading
 from types import SimpleNamespace
 from unittest import mock
 
-from kernelscope_export import collectives, winners
+from kernelscope_export import collectives, throttling, winners
 from kernelscope_export.session import Session
 from kernelscope_export.trial import Trial
 from without_a_device import USERS, WithoutADevice
@@ -17,6 +18,10 @@ from without_a_device import USERS, WithoutADevice
 
 def holding(launches, kernel="scale"):
     return {"do": "run", "until": {kernel: launches}, "anchor": kernel, "launches": 1}
+
+
+def pairing(steps):
+    return {"do": "pair", "steps": steps}
 
 
 class UnderOrders(WithoutADevice):
@@ -91,7 +96,7 @@ class UnderOrders(WithoutADevice):
 
         self.time_by_warps()
         first, last = (holding(launches, "triton_poi_fused_0") for launches in (1, 1 + 6 + 20))
-        self.obeying(first, {"do": "pair"}, last, {"do": "times"})
+        self.obeying(first, pairing(1), last, {"do": "times"})
         for name in ("run", "_make_launchers", "__getstate__"):
             kind = triton_heuristics.CachingAutotuner
             self.enterContext(mock.patch.object(kind, name, getattr(kind, name)))
@@ -103,10 +108,32 @@ class UnderOrders(WithoutADevice):
     def test_each_pair_has_one_whole_step_of_each_side(self):
         listed, step = self.winners_and_step()
         self.time_by_warps()
-        self.obeying(holding(1), {"do": "use", "winners": listed}, {"do": "pair"}, holding(1 + 6 + 20), {"do": "times"})
+        self.obeying(holding(1), {"do": "use", "winners": listed}, pairing(1), holding(1 + 6 + 20), {"do": "times"})
         steps = [sum(step()) for _ in range(30)]
-        self.assertEqual(self.answers()[-1], {"serial": 4, "own": [1e6 * steps[0]] * 10, "tuned": [3e6] * 10})
+        self.assertEqual(
+            self.answers()[-1], {"serial": 4, "own": [1e6 * steps[0]] * 10, "tuned": [3e6] * 10, "throttled": False}
+        )
         self.assertEqual({steps[at] for at in range(7, 27, 2)}, {3, steps[0]})
+
+    def test_longer_turns_can_follow_where_the_clock_was_held_back(self):
+        listed, step = self.winners_and_step()
+        self.time_by_warps()
+
+        def read_reasons(_device, reasons):
+            reasons._obj.value = 4  # nvmlClocksThrottleReasonSwPowerCap
+
+        nvml = mock.Mock(nvmlInit_v2=int, nvmlDeviceGetHandleByUUID=lambda *_: 0)
+        nvml.nvmlDeviceGetCurrentClocksThrottleReasons = read_reasons
+        self.enterContext(mock.patch.object(throttling, "ctypes", mock.Mock(wraps=ctypes, CDLL=lambda _: nvml)))
+        self.enterContext(mock.patch.object(throttling, "_SECONDS_BETWEEN_LOOKS", 0))
+        self.enterContext(mock.patch("torch.cuda.get_device_properties"))
+        single = pairing(1), holding(1 + 6 + 4), {"do": "times"}
+        longer = pairing(5), holding(11 + 6 + 20), {"do": "times"}
+        self.obeying(holding(1), {"do": "use", "winners": listed}, *single, *longer)
+        steps = [sum(step()) for _ in range(40)]
+        self.assertTrue(self.answers()[4]["throttled"])
+        self.assertEqual((self.answers()[7]["own"], self.answers()[7]["tuned"]), ([1e6 * steps[0]] * 2, [3e6] * 2))
+        self.assertEqual([len(set(steps[at : at + 5])) for at in range(17, 37, 5)], [1] * 4)
 
     def test_an_export_sees_launches_that_began_before_it(self):
         import torch

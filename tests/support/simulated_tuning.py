@@ -24,6 +24,7 @@ parser.add_argument("--steps", type=int, default=100_000)
 parser.add_argument("--ranks", type=int, default=1, help="two to a GPU; they meet before each first layer")
 parser.add_argument("--timeout", type=float, help="of the collectives")
 parser.add_argument("--graph", action="store_true")
+parser.add_argument("--capped", action="store_true", help="winners in the last ten steps slow the clock")
 options = parser.parse_args()
 PARTS = Path(os.environ["KERNELSCOPE_RECORD_DIRECTORY"])
 
@@ -31,6 +32,7 @@ PARTS = Path(os.environ["KERNELSCOPE_RECORD_DIRECTORY"])
 class Gpu:
     def __init__(self, rank):
         self.rank, self.busy_ms, self.launches, self.capture = rank, 0, rank << 32, None
+        self.winning = collections.deque(maxlen=40)
         self.part = (PARTS / f"part-{rank}.json").open("w")
         self.part.write("[\n")
 
@@ -69,7 +71,8 @@ class JITFunction:
         """It chooses at its first launch, and keeps the choice where Triton does."""
         has_winner = self.name in (one["kernel"] for one in winners.WINNERS)
         chosen = self.device_caches.setdefault(0, [{}, 0.5 if has_winner else 1])
-        gpu.run([(self.name, chosen[1])])
+        gpu.winning.append(options.capped and chosen[1] < 1)
+        gpu.run([(self.name, chosen[1] * (1 + sum(gpu.winning) / 80))])
         return self
 
 
@@ -132,6 +135,7 @@ cuda = types.SimpleNamespace(Event=Event, synchronize=list, empty_cache=list, me
 cuda.get_device_properties = lambda: types.SimpleNamespace(uuid=gpu.rank // 2)
 install("torch", __version__="2.11.0", cuda=cuda)
 sys.modules["kernelscope_export.device_memory"].admits_other_processes = lambda: True
+sys.modules["kernelscope_export.throttling"].Throttling.is_usual = lambda _: options.capped
 if options.timeout:
     timeout, world = timedelta(seconds=options.timeout), types.SimpleNamespace(pg_map={})
     install(

@@ -45,12 +45,13 @@ double marginBetween(const Distribution& first, const Distribution& second) {
 PairedSteps pairedStepsOf(const StepsInTurn& steps) {
     // The GPU's clock follows its power over many steps, so in pairs each side runs partly at the other's.
     constexpr double kLeastShare = 0.001;
-    const auto& [ownNs, tunedNs] = steps;
+    const auto& [ownNs, tunedNs, stepsInTurn, isThrottled] = steps;
     std::vector<double> savingsNs(ownNs.size());
     std::ranges::transform(ownNs, tunedNs, savingsNs.begin(), std::minus());
     const Distribution saving = describe(std::move(savingsNs));
     const double stepNs = median(ownNs);
-    return {ownNs.size(), stepNs, saving.median, std::max((saving.high - saving.low) / 2, kLeastShare * stepNs)};
+    const double marginNs = std::max((saving.high - saving.low) / 2, kLeastShare * stepNs);
+    return {ownNs.size(), stepNs, saving.median, marginNs, stepsInTurn, isThrottled};
 }
 
 StepTimes withoutRecorder(const StepTimes& recorded, const std::vector<double>& stepsNs) {

@@ -30,7 +30,9 @@ double marginBetween(const Distribution& first, const Distribution& second);
 /// Steps of one process, with no recorder, that took turns between the program's own configs and the winners. Those at
 /// one position are a pair.
 struct StepsInTurn {
-    std::vector<double> ownNs, tunedNs;
+    std::vector<double> ownNs, tunedNs; ///< The median step of each turn.
+    std::size_t stepsInTurn = 1;
+    bool isThrottled = false; ///< Power or heat held the GPU's clock back for most of the time.
 };
 
 /// What those show.
@@ -38,6 +40,8 @@ struct PairedSteps {
     std::size_t count = 0;
     double ownNs = 0, savingNs = 0; ///< Medians: of the step, and of the difference within a pair.
     double marginNs = 0;            ///< Of that difference, at about 95%.
+    std::size_t stepsInTurn = 1;
+    bool isThrottled = false;
 };
 
 PairedSteps pairedStepsOf(const StepsInTurn& steps);

@@ -49,6 +49,17 @@ std::string describeShift(const char* what, double beforeNs, double afterNs, dou
                                           : ", or " + formatPercent(100 * sizeNs / beforeNs));
 }
 
+std::string describePairs(const PairedSteps& paired) {
+    const bool areSingle = paired.stepsInTurn == 1;
+    std::string text = fmt::format(
+        "The step's time is from {} of {}, with the winners and without, in one run with no recorder.",
+        counted(paired.count, "pair"), areSingle ? "steps" : counted(paired.stepsInTurn, "step") + " in a row");
+    if (paired.isThrottled || !areSingle)
+        text += fmt::format(" Power or heat held the GPU's clock back, so {} may gain less than its kernels do.",
+                            areSingle ? "a long run" : "the step");
+    return text;
+}
+
 } // namespace
 
 std::string describeChange(const std::string& kernel, const Params& own, const Params& winner) {
@@ -108,10 +119,7 @@ std::vector<std::string> detailsOf(const Optimization& result) {
             result.areRunsUnrecorded ? "" : ", and recording slows it"));
     if (result.areRunsUnrecorded)
         lines.emplace_back("The step's time is from two runs, one with the winners and one without, with no recorder.");
-    if (result.paired)
-        lines.push_back(fmt::format(
-            "The step's time is from {} of steps, with the winners and without, in one run with no recorder.",
-            counted(result.paired->count, "pair")));
+    if (result.paired) lines.push_back(describePairs(*result.paired));
     for (const std::string& reason : result.reruns)
         lines.push_back(fmt::format("The program ran once more: {}.", reason));
     if (result.templatesSavingNs)

@@ -87,8 +87,8 @@ class Trial:
         self.sides.prepare(order["winners"], self.kernels.values())
         self.sides.switch(is_tuned=True)
 
-    def pair(self, _order: Json) -> None:
-        self.pairing = Pairing(self.sides)
+    def pair(self, order: Json) -> None:
+        self.pairing = Pairing(self.sides, order["steps"])
         self.pairing.begin_step()
 
     def times(self, _order: Json) -> Json:

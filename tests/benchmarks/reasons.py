@@ -22,6 +22,7 @@ CLAIMS = {
     "spills": lambda row: -row["sass__inst_executed_local_loads"],
     "elements at a time": lambda row: -row["inst_executed"],
     "threads instead of": lambda row: -row["inst_executed"],
+    "threads to fill": lambda row: row["sm__warps_active.avg.pct_of_peak_sustained_active"],
     "occupancy of up to": lambda row: row["sm__warps_active.avg.pct_of_peak_sustained_active"],
 }
 FACTS = {

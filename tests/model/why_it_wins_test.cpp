@@ -16,6 +16,7 @@ private slots:
     void aTailCountsOnlyIfItsSizeFitsTheGap();
     void bytesCountOnlyWhereTheMemoryIsBusy();
     void fewerThreadsMayHelpOnlyPastOneWave();
+    void moreThreadsMayHelpOnlyWithinOneWave();
     void samplesNameTheLine();
     void theRivalIsTheConfigInUseOrTheMiddleOne();
     void aRunKeepsItsGrids();
@@ -95,6 +96,17 @@ void WhyItWins::bytesCountOnlyWhereTheMemoryIsBusy() {
 void WhyItWins::fewerThreadsMayHelpOnlyPastOneWave() {
     VERIFY_CONTAINS(duelIn(caseOfGrids(2640, 120, 264)).value().why(), "starts 67,584 threads instead of 675,840");
     QVERIFY(!duelIn(caseOfGrids(264, 120, 132)).value().hasReason()); // Two such blocks fit on a multiprocessor.
+}
+
+/// For these two launches, Nsight Compute found 26.3% and 53.1% of an H200's warps active.
+void WhyItWins::moreThreadsMayHelpOnlyWithinOneWave() {
+    Case benchCase = caseOfGrids(576, 180, 1152);
+    for (Config& config : benchCase.configs) {
+        config.threads = 128;
+        config.registers = 32;
+    }
+    VERIFY_CONTAINS(duelIn(benchCase).value().why(), "fill 55% of the GPU instead of 27%");
+    QVERIFY(!duelIn(caseOfGrids(528, 180, 1056)).value().hasReason());
 }
 
 void WhyItWins::samplesNameTheLine() {

@@ -89,6 +89,17 @@ Reason fitsMoreWarps(const Duel& duel) {
                        limited ? fmt::format(", which {} limited", limited->limitName()) : "");
 }
 
+/// Every multiprocessor has a block, but there are too few to take up its room. With fewer still, there is a tail.
+Reason fillsMoreRoom(const Duel& duel) {
+    constexpr double kClearlyMore = 1.5;
+    const std::optional<Occupancy>&loser = duel.loser.occupancy, &winner = duel.winner.occupancy;
+    if (!loser || !winner || loser->waves <= 0 || loser->waves >= 1) return std::nullopt;
+    if (duel.loser.launch.blocks < duel.loser.launch.multiprocessors) return std::nullopt;
+    const double less = loser->percent * loser->waves, more = winner->percent * std::min(1.0, winner->waves);
+    if (more < kClearlyMore * less) return std::nullopt;
+    return fmt::format("has enough threads to fill {:.0f}% of the GPU instead of {:.0f}%", more, less);
+}
+
 Reason takesMoreAtOnce(const Duel& duel) {
     const double fewer = duel.loser.elementsPerThread.value_or(0), more = duel.winner.elementsPerThread.value_or(0);
     if (fewer <= 0 || more < 2 * fewer) return std::nullopt;
@@ -109,7 +120,7 @@ void explain(Duel& duel) {
     for (const auto rule : {startsTooManyBlocks, stallsMore, leavesATail, movesMoreBytes}) {
         if (Reason reason = rule(duel)) duel.causes.push_back(std::move(*reason));
     }
-    for (const auto rule : {spillsLess, startsFewerThreads, takesMoreAtOnce, fitsMoreWarps}) {
+    for (const auto rule : {spillsLess, fillsMoreRoom, startsFewerThreads, takesMoreAtOnce, fitsMoreWarps}) {
         if (Reason reason = rule(duel)) duel.advantages.push_back(std::move(*reason));
     }
 }

@@ -92,10 +92,10 @@ std::string verdictOf(const Optimization& result) {
                          marginBetween(before.busyNs, after.busyNs));
 }
 
-std::vector<Column<KernelGain>> gainColumns() {
+std::vector<Column<KernelGain>> gainColumns(std::size_t longestName) {
     using Row = KernelGain;
     return {{{"Kernel"},
-             [](const Row& row) { return elided(row.name, kLongestName); },
+             [=](const Row& row) { return elided(row.name, longestName); },
              [](const Row&) { return CellStyle{.isCode = true}; },
              &Row::name},
             {inJson("name"), &Row::name},
@@ -173,7 +173,9 @@ Report optimizationReport(const Optimization& result) {
                      {inJson("reruns"), Cell::structure(result.reruns)},
                      {inJson("skipped"), Cell::structure(result.skipped)}})
         .only(kJson);
-    report.addRows({result.gains, gainColumns()}).named("kernels").only(kJson | (result.gains.empty() ? 0U : kPeople));
+    report.addRows({result.gains, gainColumns(kLongestName)})
+        .named("kernels")
+        .only(kJson | (result.gains.empty() ? 0U : kPeople));
     report.addSentences(detailsOf(result));
     report.addSentences(result.warnings, "Warning: ").named("warnings");
     report.addSentences(usersConfigs(result)).named("triton_configs").only(kJson);

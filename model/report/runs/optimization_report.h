@@ -9,7 +9,8 @@ namespace ks {
 std::string describeChange(const std::string& kernel, const Params& own, const Params& winner);
 /// The step before and after, in a sentence.
 std::string verdictOf(const Optimization& result);
-std::vector<Column<KernelGain>> gainColumns();
+/// A kernel's name is cut to `longestName`.
+std::vector<Column<KernelGain>> gainColumns(std::size_t longestName = SIZE_MAX);
 /// What was searched and what was not, and how to use the winners.
 std::vector<std::string> detailsOf(const Optimization& result);
 

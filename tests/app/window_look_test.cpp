@@ -1,3 +1,4 @@
+#include "model/io/runs/run_file.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/exported_workload.h"
 #include "tests/support/fixtures.h"
@@ -26,6 +27,7 @@ private slots:
     void namesThatAreCutStayApart();
     void manyTabsKeepTheirTitles();
     void theFirstRunOpenedIsTheBaseline();
+    void aTallMapOpensOnItsWinner();
     void aSliceHasItsPercentiles();
     void unmarkedLoopsAreDiffedPassWithPass();
     void aDiffIsGroupedAndFiltered();
@@ -157,6 +159,27 @@ void WindowLook::theFirstRunOpenedIsTheBaseline() {
     ui.drop({sampleFile("gemm_new.json")});
     ui.drop({sampleFile("gemm_old.json"), sampleFile("gemm_new.json")});
     QCOMPARE(ui.find<QComboBox>("Baseline").currentText(), "gemm_old");
+}
+
+void WindowLook::aTallMapOpensOnItsWinner() {
+    Case search{.kernel = "tiles"};
+    for (std::int64_t row = 1; row <= 60; ++row) {
+        for (const std::int64_t column : {1, 2}) {
+            const auto us = static_cast<double>(1000 * column - row); // The last row is the best.
+            const Params params{{"ROW", row}, {"COLUMN", column}};
+            search.configs.push_back(
+                {.name = params.text(), .params = params, .status = status::kOk, .samplesUs = {us, us, us}});
+        }
+    }
+    saveRun({.cases = {search}}, scratchPath("tall.json"));
+    WindowDriver ui;
+    ui.drop({scratchPath("tall.json")});
+    ui.goTo("Compare");
+    ui.choose("Parameter across", "COLUMN");
+    ui.choose("Parameter down", "ROW");
+    const QScrollBar& scroll = *ui.find<QWidget>("Map of two parameters").findChild<QScrollBar*>();
+    QVERIFY(scroll.maximum() > 0);
+    QCOMPARE(scroll.value(), scroll.maximum());
 }
 
 void WindowLook::aSliceHasItsPercentiles() {

@@ -33,6 +33,7 @@ private slots:
     void theSmallestListIsNotTheGreedyOne();
     void brushingKeepsTheConfigsInRange();
     void aSpaceKnowsItsWinnerAndEachValuesBest();
+    void theWinnerStandsForItsValues();
     void driftIsNotCalledAChange();
     void aSecondRecordingIsTheSame();
     void plantedChangesAreFound();
@@ -292,6 +293,17 @@ void Comparing::aSpaceKnowsItsWinnerAndEachValuesBest() {
     std::vector<std::string> ticks;
     for (const auto& tick : space.axes.back().ticks) ticks.push_back(tick.second);
     QCOMPARE(joined(ticks, ", "), "100 µs, 200 µs, 500 µs, 1.00 ms");
+}
+
+void Comparing::theWinnerStandsForItsValues() {
+    Case grid{.kernel = "k"};
+    for (const auto& [block, warps, us] : {std::tuple{1, 4, 99.9}, {1, 8, 100.0}, {2, 4, 150.0}})
+        grid.configs.emplace_back(timed(block, {us})).params.set("WARPS", std::int64_t{warps});
+    grid.configs.front().droppedInRound = 1;
+    const ParameterSpace space = parameterSpace(
+        std::make_shared<const Comparison>(compareRuns({std::make_shared<const Run>(Run{.cases = {grid}})})), 0);
+    const std::uint32_t shown = space.fastestByLevels(space.brushed({}), {0}).front().value();
+    QCOMPARE(space.points[shown].standing->medianUs.value(), 100.0);
 }
 
 void Comparing::driftIsNotCalledAChange() {

@@ -22,6 +22,7 @@ public:
         m_scroll->hide();
         connect(m_scroll, &QScrollBar::valueChanged, this, [this] {
             if (auto* bars = std::get_if<BarPlot>(&m_plot)) bars->rowInView.reset();
+            if (auto* map = std::get_if<HeatMapPlot>(&m_plot)) map->rowInView.reset();
             rebuild();
         });
     }
@@ -106,11 +107,12 @@ private:
     }
 
     /// Shows as many rows as fit, and a scroll bar for the rest. Returns the height that they have.
-    int fitRows(std::size_t rows, std::size_t rowPixels) {
+    int fitRows(std::size_t rows, std::size_t rowPixels, std::optional<std::size_t> rowInView) {
         const int plotHeight = std::max(1, height() - 2 * fontMetrics().height() - 30);
         m_shownRows = std::min(rows, std::max<std::size_t>(1, plotHeight / rowPixels));
         const QSignalBlocker quiet(m_scroll);
         m_scroll->setRange(0, static_cast<int>(rows - m_shownRows));
+        if (rowInView) m_scroll->setValue(static_cast<int>(*rowInView) - static_cast<int>(m_shownRows / 2));
         m_scroll->setPageStep(static_cast<int>(m_shownRows));
         m_scroll->setGeometry(width() - m_scroll->sizeHint().width(), 0, m_scroll->sizeHint().width(), height());
         m_scroll->setVisible(m_shownRows < rows);
@@ -132,11 +134,7 @@ private:
         const int lineHeight = fontMetrics().height();
         std::size_t barsInRow = 1;
         for (const BarPlot::Row& row : plot.rows) barsInRow = plot.isStacked ? 1 : std::max(barsInRow, row.bars.size());
-        const int plotHeight = fitRows(plot.rows.size(), barsInRow * (lineHeight + 1));
-        if (plot.rowInView) {
-            const QSignalBlocker quiet(m_scroll);
-            m_scroll->setValue(static_cast<int>(*plot.rowInView) - static_cast<int>(m_shownRows / 2));
-        }
+        const int plotHeight = fitRows(plot.rows.size(), barsInRow * (lineHeight + 1), plot.rowInView);
         // A few rows in a tall plot keep a modest thickness.
         const double rowPixels = plotHeight / (static_cast<double>(m_shownRows) + 0.2);
         const double thickness = std::min(0.78 / static_cast<double>(barsInRow), 1.7 * lineHeight / rowPixels);
@@ -200,7 +198,7 @@ private:
     }
 
     void drawPlot(const HeatMapPlot& plot) {
-        fitRows(plot.rows.size(), fontMetrics().height() + 2);
+        fitRows(plot.rows.size(), fontMetrics().height() + 2, plot.rowInView);
         const QStringList rows = plot.rows.mid(m_scroll->value(), static_cast<qsizetype>(m_shownRows));
         const auto widest = [&](const QStringList& names) {
             int most = 0;

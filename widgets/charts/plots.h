@@ -62,6 +62,7 @@ struct HeatMapPlot {
     std::vector<Tile> tiles;    ///< Row by row.
     QString weakest, strongest; ///< The ends of its colour bar.
     Theme::Role hue = &Theme::accent;
+    std::optional<std::size_t> rowInView; ///< Scrolled to, until the user scrolls.
 };
 
 struct ScatterPlot {

@@ -188,7 +188,7 @@ ParameterSpace::fastestByLevels(const std::vector<std::uint32_t>& kept, const st
     for (const std::uint32_t point : kept) {
         std::size_t cell = 0;
         for (const std::size_t axis : chosen) cell = cell * axes[axis].labels.size() + axes[axis].levels[point];
-        if (!fastest[cell]) fastest[cell] = point;
+        if (!fastest[cell] || point == winner) fastest[cell] = point;
     }
     return fastest;
 }

@@ -35,6 +35,7 @@ struct ParameterSpace {
     /// The axes of the parameters, with the one that matters most first.
     std::vector<std::size_t> parametersByImportance() const;
     /// Of those points, the fastest for each combination of these axes' levels. The last axis varies first.
+    /// The winner comes before a config that was dropped with a luckier time.
     std::vector<std::optional<std::uint32_t>> fastestByLevels(const std::vector<std::uint32_t>& kept,
                                                               const std::vector<std::size_t>& chosen) const;
 };

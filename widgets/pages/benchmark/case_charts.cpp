@@ -138,6 +138,7 @@ void CaseCharts::showHeatMap(std::span<const ConfigRow> rows) {
         tile = {.text = qs(row->slowdown ? Cell(*row->slowdown).shown(Format::Ratio) : row->outcome),
                 .toolTip = toolTipOf(*row),
                 .isMarked = row->isBest};
+        if (row->isBest) plot.rowInView = (plot.tiles.size() - 1) / plot.columns.size();
         if (row->slowdown) tile.strength = strengthOfSlowdown(*row->slowdown);
     }
     std::tie(plot.weakest, plot.strongest) = std::pair("Twice the best time", "The best");

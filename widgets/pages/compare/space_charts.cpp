@@ -86,7 +86,10 @@ void SpaceCharts::drawMap() {
         tile = {.text = point.slowdown ? qs(Cell(*point.slowdown).shown(Format::Ratio)) : "failed",
                 .toolTip = "The fastest with these two values:\n" + toolTipOfPoint(point),
                 .isMarked = index == m_space->winner};
-        if (tile.isMarked) tile.text = "best";
+        if (tile.isMarked) {
+            tile.text = "best";
+            plot.rowInView = (plot.tiles.size() - 1) / plot.columns.size();
+        }
         if (point.config->chosen && !tile.isMarked) tile.text += " in use";
         if (point.slowdown) tile.strength = strengthOfSlowdown(*point.slowdown);
     }

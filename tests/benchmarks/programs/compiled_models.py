@@ -5,7 +5,7 @@ import json
 import sys
 
 import torch
-from step_timing import time_steps
+from step_timing import median_step_us
 from torch.nn import functional
 
 
@@ -88,11 +88,11 @@ def main():
     step = models[options.model](lambda function: torch.compile(function, mode=options.mode))
     results = torch.cat([step().flatten()[:256].clone() for _ in range(5)]).float().tolist()
     if not options.turns:
-        print(json.dumps({"results": results} | time_steps(step, options.seconds)), flush=True)
+        print(json.dumps({"results": results, "step_us": median_step_us(step, options.seconds)}), flush=True)
         return
     print(json.dumps({"results": results}), flush=True)
     for _ in sys.stdin:
-        print(time_steps(step, 0.15)["step_us"], flush=True)
+        print(median_step_us(step, 0.15), flush=True)
 
 
 if __name__ == "__main__":

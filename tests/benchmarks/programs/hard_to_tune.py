@@ -6,7 +6,7 @@ import json
 import torch
 import triton
 import triton.language as tl
-from step_timing import time_steps
+from step_timing import median_step_us
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 SIZE = 4096
@@ -116,7 +116,7 @@ def main():
     step = kinds[options.kind]()
     results = [step().float().tolist() for _ in range(4)][-1]
     if options.kind != "ranks":
-        print(json.dumps({"results": results} | time_steps(step, options.seconds)))
+        print(json.dumps({"results": results, "step_us": median_step_us(step, options.seconds)}))
         return
     for _ in range(int(500 * options.seconds)):  # All must make as many.
         step()

@@ -8,8 +8,8 @@ import statistics
 import subprocess
 import time
 
-ROUNDS = 20
-STUDENT_T = 2.09  # Two-sided 95%, for that many rounds.
+ROUNDS = 15
+STUDENT_T = 2.14  # Two-sided 95%, for that many rounds.
 
 
 class Run:

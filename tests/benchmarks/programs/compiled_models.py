@@ -8,6 +8,8 @@ import torch
 from step_timing import median_step_us
 from torch.nn import functional
 
+TURN_SECONDS = 1  # The clock of a GPU at its power cap rises and falls about once in that time.
+
 
 def training_step(model, loss_of, *batch):
     optimiser = torch.optim.SGD(model.parameters(), lr=1e-3)
@@ -82,7 +84,7 @@ def main():
     parser.add_argument("model", choices=models)
     parser.add_argument("--mode", help="of torch.compile")
     parser.add_argument("--seconds", type=float, default=4)
-    parser.add_argument("--turns", action="store_true", help="time the step briefly for each line of input")
+    parser.add_argument("--turns", action="store_true", help="time the step for each line of input")
     options = parser.parse_args()
     torch.manual_seed(0)
     step = models[options.model](lambda function: torch.compile(function, mode=options.mode))
@@ -92,7 +94,7 @@ def main():
         return
     print(json.dumps({"results": results}), flush=True)
     for _ in sys.stdin:
-        print(median_step_us(step, 0.15), flush=True)
+        print(median_step_us(step, TURN_SECONDS), flush=True)
 
 
 if __name__ == "__main__":

@@ -202,24 +202,24 @@ std::optional<StepsInTurn> CommandRunner::timeTurns(std::size_t pairs, std::size
                        times.value("throttled", false)};
 }
 
-/// Stops the recorder for good.
+/// Stops the recorder for good. A GPU at its power cap lowers its clock for a step that does the same work sooner. That
+/// takes many steps, so single steps in turn share one clock, and overstate the gain. It is also faster after a rest.
 std::optional<StepsInTurn> CommandRunner::timeInTurn() {
     constexpr std::size_t kMostPairs = 500;
     constexpr double kSecondsToStopRecording = 0.1;
     if (!isHeld()) return std::nullopt;
     writeAtomically(m_program->parts() / part::kStopFile, "", Durability::SurvivesKill);
     m_program->await([] { return false; }, kSecondsToStopRecording);
-    return timeTurns(std::max(stage().steadySteps, std::min(kMostPairs, stepsInASecond(m_pace))), 1);
-}
-
-/// A GPU at its power cap lowers its clock for a step that does the same work sooner. That takes it about a tenth of a
-/// second, so single steps in turn share one clock, and overstate the gain.
-std::optional<StepsInTurn> CommandRunner::pair(const Path& winners) {
-    if (!isHeld() || !m_program->ask({{"do", "use"}, {"winners", readWinners(winners)}})) return std::nullopt;
-    std::optional<StepsInTurn> single = timeInTurn();
+    std::optional<StepsInTurn> single =
+        timeTurns(std::max(stage().steadySteps, std::min(kMostPairs, stepsInASecond(m_pace))), 1);
     if (!single || !single->isThrottled || stepsInASecond(m_pace) < 2) return single;
     const std::optional<StepsInTurn> settled = timeTurns(kSamplesForInterval, stepsInASecond(m_pace));
     return settled ? settled : single;
+}
+
+std::optional<StepsInTurn> CommandRunner::pair(const Path& winners) {
+    if (!isHeld() || !m_program->ask({{"do", "use"}, {"winners", readWinners(winners)}})) return std::nullopt;
+    return timeInTurn();
 }
 
 std::shared_ptr<const Trace> CommandRunner::recordCompilingWith(const Path& trace, const Path& winners) {

@@ -41,7 +41,7 @@ public:
     virtual std::optional<StepsInTurn> pair(const Path& winners) = 0;
     /// For winners that Inductor takes only while it compiles.
     virtual std::shared_ptr<const Trace> recordCompilingWith(const Path& trace, const Path& winners) = 0;
-    /// The next steps of that run, with no recorder. Nothing where it cannot be held.
+    /// The next steps of that run, with no recorder, timed as `pair` would. Nothing where it cannot be held.
     virtual std::optional<std::vector<double>> timeStepsNs() = 0;
     /// Returns why it had each run after the first.
     virtual std::vector<std::string> finish() = 0;

@@ -19,6 +19,7 @@ private slots:
     void oneRunServesEveryStage_data();
     void oneRunServesEveryStage();
     void aGpuAtItsPowerCapIsGivenTimeToSettle();
+    void soIsASecondRunAtItsPowerCap();
     void aGraphIsCapturedWithTheWinnersInASecondRun();
     void whereItCannotStayHeldItSaysSoAndRunsAgain_data();
     void whereItCannotStayHeldItSaysSoAndRunsAgain();
@@ -118,6 +119,13 @@ void OneRun::aGpuAtItsPowerCapIsGivenTimeToSettle() {
     QCOMPARE(paired.ownNs, 4e6);
     QCOMPARE(paired.savingNs, 0.25e6);
     QVERIFY(paired.isThrottled && paired.stepsInTurn > 1);
+}
+
+/// Timed any other way than the first run, it would seem to gain what a rested GPU does. Six pairs are twelve turns.
+void OneRun::soIsASecondRunAtItsPowerCap() {
+    Stages stages("--capped");
+    stages.recordAndExport();
+    QCOMPARE(stages.runner.timeStepsNs().value(), std::vector<double>(12, 4e6));
 }
 
 void OneRun::aGraphIsCapturedWithTheWinnersInASecondRun() {

@@ -34,6 +34,7 @@ private slots:
     void aTemplateIsKeptIfTheCompiledProgramGains();
     void aRunWithTemplatesIsJudgedWithoutTheRecorder();
     void aRunsStepAllowsForDriftAndForStepsOfTwoLengths();
+    void aLowerClockIsNotTakenForWaiting();
     void stepsThatAreCutDifferentlyAreNotCompared();
     void aRaceThatFailsCostsOnlyTheTemplates();
     void aTemplateThatWinsOnlyByFusionIsShown();
@@ -401,6 +402,12 @@ void Optimize::aRunsStepAllowsForDriftAndForStepsOfTwoLengths() {
 
     for (std::size_t i = 0; i < stepsNs.size(); ++i) stepsNs[i] = i % 4 == 0 ? 500e3 : 100e3;
     QCOMPARE(withoutRecorder({}, stepsNs).wholeNs.median, 200e3);
+}
+
+void Optimize::aLowerClockIsNotTakenForWaiting() {
+    const StepTimes recorded{.wholeNs = describe({1000}), .busyNs = describe({900}), .waitingNs = 100};
+    QCOMPARE(withoutRecorder(recorded, {930}).waitingNs, 30.0);
+    QCOMPARE(withoutRecorder(recorded, {1020}).waitingNs, 100.0);
 }
 
 void Optimize::aTemplateThatWinsOnlyByFusionIsShown() {

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import io
+import itertools
 import json
 import socket
 import sys
@@ -11,6 +12,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 from kernelscope_export import collectives, throttling, winners
+from kernelscope_export.pairing import Pairing
 from kernelscope_export.session import Session
 from kernelscope_export.trial import Trial
 from without_a_device import USERS, WithoutADevice
@@ -134,6 +136,18 @@ class UnderOrders(WithoutADevice):
         self.assertTrue(self.answers()[4]["throttled"])
         self.assertEqual((self.answers()[7]["own"], self.answers()[7]["tuned"]), ([1e6 * steps[0]] * 2, [3e6] * 2))
         self.assertEqual([len(set(steps[at : at + 5])) for at in range(17, 37, 5)], [1] * 4)
+
+    def test_the_slow_part_of_a_turn_counts_in_full(self):
+        def event(enable_timing):
+            ms = next(clock)
+            return SimpleNamespace(ms=ms, record=list, synchronize=list, elapsed_time=lambda end: end.ms - ms)
+
+        clock = itertools.accumulate([0] * 7 + [10, 10, 10, 15, 15] * 2)
+        self.enterContext(mock.patch("torch.cuda.Event", event))
+        turns = Pairing(mock.Mock(), 5)
+        for _ in range(17):
+            turns.begin_step()
+        self.assertEqual(turns.times(), {"own": [12e6], "tuned": [12e6], "throttled": False})
 
     def test_an_export_sees_launches_that_began_before_it(self):
         import torch

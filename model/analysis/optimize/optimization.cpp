@@ -57,7 +57,8 @@ PairedSteps pairedStepsOf(const StepsInTurn& steps) {
 StepTimes withoutRecorder(const StepTimes& recorded, const std::vector<double>& stepsNs) {
     // So few stretches also give an interval that covers the drift of the GPU's clock.
     const Distribution wholeNs = describe(meansOfStretches(stepsNs));
-    const double dragNs = recorded.wholeNs.median - wholeNs.median; // The GPU had waited for that.
+    // The GPU had waited for that. A step that is slower with no recorder has a lower clock, and waits no more.
+    const double dragNs = std::max(0.0, recorded.wholeNs.median - wholeNs.median);
     return {wholeNs, recorded.busyNs, std::max(0.0, recorded.waitingNs - dragNs)};
 }
 

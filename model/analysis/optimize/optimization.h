@@ -30,7 +30,7 @@ double marginBetween(const Distribution& first, const Distribution& second);
 /// Steps of one process, with no recorder, that took turns between the program's own configs and the winners. Those at
 /// one position are a pair.
 struct StepsInTurn {
-    std::vector<double> ownNs, tunedNs; ///< The median step of each turn.
+    std::vector<double> ownNs, tunedNs; ///< The mean step of each turn.
     std::size_t stepsInTurn = 1;
     bool isThrottled = false; ///< Power or heat held the GPU's clock back for most of the time.
 };

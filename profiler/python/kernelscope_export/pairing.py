@@ -46,7 +46,11 @@ class Pairing:
         self.throttling.look()
 
     def times(self) -> Json:
-        """The median step of each side's turns, in nanoseconds. Those at one position are a pair."""
+        """The mean step of each side's turns, in nanoseconds. Those at one position are a pair.
+
+        A capped GPU is slow for part of every second, and a median would depend on how long that part was. A turn's
+        first tenth is left out, as it runs at the clock of the turn before.
+        """
         steps: dict[bool, list[float]] = {False: [], True: []}
         for (begin, is_tuned), (end, _) in itertools.pairwise(self.marks[WARMING_STEPS:]):
             end.synchronize()
@@ -55,7 +59,7 @@ class Pairing:
         size = self.steps_in_turn
         pairs = min(map(len, steps.values())) // size
         own, tuned = (
-            [statistics.median(steps[side][size * at : size * (at + 1)]) for at in range(pairs)]
+            [statistics.fmean(steps[side][size * at + size // 10 : size * (at + 1)]) for at in range(pairs)]
             for side in (False, True)
         )
         return {"own": own, "tuned": tuned, "throttled": self.throttling.is_usual()}

@@ -35,6 +35,7 @@ private slots:
     void aRunWithTemplatesIsJudgedWithoutTheRecorder();
     void aRunsStepAllowsForDriftAndForStepsOfTwoLengths();
     void aLowerClockIsNotTakenForWaiting();
+    void aGainThatTheWinnersCannotExplainIsNotClaimed();
     void stepsThatAreCutDifferentlyAreNotCompared();
     void aRaceThatFailsCostsOnlyTheTemplates();
     void aTemplateThatWinsOnlyByFusionIsShown();
@@ -402,6 +403,20 @@ void Optimize::aRunsStepAllowsForDriftAndForStepsOfTwoLengths() {
 
     for (std::size_t i = 0; i < stepsNs.size(); ++i) stepsNs[i] = i % 4 == 0 ? 500e3 : 100e3;
     QCOMPARE(withoutRecorder({}, stepsNs).wholeNs.median, 200e3);
+}
+
+/// A rival takes half of the GPU in the first run, and has left by the second. The winners save 140 and 180 µs.
+void Optimize::aGainThatTheWinnersCannotExplainIsNotClaimed() {
+    SimulatedProgram program;
+    program.racedUs = 250;
+    program.templateUs = 520;
+    program.paired = pairsOf(2000, 1720);
+    program.unrecordedNs = fiftyStepsOf(680);
+    optimized(program);
+    const Optimization kept = loadTuning(request().directory).optimization.value();
+    QCOMPARE(verdictOf(kept), "The tuned kernels take 320 µs less in each step, but the step's own gain is not known.");
+    VERIFY_CONTAINS(detailsOf(kept).front(), "from 2.00 ms to 680 µs, which is far more");
+    QCOMPARE(readWinners(request().directory / kWinnersFile).size(), 3U);
 }
 
 void Optimize::aLowerClockIsNotTakenForWaiting() {

@@ -78,6 +78,18 @@ std::optional<double> Optimization::marginNs() const {
     return paired ? paired->marginNs : stepMarginNs(before, *after);
 }
 
+double Optimization::kernelsSavingNs() const {
+    double savingNs = templatesSavingNs.value_or(0);
+    for (const KernelGain& gain : gains) savingNs += gain.isConfirmed ? gain.measuredNs.value_or(0) : 0;
+    return savingNs;
+}
+
+bool Optimization::isGainExplained() const {
+    // A winner can also help its neighbours a little, through the cache or the clock.
+    constexpr double kMostTimesKernels = 2;
+    return !after || paired || stepBeforeNs() - *stepAfterNs() - *marginNs() <= kMostTimesKernels * kernelsSavingNs();
+}
+
 bool Optimization::isStepSlower() const { return after && *stepAfterNs() - stepBeforeNs() > *marginNs(); }
 
 bool Optimization::isPacedByHost() const {

@@ -12,17 +12,10 @@ namespace {
 
 constexpr std::size_t kLongestName = 48;
 
-double keptTotal(const Optimization& result, const std::function<double(const KernelGain&)>& of) {
+double predictedNs(const Optimization& result) {
     double total = 0;
-    for (const KernelGain& gain : result.gains) total += gain.isConfirmed ? of(gain) : 0;
+    for (const KernelGain& gain : result.gains) total += gain.isConfirmed ? gain.predictedNs : 0;
     return total;
-}
-
-double predictedNs(const Optimization& result) { return keptTotal(result, &KernelGain::predictedNs); }
-
-double measuredNs(const Optimization& result) {
-    return keptTotal(result, [](const KernelGain& gain) { return gain.measuredNs.value_or(0); }) +
-           result.templatesSavingNs.value_or(0);
 }
 
 std::string describeChanges(const KernelGain& gain) {
@@ -83,6 +76,9 @@ std::string verdictOf(const Optimization& result) {
                                ? "the search found no config that beats the program's own"
                                : "no Triton kernel on its critical path has time to give");
     }
+    if (!result.isGainExplained())
+        return fmt::format("The tuned kernels take {} less in each step, but the step's own gain is not known.",
+                           formatTime(result.kernelsSavingNs()));
     const StepTimes &before = result.before, &after = *result.after;
     std::string step = describeShift("The step", beforeNs, *result.stepAfterNs(), *result.marginNs());
     const bool isStepClear = std::abs(beforeNs - *result.stepAfterNs()) > *result.marginNs();
@@ -110,7 +106,12 @@ std::vector<Column<KernelGain>> gainColumns(std::size_t longestName) {
 
 std::vector<std::string> detailsOf(const Optimization& result) {
     std::vector<std::string> lines;
-    if (result.isPacedByHost() && !result.paired)
+    if (!result.isGainExplained())
+        lines.push_back(fmt::format(
+            "The step went from {} to {}, which is far more than the winners explain. Something else differed between "
+            "the two, such as another process on the GPU. Run the same command again on a quiet machine.",
+            formatTime(result.before.wholeNs.median), formatTime(result.after->wholeNs.median)));
+    else if (result.isPacedByHost() && !result.paired)
         lines.push_back(fmt::format(
             "The step went from {} to {} (± {}), of which the GPU waited for the host for {} and {}. The host's speed "
             "varies between runs{}. The step gains as far as the host keeps up.",
@@ -127,7 +128,7 @@ std::vector<std::string> detailsOf(const Optimization& result) {
                                     formatTime(*result.templatesSavingNs)));
     if (result.after)
         lines.push_back(fmt::format("The tuned kernels take {} less in each step; {} was predicted.",
-                                    formatTime(measuredNs(result)), formatTime(predictedNs(result))));
+                                    formatTime(result.kernelsSavingNs()), formatTime(predictedNs(result))));
     if (result.configsTried > 0)
         lines.push_back(fmt::format("The search tried {} of {}.", counted(result.configsTried, "config"),
                                     counted(result.kernelsSearched, "kernel")));
@@ -154,12 +155,13 @@ Report optimizationReport(const Optimization& result) {
         .addFigures({{inJson("step.before_us", Format::Time), result.stepBeforeNs()},
                      {inJson("step.after_us", Format::Time), result.stepAfterNs()},
                      {inJson("step.margin_us", Format::Time), result.marginNs()},
+                     {inJson("step.is_gain_explained"), result.isGainExplained()},
                      {inJson("step.pairs"), result.paired ? result.paired->count : 0},
                      {inJson("step.busy_before_us", Format::Time), result.before.busyNs.median},
                      {inJson("step.busy_after_us", Format::Time), result.after ? result.after->busyNs.median : Cell()},
                      {inJson("step.predicted_saving_us", Format::Time), result.predictedStepSavingNs},
                      {inJson("predicted_us", Format::Time), predictedNs(result)},
-                     {inJson("measured_us", Format::Time), measuredNs(result)},
+                     {inJson("measured_us", Format::Time), result.kernelsSavingNs()},
                      {inJson("kernels_searched"), result.kernelsSearched},
                      {inJson("kernels_remembered"), result.kernelsRemembered},
                      {inJson("kernels_left"), result.kernelsLeft},

@@ -218,7 +218,8 @@ private:
                                            : QString();
         showNames(xAxis, columns, plot.columnAxis);
         showNames(yAxis, rows, plot.rowAxis);
-        const bool hasRoomForText = columnPixels > 56;
+        const int textPixels = static_cast<int>(columnPixels) - 4;
+        const bool hasRoomForText = textPixels > fontMetrics().horizontalAdvance("10.00×");
         for (std::size_t i = 0; i < m_shownRows * plot.columns.size(); ++i) {
             const HeatMapPlot::Tile& tile = plot.tiles[i + m_scroll->value() * plot.columns.size()];
             const auto [row, column] = std::div(static_cast<long long>(i), plot.columns.size());
@@ -229,7 +230,9 @@ private:
                 tile.strength ? Theme::current().ramp(most * *tile.strength, plot.hue) : Theme::current().base;
             addRectangle({centre - QPointF(0.48, 0.46), QSizeF(0.96, 0.92)}, fill,
                          tile.isMarked ? Theme::current().text : Qt::transparent);
-            if (hasRoomForText) addText(centre, tile.text, Qt::AlignHCenter, labelColourOn(fill));
+            if (hasRoomForText)
+                addText(centre, fontMetrics().elidedText(tile.text, Qt::ElideRight, textPixels), Qt::AlignHCenter,
+                        labelColourOn(fill));
         }
     }
 

@@ -13,7 +13,7 @@
 //   rest           Wait for the GPU, and answer with that "gpu" and the "free_bytes" that another process could have.
 //   use            Switch to these "winners".
 //   pair           From here on, alternate between the winners and the program's own configs, in turns of "steps".
-//   times          Stop that, and answer with the median step of the "own" and the "tuned" turns, and whether the GPU
+//   times          Stop that, and answer with the mean step of the "own" and the "tuned" turns, and whether the GPU
 //                  was mostly "throttled". A program that ends sends them unasked.
 
 #include "model/core/system/files.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace ks {
 namespace {
@@ -20,6 +21,12 @@ std::vector<double> meansOfStretches(const std::vector<double>& stepsNs) {
     for (auto first = stepsNs.begin(); stepsNs.end() - first >= size; first += size)
         meansNs.push_back(describe({first, first + size}).mean);
     return meansNs;
+}
+
+double keptTotal(const std::vector<KernelGain>& gains, const std::function<double(const KernelGain&)>& of) {
+    double total = 0;
+    for (const KernelGain& gain : gains) total += gain.isConfirmed ? of(gain) : 0;
+    return total;
 }
 
 } // namespace
@@ -78,10 +85,11 @@ std::optional<double> Optimization::marginNs() const {
     return paired ? paired->marginNs : stepMarginNs(before, *after);
 }
 
+double Optimization::kernelsPredictedNs() const { return keptTotal(gains, &KernelGain::predictedNs); }
+
 double Optimization::kernelsSavingNs() const {
-    double savingNs = templatesSavingNs.value_or(0);
-    for (const KernelGain& gain : gains) savingNs += gain.isConfirmed ? gain.measuredNs.value_or(0) : 0;
-    return savingNs;
+    return keptTotal(gains, [](const KernelGain& gain) { return gain.measuredNs.value_or(0); }) +
+           templatesSavingNs.value_or(0);
 }
 
 bool Optimization::isGainExplained() const {

@@ -79,9 +79,10 @@ struct Optimization {
     std::optional<double> marginNs() const;
     /// The GPU waits for the host long enough to hide what its kernels gained, and no pairs show that gain.
     bool isPacedByHost() const;
-    /// In each step, by the winners that are kept.
+    /// What the winners that are kept should save in each step, and what they did.
+    double kernelsPredictedNs() const;
     double kernelsSavingNs() const;
-    /// False where the step of a second run gained far more than its kernels did, as when a rival left the GPU.
+    /// False where a step with no pairs gained far more than its kernels did, as when a rival left the GPU.
     bool isGainExplained() const;
     /// By more than its margin.
     bool isStepSlower() const;

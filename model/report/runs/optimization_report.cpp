@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t kLongestName = 48;
 
-double predictedNs(const Optimization& result) {
-    double total = 0;
-    for (const KernelGain& gain : result.gains) total += gain.isConfirmed ? gain.predictedNs : 0;
-    return total;
-}
-
 std::string describeChanges(const KernelGain& gain) {
     return describeChange(gain.name, gain.changes.front().own, gain.changes.front().winner) +
            (gain.changes.size() > 1 ? ", and " + counted(gain.changes.size() - 1, "more layout") : "");
@@ -128,7 +122,7 @@ std::vector<std::string> detailsOf(const Optimization& result) {
                                     formatTime(*result.templatesSavingNs)));
     if (result.after)
         lines.push_back(fmt::format("The tuned kernels take {} less in each step; {} was predicted.",
-                                    formatTime(result.kernelsSavingNs()), formatTime(predictedNs(result))));
+                                    formatTime(result.kernelsSavingNs()), formatTime(result.kernelsPredictedNs())));
     if (result.configsTried > 0)
         lines.push_back(fmt::format("The search tried {} of {}.", counted(result.configsTried, "config"),
                                     counted(result.kernelsSearched, "kernel")));
@@ -160,7 +154,7 @@ Report optimizationReport(const Optimization& result) {
                      {inJson("step.busy_before_us", Format::Time), result.before.busyNs.median},
                      {inJson("step.busy_after_us", Format::Time), result.after ? result.after->busyNs.median : Cell()},
                      {inJson("step.predicted_saving_us", Format::Time), result.predictedStepSavingNs},
-                     {inJson("predicted_us", Format::Time), predictedNs(result)},
+                     {inJson("predicted_us", Format::Time), result.kernelsPredictedNs()},
                      {inJson("measured_us", Format::Time), result.kernelsSavingNs()},
                      {inJson("kernels_searched"), result.kernelsSearched},
                      {inJson("kernels_remembered"), result.kernelsRemembered},
